@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { defineConfig } from "vitest/config";
+import { defineConfig } from "vite";
 
 const entries = {
   index: "src/index.ts",
@@ -12,11 +12,11 @@ const entries = {
 export default defineConfig({
   build: {
     target: "es2022",
+    license: { fileName: "THIRD-PARTY.md" },
     lib: {
       entry: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path))),
       formats: ["es"],
     },
     rolldownOptions: { output: { minify: true } },
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000 },
 });
