@@ -1,0 +1,21 @@
+/** Byte strings: JavaScript strings with one byte per character. They concatenate in constant time. */
+
+export type ByteString = string;
+
+const encoder = new TextEncoder();
+
+export function utf8(text: string): ByteString {
+  if (!/[\u0080-\uffff]/.test(text)) return text;
+  let bytes = "";
+  for (const byte of encoder.encode(text)) bytes += String.fromCharCode(byte);
+  return bytes;
+}
+
+export function fromBytes(bytes: ByteString): Uint8Array {
+  return Uint8Array.from(bytes, (char) => char.charCodeAt(0));
+}
+
+/** False if the text holds half a surrogate pair, which UTF-8 cannot spell. */
+export function isWellFormed(text: string): boolean {
+  return !/\p{Cs}/u.test(text);
+}

@@ -1,0 +1,138 @@
+/**
+ * A capture reads a value that must differ from earlier ones, an extra key or a unique item, and remembers its
+ * text. It is the only part of a state that depends on what was written.
+ */
+
+import type { ByteString } from "./bytes.ts";
+import { LIMITS, limitError } from "./limits.ts";
+import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
+import { shortest, type Term, type Terms } from "./term.ts";
+
+export interface CaptureSequel {
+  /** What follows the value with this text. */
+  after(text: ByteString): Term;
+  /** What follows an unknown value: a superset of every `after`, with a `doubt` wherever it may be too wide. */
+  readonly afterAny: Term;
+  /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
+  reserved(): Term;
+}
+
+export class Capture {
+  private ending: Term | null | undefined;
+
+  private constructor(
+    private readonly terms: Terms,
+    /** The rest of the value. */
+    readonly inner: Term,
+    /** The rest of each forbidden value that the text so far could still become, in every spelling. */
+    readonly taken: Term,
+    private readonly text: ByteString,
+    private readonly sequel: CaptureSequel,
+  ) {}
+
+  /** `terms.never` if every value of `inner` is taken. */
+  static term(terms: Terms, inner: Term, taken: Term, sequel: CaptureSequel, text = ""): Term {
+    if (!hasUnused(terms, inner, taken)) return terms.never;
+    if (inner === terms.empty) return sequel.after(text);
+    return terms.capture(new Capture(terms, inner, taken, text, sequel));
+  }
+
+  step(symbol: number): Term {
+    const { terms } = this;
+    const inner = step(terms, this.inner, symbol);
+    if (inner === terms.never) return inner;
+    const text = this.text + String.fromCharCode(symbol);
+    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.sequel, text);
+  }
+
+  /** What follows if the value ends here, or null if it cannot. */
+  afterEnd(): Term | null {
+    if (this.ending === undefined) {
+      this.ending = endsUnused(this.terms, this.inner, this.taken) ? this.sequel.after(this.text) : null;
+    }
+    return this.ending;
+  }
+
+  /** The same state with the text and the taken values forgotten. It is wider, and shared by many texts. */
+  blurred(): Term {
+    return this.terms.seq(this.inner, this.sequel.afterAny);
+  }
+
+  /** Whether, after this byte, the state may still differ from the blurred one. */
+  watches(byte: number, withReserved: boolean): boolean {
+    const { terms } = this;
+    const concerns = (values: Term) =>
+      values !== terms.never &&
+      (frontOf(terms, values).nullable || step(terms, values, byte) !== terms.never);
+    return (
+      concerns(this.taken) ||
+      (withReserved && concerns(stepBytes(terms, this.sequel.reserved(), this.text))) ||
+      frontOf(terms, this.inner).captures.some(({ capture }) => capture.watches(byte, withReserved))
+    );
+  }
+
+  shortest(): ByteString {
+    const rest = firstUnused(this.terms, this.inner, this.taken) as ByteString;
+    return rest + shortest(this.sequel.after(this.text + rest));
+  }
+}
+
+function endsUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  return frontOf(terms, inner).nullable && !frontOf(terms, taken).nullable;
+}
+
+/** Whether some text matches `inner` and not `taken`. It ends because `taken` holds finitely many values. */
+export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  if (inner === terms.never || taken === terms.never) return inner !== terms.never;
+  const seen = new Set<string>();
+  const pending = [[inner, taken]];
+  for (let pair = pending.pop(); pair; pair = pending.pop()) {
+    const [value, forbidden] = pair;
+    if (endsUnused(terms, value, forbidden)) return true;
+    // Trying a few bytes first spares open-ended values the listing of them all.
+    for (const limit of [4, 256]) {
+      for (const byte of nextBytes(terms, value, limit)) {
+        const next = [step(terms, value, byte), step(terms, forbidden, byte)];
+        if (next[1] === terms.never) return true;
+        const key = `${next[0].id} ${next[1].id}`;
+        if (!seen.has(key)) pending.push(next);
+        seen.add(key);
+      }
+    }
+    if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
+  }
+  return false;
+}
+
+/** A short text that matches `inner` and not `taken`, or null. It tries prefixes by the length of their completion. */
+export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString | null {
+  if (inner === terms.never) return null;
+  const seen = new Set<string>();
+  const candidate = (prefix: ByteString, value: Term, forbidden: Term) => ({
+    prefix,
+    value,
+    forbidden,
+    text: prefix + shortest(value),
+  });
+  const byLength = [[candidate("", inner, taken)]];
+  for (let length = 0; length < byLength.length; length++) {
+    for (const { prefix, value, forbidden, text } of byLength[length] ?? []) {
+      if (!frontOf(terms, stepBytes(terms, forbidden, text.slice(prefix.length))).nullable) return text;
+      for (const byte of nextBytes(terms, value)) {
+        const next = candidate(
+          prefix + String.fromCharCode(byte),
+          step(terms, value, byte),
+          step(terms, forbidden, byte),
+        );
+        const key = `${next.value.id} ${next.forbidden.id}`;
+        if (seen.has(key)) continue;
+        seen.add(key);
+        const rank = Math.max(length, next.text.length);
+        byLength[rank] ??= [];
+        byLength[rank].push(next);
+      }
+      if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
+    }
+  }
+  return null;
+}

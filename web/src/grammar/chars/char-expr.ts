@@ -1,0 +1,229 @@
+/** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
+
+import { LIMITS, limitError } from "../limits.ts";
+import { type CharSet, charRange, intersect, NO_CHARS, union } from "./char-set.ts";
+
+/** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
+export const AFTER = { start: 1, word: 2, newline: 4, other: 8, any: 15 } as const;
+
+type Kind = "none" | "empty" | "set" | "seq" | "or" | "and" | "not" | "repeat" | "ahead" | "behind";
+
+export class CharExpr {
+  chars: CharSet = NO_CHARS;
+  /** The bounds of a repeat. */
+  min = 0;
+  max = 0;
+  /** The `AFTER` contexts in which the expression matches at the end of the input. */
+  nullableAfter = 0;
+  /** Bounds on the length of a match. `minLength` is attained if `isClassic`. */
+  minLength = 0;
+  maxLength = 0;
+  /** Free of intersection, complement and assertions, and so never an empty language in disguise. */
+  isClassic: boolean;
+  looksBehind: boolean;
+
+  constructor(
+    readonly id: number,
+    readonly kind: Kind,
+    readonly parts: readonly CharExpr[],
+  ) {
+    this.isClassic = CLASSIC_KINDS.has(kind) && parts.every((part) => part.isClassic);
+    this.looksBehind = kind === "behind" || parts.some((part) => part.looksBehind);
+  }
+}
+
+const CLASSIC_KINDS = new Set<Kind>(["empty", "set", "seq", "or", "repeat"]);
+
+/** Builds expressions whose characters all lie in `universe`. Equal expressions are one object. */
+export class CharExprs {
+  private readonly known = new Map<string, CharExpr>();
+  private work = 0;
+  readonly none = this.intern("none", [], "", (expr) => {
+    expr.minLength = Infinity;
+  });
+  readonly empty = this.intern("empty", [], "", (expr) => {
+    expr.nullableAfter = AFTER.any;
+  });
+  readonly anyChar: CharExpr;
+  readonly anyText: CharExpr;
+
+  constructor(readonly universe: CharSet) {
+    this.anyChar = this.set(universe);
+    this.anyText = this.repeat(this.anyChar, 0, Infinity);
+  }
+
+  get size(): number {
+    return this.known.size;
+  }
+
+  /** Starts a new allowance of `LIMITS.patternWork`. */
+  resetWork(): void {
+    this.work = 0;
+  }
+
+  spend(steps: number): void {
+    this.work += steps;
+    if (this.work > LIMITS.patternWork) {
+      this.work = 0;
+      throw limitError("A pattern has too many states to tell whether it can still match");
+    }
+  }
+
+  set(chars: CharSet): CharExpr {
+    const usable = intersect(chars, this.universe);
+    if (usable.length === 0) return this.none;
+    return this.intern("set", [], usable.join(), (expr) => {
+      expr.chars = usable;
+      expr.minLength = expr.maxLength = 1;
+    });
+  }
+
+  literal(text: string): CharExpr {
+    const codePoints = Array.from(text, (char) => char.codePointAt(0) as number);
+    return this.seqOf(codePoints.map((codePoint) => this.set(charRange(codePoint, codePoint))));
+  }
+
+  seq(first: CharExpr, rest: CharExpr): CharExpr {
+    if (first === this.none || rest === this.none) return this.none;
+    if (first === this.empty) return rest;
+    if (rest === this.empty) return first;
+    if (rest === this.anyText && first.isClassic && first.minLength === 0) return rest;
+    return this.intern("seq", [first, rest], "", (expr) => {
+      expr.nullableAfter = first.nullableAfter & rest.nullableAfter;
+      expr.minLength = first.minLength + rest.minLength;
+      expr.maxLength = first.maxLength + rest.maxLength;
+    });
+  }
+
+  seqOf(parts: readonly CharExpr[]): CharExpr {
+    return parts.reduceRight((rest, first) => this.seq(first, rest), this.empty);
+  }
+
+  or(options: readonly CharExpr[]): CharExpr {
+    let parts = this.flatten("or", options, this.none);
+    if (parts.includes(this.anyText) && parts.every((part) => part.isClassic)) return this.anyText;
+    if (parts.length > 1) parts = this.flatten("or", this.mergeOptions(parts), this.none);
+    if (parts.length < 2) return parts[0] ?? this.none;
+    return this.intern("or", parts, "", (expr) => {
+      expr.minLength = Infinity;
+      for (const part of parts) {
+        expr.nullableAfter |= part.nullableAfter;
+        expr.minLength = Math.min(expr.minLength, part.minLength);
+        expr.maxLength = Math.max(expr.maxLength, part.maxLength);
+      }
+    });
+  }
+
+  /** Parts that hold assertions speak of the whole remaining input, so nothing may follow the result. */
+  and(conditions: readonly CharExpr[]): CharExpr {
+    const parts = this.flatten("and", conditions, this.anyText);
+    if (parts.length < 2) return parts[0] ?? this.anyText;
+    const minLength = Math.max(...parts.map((part) => part.minLength));
+    const maxLength = Math.min(...parts.map((part) => part.maxLength));
+    if (minLength > maxLength || parts.includes(this.none)) return this.none;
+    if (parts.some((part) => part.kind === "not" && parts.includes(part.parts[0]))) return this.none;
+    return this.intern("and", parts, "", (expr) => {
+      expr.nullableAfter = parts.reduce<number>((mask, part) => mask & part.nullableAfter, AFTER.any);
+      expr.minLength = minLength;
+      expr.maxLength = maxLength;
+    });
+  }
+
+  not(inner: CharExpr): CharExpr {
+    if (inner.kind === "not") return inner.parts[0];
+    if (inner === this.none) return this.anyText;
+    if (inner === this.anyText) return this.none;
+    return this.intern("not", [inner], "", (expr) => {
+      expr.nullableAfter = AFTER.any & ~inner.nullableAfter;
+      expr.maxLength = Infinity;
+    });
+  }
+
+  /** A counter: it is never unrolled. `max` may be Infinity. */
+  repeat(body: CharExpr, min: number, max: number): CharExpr {
+    if (max === 0 || body === this.empty) return this.empty;
+    if (body === this.none) return min === 0 ? this.empty : this.none;
+    if (min === 1 && max === 1) return body;
+    const least = body.isClassic && body.minLength === 0 ? 0 : min;
+    if (body.kind === "repeat" && body.min <= 1 && body.max === Infinity) {
+      return this.repeat(body.parts[0], body.min * least, Infinity);
+    }
+    return this.intern("repeat", [body], `${least},${max}`, (expr) => {
+      expr.min = least;
+      expr.max = max;
+      expr.nullableAfter = least === 0 ? AFTER.any : body.nullableAfter;
+      expr.minLength = least * body.minLength;
+      expr.maxLength = body.maxLength === 0 ? 0 : max * body.maxLength;
+    });
+  }
+
+  /** Matches nothing, where the whole remaining input matches `rest`. */
+  ahead(rest: CharExpr): CharExpr {
+    if (rest === this.none) return rest;
+    return this.intern("ahead", [rest], "", (expr) => {
+      expr.nullableAfter = rest.nullableAfter;
+    });
+  }
+
+  /** Matches nothing, in the given `AFTER` contexts. */
+  behind(contexts: number): CharExpr {
+    return this.intern("behind", [], String(contexts), (expr) => {
+      expr.nullableAfter = contexts;
+    });
+  }
+
+  /** Joins sets, and repeats that differ only in touching counts: else `.*x{1,n}` has 2^n states. */
+  private mergeOptions(options: CharExpr[]): CharExpr[] {
+    const merged: CharExpr[] = [];
+    const sets: CharExpr[] = [];
+    const repeatAt = new Map<string, number>();
+    const split = (expr: CharExpr) => (expr.kind === "seq" ? expr.parts : [expr, this.empty]);
+    for (const option of options) {
+      const [head, rest] = split(option);
+      if (option.kind === "set") {
+        sets.push(option);
+        continue;
+      }
+      if (head.kind === "repeat") {
+        const key = `${head.parts[0].id},${rest.id}`;
+        const index = repeatAt.get(key);
+        const other = index === undefined ? undefined : split(merged[index])[0];
+        if (other?.parts[0] === head.parts[0] && head.min <= other.max + 1 && other.min <= head.max + 1) {
+          const both = this.repeat(
+            head.parts[0],
+            Math.min(head.min, other.min),
+            Math.max(head.max, other.max),
+          );
+          merged[index as number] = this.seq(both, rest);
+          continue;
+        }
+        repeatAt.set(key, merged.length);
+      }
+      merged.push(option);
+    }
+    if (sets.length < 2) return [...merged, ...sets];
+    return [...merged, this.set(sets.map((set) => set.chars).reduce(union))];
+  }
+
+  private flatten(kind: Kind, exprs: readonly CharExpr[], neutral: CharExpr): CharExpr[] {
+    const parts = new Set<CharExpr>();
+    for (const expr of exprs) {
+      if (expr.kind === kind) for (const part of expr.parts) parts.add(part);
+      else if (expr !== neutral) parts.add(expr);
+    }
+    return [...parts].sort((a, b) => a.id - b.id);
+  }
+
+  private intern(kind: Kind, parts: CharExpr[], detail: string, fill: (expr: CharExpr) => void): CharExpr {
+    let key = `${kind}${detail}`;
+    for (const part of parts) key += ` ${part.id}`;
+    let expr = this.known.get(key);
+    if (!expr) {
+      if (this.known.size > LIMITS.patternStates) throw limitError("The patterns have too many states");
+      expr = new CharExpr(this.known.size, kind, parts);
+      fill(expr);
+      this.known.set(key, expr);
+    }
+    return expr;
+  }
+}

@@ -1,0 +1,47 @@
+/** The stated limits. Past any of them, compiling or stepping throws rather than hangs. */
+
+import { WebConstrainError } from "../errors.ts";
+
+export const LIMITS = {
+  /** Characters in a schema, regex, grammar or tag given as text. */
+  sourceLength: 4_000_000,
+  /** Levels of subschemas, groups or formats. */
+  depth: 500,
+  /** Steps spent on the logic of one schema. */
+  schemaWork: 1_500_000,
+  /** Cases that one value splits into under `anyOf`, `oneOf`, `not`, `if` and dependencies. */
+  alternatives: 10_000,
+  /** Steps spent on one question about a pattern. */
+  patternWork: 1_000_000,
+  /** Pattern states that one grammar may reach. */
+  patternStates: 600_000,
+  /** Parser states that one grammar may reach. */
+  terms: 3_000_000,
+  /** Bytes in the shortest valid output. */
+  shortestOutput: 4_000_000,
+  /** `minItems` under `uniqueItems`, and `minProperties` met by extra keys. */
+  distinctValues: 200,
+  /** Whitespace characters in a row, in the flexible layout. */
+  whitespaceRun: 40,
+} as const;
+
+export function limitError(what: string, path = ""): WebConstrainError {
+  return new WebConstrainError(
+    "limit",
+    `${what}. Simplify the constraint, or split it into smaller ones.`,
+    path,
+  );
+}
+
+/** Runs `work`, and turns the engine's own limits (stack depth, string length) into ours. */
+export function withinLimits<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    // Firefox reports a full stack as an InternalError.
+    if (error instanceof RangeError || (error as Error)?.name === "InternalError") {
+      throw limitError("The constraint nests too deeply or is too large");
+    }
+    throw error;
+  }
+}
