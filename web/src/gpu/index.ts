@@ -1,0 +1,1 @@
+export { createLogitsMasker, type Logits, type LogitsMasker } from "./logits-masker";
