@@ -1,0 +1,2 @@
+// Serialization is part of Stream.
+#include "io.h"
