@@ -1,0 +1,162 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` starts at once."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .errors import PackagingError
+
+app = typer.Typer(
+    help="Structured generation for language models that run in the browser.",
+    epilog="Start with: webconstrain package HuggingFaceTB/SmolLM2-135M-Instruct && webconstrain serve",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from . import __version__
+
+        typer.echo(f"webconstrain {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def package(
+    model: Annotated[
+        str,
+        typer.Argument(metavar="MODEL", help="A model's folder, a tokenizer file or a Hugging Face id."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The bundle's folder. Default: bundles/NAME."),
+    ] = None,
+    template: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="A conversation template such as llama-3, or a file of your own."
+        ),
+    ] = None,
+    stop_token: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID|TEXT", help="A token that ends the output, in place of the files' own. Repeatable."
+        ),
+    ] = None,
+    vocab_size: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The model's number of logits, in place of the config's."),
+    ] = None,
+    revision: Annotated[
+        str | None, typer.Option(metavar="REV", help="A branch, tag or commit of a Hugging Face id.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make every warning an error.")] = False,
+    verify: Annotated[
+        bool,
+        typer.Option(
+            "--verify", help="Check the bundle against transformers and XGrammar. Needs the verify extra."
+        ),
+    ] = False,
+    as_json: _JsonFlag = False,
+) -> None:
+    """Write a model's vocabulary and stop tokens as a bundle."""
+    from . import report
+    from .packager import package as make_bundle
+    from .storage import default_folder
+
+    with _errors_as_json(as_json):
+        bundle = make_bundle(
+            model,
+            template=template,
+            stop_tokens=[_id_or_text(token) for token in stop_token or []],
+            vocab_size=vocab_size,
+            revision=revision,
+            strict=strict,
+            verify=verify,
+        )
+        folder = output or default_folder(bundle.manifest.model)
+        bundle.save(folder)
+    if as_json:
+        _echo_json({"path": str(folder), **report.bundle_facts(bundle)})
+    else:
+        _echo_lines(report.summary(bundle, f"Wrote {folder}"))
+    _echo_lines(report.findings(bundle), err=True)
+
+
+@app.command()
+def inspect(
+    path: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bundle's folder or webconstrain.json.")],
+    token: Annotated[
+        str | None, typer.Option(metavar="ID|TEXT", help="Explain this token, not the whole bundle.")
+    ] = None,
+    as_json: _JsonFlag = False,
+) -> None:
+    """Check a bundle and explain it, or one of its tokens."""
+    from . import report
+    from .bundle import Bundle
+
+    with _errors_as_json(as_json):
+        bundle = Bundle.load(path)
+        facts = None if token is None else report.token_facts(bundle, _id_or_text(token))
+    if as_json:
+        _echo_json(facts or report.bundle_facts(bundle))
+    elif facts:
+        _echo_lines(report.token_summary(facts))
+    else:
+        _echo_lines(report.summary(bundle, str(path)) + report.control_summary(bundle))
+        _echo_lines(report.findings(bundle))
+
+
+def _id_or_text(argument: str) -> int | str:
+    digits = argument.removeprefix("-")
+    return int(argument) if digits.isascii() and digits.isdecimal() and len(digits) < 20 else argument
+
+
+def _echo_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def _echo_lines(lines: list[str], err: bool = False) -> None:
+    """Names and tokens come from strangers' files, so their control characters never reach the terminal."""
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    for line in lines:
+        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+        typer.echo(shown.encode(encoding, "backslashreplace").decode(encoding), err=err)
+
+
+@contextmanager
+def _errors_as_json(enabled: bool) -> Iterator[None]:
+    try:
+        yield
+    except PackagingError as error:
+        if enabled:
+            _echo_json({"error": {"code": error.code, "message": str(error)}})
+        raise
+
+
+def main() -> None:
+    try:
+        app(prog_name="webconstrain")
+    except PackagingError as error:
+        _echo_lines(f"error: {error}".split("\n"), err=True)
+        sys.exit(1)

@@ -1,0 +1,107 @@
+"""Reads a model's files, and turns whatever is wrong with one into an error that names it."""
+
+import codecs
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from .errors import PackagingError
+from .limits import MAX_FILE_BYTES, check_limit
+
+Shape = TypeVar("Shape")
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class ModelFiles:
+    """The files at the top of a folder or hub repository. `fetch` gives the local path of one."""
+
+    def __init__(self, place: str, names: Iterable[str], fetch: Callable[[str], Path]) -> None:
+        self.place = place
+        self.names = sorted(names)
+        self.paths_read: list[Path] = []
+        self._fetch = fetch
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "ModelFiles":
+        try:
+            names = [path.name for path in folder.iterdir() if not path.is_dir()]
+        except OSError as error:
+            raise PackagingError(f"Cannot list {folder}: {error.strerror}.", code="unreadable") from error
+        return cls(str(folder), names, folder.joinpath)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def read(self, name: str) -> bytes:
+        path = self._fetch(name)
+        if path not in self.paths_read:
+            self.paths_read.append(path)
+        return read_file(path)
+
+    def json(self, name: str, shape: type[Shape]) -> Shape:
+        return parse_json(self.read(name), shape, name)
+
+    def optional_json(self, name: str, shape: type[Shape]) -> Shape:
+        """A missing file reads as an empty object."""
+        return self.json(name, shape) if name in self else validate({}, shape, name)
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        check_limit(f"The size of {path} in bytes", path.stat().st_size, MAX_FILE_BYTES)
+        if not path.is_file():
+            raise PackagingError(f"{path} is not a regular file.", code="unreadable")
+        data = path.read_bytes()
+    except OSError as error:
+        raise PackagingError(f"Cannot read {path}: {error.strerror}.", code="unreadable") from error
+    if data.removeprefix(codecs.BOM_UTF8).startswith(_LFS_POINTER):
+        raise PackagingError(
+            f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository.",
+            code="lfs-pointer",
+        )
+    return data
+
+
+def malformed(name: str, cause: str) -> PackagingError:
+    return PackagingError(f"{name} {cause}. Correct the file or fetch it again.", code="malformed")
+
+
+def decode_text(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise malformed(name, f"is not UTF-8 text (at byte {error.start})") from error
+
+
+def numbered_lines(data: bytes, name: str) -> list[tuple[int, str]]:
+    """The lines that are not blank. Only LF and CRLF end one: tokens hold the other line breaks."""
+    lines = (line.removesuffix("\r") for line in decode_text(data, name).split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def parse_json(data: bytes | str, shape: type[Shape], name: str) -> Shape:
+    try:
+        value = json.loads(data)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        cut_short = error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip()
+        cause = f"it is truncated at {place}" if cut_short else f"{error.msg} at {place}"
+        raise malformed(name, f"is not valid JSON: {cause}") from error
+    except (ValueError, RecursionError) as error:
+        raise malformed(name, f"is not valid JSON: {error}") from error
+    return validate(value, shape, name)
+
+
+def validate(value: object, shape: type[Shape], name: str) -> Shape:
+    try:
+        return TypeAdapter(shape).validate_python(value)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        if not first["loc"]:
+            raise malformed(name, "does not hold a JSON object") from error
+        field = ".".join(map(str, first["loc"]))
+        raise malformed(name, f"has a bad `{field}`: {first['msg']}") from error

@@ -1,0 +1,90 @@
+"""The main job: from a model's files to a bundle."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+from .audit import Audit
+from .bundle import Bundle
+from .consistency import audit_coverage, audit_decoding, choose_vocab_size
+from .errors import PackagingError
+from .manifest import FORMAT, Manifest
+from .payload import encode_payload
+from .sources import read_model
+from .stop_tokens import StopTokenChooser
+from .templates import describe_template, named_template, template_file
+
+
+def package(
+    model: object,
+    output: str | PathLike[str] | None = None,
+    *,
+    template: str | PathLike[str] | None = None,
+    stop_tokens: Sequence[int | str] = (),
+    vocab_size: int | None = None,
+    revision: str | None = None,
+    name: str | None = None,
+    strict: bool = False,
+    verify: bool = False,
+) -> Bundle:
+    """Makes the bundle for a model, and writes it to the folder `output` if one is given.
+
+    Args:
+        model: A folder, a tokenizer file, a Hugging Face id or a live tokenizer.
+        template: A conversation template's name, or a file that describes one.
+        stop_tokens: Ids or texts that replace the stop tokens that the files state.
+        vocab_size: The model's number of logits, where no config states it.
+        revision: A branch, tag or commit of a Hugging Face repository.
+        name: The manifest's `model`. By default the hub id or the folder's name.
+        strict: Raise for whatever would be a warning.
+
+    Raises:
+        PackagingError: The input is unusable. Nothing was written.
+    """
+    audit = Audit()
+    found = read_model(model, revision, audit)
+    vocabulary, config = found.vocabulary, found.config
+    named = named_template(template, config)
+    size = choose_vocab_size(vocab_size, config, vocabulary, audit)
+    requested = [stop_tokens] if isinstance(stop_tokens, str | int) else stop_tokens
+    stops = StopTokenChooser(vocabulary, size.value, config, named, audit).choose(requested)
+    audit_decoding(config, vocabulary, audit)
+
+    control = {
+        token_id: vocabulary.name(token_id) for token_id in vocabulary.control if token_id < size.value
+    }
+    control |= {stop.id: stop.text for stop in stops}
+    tokens = [b"" if i in control else vocabulary.text.get(i, b"") for i in range(size.value)]
+    audit_coverage(tokens, audit)
+    if strict and audit.warnings:
+        messages = "\n".join(warning.message for warning in audit.warnings)
+        raise PackagingError(f"{messages}\n--strict makes this an error.", code=audit.warnings[0].code)
+
+    described = describe_template(named, found.chat_template, vocabulary)
+    payload, payload_entry = encode_payload(tokens, control)
+    manifest = Manifest(
+        format=FORMAT,
+        model=name or found.name,
+        revision=found.revision,
+        vocab_size=size.value,
+        vocab_type=vocabulary.type,
+        strips_leading_space=vocabulary.strips_leading_space,
+        stop_token_ids=[stop.id for stop in stops],
+        stop_tokens=stops,
+        sources={
+            "vocabulary": vocabulary.source,
+            "vocab_size": size.source,
+            "vocab_type": vocabulary.source,
+            "strips_leading_space": vocabulary.source,
+            "stop_token_ids": "; ".join(dict.fromkeys(stop.source for stop in stops)),
+            **({"template": described.source} if described else {}),
+        },
+        template=described.value if described else None,
+        warnings=audit.warnings,
+        notes=audit.notes,
+        payload=payload_entry,
+    )
+    inputs = [*(found.files.paths_read if found.files else []), *filter(None, [template_file(template)])]
+    bundle = Bundle(manifest, payload, inputs)
+    if output is not None:
+        bundle.save(output)
+    return bundle

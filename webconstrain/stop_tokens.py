@@ -1,0 +1,210 @@
+"""Decides which tokens end the output. Each is one that a file or the user names; none is guessed."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from .audit import Audit
+from .configs import Fact, ModelConfig
+from .errors import PackagingError
+from .manifest import StopToken
+from .templates import TemplateSpec
+from .vocab.vocabulary import Claim, Vocabulary
+
+_OPTION = "--stop-token"
+# Orders the suggestions in an error, and nothing else.
+_SOUNDS_FINAL = re.compile(r"end(?!_header)|eo[stm]|^</s>$|return|stop", re.IGNORECASE)
+_SUGGESTION_COUNT = 6
+
+# The source of each chosen id.
+_Chosen = dict[int, str]
+
+
+@dataclass
+class StopTokenChooser:
+    vocabulary: Vocabulary
+    vocab_size: int
+    config: ModelConfig
+    template: Fact[TemplateSpec] | None
+    audit: Audit
+
+    def choose(self, requested: Sequence[int | str]) -> list[StopToken]:
+        if requested:
+            chosen = self._requested(requested)
+        elif listed := self._explicit_list():
+            chosen = self._checked(listed)
+        else:
+            chosen = self._from_eos_fields()
+        return [
+            StopToken(id=token_id, text=self.vocabulary.name(token_id) or f"<id {token_id}>", source=source)
+            for token_id, source in sorted(chosen.items())
+        ]
+
+    def _requested(self, requested: Sequence[int | str]) -> _Chosen:
+        chosen: _Chosen = {}
+        for token in requested:
+            ids = self._ids(token)
+            if not ids:
+                raise PackagingError(
+                    f"{_OPTION} {token!r} is not a single token of {self.vocabulary.source}. "
+                    + self._suggestions(),
+                    code="stop-token-unknown",
+                )
+            for token_id in ids:
+                if not 0 <= token_id < self.vocab_size:
+                    hint = "" if self.vocabulary.knows_control_ids else " Pass the model's --vocab-size."
+                    raise PackagingError(
+                        f"{_OPTION} {token} is out of range: ids run from 0 to {self.vocab_size - 1}.{hint}",
+                        code="stop-token-range",
+                    )
+                if not self._is_sound(token_id):
+                    self.audit.warn(
+                        "stop-token-ordinary",
+                        f"{_OPTION} gives {self._fault(token_id)}. It now ends the output, "
+                        "and can be no part of it.",
+                    )
+                chosen[token_id] = _OPTION
+        return chosen
+
+    def _explicit_list(self) -> Fact[list[int]] | None:
+        stated, template = self.config.stop_token_ids, self.template
+        if stated and stated.value:
+            if template and template.source == "--template":
+                self._note_overridden(template.value, stated)
+            return stated
+        if template and template.value.stop_token_ids:
+            return Fact(template.value.stop_token_ids, f"template {template.value.name}: stop_token_ids")
+        return None
+
+    def _note_overridden(self, template: TemplateSpec, stated: Fact[list[int]]) -> None:
+        if template.stop_token_ids and set(template.stop_token_ids) != set(stated.value):
+            self.audit.note(
+                "template-overridden",
+                f"{stated.source} comes before the stop tokens of the template {template.name}, "
+                f"{template.stop_token_ids}. To use those, pass {_OPTION}.",
+            )
+
+    def _checked(self, listed: Fact[list[int]]) -> _Chosen:
+        """A sound list stands as it is. In any other, what the files name replaces the faulty ids."""
+        chosen = {token_id: listed.source for token_id in listed.value if self._is_sound(token_id)}
+        faults = "; ".join(self._fault(token_id) for token_id in listed.value if token_id not in chosen)
+        if not faults:
+            self._note_unlisted(listed, chosen)
+            return chosen
+
+        named = self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
+        if not chosen and not named:
+            raise PackagingError(
+                f"{listed.source} has {faults}, and no other field names a control token. "
+                f"Check that the tokenizer belongs to this model. {self._suggestions()}",
+                code="no-stop-token",
+            )
+        chosen = named | chosen
+        fix = f"Pass {self._as_options(chosen)} to confirm."
+        if listed is self.config.stop_token_ids:
+            fix = f'Change that line to "stop_token_ids": {json.dumps(sorted(chosen))}'
+        used = ", ".join(f"{self._show(token_id)} ({source})" for token_id, source in sorted(chosen.items()))
+        self.audit.warn(
+            "stop-token-repaired",
+            f"{listed.source} is {listed.value}, with {faults}. The right stop tokens are {used}. {fix}",
+        )
+        return chosen
+
+    def _note_unlisted(self, listed: Fact[list[int]], chosen: _Chosen) -> None:
+        named = self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
+        if left_out := {token_id: source for token_id, source in named.items() if token_id not in chosen}:
+            shown = ", ".join(f"{self._show(token_id)} ({source})" for token_id, source in left_out.items())
+            self.audit.note(
+                "stop-token-unlisted",
+                f"{listed.source} leaves out {shown}. The list is used as it is; if the model ends its "
+                f"answers that way, pass {self._as_options(chosen | left_out)}.",
+            )
+
+    def _from_eos_fields(self) -> _Chosen:
+        claims = [*self.config.eos, *self.vocabulary.eos]
+        # Without a list of ids, a template says which tokens end a turn only by its stop strings.
+        chosen = self._sound(self._stop_strings() + claims)
+        faults = [
+            f"{claim.source} has {fault}"
+            for claim in claims
+            if (fault := self._claim_fault(claim)) is not None
+        ]
+        name = self.config.template_name
+        retired = name and not self.template
+        if not chosen:
+            if name and retired:
+                faults.insert(0, f"{name.source} names the unknown template {name.value!r}")
+            cause = "; ".join(faults) or "no config, template or tokenizer field declares one"
+            raise PackagingError(
+                f"No usable stop token: {cause}. {self._suggestions()}", code="no-stop-token"
+            )
+
+        used = ", ".join(self._show(token_id) for token_id in sorted(chosen))
+        if name and retired:
+            self.audit.warn(
+                "template-unknown",
+                f"{name.source} names {name.value!r}, a retired or unknown template, so the declared EOS "
+                f"decides: {used}. Pass --template or {self._as_options(chosen)} to confirm.",
+            )
+        if faults:
+            self.audit.warn(
+                "stop-token-repaired",
+                f"{'; '.join(faults)}. That is left out, and the stop tokens are {used}. "
+                f'Change the line to "eos_token_id": {json.dumps(sorted(chosen))}',
+            )
+        return chosen
+
+    def _stop_strings(self) -> list[Claim]:
+        if self.config.stop_strings or not self.template:
+            return self.config.stop_strings
+        template = self.template.value
+        return [Claim(text, f"template {template.name}: stop_str") for text in template.stop_str or []]
+
+    def _ids(self, token: int | str) -> list[int]:
+        return [token] if isinstance(token, int) else self.vocabulary.find(token)
+
+    def _sound(self, claims: Iterable[Claim]) -> _Chosen:
+        chosen: _Chosen = {}
+        for claim in claims:
+            for token_id in filter(self._is_sound, self._ids(claim.token)):
+                chosen.setdefault(token_id, claim.source)
+        return chosen
+
+    def _is_sound(self, token_id: int) -> bool:
+        if not 0 <= token_id < self.vocab_size:
+            return False
+        if token_id in self.vocabulary:
+            return self.vocabulary.is_marker(token_id)
+        return not self.vocabulary.knows_control_ids
+
+    def _claim_fault(self, claim: Claim) -> str | None:
+        ids = self._ids(claim.token)
+        if any(map(self._is_sound, ids)):
+            return None
+        return self._fault(ids[0]) if ids else f"{claim.token!r}, which is not a token"
+
+    def _fault(self, token_id: int) -> str:
+        if not 0 <= token_id < self.vocab_size:
+            return f"id {token_id}, which is out of range for {self.vocab_size} ids"
+        if token_id not in self.vocabulary:
+            return f"id {token_id}, which the tokenizer does not have"
+        return f"id {token_id}, which is the ordinary text {self.vocabulary.name(token_id)!r}"
+
+    def _show(self, token_id: int) -> str:
+        name = self.vocabulary.name(token_id)
+        return f"{token_id} {name!r}" if name else str(token_id)
+
+    def _as_options(self, ids: Iterable[int]) -> str:
+        return " ".join(f"{_OPTION} {token_id}" for token_id in sorted(ids))
+
+    def _suggestions(self) -> str:
+        vocabulary = self.vocabulary
+        markers = sorted(filter(self._is_sound, vocabulary.control | vocabulary.added))
+        likely = [token_id for token_id in markers if _SOUNDS_FINAL.search(vocabulary.name(token_id))]
+        way_out = f"Pass {_OPTION} with an id or a text, or --template"
+        if candidates := (likely or markers)[:_SUGGESTION_COUNT]:
+            return f"{way_out}. Candidates: {', '.join(map(self._show, candidates))}."
+        if not vocabulary.knows_control_ids:
+            return f"{way_out}, and --vocab-size: a rank file does not list its control tokens."
+        return f"{way_out}. The tokenizer has no control tokens to suggest."

@@ -1,0 +1,121 @@
+"""Conversation templates: each one's stop tokens, and how its family writes tool calls and reasoning."""
+
+import difflib
+import tomllib
+from functools import cache
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from .configs import Fact, Ids, ModelConfig, Strings
+from .errors import PackagingError
+from .files import decode_text, malformed, parse_json, read_file, validate
+from .manifest import Reasoning, Template, ToolFormat
+from .vocab.vocabulary import Vocabulary
+
+# A model's own files outrank its family here: Qwen 3 ships under the template `qwen2`. First match wins.
+_TOOL_MARKERS: tuple[tuple[ToolFormat, tuple[str, ...]], ...] = (
+    ("mistral-args", ("[TOOL_CALLS]", "[ARGS]")),
+    ("mistral", ("[TOOL_CALLS]",)),
+    ("hermes", ("<tool_call>",)),
+)
+_REASONING_MARKERS = (Reasoning(begin="<think>", end="</think>"), Reasoning(begin="[THINK]", end="[/THINK]"))
+
+
+class TemplateSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    family: str
+    stop_token_ids: Ids = None
+    stop_str: Strings = None
+    tool_format: ToolFormat = "json"
+    reasoning: Reasoning | None = None
+    # A model that names no template is taken for this one if its files show all of these.
+    markers: list[str] = []
+
+
+@cache
+def built_in_templates() -> dict[str, TemplateSpec]:
+    in_wheel = Path(__file__).with_name("config_templates")
+    folder = in_wheel if in_wheel.is_dir() else Path(__file__).parents[1] / "config_templates"
+    return {spec.name: spec for path in sorted(folder.glob("*.toml")) for spec in _read_file(path)}
+
+
+def template_file(option: str | PathLike[str] | None) -> Path | None:
+    """The user's own file, if that is what --template gives."""
+    if option is None or (isinstance(option, str) and option in built_in_templates()):
+        return None
+    return Path(option).expanduser()
+
+
+def named_template(option: str | PathLike[str] | None, config: ModelConfig) -> Fact[TemplateSpec] | None:
+    """The template that the user names, or else the one that the config names, if it is known."""
+    templates, stated = built_in_templates(), config.template_name
+    if option is None:
+        return Fact(templates[stated.value], stated.source) if stated and stated.value in templates else None
+    path = template_file(option)
+    if path is None:
+        return Fact(templates[fspath(option)], "--template")
+    if not path.is_file():
+        names = difflib.get_close_matches(fspath(option), templates, n=4) or sorted(templates)
+        raise PackagingError(
+            f"--template {fspath(option)} is neither a template's name nor a file. Try {', '.join(names)}.",
+            code="template-unknown",
+        )
+    specs = _read_file(path)
+    if len(specs) > 1:
+        specs = [spec for spec in specs if stated and spec.name == stated.value]
+    if not specs:
+        raise PackagingError(
+            f"{path} has several templates, and the model's config names none of them. Keep only one.",
+            code="template-unknown",
+        )
+    return Fact(specs[0], "--template")
+
+
+def describe_template(
+    named: Fact[TemplateSpec] | None, chat_template: str, vocabulary: Vocabulary
+) -> Fact[Template] | None:
+    """The manifest's entry. A template that is only recognised here never supplies stop tokens."""
+    evidence, evidence_source = chat_template, "the chat template"
+    if not chat_template:
+        markers = filter(vocabulary.is_marker, vocabulary.control | vocabulary.added)
+        evidence, evidence_source = " ".join(map(vocabulary.name, markers)), "the tokenizer's control tokens"
+
+    def shows(markers: tuple[str, ...] | list[str]) -> bool:
+        return bool(markers) and all(marker in evidence for marker in markers)
+
+    if named is None:
+        matches = [spec for spec in built_in_templates().values() if shows(spec.markers)]
+        if not matches:
+            return None
+        named = Fact(max(matches, key=lambda spec: len(spec.markers)), f"recognised from {evidence_source}")
+
+    spec = named.value
+    tool_format, reasoning = spec.tool_format, spec.reasoning
+    if named.source != "--template":
+        tool_format = next((name for name, markers in _TOOL_MARKERS if shows(markers)), tool_format)
+        reasoning = next((pair for pair in _REASONING_MARKERS if pair.end in evidence), reasoning)
+    template = Template(name=spec.name, family=spec.family, tool_format=tool_format, reasoning=reasoning)
+    return Fact(template, named.source)
+
+
+def _read_file(path: Path) -> list[TemplateSpec]:
+    """Top-level fields are defaults for each `[templates.NAME]`, or are themselves the only template."""
+    data = read_file(path)
+    if path.suffix == ".json":
+        # A conv_template as MLC writes it has many fields that do not concern us.
+        fields = parse_json(data, dict[str, Any], path.name)
+        fields = {key: value for key, value in fields.items() if key in TemplateSpec.model_fields and value}
+    else:
+        try:
+            fields = tomllib.loads(decode_text(data, path.name))
+        except tomllib.TOMLDecodeError as error:
+            raise malformed(path.name, f"is not valid TOML: {error}") from error
+    entries = validate(fields.pop("templates", {}), dict[str, dict[str, Any]], f"templates in {path.name}")
+    defaults = {"name": path.stem, "family": path.stem} | fields
+    merged = [defaults | {"name": name} | entry for name, entry in entries.items()] or [defaults]
+    return [validate(entry, TemplateSpec, path.name) for entry in merged]

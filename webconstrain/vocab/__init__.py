@@ -1,0 +1,1 @@
+"""A reader for each tokenizer format. All of them yield a `Vocabulary`."""

@@ -1,0 +1,68 @@
+"""Picks a model's tokenizer file and the reader for it."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ..audit import Audit
+from ..errors import PackagingError
+from ..files import ModelFiles
+from .declarations import Declarations
+from .rwkv import read_rwkv
+from .sentencepiece_model import read_sentencepiece
+from .tekken import read_tekken
+from .tiktoken_ranks import add_well_known_control_tokens, is_rank_file, read_ranks
+from .tokenizer_json import read_tokenizer_json, word_piece_refusal
+from .vocab_json import read_vocab_json
+from .vocabulary import Vocabulary
+
+# Best first. web-llm too takes tokenizer.json before tokenizer.model.
+_PATTERNS = (
+    *("tokenizer.json", "tekken.json", "tokenizer.model", "vocab.json", "spiece.model"),
+    *("*tekken*.json", "*.model.v[0-9]*", "*.tiktoken", "*rwkv_vocab*.txt", "*.model", "vocab.txt"),
+)
+# fairseq models shift this file's ids in code, so it does not say what an id means.
+_UNRELIABLE = "sentencepiece.bpe.model"
+
+
+def choose_tokenizer_file(files: ModelFiles, listed: Sequence[str]) -> str:
+    """`listed` is the MLC config's `tokenizer_files`, which the engine goes by."""
+    usable = [name for name in files.names if name != _UNRELIABLE and not name.startswith(".")]
+    for names in ([name for name in usable if name in listed], usable):
+        for pattern in _PATTERNS:
+            matches = [name for name in names if fnmatchcase(name, pattern)]
+            if len(matches) > 1:
+                raise PackagingError(
+                    f"{files.place} has several tokenizers: {', '.join(matches)}. "
+                    "Give the path of the model's own one in place of the folder.",
+                    code="ambiguous-tokenizer",
+                )
+            if matches:
+                return matches[0]
+    raise PackagingError(
+        f"{files.place} has no tokenizer file. Add the model's tokenizer.json, tekken.json, tokenizer.model, "
+        "vocab.json with merges.txt, tiktoken rank file or RWKV vocabulary.",
+        code="no-tokenizer",
+    )
+
+
+def read_vocabulary(files: ModelFiles, name: str, declarations: Declarations, audit: Audit) -> Vocabulary:
+    vocabulary = _read(files, name)
+    if not vocabulary.text:
+        raise PackagingError(f"{name} holds no tokens. Fetch the file again.", code="malformed")
+    declarations.apply(vocabulary, audit)
+    if not vocabulary.knows_control_ids:
+        add_well_known_control_tokens(vocabulary)
+    return vocabulary
+
+
+def _read(files: ModelFiles, name: str) -> Vocabulary:
+    if name == "vocab.txt":
+        raise word_piece_refusal(name)
+    if fnmatchcase(name, "*vocab.json"):
+        return read_vocab_json(files, name)
+    data = files.read(name)
+    if name.endswith(".json"):
+        return read_tekken(data, name) if "tekken" in name else read_tokenizer_json(data, name)
+    if name.endswith(".tiktoken") or is_rank_file(data):
+        return read_ranks(data, name)
+    return read_rwkv(data, name) if name.endswith(".txt") else read_sentencepiece(data, name)
