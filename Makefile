@@ -15,7 +15,7 @@ PY := .venv/bin/python
 INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
 NPM_CI := npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
-.PHONY: demo build test test-smol lint conformance bench bundles
+.PHONY: demo build test test-smol test-soak lint conformance bench bundles browser
 .NOTPARALLEL:
 
 demo: build
@@ -24,12 +24,16 @@ demo: build
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-test: lint build bundles
+test: lint build bundles browser
 	cd web && npx vitest run
+	$(PY) -m tests.model tiny wide
 	$(PY) -m pytest
 
-test-smol: web/node_modules/.dev-tools .venv/.dev build
+test-smol: web/node_modules/.dev-tools build browser
 	$(PY) -m pytest -m smol
+
+test-soak: .venv/.dev
+	$(PY) -m pytest -m soak --capture=no
 
 lint: web/node_modules/.dev-tools .venv/.dev
 	$(PY) -m ruff check
@@ -40,11 +44,14 @@ lint: web/node_modules/.dev-tools .venv/.dev
 conformance: web/node_modules/.dev-tools bundles
 	cd web && npx tsx conformance/run.ts $(ARGS)
 
-bench: web/node_modules/.dev-tools .venv/.bench build
+bench: web/node_modules/.dev-tools .venv/.bench build browser
 	$(PY) -m tests.bench $(ARGS)
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 llama3 llama2 t5
+
+browser: .venv/.dev
+	$(PY) -m tests.support.chromium
 
 .venv/.base: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -1,15 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` starts at once."""
 
-import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .errors import PackagingError
+from .server.command import serve
+from .terminal import echo_json, echo_lines, errors_as_json
 
 app = typer.Typer(
     help="Structured generation for language models that run in the browser.",
@@ -84,7 +83,7 @@ def package(
     from .packager import package as make_bundle
     from .storage import default_folder
 
-    with _errors_as_json(as_json):
+    with errors_as_json(as_json):
         bundle = make_bundle(
             model,
             template=template,
@@ -97,10 +96,10 @@ def package(
         folder = output or default_folder(bundle.manifest.model)
         bundle.save(folder)
     if as_json:
-        _echo_json({"path": str(folder), **report.bundle_facts(bundle)})
+        echo_json({"path": str(folder), **report.bundle_facts(bundle)})
     else:
-        _echo_lines(report.summary(bundle, f"Wrote {folder}"))
-    _echo_lines(report.findings(bundle), err=True)
+        echo_lines(report.summary(bundle, f"Wrote {folder}"))
+    echo_lines(report.findings(bundle), err=True)
 
 
 @app.command()
@@ -115,16 +114,16 @@ def inspect(
     from . import report
     from .bundle import Bundle
 
-    with _errors_as_json(as_json):
+    with errors_as_json(as_json):
         bundle = Bundle.load(path)
         facts = None if token is None else report.token_facts(bundle, _id_or_text(token))
     if as_json:
-        _echo_json(facts or report.bundle_facts(bundle))
+        echo_json(facts or report.bundle_facts(bundle))
     elif facts:
-        _echo_lines(report.token_summary(facts))
+        echo_lines(report.token_summary(facts))
     else:
-        _echo_lines(report.summary(bundle, str(path)) + report.control_summary(bundle))
-        _echo_lines(report.findings(bundle))
+        echo_lines(report.summary(bundle, str(path)) + report.control_summary(bundle))
+        echo_lines(report.findings(bundle))
 
 
 def _id_or_text(argument: str) -> int | str:
@@ -132,31 +131,12 @@ def _id_or_text(argument: str) -> int | str:
     return int(argument) if digits.isascii() and digits.isdecimal() and len(digits) < 20 else argument
 
 
-def _echo_json(value: object) -> None:
-    typer.echo(json.dumps(value, indent=2))
-
-
-def _echo_lines(lines: list[str], err: bool = False) -> None:
-    """Names and tokens come from strangers' files, so their control characters never reach the terminal."""
-    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
-    for line in lines:
-        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
-        typer.echo(shown.encode(encoding, "backslashreplace").decode(encoding), err=err)
-
-
-@contextmanager
-def _errors_as_json(enabled: bool) -> Iterator[None]:
-    try:
-        yield
-    except PackagingError as error:
-        if enabled:
-            _echo_json({"error": {"code": error.code, "message": str(error)}})
-        raise
+app.command()(serve)
 
 
 def main() -> None:
     try:
         app(prog_name="webconstrain")
     except PackagingError as error:
-        _echo_lines(f"error: {error}".split("\n"), err=True)
+        echo_lines(f"error: {error}".split("\n"), err=True)
         sys.exit(1)

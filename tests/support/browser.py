@@ -1,7 +1,5 @@
 """Starts Chromium and serves folders to it."""
 
-import os
-import shutil
 import socket
 import threading
 from contextlib import contextmanager
@@ -11,14 +9,14 @@ from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
+from tests.support.chromium import find_chromium
 from tests.support.paths import unavailable
 
 FLAGS = ["--enable-unsafe-webgpu", "--disable-background-networking", "--disable-component-update"]
 
 
 def launch_chromium(playwright, flags=FLAGS):
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
+    path = find_chromium(playwright)
     if path is None:
         unavailable("Chromium is not on PATH; install it, or set CHROMIUM")
     return playwright.chromium.launch(executable_path=path, args=flags)

@@ -1,0 +1,177 @@
+"""What the server answers: types, caching, ranges, CORS, and what it keeps to itself."""
+
+import hashlib
+import http.client
+import re
+import shutil
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from tests.support.serve import TINY_MODEL, serve
+from webconstrain import package
+
+WEIGHTS = bytes(range(256)) * 40
+LIBRARY = b"\0asm\1\0\0\0"
+SHARD = "/models/tiny/resolve/main/params_shard_0.bin"
+MANIFEST = "/bundles/tiny/webconstrain.json"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("served")
+    model = shutil.copytree(TINY_MODEL, home / "tiny")
+    (model / "params_shard_0.bin").write_bytes(WEIGHTS)
+    (model / "ndarray-cache.json").write_text('{"records": []}')
+    (model / "page.html").write_text("<h1>not a page of ours</h1>")
+    (home / "library.wasm").write_bytes(LIBRARY)
+    package(model, home / "made here")
+    for private in (home / "private.txt", model / ".env", home / "made here/notes.txt"):
+        private.write_text("private")
+    (model / "link.txt").symlink_to(home / "private.txt")
+    (model / "up").symlink_to(home)
+    return home
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    flags = ["--allow-origin", "https://App.example.com:443/", "--allow-host", "dev.example.com"]
+    with (
+        serve(home / "tiny", home / "made here", "--model-lib", home / "library.wasm", *flags) as server,
+        httpx.Client(base_url=server.url) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("name", ["tiny", "made-here"])
+def test_a_served_bundle_is_the_one_that_package_writes(client, home, name):
+    manifest = client.get(f"/bundles/{name}/", follow_redirects=True)
+    assert manifest.content == (home / "made here/webconstrain.json").read_bytes()
+    assert manifest.headers["cache-control"] == "no-cache"
+    facts = manifest.json()["payload"]
+    payload = client.get(f"/bundles/{name}/{facts['name']}")
+    assert hashlib.sha256(payload.content).hexdigest() == facts["sha256"]
+    assert "immutable" in payload.headers["cache-control"]
+    assert "content-encoding" not in payload.headers
+
+
+def test_the_listing_gives_a_model_record_that_resolves(client):
+    tiny, bundle = client.get("/bundles/").json()["bundles"]
+    assert bundle["web_llm"] is None
+    record = tiny["web_llm"]
+    assert client.get(record["model_lib"]).content == LIBRARY
+    assert client.get(record["model"] + "params_shard_0.bin").content == WEIGHTS
+    assert client.get(record["model"] + "tensor-cache.json").json() == {"records": []}
+
+
+@pytest.mark.parametrize(
+    ("path", "media_type"),
+    [
+        ("/", "text/html"),
+        ("/runtime/index.js", "text/javascript"),
+        (MANIFEST, "application/json"),
+        ("/models/tiny/model.wasm", "application/wasm"),
+        ("/models/tiny/resolve/main/mlc-chat-config.json", "application/json"),
+        ("/models/tiny/resolve/main/page.html", "application/octet-stream"),
+        (SHARD, "application/octet-stream"),
+    ],
+)
+def test_types_and_etags(client, path, media_type):
+    response = client.get(path)
+    assert response.headers["content-type"].split(";")[0] == media_type
+    assert response.headers["cache-control"] == "no-cache"
+    etag = response.headers["etag"]
+    assert client.get(path, headers={"if-none-match": f'"other", W/{etag}'}).status_code == 304
+    assert client.get(path, headers={"if-none-match": '"other"'}).content == response.content
+    assert int(client.head(path).headers["content-length"]) == len(response.content)
+
+
+def test_the_playgrounds_hashed_files_are_immutable(client):
+    assets = re.findall(r'"\.(/assets/[^"]+\.(?:js|css))"', client.get("/").text)
+    assert len(assets) >= 2
+    for asset in assets:
+        assert "immutable" in client.get(asset).headers["cache-control"]
+
+
+def test_ranges(client):
+    part = client.get(SHARD, headers={"range": "bytes=100-199"})
+    assert (part.status_code, part.content) == (206, WEIGHTS[100:200])
+    assert part.headers["content-range"] == f"bytes 100-199/{len(WEIGHTS)}"
+    assert client.get(SHARD, headers={"range": "bytes=-7"}).content == WEIGHTS[-7:]
+    assert client.get(SHARD, headers={"range": "bytes=99999-"}).status_code == 416
+    resume = {"range": "bytes=100-"}
+    assert client.get(SHARD, headers={**resume, "if-range": part.headers["etag"]}).content == WEIGHTS[100:]
+    assert client.get(SHARD, headers={**resume, "if-range": '"older"'}).content == WEIGHTS
+
+
+@pytest.mark.parametrize(
+    ("origin", "allowed"),
+    [
+        ("http://localhost:5173", True),
+        ("http://127.0.0.1:3000", True),
+        ("http://[::1]:3000", True),
+        ("https://app.example.com", True),
+        ("http://app.example.com", False),
+        ("http://localhost.example.com", False),
+        ("null", False),
+    ],
+)
+def test_cors(client, origin, allowed):
+    asking = {"access-control-request-method": "GET", "access-control-request-headers": "range"}
+    for response in (
+        client.get(MANIFEST, headers={"origin": origin}),
+        client.get("/bundles/absent/webconstrain.json", headers={"origin": origin}),
+        client.options(SHARD, headers={"origin": origin, **asking}),
+    ):
+        assert response.headers.get("access-control-allow-origin") == (origin if allowed else None)
+
+
+def test_a_cached_response_is_not_reused_for_another_origin(client):
+    assert "origin" in client.get(SHARD).headers["vary"].lower()
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:8000", 200),
+        ("LOCALHOST", 200),
+        ("[::1]:8000", 200),
+        ("dev.example.com:8443", 200),
+        ("other.example.com", 400),
+        ("localhost.example.com", 400),
+        ("other.example.com@localhost", 400),
+        ("192.0.2.1", 400),
+    ],
+)
+def test_the_host_header_is_checked(client, host, status):
+    response = client.get(MANIFEST, headers={"host": host})
+    assert response.status_code == status
+    assert ("--allow-host" in response.text) == (status == 400)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/models/tiny/resolve/main/../private.txt",
+        "/models/tiny/resolve/main/%2e%2e%2fprivate.txt",
+        "/models/tiny/resolve/main/{home}/private.txt",
+        "/models/tiny/resolve/main/link.txt",
+        "/models/tiny/resolve/main/up/private.txt",
+        "/models/tiny/resolve/main/.env",
+        "/models/tiny/resolve/main/a%00b",
+        "/models/tiny/resolve/main/" + "a" * 300,
+        "/models/tiny/resolve/main/",
+        "/models/made-here/resolve/main/notes.txt",
+        "/bundles/made-here/notes.txt",
+        "/runtime/..%2fpackage.json",
+        "/assets/..",
+        "/docs",
+    ],
+)
+def test_nothing_else_is_served(client, home, path):
+    # httpx would tidy the dots away.
+    connection = http.client.HTTPConnection(urlsplit(str(client.base_url)).netloc)
+    connection.request("GET", path.format(home=home))
+    assert connection.getresponse().status == 404
+    connection.close()
