@@ -1,25 +1,9 @@
-"""Chromium with WebGPU, and a loopback file server, for every browser test."""
+"""A loopback file server for every browser test."""
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.support.browser import launch_chromium, serve_folders
+from tests.support.browser import serve_folders
 from tests.support.paths import CACHE, WEB
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with sync_playwright() as playwright:
-        chromium = launch_chromium(playwright)
-        yield chromium
-        chromium.close()
-
-
-@pytest.fixture
-def page(browser):
-    context = browser.new_context()
-    yield context.new_page()
-    context.close()
 
 
 @pytest.fixture(scope="session")

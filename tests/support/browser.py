@@ -12,7 +12,14 @@ from fastapi.staticfiles import StaticFiles
 from tests.support.chromium import find_chromium
 from tests.support.paths import unavailable
 
-FLAGS = ["--enable-unsafe-webgpu", "--disable-background-networking", "--disable-component-update"]
+FLAGS = [
+    "--enable-unsafe-webgpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    # No page reaches beyond this machine.
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
 
 
 def launch_chromium(playwright, flags=FLAGS):

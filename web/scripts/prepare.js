@@ -1,6 +1,6 @@
 // Builds the package for `npm pack` and for an install from git, where nothing is set up yet.
 import { execSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
 
 const web = new URL("..", import.meta.url);
 // `npm pack --json` owns standard output.
@@ -13,3 +13,4 @@ if (!existsSync(new URL("node_modules/vite", web))) {
   );
 }
 run("npm run build --prefix . --no-global");
+for (const name of ["LICENSE", "README.md"]) copyFileSync(new URL(`../${name}`, web), new URL(name, web));
