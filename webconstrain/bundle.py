@@ -1,6 +1,6 @@
 """A bundle in memory: the true bytes of every id, the stop tokens, and where each fact came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 class Bundle:
     """Made by `webconstrain.package` or `Bundle.load`."""
 
-    def __init__(self, manifest: Manifest, payload: bytes, inputs: Iterable[Path] = ()) -> None:
+    def __init__(self, manifest: Manifest, payload: bytes) -> None:
         self.manifest = manifest
-        self.inputs = tuple(inputs)
-        """The files that were read to make this object."""
+        self.verified: list[str] = []
+        """What `package(verify=True)` compared. It is no part of the bundle's files."""
         self._payload = payload
         self._tokens, self._control = decode_payload(payload, manifest.payload, manifest.vocab_size)
         if not self._control.keys() >= set(manifest.stop_token_ids):
@@ -53,7 +53,7 @@ class Bundle:
             )
         manifest = validate(fields, Manifest, str(manifest_path))
         payload_path = manifest_path.with_name(manifest.payload.name)
-        return cls(manifest, read_file(payload_path), [manifest_path, payload_path])
+        return cls(manifest, read_file(payload_path))
 
     @property
     def vocab_size(self) -> int:

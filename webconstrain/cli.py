@@ -96,7 +96,7 @@ def package(
         folder = output or default_folder(bundle.manifest.model)
         bundle.save(folder)
     if as_json:
-        echo_json({"path": str(folder), **report.bundle_facts(bundle)})
+        echo_json({"path": str(folder), **report.bundle_facts(bundle), "verified": bundle.verified})
     else:
         echo_lines(report.summary(bundle, f"Wrote {folder}"))
     echo_lines(report.findings(bundle), err=True)

@@ -10,8 +10,8 @@ from .files import ModelFiles
 from .vocab.vocabulary import Claim
 
 MLC_CONFIG = "mlc-chat-config.json"
-_HF_CONFIG, _GENERATION_CONFIG = "config.json", "generation_config.json"
-CONFIG_NAMES = (MLC_CONFIG, _HF_CONFIG, _GENERATION_CONFIG, "tokenizer_config.json")
+_HF_CONFIG, _GENERATION_CONFIG, _PARAMS = "config.json", "generation_config.json", "params.json"
+CONFIG_NAMES = (MLC_CONFIG, _HF_CONFIG, _GENERATION_CONFIG, _PARAMS)
 
 _ENCODER_TYPES = {
     *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert", "electra", "modernbert"),
@@ -27,6 +27,8 @@ def _as_list(value: Any) -> Any:
 
 Ids = Annotated[list[StrictInt] | None, BeforeValidator(_as_list)]
 Strings = Annotated[list[str] | None, BeforeValidator(_as_list)]
+# Llama 2 writes -1 for "whatever the tokenizer has".
+_Size = Annotated[PositiveInt | None, BeforeValidator(lambda size: None if size == -1 else size)]
 
 
 class _Conversation(BaseModel):
@@ -46,8 +48,8 @@ class _TokenizerInfo(BaseModel):
 
 
 class _Sizes(BaseModel):
-    vocab_size: PositiveInt | None = None
-    padded_vocab_size: PositiveInt | None = None
+    vocab_size: _Size = None
+    padded_vocab_size: _Size = None
     eos_token_id: Ids = None
 
 
@@ -115,6 +117,8 @@ def read_config(files: ModelFiles) -> ModelConfig:
     config = _from_mlc(mlc) if MLC_CONFIG in files else ModelConfig()
     config.add_sizes(hf.text_config, f"{_HF_CONFIG}: text_config.")
     config.add_sizes(hf, f"{_HF_CONFIG}: ")
+    if not config.vocab_sizes:  # Meta's and Mistral's own layout
+        config.add_sizes(files.optional_json(_PARAMS, _Sizes), f"{_PARAMS}: ")
     config.add_eos(files.optional_json(_GENERATION_CONFIG, _Sizes), f"{_GENERATION_CONFIG}: ")
     config.add_eos(hf, f"{_HF_CONFIG}: ")
     config.add_eos(hf.text_config, f"{_HF_CONFIG}: text_config.")

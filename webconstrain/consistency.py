@@ -4,12 +4,26 @@ from .audit import Audit
 from .configs import MLC_CONFIG, Fact, ModelConfig
 from .errors import PackagingError
 from .limits import MAX_VOCAB_SIZE, check_limit
-from .vocab.pieces import utf8
+from .vocab.pieces import from_byte_level, looks_byte_level, utf8
 from .vocab.vocabulary import Vocabulary
 
 # Models pad to a round number, by a few hundred ids as a rule. A tenth more suggests another tokenizer.
 _PLAUSIBLE_PADDING_SHARE = 0.1
 _PLAUSIBLE_PADDING_COUNT = 4096
+
+
+def repair_decoder(vocabulary: Vocabulary, audit: Audit) -> None:
+    """transformers 5 imposes each class's own decoder, so Llama's can land on a byte-level vocabulary."""
+    if vocabulary.type == "byte_level" or not looks_byte_level(vocabulary.pieces.values()):
+        return
+    audit.warn(
+        "decoder-clash",
+        f"{vocabulary.source} has byte-level pieces such as 'Ġthe', but a decoder that does not read them. "
+        "The bundle reads them as byte-level. Use the publisher's original tokenizer.json.",
+    )
+    vocabulary.type, vocabulary.strips_leading_space = "byte_level", False
+    for token_id in vocabulary.text:
+        vocabulary.text[token_id] = from_byte_level(vocabulary.pieces[token_id])
 
 
 def choose_vocab_size(
@@ -51,7 +65,7 @@ def _check_overhang(size: Fact[int], config: ModelConfig, vocabulary: Vocabulary
     """Gemma 3 1B has no logit for its image token. That is harmless; losing text or a stop is not."""
     stops = config.stop_token_ids.value[:] if config.stop_token_ids else []
     for claim in config.eos + vocabulary.eos:
-        stops += [claim.token] if isinstance(claim.token, int) else vocabulary.find(claim.token)
+        stops += vocabulary.find(claim.token)
     needed = [*vocabulary.text, *(token_id for token_id in stops if token_id in vocabulary.control)]
     if max(needed) >= size.value:
         raise PackagingError(

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,8 +23,7 @@ class ModelFiles:
     def __init__(self, place: str, names: Iterable[str], fetch: Callable[[str], Path]) -> None:
         self.place = place
         self.names = sorted(names)
-        self.paths_read: list[Path] = []
-        self._fetch = fetch
+        self._fetch = cache(fetch)
 
     @classmethod
     def in_folder(cls, folder: Path) -> "ModelFiles":
@@ -37,17 +37,11 @@ class ModelFiles:
         return name in self.names
 
     def read(self, name: str) -> bytes:
-        path = self._fetch(name)
-        if path not in self.paths_read:
-            self.paths_read.append(path)
-        return read_file(path)
-
-    def json(self, name: str, shape: type[Shape]) -> Shape:
-        return parse_json(self.read(name), shape, name)
+        return read_file(self._fetch(name))
 
     def optional_json(self, name: str, shape: type[Shape]) -> Shape:
         """A missing file reads as an empty object."""
-        return self.json(name, shape) if name in self else validate({}, shape, name)
+        return parse_json(self.read(name), shape, name) if name in self else validate({}, shape, name)
 
 
 def read_file(path: Path) -> bytes:

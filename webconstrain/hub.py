@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def open_repository(repo_id: str, revision: str | None) -> tuple[ModelFiles, str | None]:
-    """The files, all from one commit, and that commit."""
+    """The files at the top of the repository, and the commit that the revision names."""
     try:
         info = HfApi().model_info(repo_id, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     except Exception as error:  # its HTTP library, and so its errors, differ by version

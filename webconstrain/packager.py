@@ -1,17 +1,20 @@
 """The main job: from a model's files to a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from numbers import Integral
 from os import PathLike
 
 from .audit import Audit
 from .bundle import Bundle
-from .consistency import audit_coverage, audit_decoding, choose_vocab_size
+from .consistency import audit_coverage, audit_decoding, choose_vocab_size, repair_decoder
 from .errors import PackagingError
 from .manifest import FORMAT, Manifest
 from .payload import encode_payload
+from .reference import load_reference
 from .sources import read_model
 from .stop_tokens import StopTokenChooser
-from .templates import describe_template, named_template, template_file
+from .templates import describe_template, named_template
+from .verify import require_extras, verify_bundle
 
 
 def package(
@@ -19,7 +22,7 @@ def package(
     output: str | PathLike[str] | None = None,
     *,
     template: str | PathLike[str] | None = None,
-    stop_tokens: Sequence[int | str] = (),
+    stop_tokens: Iterable[int | str] | int | str | None = None,
     vocab_size: int | None = None,
     revision: str | None = None,
     name: str | None = None,
@@ -36,16 +39,20 @@ def package(
         revision: A branch, tag or commit of a Hugging Face repository.
         name: The manifest's `model`. By default the hub id or the folder's name.
         strict: Raise for whatever would be a warning.
+        verify: Raise unless transformers and XGrammar agree with the bundle. Needs both installed.
 
     Raises:
         PackagingError: The input is unusable. Nothing was written.
     """
+    if verify:
+        require_extras()
+    requested = _as_tokens(stop_tokens)
     audit = Audit()
     found = read_model(model, revision, audit)
     vocabulary, config = found.vocabulary, found.config
+    repair_decoder(vocabulary, audit)
     named = named_template(template, config)
     size = choose_vocab_size(vocab_size, config, vocabulary, audit)
-    requested = [stop_tokens] if isinstance(stop_tokens, str | int) else stop_tokens
     stops = StopTokenChooser(vocabulary, size.value, config, named, audit).choose(requested)
     audit_decoding(config, vocabulary, audit)
 
@@ -83,8 +90,21 @@ def package(
         notes=audit.notes,
         payload=payload_entry,
     )
-    inputs = [*(found.files.paths_read if found.files else []), *filter(None, [template_file(template)])]
-    bundle = Bundle(manifest, payload, inputs)
+    bundle = Bundle(manifest, payload)
+    if verify:
+        bundle.verified = verify_bundle(bundle, load_reference(found))
     if output is not None:
         bundle.save(output)
     return bundle
+
+
+def _as_tokens(given: object) -> list[int | str]:
+    if given is None:
+        return []
+    if isinstance(given, str):
+        return [given]
+    if isinstance(given, Integral):
+        return [int(given)]
+    if isinstance(given, Iterable) and not isinstance(given, bytes):
+        return [token for item in given for token in _as_tokens(item)]
+    raise PackagingError(f"A stop token is an id or a text, not {given!r}.", code="bad-option")

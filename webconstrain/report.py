@@ -4,6 +4,7 @@ from typing import Any
 
 from .bundle import Bundle
 from .errors import PackagingError
+from .vocab.pieces import is_whole_text
 
 _CONTROL_TOKENS_SHOWN = 12
 _LABEL_WIDTH = 16
@@ -33,8 +34,7 @@ def summary(bundle: Bundle, heading: str) -> list[str]:
         rows += [("tool calls", template.tool_format)]
         if template.reasoning:
             rows += [("reasoning", f"{template.reasoning.begin} ... {template.reasoning.end}")]
-    if "verified" in sources:
-        rows += [("verified", sources["verified"])]
+    rows += [("" if index else "verified", check) for index, check in enumerate(bundle.verified)]
     return [heading, *_table(rows)]
 
 
@@ -61,7 +61,7 @@ def token_facts(bundle: Bundle, token: int | str) -> dict[str, Any]:
         "kind": "stop" if stop else "control" if name is not None else "text" if data else "unused",
         "text": spelling.decode(errors="backslashreplace"),
         "hex": data.hex(),
-        "whole_characters": data.decode(errors="ignore").encode() == data,
+        "whole_characters": is_whole_text(data),
         "same_text": [other for other in _spelled(bundle, spelling) if other != token_id],
         "stop_source": stop.source if stop else None,
     }

@@ -3,18 +3,24 @@
 import re
 from dataclasses import dataclass
 from os import PathLike, fspath
+from os.path import exists, expanduser
 from pathlib import Path
 
 from .audit import Audit
 from .configs import CONFIG_NAMES, ModelConfig, read_config
 from .errors import PackagingError
 from .files import ModelFiles
-from .vocab.declarations import read_declarations
+from .vocab.declarations import DECLARATION_NAMES, read_declarations
 from .vocab.formats import choose_tokenizer_file, read_vocabulary
+from .vocab.live import read_live_tokenizer, unwrap_tokenizer
+from .vocab.vocab_json import MERGES_NAME
 from .vocab.vocabulary import Vocabulary
 
+# Also as web-llm's model list, MLC's command line and a browser's address bar write it.
 _HUB_ID = re.compile(
-    r"(?:https://huggingface\.co/|HF://)?(\w[\w.-]*(?:/\w[\w.-]*)?)(?:/|/(?:tree|resolve)/main/?)?", re.ASCII
+    r"(?:https://huggingface\.co/|(?i:hf)://)?(?P<repo>\w[\w.-]*(?:/\w[\w.-]*)?)"
+    r"(?:/(?:tree|resolve)/(?P<revision>[\w.-]+))?/?",
+    re.ASCII,
 )
 
 
@@ -24,21 +30,25 @@ class Model:
     config: ModelConfig
     vocabulary: Vocabulary
     chat_template: str
+    # The files that were read, or the tokenizer object.
+    origin: object
     revision: str | None = None
-    files: ModelFiles | None = None
 
 
 def read_model(model: object, revision: str | None, audit: Audit) -> Model:
     if not isinstance(model, str | PathLike):
-        raise PackagingError(f"{type(model).__name__} is not a path or a hub id.", code="unknown-tokenizer")
+        _refuse_revision(revision, "a live tokenizer")
+        return _read_object(unwrap_tokenizer(model), audit)
 
     given = fspath(model)
-    path = Path(given).expanduser()
-    if given and path.exists():
+    # Unlike pathlib's, these two never raise on a name that cannot be a path.
+    if exists(expanded := expanduser(given)):  # noqa: PTH110, PTH111
         _refuse_revision(revision, given)
+        path = Path(expanded)
         folder = path if path.is_dir() else path.parent
-        chosen = None if path.is_dir() or path.name in CONFIG_NAMES else path.name
-        return _read_files(folder.resolve().name, ModelFiles.in_folder(folder), chosen, audit)
+        is_tokenizer = path != folder and path.name not in (*CONFIG_NAMES, *DECLARATION_NAMES, MERGES_NAME)
+        files = ModelFiles.in_folder(folder)
+        return _read_files(folder.resolve().name, files, path.name if is_tokenizer else None, audit)
 
     hub_id = _HUB_ID.fullmatch(given) if isinstance(model, str) else None
     if not hub_id:
@@ -48,8 +58,8 @@ def read_model(model: object, revision: str | None, audit: Audit) -> Model:
         )
     from .hub import open_repository
 
-    files, commit = open_repository(hub_id[1], revision)
-    found = _read_files(hub_id[1], files, None, audit)
+    files, commit = open_repository(hub_id["repo"], revision or hub_id["revision"])
+    found = _read_files(hub_id["repo"], files, None, audit)
     found.revision = commit
     return found
 
@@ -59,7 +69,16 @@ def _read_files(name: str, files: ModelFiles, tokenizer_file: str | None, audit:
     tokenizer_file = tokenizer_file or choose_tokenizer_file(files, config.tokenizer_files)
     declarations = read_declarations(files)
     vocabulary = read_vocabulary(files, tokenizer_file, declarations, audit)
-    return Model(name, config, vocabulary, declarations.chat_template, files=files)
+    return Model(name, config, vocabulary, declarations.chat_template, files)
+
+
+def _read_object(tokenizer: object, audit: Audit) -> Model:
+    vocabulary, declarations = read_live_tokenizer(tokenizer, audit)
+    name = str(getattr(tokenizer, "name_or_path", "") or getattr(tokenizer, "name", ""))
+    if name and Path(name).exists():  # a manifest is published, so it holds no local path
+        name = Path(name).resolve().name
+    name = name or type(tokenizer).__name__
+    return Model(name, ModelConfig(), vocabulary, declarations.chat_template, tokenizer)
 
 
 def _refuse_revision(revision: str | None, what: str) -> None:

@@ -44,7 +44,7 @@ class StopTokenChooser:
     def _requested(self, requested: Sequence[int | str]) -> _Chosen:
         chosen: _Chosen = {}
         for token in requested:
-            ids = self._ids(token)
+            ids = self.vocabulary.find(token)
             if not ids:
                 raise PackagingError(
                     f"{_OPTION} {token!r} is not a single token of {self.vocabulary.source}. "
@@ -70,12 +70,15 @@ class StopTokenChooser:
     def _explicit_list(self) -> Fact[list[int]] | None:
         stated, template = self.config.stop_token_ids, self.template
         if stated and stated.value:
-            if template and template.source == "--template":
+            if template and template.source == "--template" and all(map(self._is_sound, stated.value)):
                 self._note_overridden(template.value, stated)
             return stated
-        if template and template.value.stop_token_ids:
-            return Fact(template.value.stop_token_ids, f"template {template.value.name}: stop_token_ids")
-        return None
+        return self._template_list()
+
+    def _template_list(self) -> Fact[list[int]] | None:
+        if not self.template or not (ids := self.template.value.stop_token_ids):
+            return None
+        return Fact(ids, f"template {self.template.value.name}: stop_token_ids")
 
     def _note_overridden(self, template: TemplateSpec, stated: Fact[list[int]]) -> None:
         if template.stop_token_ids and set(template.stop_token_ids) != set(stated.value):
@@ -93,7 +96,9 @@ class StopTokenChooser:
             self._note_unlisted(listed, chosen)
             return chosen
 
-        named = self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
+        named, from_template = self._named(), self._sound_template()
+        if from_template and (not named or (self.template and self.template.source == "--template")):
+            named = from_template
         if not chosen and not named:
             raise PackagingError(
                 f"{listed.source} has {faults}, and no other field names a control token. "
@@ -112,8 +117,7 @@ class StopTokenChooser:
         return chosen
 
     def _note_unlisted(self, listed: Fact[list[int]], chosen: _Chosen) -> None:
-        named = self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
-        if left_out := {token_id: source for token_id, source in named.items() if token_id not in chosen}:
+        if left_out := {i: source for i, source in self._named().items() if i not in chosen}:
             shown = ", ".join(f"{self._show(token_id)} ({source})" for token_id, source in left_out.items())
             self.audit.note(
                 "stop-token-unlisted",
@@ -123,8 +127,7 @@ class StopTokenChooser:
 
     def _from_eos_fields(self) -> _Chosen:
         claims = [*self.config.eos, *self.vocabulary.eos]
-        # Without a list of ids, a template says which tokens end a turn only by its stop strings.
-        chosen = self._sound(self._stop_strings() + claims)
+        chosen = self._named()
         faults = [
             f"{claim.source} has {fault}"
             for claim in claims
@@ -155,19 +158,26 @@ class StopTokenChooser:
             )
         return chosen
 
+    def _named(self) -> _Chosen:
+        """The control tokens that the stop strings and the EOS fields name."""
+        return self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
+
+    def _sound_template(self) -> _Chosen:
+        listed = self._template_list()
+        if not listed or not all(map(self._is_sound, listed.value)):
+            return {}
+        return dict.fromkeys(listed.value, listed.source)
+
     def _stop_strings(self) -> list[Claim]:
         if self.config.stop_strings or not self.template:
             return self.config.stop_strings
         template = self.template.value
         return [Claim(text, f"template {template.name}: stop_str") for text in template.stop_str or []]
 
-    def _ids(self, token: int | str) -> list[int]:
-        return [token] if isinstance(token, int) else self.vocabulary.find(token)
-
     def _sound(self, claims: Iterable[Claim]) -> _Chosen:
         chosen: _Chosen = {}
         for claim in claims:
-            for token_id in filter(self._is_sound, self._ids(claim.token)):
+            for token_id in filter(self._is_sound, self.vocabulary.find(claim.token)):
                 chosen.setdefault(token_id, claim.source)
         return chosen
 
@@ -179,7 +189,7 @@ class StopTokenChooser:
         return not self.vocabulary.knows_control_ids
 
     def _claim_fault(self, claim: Claim) -> str | None:
-        ids = self._ids(claim.token)
+        ids = self.vocabulary.find(claim.token)
         if any(map(self._is_sound, ids)):
             return None
         return self._fault(ids[0]) if ids else f"{claim.token!r}, which is not a token"

@@ -44,21 +44,14 @@ def built_in_templates() -> dict[str, TemplateSpec]:
     return {spec.name: spec for path in sorted(folder.glob("*.toml")) for spec in _read_file(path)}
 
 
-def template_file(option: str | PathLike[str] | None) -> Path | None:
-    """The user's own file, if that is what --template gives."""
-    if option is None or (isinstance(option, str) and option in built_in_templates()):
-        return None
-    return Path(option).expanduser()
-
-
 def named_template(option: str | PathLike[str] | None, config: ModelConfig) -> Fact[TemplateSpec] | None:
     """The template that the user names, or else the one that the config names, if it is known."""
     templates, stated = built_in_templates(), config.template_name
     if option is None:
         return Fact(templates[stated.value], stated.source) if stated and stated.value in templates else None
-    path = template_file(option)
-    if path is None:
-        return Fact(templates[fspath(option)], "--template")
+    if isinstance(option, str) and option in templates:
+        return Fact(templates[option], "--template")
+    path = Path(option)
     if not path.is_file():
         names = difflib.get_close_matches(fspath(option), templates, n=4) or sorted(templates)
         raise PackagingError(

@@ -7,11 +7,12 @@ from pydantic import BaseModel, BeforeValidator
 
 from ..audit import Audit
 from ..files import ModelFiles, decode_text
-from .pieces import is_bracketed
+from .pieces import METASPACE, is_bracketed
 from .vocabulary import Claim, Vocabulary
 
 _CONFIG, _MAP, _ADDED = "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"
 _CHAT_TEMPLATE = "chat_template.jinja"
+DECLARATION_NAMES = (_CONFIG, _MAP, _ADDED)
 
 
 def _content(token: Any) -> Any:
@@ -78,24 +79,29 @@ class Declarations:
         # Some models pad with an ordinary token such as "!", which must stay text.
         for token_id, piece in list(vocabulary.pieces.items()):
             if piece in self.special_names and (
-                is_bracketed(piece) or (token_id in vocabulary.added and piece.strip())
+                is_bracketed(piece.lstrip(METASPACE)) or (token_id in vocabulary.added and piece.strip())
             ):
                 vocabulary.put_control(token_id, piece)
-        vocabulary.eos[:0] = self.eos
+        # A declared EOS overrides the tokenizer file's own, as in transformers, unless it is unusable.
+        usable = any(vocabulary.is_marker(i) for claim in self.eos for i in vocabulary.find(claim.token))
+        vocabulary.eos = self.eos + ([] if usable else vocabulary.eos)
 
     def _add_tokens(self, vocabulary: Vocabulary, audit: Audit) -> None:
         clashes = []
         for addition in self.additions:
             token_id, piece = addition.token_id, addition.piece
-            if token_id in vocabulary and piece not in (
-                vocabulary.pieces.get(token_id),
-                vocabulary.name(token_id),
-            ):
+            spellings = (vocabulary.pieces.get(token_id), vocabulary.name(token_id))
+            if token_id in vocabulary.placeholders:
+                vocabulary.put_control(token_id, piece)
+            elif token_id in vocabulary and piece not in spellings:
                 clashes.append(addition)
             elif addition.special:
                 vocabulary.put_control(token_id, piece)
-            elif token_id not in vocabulary.control:
+            elif token_id not in vocabulary:
                 vocabulary.put_piece(token_id, piece, added=True)
+            else:
+                vocabulary.pieces.setdefault(token_id, piece)
+                vocabulary.added.add(token_id)
         if clashes:
             first, count = clashes[0], len({clash.token_id for clash in clashes})
             audit.warn(

@@ -1,24 +1,36 @@
 """Picks a model's tokenizer file and the reader for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from typing import Literal
 
 from ..audit import Audit
 from ..errors import PackagingError
 from ..files import ModelFiles
 from .declarations import Declarations
-from .rwkv import read_rwkv
+from .rwkv import is_rwkv_file, read_packed_rwkv, read_rwkv
 from .sentencepiece_model import read_sentencepiece
-from .tekken import read_tekken
+from .tekken import is_tekken_file, read_tekken
 from .tiktoken_ranks import add_well_known_control_tokens, is_rank_file, read_ranks
 from .tokenizer_json import read_tokenizer_json, word_piece_refusal
 from .vocab_json import read_vocab_json
 from .vocabulary import Vocabulary
 
+Format = Literal["tokenizer.json", "vocab.json", "tekken", "sentencepiece", "tiktoken", "rwkv", "packed-rwkv"]
+
+_READERS: dict[Format, Callable[[bytes, str], Vocabulary]] = {
+    "tokenizer.json": read_tokenizer_json,
+    "tekken": read_tekken,
+    "sentencepiece": read_sentencepiece,
+    "tiktoken": read_ranks,
+    "rwkv": read_rwkv,
+    "packed-rwkv": read_packed_rwkv,
+}
+
 # Best first. web-llm too takes tokenizer.json before tokenizer.model.
 _PATTERNS = (
-    *("tokenizer.json", "tekken.json", "tokenizer.model", "vocab.json", "spiece.model"),
-    *("*tekken*.json", "*.model.v[0-9]*", "*.tiktoken", "*rwkv_vocab*.txt", "*.model", "vocab.txt"),
+    *("tokenizer.json", "tekken.json", "tokenizer.model", "vocab.json", "spiece.model", "*tekken*.json"),
+    *("*.model.v[0-9]*", "*.tiktoken", "*rwkv_vocab*.txt", "tokenizer_model", "*.model", "vocab.txt"),
 )
 # fairseq models shift this file's ids in code, so it does not say what an id means.
 _UNRELIABLE = "sentencepiece.bpe.model"
@@ -45,24 +57,28 @@ def choose_tokenizer_file(files: ModelFiles, listed: Sequence[str]) -> str:
     )
 
 
+def identify_format(name: str, data: bytes) -> Format:
+    """A name alone can mislead: Llama 3's tokenizer.model is a rank file."""
+    if name.endswith("vocab.json"):
+        return "vocab.json"
+    if name.endswith(".json"):
+        return "tekken" if "tekken" in name or is_tekken_file(data) else "tokenizer.json"
+    if name.endswith(".tiktoken") or is_rank_file(data):
+        return "tiktoken"
+    if name == "tokenizer_model":
+        return "packed-rwkv"
+    if name == "vocab.txt" and not is_rwkv_file(data):
+        raise word_piece_refusal(name)
+    return "rwkv" if name.endswith(".txt") else "sentencepiece"
+
+
 def read_vocabulary(files: ModelFiles, name: str, declarations: Declarations, audit: Audit) -> Vocabulary:
-    vocabulary = _read(files, name)
+    data = files.read(name)
+    kind = identify_format(name, data)
+    vocabulary = read_vocab_json(data, name, files) if kind == "vocab.json" else _READERS[kind](data, name)
     if not vocabulary.text:
         raise PackagingError(f"{name} holds no tokens. Fetch the file again.", code="malformed")
     declarations.apply(vocabulary, audit)
     if not vocabulary.knows_control_ids:
         add_well_known_control_tokens(vocabulary)
     return vocabulary
-
-
-def _read(files: ModelFiles, name: str) -> Vocabulary:
-    if name == "vocab.txt":
-        raise word_piece_refusal(name)
-    if fnmatchcase(name, "*vocab.json"):
-        return read_vocab_json(files, name)
-    data = files.read(name)
-    if name.endswith(".json"):
-        return read_tekken(data, name) if "tekken" in name else read_tokenizer_json(data, name)
-    if name.endswith(".tiktoken") or is_rank_file(data):
-        return read_ranks(data, name)
-    return read_rwkv(data, name) if name.endswith(".txt") else read_sentencepiece(data, name)

@@ -1,6 +1,7 @@
 """How tokenizers spell bytes as text. A piece is such a spelling; a token is the bytes."""
 
 import re
+from collections.abc import Collection
 
 # GPT-2's alphabet: printable Latin-1 stands for itself, and the other bytes take U+0100 onwards.
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
@@ -22,6 +23,10 @@ def utf8(piece: str) -> bytes:
         return piece.encode()
     except UnicodeEncodeError:
         return b""
+
+
+def is_whole_text(token: bytes) -> bool:
+    return token.decode(errors="ignore").encode() == token
 
 
 def to_byte_level(token: bytes) -> str:
@@ -47,3 +52,8 @@ def from_metaspace(piece: str) -> bytes:
 
 def is_bracketed(piece: str) -> bool:
     return _MARKER.fullmatch(piece) is not None
+
+
+def looks_byte_level(pieces: Collection[str]) -> bool:
+    """In a learned vocabulary, a good share of the pieces start with a space. No language has as many Ġs."""
+    return sum(piece.startswith(_CHAR_OF_BYTE[0x20]) for piece in pieces) > len(pieces) / 20

@@ -1,6 +1,7 @@
 """Mistral's tekken.json, read as plain JSON so that mistral-common is not needed."""
 
 import base64
+from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
@@ -37,6 +38,10 @@ class _File(BaseModel):
     special_tokens: list[_SpecialToken] | None = None
 
 
+def is_tekken_file(data: bytes) -> bool:
+    return b'"default_num_special_tokens"' in data
+
+
 def read_tekken(data: bytes, source: str) -> Vocabulary:
     file = parse_json(data, _File, source)
     size, special_count = file.config.default_vocab_size, file.config.default_num_special_tokens
@@ -44,9 +49,12 @@ def read_tekken(data: bytes, source: str) -> Vocabulary:
     if file.special_tokens is not None:
         names = {token.rank: token.token_str for token in file.special_tokens}
 
-    vocabulary = Vocabulary(source, "raw", eos=[Claim(_EOS, f"{source}: end-of-sequence token")])
+    vocabulary = _empty_vocabulary(source)
     for token_id in range(special_count):
-        vocabulary.put_control(token_id, names.get(token_id, f"<SPECIAL_{token_id}>"))
+        if token_id in names:
+            vocabulary.put_control(token_id, names[token_id])
+        else:
+            vocabulary.put_placeholder(token_id, f"<SPECIAL_{token_id}>")
     # The file lists more ranks than the model uses. `token_str` is lossy, so only `token_bytes` counts.
     for token in file.vocab:
         if special_count + token.rank < size:
@@ -58,3 +66,17 @@ def read_tekken(data: bytes, source: str) -> Vocabulary:
     if special_count + len(vocabulary.text) != size:
         raise malformed(source, f"does not list the {size:,} tokens that its default_vocab_size says")
     return vocabulary
+
+
+def from_tekkenizer(tekkenizer: Any, source: str) -> Vocabulary:
+    """Its `vocab()` is as lossy as `token_str`, so bytes are asked for one id at a time."""
+    vocabulary = _empty_vocabulary(source)
+    for token_id in range(tekkenizer.num_special_tokens):
+        vocabulary.put_control(token_id, tekkenizer.id_to_piece(token_id))
+    for token_id in range(tekkenizer.num_special_tokens, tekkenizer.n_words):
+        vocabulary.put_bytes(token_id, tekkenizer.id_to_byte_piece(token_id))
+    return vocabulary
+
+
+def _empty_vocabulary(source: str) -> Vocabulary:
+    return Vocabulary(source, "raw", eos=[Claim(_EOS, f"{source}: end-of-sequence token")])

@@ -6,9 +6,11 @@ tiktoken's own loader is not used: it caches by path, so it goes on serving a fi
 import base64
 import codecs
 import re
+from contextlib import suppress
+from typing import Any
 
 from ..files import malformed, numbered_lines
-from .vocabulary import Vocabulary
+from .vocabulary import Claim, Vocabulary
 
 _FIRST_LINE = re.compile(rb"\s*[A-Za-z0-9+/]+={0,2}[ \t]+\d+\s*\n")
 
@@ -49,6 +51,18 @@ def read_ranks(data: bytes, source: str) -> Vocabulary:
         if token_id in vocabulary:
             raise malformed(source, f"line {number} repeats the rank {token_id}")
         vocabulary.put_bytes(token_id, token)
+    return vocabulary
+
+
+def from_encoding(encoding: Any, source: str) -> Vocabulary:
+    vocabulary = Vocabulary(source, "raw")
+    for token in encoding.token_byte_values():
+        vocabulary.put_bytes(encoding.encode_single_token(token), token)
+    for name in sorted(encoding.special_tokens_set):
+        (token_id,) = encoding.encode(name, allowed_special={name}, disallowed_special=())
+        vocabulary.put_control(token_id, name)
+    with suppress(KeyError):
+        vocabulary.eos.append(Claim(encoding.eot_token, f"{source}: eot_token"))
     return vocabulary
 
 

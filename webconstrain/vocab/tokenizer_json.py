@@ -12,13 +12,14 @@ from ..errors import PackagingError
 from ..files import malformed, parse_json, validate
 from ..manifest import VocabType
 from .pieces import METASPACE, from_byte_fallback, from_byte_level, utf8
-from .vocabulary import Vocabulary
+from .vocabulary import Claim, Vocabulary
 
 
 class _AddedToken(BaseModel):
     id: int
     content: str
     special: bool = False
+    control: bool = False
 
 
 class _Step(BaseModel):
@@ -28,10 +29,11 @@ class _Step(BaseModel):
     decoders: list["_Step"] = []
     pretokenizers: list["_Step"] = []
     normalizers: list["_Step"] = []
-    pattern: dict[str, str] = {}
+    pattern: dict[str, Any] = {}
     content: str = ""
     replacement: str = METASPACE
     prepend_scheme: str | None = None
+    prepend: str | None = None
     add_prefix_space: bool | None = None
     start: int = 0
     stop: int = 0
@@ -49,6 +51,7 @@ class _Model(BaseModel):
     unk_token: str | None = None
     unk_id: int | None = None
     byte_fallback: bool = False
+    byte_level: bool = False
     continuing_subword_prefix: str | None = None
     end_of_word_suffix: str | None = None
 
@@ -59,6 +62,9 @@ class _File(BaseModel):
     decoder: _Step | None = None
     pre_tokenizer: _Step | None = None
     normalizer: _Step | None = None
+    # Version 2.0 of the format, which `tokenizers` 1 writes, adds these two.
+    piece_normalizer: _Step | None = None
+    role_to_token: dict[str, str] | None = None
 
 
 def word_piece_refusal(source: str, kind: str = "WordPiece") -> PackagingError:
@@ -89,12 +95,14 @@ def read_tokenizer_json(data: bytes | str, source: str) -> Vocabulary:
         unknown_id = ids.get(model.unk_token) if model.unk_token else None
 
     for token in file.added_tokens or []:
-        if token.special:
+        if token.special or token.control:
             vocabulary.put_control(token.id, token.content)
         else:
             vocabulary.put_piece(token.id, token.content, added=True)
     if unknown_id is not None and unknown_id in vocabulary:
         vocabulary.put_control(unknown_id, vocabulary.pieces[unknown_id])
+    if eos := (file.role_to_token or {}).get("eos_token"):
+        vocabulary.eos.append(Claim(eos, f"{source}: role_to_token.eos_token"))
     return vocabulary
 
 
@@ -108,7 +116,10 @@ def put_pieces(vocabulary: Vocabulary, entries: Iterator[tuple[str, int]]) -> No
 
 def _implied(file: _File) -> list[_Step]:
     """For a file without a decoder, the steps that undo what its encoder does."""
-    encoder = [step for part in (file.normalizer, file.pre_tokenizer) if part for step in part.flattened()]
+    if file.model.byte_level:
+        return [_Step(type="ByteLevel")]
+    parts = (file.normalizer, file.piece_normalizer, file.pre_tokenizer)
+    encoder = [step for part in parts if part for step in part.flattened()]
     steps = [step for step in encoder if step.type in ("ByteLevel", "Metaspace")]
     if any(step.type == "Replace" and step.content == METASPACE for step in encoder):
         prepends = any(step.type == "Prepend" for step in encoder)
@@ -127,7 +138,9 @@ def _empty_vocabulary(decoder: list[_Step], source: str) -> Vocabulary:
             to_bytes = from_byte_fallback
         elif step.type == "Metaspace":
             replacements.append((step.replacement, " "))
-            strips |= step.prepend_scheme != "never" and step.add_prefix_space is not False
+            strips |= (
+                "never" not in (step.prepend_scheme, step.prepend) and step.add_prefix_space is not False
+            )
         elif step.type == "Replace" and (literal := _literal(step.pattern)):
             replacements.append((literal, step.content))
         elif step.type == "Strip" and step.content == " " and step.start <= 1 and step.stop == 0:
@@ -154,6 +167,9 @@ def _empty_vocabulary(decoder: list[_Step], source: str) -> Vocabulary:
     return Vocabulary(source, vocab_type, strips, decode)
 
 
-def _literal(pattern: dict[str, str]) -> str | None:
+def _literal(pattern: dict[str, Any]) -> str | None:
     """A regular expression could match across tokens; the one that converters write cannot."""
-    return METASPACE if pattern.get("Regex") == METASPACE else pattern.get("String")
+    regex, literal = pattern.get("Regex"), pattern.get("String")
+    if (regex.get("pattern") if isinstance(regex, dict) else regex) == METASPACE:
+        return METASPACE
+    return literal if isinstance(literal, str) else None

@@ -1,17 +1,17 @@
 """GPT-2's pair of files: vocab.json and merges.txt."""
 
-from ..files import ModelFiles, malformed, numbered_lines
+from ..files import ModelFiles, malformed, numbered_lines, parse_json
 from .pieces import METASPACE, from_byte_fallback, from_byte_level, to_byte_level
 from .tokenizer_json import put_pieces, word_piece_refusal
 from .vocabulary import Vocabulary
 
-_MERGES = "merges.txt"
+MERGES_NAME = "merges.txt"
 
 
-def read_vocab_json(files: ModelFiles, name: str) -> Vocabulary:
-    ids = files.json(name, dict[str, int])
+def read_vocab_json(data: bytes, name: str, files: ModelFiles) -> Vocabulary:
+    ids = parse_json(data, dict[str, int], name)
     vocabulary = from_piece_ids(ids, name)
-    if _MERGES in files:
+    if MERGES_NAME in files:
         mark_unmerged(vocabulary, _merged_pieces(files, ids))
     return vocabulary
 
@@ -48,11 +48,11 @@ def _from_sentencepiece(piece: str) -> bytes:
 
 def _merged_pieces(files: ModelFiles, ids: dict[str, int]) -> set[str]:
     merged = set()
-    for number, line in numbered_lines(files.read(_MERGES), _MERGES):
+    for number, line in numbered_lines(files.read(MERGES_NAME), MERGES_NAME):
         if line.startswith("#version"):
             continue
         piece = "".join(line.strip(" ").split(" ")[:2])
         if piece not in ids:
-            raise malformed(_MERGES, f"line {number} makes {piece!r}, which vocab.json does not have")
+            raise malformed(MERGES_NAME, f"line {number} makes {piece!r}, which vocab.json does not have")
         merged.add(piece)
     return merged

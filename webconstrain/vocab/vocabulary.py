@@ -31,6 +31,8 @@ class Vocabulary:
     pieces: dict[int, str] = field(default_factory=dict)
     # Ids that were put in whole, not learned from text.
     added: set[int] = field(default_factory=set)
+    # Control tokens that the format reserves but does not name. A declaration may name them.
+    placeholders: set[int] = field(default_factory=set)
     eos: list[Claim] = field(default_factory=list)
     # False where control tokens exist that no file names, so that an unknown id may be one.
     knows_control_ids: bool = True
@@ -53,6 +55,10 @@ class Vocabulary:
         self.control.add(token_id)
         self.pieces[token_id] = name
 
+    def put_placeholder(self, token_id: int, name: str) -> None:
+        self.put_control(token_id, name)
+        self.placeholders.add(token_id)
+
     def __contains__(self, token_id: int) -> bool:
         return token_id in self.text or token_id in self.control
 
@@ -68,8 +74,10 @@ class Vocabulary:
             return self.pieces[token_id]
         return self.text.get(token_id, b"").decode(errors="backslashreplace")
 
-    def find(self, name: str) -> list[int]:
-        """The markers with this name, or else the ids with this text, or else those spelled this way."""
+    def find(self, name: int | str) -> list[int]:
+        """An id as it is. For a name: the markers with it, or else the ids with this text or spelling."""
+        if isinstance(name, int):
+            return [name]
         spelled = sorted(token_id for token_id, piece in self.pieces.items() if piece == name)
         markers = [token_id for token_id in spelled if self.is_marker(token_id)]
         wanted = utf8(name)
