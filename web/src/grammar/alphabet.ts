@@ -19,6 +19,8 @@ export interface Alphabet {
   readonly chars: CharSet;
   /** By name. */
   readonly controlTokens: ReadonlyMap<string, ControlToken>;
+  /** The text, or the control name, of the token with this id or text. Absent where there is no vocabulary. */
+  readonly findToken?: (token: number | string) => string | undefined;
 }
 
 export const FULL_ALPHABET: Alphabet = { chars: ALL_CHARS, controlTokens: new Map() };

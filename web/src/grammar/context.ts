@@ -56,8 +56,8 @@ export class Context {
   }
 
   /** Plain text that matches an expression of `pool.text.exprs`. */
-  text(expr: CharExpr): Term {
-    const state = this.pool.text.start(expr);
+  text(expr: CharExpr, maxChars = Infinity): Term {
+    const state = this.pool.text.start(expr, 0, maxChars);
     if (!state) return this.terms.never;
     this.textStarts.set(state, { quoted: false });
     return this.terms.lexeme(this.pool.textSpeller.lexeme(state));

@@ -60,6 +60,12 @@ function computeFront(terms: Terms, root: Term): Front {
         if (min === 0) pending.push(tail);
         break;
       }
+      case "nonEmpty": {
+        const body = frontOf(terms, node.body);
+        lexemes.push(...body.lexemes);
+        for (const bodyTail of body.tails) tails.push(terms.seq(bodyTail, tail));
+        break;
+      }
       case "capture": {
         captures ??= [];
         captures.push({ capture: node.capture, tail });

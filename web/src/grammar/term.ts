@@ -19,6 +19,7 @@ type Node =
       shortest: (() => ByteString) | undefined;
       expansion: Term | undefined;
     }
+  | { kind: "nonEmpty"; body: Term }
   | { kind: "capture"; capture: Capture }
   | { kind: "doubt" };
 
@@ -86,6 +87,15 @@ export class Terms {
   seq(head: Term, tail: Term): Term {
     if (head === this.never || tail === this.empty) return head;
     if (tail === this.never || head === this.empty) return tail;
+    // `x* x*` is `x*`. Without this, `sum ::= sum "+" sum` would stack one more loop for each operand.
+    if (
+      tail.head === head &&
+      head.node.kind === "repeat" &&
+      head.node.min === 0 &&
+      head.node.max === Infinity
+    ) {
+      return tail;
+    }
     tail.prefixed ??= new Map();
     let term = tail.prefixed.get(head);
     if (!term) {
@@ -135,6 +145,11 @@ export class Terms {
    */
   lazy(expand: () => Term, shortest?: () => ByteString): Term {
     return this.make({ kind: "lazy", expand, shortest, expansion: undefined });
+  }
+
+  /** `body` without its empty match. It has no `shortest`, so it may only start a lazy term that has one. */
+  nonEmpty(body: Term): Term {
+    return this.keyed(`+${body.id}`, () => this.make({ kind: "nonEmpty", body }));
   }
 
   capture(capture: Capture): Term {

@@ -38,6 +38,13 @@ export const union = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) =
 export const intersect = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) => x && y);
 export const subtract = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) => x && !y);
 
+/** By halves, so that thousands of sets take no quadratic time. */
+export function unionOf(sets: readonly CharSet[]): CharSet {
+  if (sets.length < 2) return sets[0] ?? NO_CHARS;
+  const half = sets.length >> 1;
+  return union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half)));
+}
+
 /** How many boundaries are at or below the code point: odd inside the set, even outside. */
 function rank(set: CharSet, codePoint: number): number {
   let low = 0;
