@@ -1,0 +1,167 @@
+/** How each validation keyword is read. Any other keyword is an annotation. */
+
+import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
+import { type Place, UNSTATED_DRAFT } from "./document.ts";
+import { FORMATS } from "./formats.ts";
+import { dependencyRule, everyKeyRule, type MemberChange, membersRule, mentionRule } from "./object-keywords.ts";
+import { countAt, entriesAt, equalsRule, keyPatternAt, namesAt, numberAt, patternExpr } from "./operands.ts";
+import type { Reader } from "./reader.ts";
+import { ANYTHING, NOTHING, Rule } from "./rule.ts";
+import { boundRule, countRule, formatRule, multipleRule, patternRule, typeRule } from "./scalar-keywords.ts";
+import { presence, unevaluated } from "./unevaluated.ts";
+
+/** `place` is the keyword's value, and `schema` the object that holds it. */
+export type ReadKeyword = (place: Place, schema: Place, reader: Reader) => Rule[];
+
+const TYPES = ["null", "boolean", "object", "array", "number", "integer", "string"];
+
+const type: ReadKeyword = (place, schema) => {
+  const types = [place.value].flat() as string[];
+  if (!types.every((name) => TYPES.includes(name))) throw place.invalid(`one or more of ${TYPES.join(", ")}`);
+  if (schema.draft === UNSTATED_DRAFT && schema.get("nullable") === true) types.push("null");
+  return [typeRule(place.path, types)];
+};
+
+const count =
+  (of: "string" | "array" | "object"): ReadKeyword =>
+  (place) => [countRule(place.path, of, place.key.startsWith("min"), countAt(place))];
+
+const bound: ReadKeyword = (place, schema) => {
+  const isLower = /inimum/.test(place.key);
+  // Draft 4 and OpenAPI 3.0 write an exclusive bound as a flag beside the inclusive one.
+  const flag = isLower ? "exclusiveMinimum" : "exclusiveMaximum";
+  if (place.key === flag && typeof place.value === "boolean") return [];
+  const exclusive = place.key === flag || schema.get(flag) === true;
+  return [boundRule(place.path, isLower, { value: numberAt(place), exclusive })];
+};
+
+const format: ReadKeyword = ({ value, path }, _, { context }) => {
+  const known = FORMATS.get(value as string);
+  if (!known) return [];
+  if (known.omits) context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
+  const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
+  return [formatRule(path, whole(known.narrow), () => whole(known.wide), known.maxLength)];
+};
+
+const members: ReadKeyword = (place, schema, reader) => {
+  const listsProperties = schema.has("properties");
+  if (place.key === "required" && listsProperties) return [];
+  const required = new Set(schema.has("required") ? namesAt(schema.at("required")) : []);
+  const changes: MemberChange[] = entriesAt(schema.at("properties")).map((entry) => ({
+    name: entry.key,
+    rule: reader.context.attempt(() => reader.ruleAt(entry)),
+    required: required.delete(entry.key),
+    listed: true,
+    ordered: true,
+  }));
+  for (const name of required) changes.push({ name, required: true, listed: true });
+  return [membersRule(place.path, changes, listsProperties)];
+};
+
+const additionalProperties: ReadKeyword = (place, schema, reader) => {
+  const patterns = entriesAt(schema.at("patternProperties")).map((entry) => keyPatternAt(reader.context, entry));
+  const keys = patterns.length > 0 ? new Rule("any", place.path, patterns).negation : ANYTHING;
+  const except = new Set(entriesAt(schema.at("properties")).map(({ key }) => key));
+  return [everyKeyRule(place.path, { keys, except, value: reader.ruleAt(place) })];
+};
+
+const dependencies: ReadKeyword = (place, _, reader) =>
+  entriesAt(place).map((entry) => {
+    const { key, path, value } = entry;
+    if (Array.isArray(value) || place.key === "dependentRequired") return dependencyRule(path, key, namesAt(entry));
+    return new Rule("if", path, [presence(entry), reader.ruleAt(entry), ANYTHING]);
+  });
+
+const items: ReadKeyword = (place, schema, reader) => {
+  const { path, value, key } = place;
+  if (Array.isArray(value) || key === "prefixItems") return [prefixRule(path, reader.rulesAt(place))];
+  const tuple = key === "items" ? schema.has("prefixItems") && schema.get("prefixItems") : schema.get("items");
+  if (Array.isArray(tuple)) return [itemsRule(path, tuple.length, reader.ruleAt(place))];
+  return key === "items" ? [itemsRule(path, 0, reader.ruleAt(place))] : [];
+};
+
+const contains: ReadKeyword = (place, schema, reader) => {
+  const countOr = (name: string, absent: number) => (schema.has(name) ? countAt(schema.at(name)) : absent);
+  const rule = reader.ruleAt(place);
+  return [containsRule(place.path, rule, countOr("minContains", 1), countOr("maxContains", Infinity))];
+};
+
+const conditional: ReadKeyword = (place, schema, reader) => {
+  if (!schema.has("then") && !schema.has("else")) return [];
+  const outcomes = ["then", "else"].map((name) => (schema.has(name) ? reader.ruleAt(schema.at(name)) : ANYTHING));
+  const tested = entriesAt(place.at("properties")).map(({ key }) => key);
+  return [mentionRule(place.path, tested), new Rule("if", place.path, [reader.ruleAt(place), ...outcomes])];
+};
+
+const combination =
+  (kind: "all" | "any" | "one"): ReadKeyword =>
+  (place, _, reader) => [new Rule(kind, place.path, reader.rulesAt(place))];
+
+const reference: ReadKeyword = (place, _, reader) => [reader.ruleAt(reader.document.resolve(place))];
+
+export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
+  Object.entries<ReadKeyword>({
+    type,
+    const: (place) => [equalsRule(place.path, [place])],
+    enum: (place) => {
+      if (!Array.isArray(place.value)) throw place.invalid("a list of values");
+      return [equalsRule(place.path, place.children())];
+    },
+
+    minimum: bound,
+    maximum: bound,
+    exclusiveMinimum: bound,
+    exclusiveMaximum: bound,
+    multipleOf: (place) => {
+      const step = numberAt(place);
+      if (step.sign <= 0) throw place.invalid("above 0");
+      return [multipleRule(place.path, step)];
+    },
+
+    minLength: count("string"),
+    maxLength: count("string"),
+    pattern: (place, _, { context }) => {
+      if (typeof place.value !== "string") throw place.invalid("a string");
+      return [patternRule(place.path, patternExpr(context, place.value, place.path))];
+    },
+    format,
+
+    properties: members,
+    required: members,
+    additionalProperties,
+    patternProperties: (place, _, reader) =>
+      entriesAt(place).map((entry) =>
+        everyKeyRule(entry.path, { keys: keyPatternAt(reader.context, entry), value: reader.ruleAt(entry) }),
+      ),
+    propertyNames: (place, _, reader) => [
+      everyKeyRule(place.path, { keys: reader.ruleAt(place).negation, value: NOTHING }, ANYTHING),
+    ],
+    minProperties: count("object"),
+    maxProperties: count("object"),
+    dependencies,
+    dependentRequired: dependencies,
+    dependentSchemas: dependencies,
+    unevaluatedProperties: unevaluated,
+
+    prefixItems: items,
+    items,
+    additionalItems: items,
+    minItems: count("array"),
+    maxItems: count("array"),
+    contains,
+    uniqueItems: (place) => {
+      if (typeof place.value !== "boolean") throw place.invalid("true or false");
+      return place.value ? [uniqueRule(place.path)] : [];
+    },
+    unevaluatedItems: unevaluated,
+
+    allOf: combination("all"),
+    anyOf: combination("any"),
+    oneOf: combination("one"),
+    not: (place, _, reader) => [new Rule("not", place.path, [reader.ruleAt(place)])],
+    if: conditional,
+    $ref: reference,
+    $dynamicRef: reference,
+    $recursiveRef: reference,
+  }),
+);

@@ -1,0 +1,60 @@
+/** Writes strings, numbers, booleans and null. */
+
+import { WordTrie } from "../chars/word-trie.ts";
+import { LIMITS, limitError } from "../limits.ts";
+import { shortest, type Term } from "../term.ts";
+import { compare, type Decimal, decimal, nextDouble, survivesRounding, toDouble } from "./decimal.ts";
+import { numberLexeme } from "./number-lexeme.ts";
+import type { Plan, Site } from "./plan.ts";
+import type { Bound, NumberShape, ScalarShape } from "./shapes.ts";
+
+export function scalarPlan(shape: ScalarShape, site: Site): Plan {
+  const term = scalarTerm(shape, site);
+  const size = term === site.syntax.terms.never ? Infinity : shortest(term).length;
+  const obstacle = `no ${shape.type} that can be written meets all of its keywords`;
+  return { size: () => size, term: () => term, obstacle: () => obstacle };
+}
+
+function scalarTerm(shape: ScalarShape, site: Site): Term {
+  const { context, terms } = site.syntax;
+  if (shape.type === "string") {
+    if (shape.min > LIMITS.shortestOutput) throw limitError("The shortest valid string is too long", site.path);
+    return site.syntax.string(shape);
+  }
+  if (!shape.values) return numberTerm(shape as NumberShape, site);
+  const words = shape.values.filter(
+    (word) =>
+      context.pool.canSpell(word) && !(site.isCompared && shape.type === "number" && !survivesRounding(decimal(word))),
+  );
+  if (words.length < 3) return terms.alt(words.map((word) => terms.bytes(word)));
+  return terms.lexeme(context.pool.textSpeller.lexeme(new WordTrie(words)));
+}
+
+function numberTerm(shape: NumberShape, { syntax, isCompared, logic }: Site): Term {
+  const { terms, context } = syntax;
+  const { integer, multipleOf, notMultipleOf } = shape;
+  const [min, max] = [tightest(shape.lower, 1), tightest(shape.upper, -1)];
+  if (!min || !max || !context.pool.canSpell("0123456789+-.eE")) return terms.never;
+  const lossless = isCompared || multipleOf.length + notMultipleOf.length > 0;
+  const states = context.pool.numbers;
+  const known = states.size;
+  const lexeme = numberLexeme(states, { min, max, multipleOf, notMultipleOf, integer, lossless });
+  logic.spend(20 * (states.size - known));
+  return terms.lexeme(lexeme);
+}
+
+/**
+ * One inclusive bound for lower (1) or upper (-1) bounds, within the finite doubles; null if they lie beyond. An
+ * exclusive bound moves in to the next double, or a number just inside it would round onto it.
+ */
+function tightest(bounds: readonly Bound[], inward: number): Decimal | null {
+  let best = decimal(-inward * Number.MAX_VALUE);
+  for (const { value, exclusive } of bounds) {
+    const double = toDouble(value);
+    const inside = exclusive && Number.isFinite(double) ? nextDouble(double, inward) : double;
+    if (inside * inward === Infinity) return null;
+    const bound = inside === double ? value : decimal(inside);
+    if (compare(bound, best) * inward > 0) best = bound;
+  }
+  return best;
+}

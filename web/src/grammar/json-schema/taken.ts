@@ -1,0 +1,104 @@
+/** The keys or items that were already written, as a term that recognises each of them in every spelling. */
+
+import { type ByteString, fromBytes } from "../bytes.ts";
+import { firstUnused } from "../capture.ts";
+import type { CharState } from "../chars/automaton.ts";
+import { WordTrie } from "../chars/word-trie.ts";
+import { Lexeme } from "../lexeme.ts";
+import { frontOf, stepBytes } from "../step.ts";
+import type { Term } from "../term.ts";
+import { decimal, plain } from "./decimal.ts";
+import type { Syntax } from "./syntax.ts";
+
+const decoder = new TextDecoder();
+
+export const valueOfText = (text: ByteString): unknown => JSON.parse(decoder.decode(fromBytes(text)));
+
+const withWord = (trie: WordTrie | undefined, word: string) => trie?.with(word) ?? new WordTrie([word]);
+
+/** Persistent. Numbers in it must be lossless (see `NumberRange`), which leaves them few spellings. */
+export class Taken {
+  private recognizer: Term | undefined;
+
+  private constructor(
+    private readonly syntax: Syntax,
+    private readonly strings?: WordTrie,
+    private readonly unquoted?: WordTrie,
+    private readonly containers = syntax.terms.never,
+  ) {}
+
+  static of(syntax: Syntax, strings: string[] = []): Taken {
+    return new Taken(syntax, strings.length > 0 ? new WordTrie(strings) : undefined);
+  }
+
+  get term(): Term {
+    const { terms, context } = this.syntax;
+    const { strings, unquoted } = this;
+    this.recognizer ??= terms.alt([
+      terms.seq(terms.bytes('"'), terms.lexeme(strings ? context.pool.takenSpeller.lexeme(strings) : null)),
+      terms.lexeme(unquoted ? unquotedLexeme(unquoted, false, false) : null),
+      this.containers,
+    ]);
+    return this.recognizer;
+  }
+
+  has(text: ByteString): boolean {
+    const { terms } = this.syntax;
+    return frontOf(terms, stepBytes(terms, this.term, text)).nullable;
+  }
+
+  with(value: unknown): Taken {
+    let { syntax, strings, unquoted, containers } = this;
+    if (typeof value === "string") strings = withWord(strings, value);
+    else if (typeof value === "object" && value) containers = syntax.terms.merge([containers, this.exactly(value)]);
+    else unquoted = withWord(unquoted, typeof value === "number" ? plain(decimal(value)) : String(value));
+    return new Taken(syntax, strings, value === 0 ? withWord(unquoted, "-0") : unquoted, containers);
+  }
+
+  /** Up to `count` short texts of `term` whose values are neither taken nor equal. */
+  fresh(term: Term, count: number): ByteString[] {
+    const texts: ByteString[] = [];
+    for (let taken: Taken = this; texts.length < count; ) {
+      const text = firstUnused(this.syntax.terms, term, taken.term);
+      if (text === null) break;
+      if (texts.push(text) < count) taken = taken.with(valueOfText(text));
+    }
+    return texts;
+  }
+
+  private exactly(value: unknown): Term {
+    const { terms, gap, comma, colon } = this.syntax;
+    if (typeof value !== "object" || !value) return Taken.of(this.syntax).with(value).term;
+    if (Array.isArray(value)) {
+      const items = value.flatMap((item) => [comma, this.exactly(item), gap]).slice(1);
+      return terms.seqOf([terms.bytes("["), gap, ...items, terms.bytes("]")]);
+    }
+    const members = Object.entries(value).map(([key, item]) =>
+      terms.lazy(() => terms.seqOf([this.exactly(key), colon, this.exactly(item), gap])),
+    );
+    const inAnyOrder = (left: Term[], separator: Term): Term => {
+      if (left.length === 0) return terms.bytes("}");
+      const rest = (member: Term) => left.filter((other) => other !== member);
+      const options = () =>
+        left.map((member) =>
+          terms.seq(
+            member,
+            terms.lazy(() => inAnyOrder(rest(member), comma)),
+          ),
+        );
+      return terms.seq(separator, terms.alt(options()));
+    };
+    return terms.seqOf([terms.bytes("{"), gap, inAnyOrder(members, terms.empty)]);
+  }
+}
+
+/** The words of `state`, each also with zeros after its point. `equal` says that the text so far is one of those. */
+function unquotedLexeme(state: CharState | undefined, inFraction: boolean, equal: boolean): Lexeme {
+  const next = (byte: number) => {
+    const target = state?.edges().find(({ chars }) => chars[0] === byte)?.target;
+    const isPadding = equal && byte === (inFraction ? 0x30 : 0x2e);
+    if (!target && !isPadding) return null;
+    return unquotedLexeme(target, inFraction || byte === 0x2e, isPadding || !!target?.accepting);
+  };
+  return new Lexeme(equal, 0x2d, 0x7a, { next, shortest: () => state?.shortest() ?? "" });
+}
