@@ -20,7 +20,9 @@ function withPrefix(shape: ArrayShape, from: number, rules: readonly Rule[], log
 }
 
 function withRest(shape: ArrayShape, from: number, rule: Rule, logic: Logic): ArrayShape {
-  const prefix = positions(shape, from, logic).map((rules, index) => (index < from ? rules : [...rules, rule]));
+  const prefix = positions(shape, from, logic).map((rules, index) =>
+    index < from ? rules : [...rules, rule],
+  );
   return { ...shape, prefix, rest: [...shape.rest, rule] };
 }
 

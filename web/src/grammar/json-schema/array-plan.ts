@@ -48,13 +48,17 @@ export class ArrayPlan implements Plan {
     const { logic, path } = site;
     const tallies = shape.tallies.slice(0, MOST_TALLIES);
     if (shape.tallies.length > MOST_TALLIES) {
-      logic.context.refuse(path, `An array can meet at most ${MOST_TALLIES} contains or negated items at once.`);
+      logic.context.refuse(
+        path,
+        `An array can meet at most ${MOST_TALLIES} contains or negated items at once.`,
+      );
     }
     this.shape = { ...shape, tallies };
     this.start = { index: 0, counts: tallies.map(() => 0) };
     this.isUnique = shape.unique !== undefined && shape.max > 1;
     const isPlainTally = tallies.length === 1 && tallies[0].max === Infinity && shape.prefix.length === 0;
-    if (tallies.length > 0 && !isPlainTally) this.refuseUnique("maxContains, several contains, or a tuple with contains");
+    if (tallies.length > 0 && !isPlainTally)
+      this.refuseUnique("maxContains, several contains, or a tuple with contains");
     if (this.isUnique && shape.min > LIMITS.distinctValues) {
       throw limitError(`minItems asks for over ${LIMITS.distinctValues} unique items`, path);
     }
@@ -85,7 +89,10 @@ export class ArrayPlan implements Plan {
 
   /** A bit for each tally that passes the test. */
   private talliesWhere(test: (min: number, max: number, index: number) => boolean): number {
-    return this.shape.tallies.reduce((bits, { min, max }, index) => bits | (+test(min, max, index) << index), 0);
+    return this.shape.tallies.reduce(
+      (bits, { min, max }, index) => bits | (+test(min, max, index) << index),
+      0,
+    );
   }
 
   /** Null if a bound forbids the item. */
@@ -96,7 +103,8 @@ export class ArrayPlan implements Plan {
       return tallies[index].max < Infinity ? next : Math.min(next, tallies[index].min);
     });
     const index = frame.index + times;
-    if (value.size === Infinity || index > max || counts.some((count, at) => count > tallies[at].max)) return null;
+    if (value.size === Infinity || index > max || counts.some((count, at) => count > tallies[at].max))
+      return null;
     return { index: max < Infinity ? index : Math.min(index, Math.max(min, prefix.length)), counts };
   }
 
@@ -131,7 +139,9 @@ export class ArrayPlan implements Plan {
   size(): number {
     const { context, space } = this.site.syntax;
     for (const cache of [this.routes, this.frames, this.samples]) cache.clear();
-    return this.lacksValues || !context.pool.canSpell(`[],${space}`) ? Infinity : this.route(this.start).size + 2;
+    return this.lacksValues || !context.pool.canSpell(`[],${space}`)
+      ? Infinity
+      : this.route(this.start).size + 2;
   }
 
   obstacle(): string | Value {
@@ -144,7 +154,8 @@ export class ArrayPlan implements Plan {
 
   confirm(): boolean {
     const { min, prefix } = this.shape;
-    if (!this.isUnique || min < 2 || this.lacksValues || this.route(this.start).size === Infinity) return true;
+    if (!this.isUnique || min < 2 || this.lacksValues || this.route(this.start).size === Infinity)
+      return true;
     if (prefix.length === 0) this.lacksValues = !this.distinctItems(this.start, Taken.of(this.site.syntax));
     // Each position of a tuple must have a value left, whatever came before it.
     for (let index = 1; index < min && prefix.length > 0; index++) {
@@ -170,8 +181,11 @@ export class ArrayPlan implements Plan {
     let used = taken;
     for (let frame = from, { choice } = this.route(frame); choice; { choice } = this.route(frame)) {
       const canGoOn = (other: Choice) => this.route(this.advance(frame, other)).size < Infinity;
-      const unused = (other: Choice) => this.samplesOf(other.value).find((text) => !texts.has(text) && !used.has(text));
-      const chosen = [choice, ...this.choicesAt(frame.index)].find((other) => canGoOn(other) && unused(other));
+      const unused = (other: Choice) =>
+        this.samplesOf(other.value).find((text) => !texts.has(text) && !used.has(text));
+      const chosen = [choice, ...this.choicesAt(frame.index)].find(
+        (other) => canGoOn(other) && unused(other),
+      );
       if (!chosen) return null;
       const text = unused(chosen) as ByteString;
       texts.add(text);
@@ -186,7 +200,10 @@ export class ArrayPlan implements Plan {
     const { syntax } = this.site;
     const { terms } = syntax;
     const taken = Taken.of(syntax);
-    return terms.seq(terms.bytes("["), this.frameTerm(this.start, terms.empty, this.isUnique ? () => taken : null));
+    return terms.seq(
+      terms.bytes("["),
+      this.frameTerm(this.start, terms.empty, this.isUnique ? () => taken : null),
+    );
   }
 
   /** The rest of the array. `separator` comes before the next item, if there is one. */

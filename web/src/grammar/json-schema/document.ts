@@ -42,7 +42,8 @@ export class Place {
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
     // A subschema is at most two levels below its parent.
-    if (this.depth > 2 * LIMITS.depth + 2) throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
+    if (this.depth > 2 * LIMITS.depth + 2)
+      throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
     const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
     this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
     const id = parent && this.isBareReference ? undefined : this.id?.split("#")[0];
@@ -84,7 +85,11 @@ export class Place {
 
   children(): Place[] {
     const { value } = this;
-    const keys = Array.isArray(value) ? Array.from(value.keys(), String) : isRecord(value) ? keysOf(value) : [];
+    const keys = Array.isArray(value)
+      ? Array.from(value.keys(), String)
+      : isRecord(value)
+        ? keysOf(value)
+        : [];
     return keys.map((key) => this.at(key));
   }
 
@@ -94,7 +99,8 @@ export class Place {
   }
 }
 
-const HOLDS_SCHEMAS_BY_NAME = /^(\$defs|definitions|properties|patternProperties|dependencies|dependentSchemas)$/;
+const HOLDS_SCHEMAS_BY_NAME =
+  /^(\$defs|definitions|properties|patternProperties|dependencies|dependentSchemas)$/;
 const HOLDS_DATA = /^(const|enum|default|examples?)$/;
 
 export class Document {
@@ -108,7 +114,10 @@ export class Document {
     const { value: text, path, key } = reference;
     if (typeof text !== "string") throw reference.invalid("a string");
     const [address, encoded = ""] = text.split(/#(.*)/s);
-    const fragment = encoded.replace(/(%[0-9a-f]{2})+/gi, (run) => new URLSearchParams(`=${run}`).get("") ?? run);
+    const fragment = encoded.replace(
+      /(%[0-9a-f]{2})+/gi,
+      (run) => new URLSearchParams(`=${run}`).get("") ?? run,
+    );
     const uri = address ? resolveUri(address, reference.uri) : reference.uri;
     const resource = address ? this.index().get(uri) : reference.resource;
     if (!resource) {
@@ -126,7 +135,11 @@ export class Document {
       const anchor = key === "$dynamicRef" ? fragment : true;
       const isDynamic = target.get(key === "$dynamicRef" ? "$dynamicAnchor" : "$recursiveAnchor") === anchor;
       if (isDynamic && this.dynamicAnchors.filter((other) => other === anchor).length > 1) {
-        throw new WebConstrainError("unsupported", `This ${key} has several possible targets. Use $ref.`, path);
+        throw new WebConstrainError(
+          "unsupported",
+          `This ${key} has several possible targets. Use $ref.`,
+          path,
+        );
       }
     }
     return target;
@@ -149,10 +162,12 @@ export class Document {
       for (const name of [place.text("$anchor"), dynamicAnchor, id?.split("#")[1]]) {
         if (name) add(`${place.uri}#${name}`);
       }
-      if (dynamicAnchor || place.get("$recursiveAnchor") === true) this.dynamicAnchors.push(dynamicAnchor ?? true);
+      if (dynamicAnchor || place.get("$recursiveAnchor") === true)
+        this.dynamicAnchors.push(dynamicAnchor ?? true);
       for (const child of place.children()) {
         if (HOLDS_DATA.test(child.key)) continue;
-        for (const next of HOLDS_SCHEMAS_BY_NAME.test(child.key) ? child.children() : [child]) pending.push(next);
+        for (const next of HOLDS_SCHEMAS_BY_NAME.test(child.key) ? child.children() : [child])
+          pending.push(next);
       }
     }
     this.targets = targets;

@@ -42,7 +42,8 @@ const MAIL_LABEL = `${ALNUM}(${LDH}*${ALNUM})?`;
 const EMAIL = `${ATOM}(\\.${ATOM})*@${MAIL_LABEL}(\\.${MAIL_LABEL})+`;
 
 const ENCODED = `%${HEX}{2}`;
-const INTERNATIONAL = "\\xa0-\\u200d\\u2010-\\u2029\\u202f-\\ud7ff\\uf900-\\ufdcf\\ufdf0-\\uffef\\u{10000}-\\u{1fffd}";
+const INTERNATIONAL =
+  "\\xa0-\\u200d\\u2010-\\u2029\\u202f-\\ud7ff\\uf900-\\ufdcf\\ufdf0-\\uffef\\u{10000}-\\u{1fffd}";
 
 /** RFC 3986, or RFC 3987 when `extra` holds its further characters. */
 function uri(extra: string, allowsRelative: boolean): string {
@@ -86,9 +87,16 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     iri: { narrow: uri(INTERNATIONAL, false), wide: "[A-Za-z][A-Za-z0-9+.-]*:[^ ]*" },
     "iri-reference": { narrow: uri(INTERNATIONAL, true), wide: "[^ ]*" },
     "uri-template": { narrow: TEMPLATE, wide: ANY },
-    uuid: { narrow: `${HEX}{8}(-${HEX}{4}){3}-${HEX}{12}`, wide: "([UuRrNn]{3}:[UuIiDd]{4}:)?[0-9A-Fa-f-]{36}" },
+    uuid: {
+      narrow: `${HEX}{8}(-${HEX}{4}){3}-${HEX}{12}`,
+      wide: "([UuRrNn]{3}:[UuIiDd]{4}:)?[0-9A-Fa-f-]{36}",
+    },
     "json-pointer": { narrow: POINTER, wide: POINTER },
     "relative-json-pointer": { narrow: `(0|[1-9]\\d*)(#|${POINTER})`, wide: "\\d[^]*" },
-    regex: { narrow: REGEX, wide: ANY, omits: "lookarounds, rarer escapes and ranges, and groups over two deep" },
+    regex: {
+      narrow: REGEX,
+      wide: ANY,
+      omits: "lookarounds, rarer escapes and ranges, and groups over two deep",
+    },
   }),
 );

@@ -3,7 +3,13 @@
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
 import { type Place, UNSTATED_DRAFT } from "./document.ts";
 import { FORMATS } from "./formats.ts";
-import { dependencyRule, everyKeyRule, type MemberChange, membersRule, mentionRule } from "./object-keywords.ts";
+import {
+  dependencyRule,
+  everyKeyRule,
+  type MemberChange,
+  membersRule,
+  mentionRule,
+} from "./object-keywords.ts";
 import { countAt, entriesAt, equalsRule, keyPatternAt, namesAt, numberAt, patternExpr } from "./operands.ts";
 import type { Reader } from "./reader.ts";
 import { ANYTHING, NOTHING, Rule } from "./rule.ts";
@@ -38,7 +44,8 @@ const bound: ReadKeyword = (place, schema) => {
 const format: ReadKeyword = ({ value, path }, _, { context }) => {
   const known = FORMATS.get(value as string);
   if (!known) return [];
-  if (known.omits) context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
+  if (known.omits)
+    context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
   const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
   return [formatRule(path, whole(known.narrow), () => whole(known.wide), known.maxLength)];
 };
@@ -59,7 +66,9 @@ const members: ReadKeyword = (place, schema, reader) => {
 };
 
 const additionalProperties: ReadKeyword = (place, schema, reader) => {
-  const patterns = entriesAt(schema.at("patternProperties")).map((entry) => keyPatternAt(reader.context, entry));
+  const patterns = entriesAt(schema.at("patternProperties")).map((entry) =>
+    keyPatternAt(reader.context, entry),
+  );
   const keys = patterns.length > 0 ? new Rule("any", place.path, patterns).negation : ANYTHING;
   const except = new Set(entriesAt(schema.at("properties")).map(({ key }) => key));
   return [everyKeyRule(place.path, { keys, except, value: reader.ruleAt(place) })];
@@ -68,14 +77,16 @@ const additionalProperties: ReadKeyword = (place, schema, reader) => {
 const dependencies: ReadKeyword = (place, _, reader) =>
   entriesAt(place).map((entry) => {
     const { key, path, value } = entry;
-    if (Array.isArray(value) || place.key === "dependentRequired") return dependencyRule(path, key, namesAt(entry));
+    if (Array.isArray(value) || place.key === "dependentRequired")
+      return dependencyRule(path, key, namesAt(entry));
     return new Rule("if", path, [presence(entry), reader.ruleAt(entry), ANYTHING]);
   });
 
 const items: ReadKeyword = (place, schema, reader) => {
   const { path, value, key } = place;
   if (Array.isArray(value) || key === "prefixItems") return [prefixRule(path, reader.rulesAt(place))];
-  const tuple = key === "items" ? schema.has("prefixItems") && schema.get("prefixItems") : schema.get("items");
+  const tuple =
+    key === "items" ? schema.has("prefixItems") && schema.get("prefixItems") : schema.get("items");
   if (Array.isArray(tuple)) return [itemsRule(path, tuple.length, reader.ruleAt(place))];
   return key === "items" ? [itemsRule(path, 0, reader.ruleAt(place))] : [];
 };
@@ -88,7 +99,9 @@ const contains: ReadKeyword = (place, schema, reader) => {
 
 const conditional: ReadKeyword = (place, schema, reader) => {
   if (!schema.has("then") && !schema.has("else")) return [];
-  const outcomes = ["then", "else"].map((name) => (schema.has(name) ? reader.ruleAt(schema.at(name)) : ANYTHING));
+  const outcomes = ["then", "else"].map((name) =>
+    schema.has(name) ? reader.ruleAt(schema.at(name)) : ANYTHING,
+  );
   const tested = entriesAt(place.at("properties")).map(({ key }) => key);
   return [mentionRule(place.path, tested), new Rule("if", place.path, [reader.ruleAt(place), ...outcomes])];
 };

@@ -39,7 +39,8 @@ export class Logic {
 
   spend(steps: number): void {
     this.work += steps;
-    if (this.work > LIMITS.schemaWork) throw limitError("The schema takes too long to resolve", this.rootPath);
+    if (this.work > LIMITS.schemaWork)
+      throw limitError("The schema takes too long to resolve", this.rootPath);
   }
 
   /** Notes that valid values may have been left out. */
@@ -169,9 +170,14 @@ export class Logic {
     for (const rule of rules) {
       shapes = this.restrictEach(shapes, rule.negation);
       if (shapes.length > most && !isScalar(shapes[0])) {
-        this.narrow(owner.path, "The branches overlap in too many ways; only the simplest ways to differ are kept.");
+        this.narrow(
+          owner.path,
+          "The branches overlap in too many ways; only the simplest ways to differ are kept.",
+        );
         const demands = new Map(shapes.map((shape) => [shape, demandsOf(shape)]));
-        shapes = shapes.sort((a, b) => (demands.get(a) as number) - (demands.get(b) as number)).slice(0, most);
+        shapes = shapes
+          .sort((a, b) => (demands.get(a) as number) - (demands.get(b) as number))
+          .slice(0, most);
       }
     }
     return shapes;
@@ -219,7 +225,8 @@ export class Logic {
       if (candidate.includes(null)) continue;
       const grouped = new Map<string, typeof cases>();
       cases.forEach((branch, index) => {
-        for (const tag of candidate[index] ?? []) if (!grouped.get(tag)?.push(branch)) grouped.set(tag, [branch]);
+        for (const tag of candidate[index] ?? [])
+          if (!grouped.get(tag)?.push(branch)) grouped.set(tag, [branch]);
       });
       if (grouped.size > groups.size) [tags, groups] = [candidate, grouped];
     }
@@ -249,7 +256,9 @@ export class Logic {
   isEmpty(shape: Shape): boolean {
     if (shape.type === "array") {
       const { prefix, rest, min } = shape;
-      return prefix.slice(0, min).some((rules) => this.isVoid(rules)) || (min > prefix.length && this.isVoid(rest));
+      return (
+        prefix.slice(0, min).some((rules) => this.isVoid(rules)) || (min > prefix.length && this.isVoid(rest))
+      );
     }
     if (shape.type !== "object") return false;
     this.spend(shape.members.size >> 3);

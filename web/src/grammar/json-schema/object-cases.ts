@@ -74,7 +74,9 @@ function chooseKeys(start: ObjectShape, site: Site): ObjectShape[] {
   let shapes = [start];
   for (const { keys, except, value } of start.someKey) {
     shapes = shapes.flatMap((shape) => {
-      const names = [...shape.members.keys()].filter((name) => !except?.has(name) && logic.keySatisfies(name, keys));
+      const names = [...shape.members.keys()].filter(
+        (name) => !except?.has(name) && logic.keySatisfies(name, keys),
+      );
       const isMet = (name: string) => {
         const member = shape.members.get(name);
         return member?.required && logic.isVoid([value.negation, ...member.rules]);

@@ -42,7 +42,8 @@ export function withEveryKey(shape: ObjectShape, clause: KeyClause, logic: Logic
     logic,
   ).members as Map<string, Member>;
   for (const [name, member] of members) {
-    if (applies(clause, name, logic)) members.set(name, { ...member, rules: [...member.rules, clause.value] });
+    if (applies(clause, name, logic))
+      members.set(name, { ...member, rules: [...member.rules, clause.value] });
   }
   return { ...shape, members, everyKey: [...shape.everyKey, clause] };
 }
@@ -75,7 +76,8 @@ export function mentionRule(path: string, names: readonly string[]): Rule {
 /** `mentions` holds the extra keys that the keyword speaks of. */
 export function everyKeyRule(path: string, clause: KeyClause, mentions = clause.keys): Rule {
   return keywordFor("object", path, (shape, positive, logic) => {
-    if (positive) return [{ ...withEveryKey(shape, clause, logic), mentioned: [...shape.mentioned, mentions] }];
+    if (positive)
+      return [{ ...withEveryKey(shape, clause, logic), mentioned: [...shape.mentioned, mentions] }];
     const value = clause.value.negation;
     return logic.isVoid([value]) ? [] : [{ ...shape, someKey: [...shape.someKey, { ...clause, value }] }];
   });

@@ -75,7 +75,8 @@ export class ObjectPlan implements Plan {
       throw limitError(`minProperties asks for over ${LIMITS.distinctValues} extra keys`, site.path);
     }
     for (const { keys, value } of this.regions) {
-      for (const text of this.declared.fresh(keys, spares)) this.addSlot(valueOfText(text) as string, value, "spare");
+      for (const text of this.declared.fresh(keys, spares))
+        this.addSlot(valueOfText(text) as string, value, "spare");
     }
   }
 
@@ -130,13 +131,15 @@ export class ObjectPlan implements Plan {
 
   size(): number {
     const start = this.start();
-    if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.canFinish(start)) return Infinity;
+    if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.canFinish(start))
+      return Infinity;
     return this.completion(start).reduce((size, slot) => size + sizeOf(slot), 2);
   }
 
   obstacle(): string | Value {
     const blocked = this.slotsIn(this.required).find((slot) => slot.value.size === Infinity);
-    if (blocked) return blocked.value === UNWRITABLE ? `the key ${blocked.key} cannot be written` : blocked.value;
+    if (blocked)
+      return blocked.value === UNWRITABLE ? `the key ${blocked.key} cannot be written` : blocked.value;
     if (this.canFinish(this.start())) return "the model's vocabulary cannot spell an object";
     return "the keys that it allows and requires do not fit minProperties and maxProperties";
   }
@@ -185,12 +188,19 @@ export class ObjectPlan implements Plan {
       if (!this.canFinish(next)) continue;
       const rest = () => {
         const id = `${next.open.toString(32)} ${next.owed.toString(32)} ${count}`;
-        if (!history.frames.has(id)) history.frames.set(id, this.frameTerm(next, () => history, comma));
+        if (!history.frames.has(id))
+          history.frames.set(
+            id,
+            this.frameTerm(next, () => history, comma),
+          );
         return this.valueThen(slot.value, history.frames.get(id) as Term);
       };
       options.push({ text: slot.key, next: rest });
     }
-    return terms.alt([this.syntax.dispatch(options), this.extraMember({ ...frame, open: ahead, count }, history)]);
+    return terms.alt([
+      this.syntax.dispatch(options),
+      this.extraMember({ ...frame, open: ahead, count }, history),
+    ]);
   }
 
   /** A member with an extra key, which leads to `next`, less the spare that it may turn out to be. */

@@ -34,7 +34,9 @@ class PlannedValue implements Value {
   term(): Term {
     if (!this.built) {
       const { terms } = this.syntax;
-      const options = this.plans.map((plan, index) => (this.sizes[index] < Infinity ? plan.term() : terms.never));
+      const options = this.plans.map((plan, index) =>
+        this.sizes[index] < Infinity ? plan.term() : terms.never,
+      );
       const all = terms.alt(options);
       const best = options[this.sizes.indexOf(this.size)];
       // The other options may be recursive, so the shortest text must not look at them.
@@ -115,12 +117,16 @@ export class Planner {
     for (const value of stale) {
       stale.delete(value);
       this.logic.spend(value.plans.length);
-      value.sizes = value.plans.map((plan) => plan.size()).map((size) => (size < Infinity ? Math.min(size, HUGE) : size));
+      value.sizes = value.plans
+        .map((plan) => plan.size())
+        .map((size) => (size < Infinity ? Math.min(size, HUGE) : size));
       const size = smallest(value.sizes, Number) ?? Infinity;
       if (size < value.size) for (const parent of value.parents) stale.add(parent);
       value.size = size;
     }
-    const tooLong = values.find(({ sizes }) => sizes.some((size) => size > LIMITS.shortestOutput && size < Infinity));
+    const tooLong = values.find(({ sizes }) =>
+      sizes.some((size) => size > LIMITS.shortestOutput && size < Infinity),
+    );
     if (tooLong) throw limitError("The shortest valid output is too long", tooLong.conjunction.path);
   }
 }
@@ -142,7 +148,8 @@ function explain(root: PlannedValue): WebConstrainError {
 }
 
 function contradiction({ culprit, lossy }: Conjunction): string {
-  if (culprit === UNLISTED) return "it is a key that the schema does not list; list it, or pass strict: false";
+  if (culprit === UNLISTED)
+    return "it is a key that the schema does not list; list it, or pass strict: false";
   const place = culprit?.path ? `the schema at ${culprit.path}` : "its logic";
   return `${place} rules out all that the rest allows${lossy ? ", once narrowed to what can be enforced" : ""}`;
 }

@@ -55,7 +55,9 @@ export class Reader {
       if (!read || !schema.has(name)) continue;
       const place = schema.at(name);
       // A keyword that is not enforced restricts nothing, under a negation too.
-      const parts = this.context.attempt(() => read(place, schema, this)) ?? [keyword(place.path, unenforced)];
+      const parts = this.context.attempt(() => read(place, schema, this)) ?? [
+        keyword(place.path, unenforced),
+      ];
       for (const part of parts) rule.parts.push(part);
     }
   }

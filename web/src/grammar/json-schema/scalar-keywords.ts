@@ -1,15 +1,7 @@
 /** The keywords on types, constants, strings and numbers, and the count bounds that containers share. */
 
 import type { CharExpr } from "../chars/char-expr.ts";
-import {
-  compare,
-  type Decimal,
-  decimal,
-  isMultiple,
-  ONE,
-  survivesRounding,
-  toDouble,
-} from "./decimal.ts";
+import { compare, type Decimal, decimal, isMultiple, ONE, survivesRounding, toDouble } from "./decimal.ts";
 import type { Logic } from "./logic.ts";
 import { keyword, keywordFor, type Rule } from "./rule.ts";
 import {
@@ -42,7 +34,10 @@ export function constantsRule(path: string, constants: ReadonlyMap<string, Reado
     if (!listed || !isScalar(shape)) return positive ? [] : [shape];
     logic.spend((shape.values?.length ?? listed.size) >> 3);
     // Numbers that differ only beyond a double's precision are neither safely equal nor safely distinct.
-    if (shape.type === "number" && !(areDoubles && (shape.values ?? []).map(decimal).every(survivesRounding))) {
+    if (
+      shape.type === "number" &&
+      !(areDoubles && (shape.values ?? []).map(decimal).every(survivesRounding))
+    ) {
       logic.lose();
       if (shape.values && !positive) {
         const rounded = new Set(numbers.map(toDouble));
@@ -74,7 +69,12 @@ const keepValues = (shape: ScalarShape, test: (value: string) => boolean) =>
   withValues(shape, (shape.values ?? []).filter(test));
 
 /** `minLength`, `maxItems` and their kin. */
-export function countRule(path: string, type: "string" | "array" | "object", isMin: boolean, count: number): Rule {
+export function countRule(
+  path: string,
+  type: "string" | "array" | "object",
+  isMin: boolean,
+  count: number,
+): Rule {
   return keywordFor(type, path, (shape, positive, logic) => {
     const min = isMin === positive ? Math.max(shape.min, positive ? count : count + 1) : shape.min;
     const max = isMin === positive ? shape.max : Math.min(shape.max, positive ? count : count - 1);
@@ -119,7 +119,11 @@ function stringTest({ min, max, patterns }: StringShape, logic: Logic): (value: 
 export function boundRule(path: string, isLower: boolean, { value, exclusive }: Bound): Rule {
   return keywordFor("number", path, (shape, positive, logic) => {
     const side = isLower === positive ? "lower" : "upper";
-    return changeNumber(shape, { [side]: [...shape[side], { value, exclusive: exclusive === positive }] }, logic);
+    return changeNumber(
+      shape,
+      { [side]: [...shape[side], { value, exclusive: exclusive === positive }] },
+      logic,
+    );
   });
 }
 

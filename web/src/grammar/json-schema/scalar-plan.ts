@@ -18,13 +18,15 @@ export function scalarPlan(shape: ScalarShape, site: Site): Plan {
 function scalarTerm(shape: ScalarShape, site: Site): Term {
   const { context, terms } = site.syntax;
   if (shape.type === "string") {
-    if (shape.min > LIMITS.shortestOutput) throw limitError("The shortest valid string is too long", site.path);
+    if (shape.min > LIMITS.shortestOutput)
+      throw limitError("The shortest valid string is too long", site.path);
     return site.syntax.string(shape);
   }
   if (!shape.values) return numberTerm(shape as NumberShape, site);
   const words = shape.values.filter(
     (word) =>
-      context.pool.canSpell(word) && !(site.isCompared && shape.type === "number" && !survivesRounding(decimal(word))),
+      context.pool.canSpell(word) &&
+      !(site.isCompared && shape.type === "number" && !survivesRounding(decimal(word))),
   );
   if (words.length < 3) return terms.alt(words.map((word) => terms.bytes(word)));
   return terms.lexeme(context.pool.textSpeller.lexeme(new WordTrie(words)));

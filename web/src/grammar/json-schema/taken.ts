@@ -50,7 +50,8 @@ export class Taken {
   with(value: unknown): Taken {
     let { syntax, strings, unquoted, containers } = this;
     if (typeof value === "string") strings = withWord(strings, value);
-    else if (typeof value === "object" && value) containers = syntax.terms.merge([containers, this.exactly(value)]);
+    else if (typeof value === "object" && value)
+      containers = syntax.terms.merge([containers, this.exactly(value)]);
     else unquoted = withWord(unquoted, typeof value === "number" ? plain(decimal(value)) : String(value));
     return new Taken(syntax, strings, value === 0 ? withWord(unquoted, "-0") : unquoted, containers);
   }

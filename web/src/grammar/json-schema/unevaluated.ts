@@ -39,7 +39,9 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
     return {
       always: [...references.map((reference) => reader.document.resolve(reference)), ...branches("allOf")],
       choices: [
-        ...at("oneOf").map((list): Outcomes => list.children().map((branch) => [reader.ruleAt(branch), [branch]])),
+        ...at("oneOf").map(
+          (list): Outcomes => list.children().map((branch) => [reader.ruleAt(branch), [branch]]),
+        ),
         ...branches("anyOf").map((branch) => either(reader.ruleAt(branch), [branch])),
         ...at("if").map((test) => either(reader.ruleAt(test), [test, ...at("then")], at("else"))),
         ...branches("dependentSchemas", "dependencies").map((entry) => either(presence(entry), [entry])),
@@ -54,14 +56,18 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
       : schema.has(Array.isArray(schema.get("items")) ? "additionalItems" : "items"));
 
   function remainder(applied: Place[]): Rule {
-    const all = (name: string) => applied.filter((schema) => schema.has(name)).map((schema) => schema.at(name));
+    const all = (name: string) =>
+      applied.filter((schema) => schema.has(name)).map((schema) => schema.at(name));
     if (forKeys) {
       const patterns = all("patternProperties").flatMap(entriesAt);
       const matched = patterns.map((entry) => keyPatternAt(reader.context, entry));
       const except = new Set(all("properties").flatMap((list) => entriesAt(list).map((entry) => entry.key)));
       return everyKeyRule(path, { keys: new Rule("any", path, matched).negation, except, value });
     }
-    const from = Math.max(0, ...[...all("prefixItems"), ...all("items")].map((tuple) => tuple.children().length));
+    const from = Math.max(
+      0,
+      ...[...all("prefixItems"), ...all("items")].map((tuple) => tuple.children().length),
+    );
     const contained = owner.draft >= 2020 ? all("contains").map((schema) => reader.ruleAt(schema)) : [];
     return itemsRule(path, from, new Rule("any", path, [value, ...contained]));
   }
@@ -82,7 +88,9 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
     }
     const outcomes = open.pop();
     if (!outcomes) return remainder(applied);
-    const options = outcomes.map(([rule, more]) => new Rule("all", path, [rule, expand(applied, more, open)]));
+    const options = outcomes.map(
+      ([rule, more]) => new Rule("all", path, [rule, expand(applied, more, open)]),
+    );
     return new Rule("any", path, options);
   }
 
