@@ -12,12 +12,12 @@ from .terminal import echo_json, echo_lines, errors_as_json
 
 app = typer.Typer(
     help="Structured generation for language models that run in the browser.",
-    epilog="Start with: webconstrain package HuggingFaceTB/SmolLM2-135M-Instruct && webconstrain serve",
+    epilog="Start with: webconstrain package HuggingFaceTB/SmolLM2-135M-Instruct",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
 _JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]

@@ -17,7 +17,7 @@ _ENCODER_TYPES = {
     *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert", "electra", "modernbert"),
     *("mpnet", "nomic_bert", "roberta", "xlm-roberta"),
 }
-_ENCODER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering", "EncoderModel")
+_ENCODER_HEADS = ("ForMaskedLM", "Classification", "ForQuestionAnswering", "EncoderModel", "ForCTC")
 _SENTENCE_TRANSFORMERS_FILES = ("modules.json", "config_sentence_transformers.json")
 
 

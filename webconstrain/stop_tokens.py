@@ -76,9 +76,14 @@ class StopTokenChooser:
         return self._template_list()
 
     def _template_list(self) -> Fact[list[int]] | None:
-        if not self.template or not (ids := self.template.value.stop_token_ids):
+        if not self.template:
             return None
-        return Fact(ids, f"template {self.template.value.name}: stop_token_ids")
+        spec = self.template.value
+        if spec.stop_token_ids:
+            return Fact(spec.stop_token_ids, f"template {spec.name}: stop_token_ids")
+        source = f"template {spec.name}: stop_str"
+        named = self._sound(Claim(text, source) for text in spec.stop_str or [])
+        return Fact(list(named), source) if named else None
 
     def _note_overridden(self, template: TemplateSpec, stated: Fact[list[int]]) -> None:
         if template.stop_token_ids and set(template.stop_token_ids) != set(stated.value):

@@ -73,7 +73,7 @@ def describe_template(
     named: Fact[TemplateSpec] | None, chat_template: str, vocabulary: Vocabulary
 ) -> Fact[Template] | None:
     """The manifest's entry. A template that is only recognised here never supplies stop tokens."""
-    evidence, evidence_source = chat_template, "the chat template"
+    evidence, evidence_source = chat_template, "markers in the chat template"
     if not chat_template:
         markers = filter(vocabulary.is_marker, vocabulary.control | vocabulary.added)
         evidence, evidence_source = " ".join(map(vocabulary.name, markers)), "the tokenizer's control tokens"
@@ -85,7 +85,7 @@ def describe_template(
         matches = [spec for spec in built_in_templates().values() if shows(spec.markers)]
         if not matches:
             return None
-        named = Fact(max(matches, key=lambda spec: len(spec.markers)), f"recognised from {evidence_source}")
+        named = Fact(max(matches, key=lambda spec: len(spec.markers)), evidence_source)
 
     spec = named.value
     tool_format, reasoning = spec.tool_format, spec.reasoning

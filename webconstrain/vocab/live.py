@@ -71,6 +71,7 @@ def read_live_tokenizer(live: Any, audit: Audit) -> tuple[Vocabulary, Declaratio
         vocabulary = _renumbered(vocabulary, live.get_vocab())
     declarations = _declarations(live, source)
     declarations.apply(vocabulary, audit)
+    _undo_class_defaults(live, vocabulary)
     return vocabulary, declarations
 
 
@@ -115,6 +116,15 @@ def _declarations(live: Any, source: str) -> Declarations:
         eos=[] if live.eos_token_id is None else [Claim(live.eos_token_id, f"{source}: eos_token_id")],
         chat_template=chat_template_text(getattr(live, "chat_template", None)),
     )
+
+
+def _undo_class_defaults(live: Any, vocabulary: Vocabulary) -> None:
+    """Against its files, transformers 5 flags Gemma's `<mask>` special, as a default of the class."""
+    defaults = [parameter.default for parameter in inspect.signature(type(live).__init__).parameters.values()]
+    as_loaded = getattr(live, "init_kwargs", {}).get("added_tokens_decoder") or {}
+    for token_id, token in as_loaded.items():
+        if not getattr(token, "special", True) and token.content in defaults:
+            vocabulary.put_piece(token_id, token.content, added=True)
 
 
 def _renumbered(vocabulary: Vocabulary, ids: dict[str, int]) -> Vocabulary:
