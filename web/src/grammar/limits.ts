@@ -12,10 +12,12 @@ export const LIMITS = {
   /** Cases that one value splits into under `anyOf`, `oneOf`, `not`, `if` and dependencies. */
   alternatives: 10_000,
   /** Formats in a structural tag. */
-  formats: 50_000,
+  formats: 20_000,
   /** Literals, classes, references and groups in a grammar, and the steps spent on its recursion. */
   grammarSize: 100_000,
   grammarWork: 2_000_000,
+  /** Characters in one pattern. */
+  patternLength: 200_000,
   /** Steps spent on one question about a pattern. */
   patternWork: 1_000_000,
   /** Pattern states that one grammar may reach. */

@@ -8,12 +8,18 @@ import type { Front, Term, Terms } from "./term.ts";
 const NO_CAPTURES: Front["captures"] = [];
 let visits = 0;
 
-export function frontOf(terms: Terms, term: Term): Front {
-  term.front ??= computeFront(terms, term);
+/**
+ * A stack of optional parts can grow with the output, as under `list ::= item ("," list)? space`. Its upper levels
+ * keep fronts of their own, so that the next step need not look through all of it again.
+ */
+const LEVELS_WITH_FRONTS = 32;
+
+export function frontOf(terms: Terms, term: Term, level = 0): Front {
+  term.front ??= computeFront(terms, term, level);
   return term.front;
 }
 
-function computeFront(terms: Terms, root: Term): Front {
+function computeFront(terms: Terms, root: Term, level: number): Front {
   const lexemes: Lexeme[] = [];
   const tails: Term[] = [];
   let captures: { capture: Capture; tail: Term }[] | undefined;
@@ -21,10 +27,22 @@ function computeFront(terms: Terms, root: Term): Front {
   let doubtful = false;
   const visit = ++visits;
   const pending = [root];
+  const passOn = (tail: Term) => {
+    if (tail.tail && level < LEVELS_WITH_FRONTS) frontOf(terms, tail, level + 1);
+    pending.push(tail);
+  };
   for (let term = pending.pop(); term; term = pending.pop()) {
     if (term.visit === visit) continue;
     term.visit = visit;
-    const { head } = term;
+    const { head, front } = term;
+    if (front) {
+      for (const lexeme of front.lexemes) lexemes.push(lexeme);
+      for (const tail of front.tails) tails.push(tail);
+      if (front.captures.length > 0) captures = [...(captures ?? []), ...front.captures];
+      nullable ||= front.nullable;
+      doubtful ||= front.doubtful;
+      continue;
+    }
     const { node } = head;
     const tail = term.tail ?? terms.empty;
     switch (node.kind) {
@@ -38,13 +56,16 @@ function computeFront(terms: Terms, root: Term): Front {
       case "lexeme":
         lexemes.push(node.lexeme);
         tails.push(tail);
-        if (node.lexeme.accepting) pending.push(tail);
+        if (node.lexeme.accepting) passOn(tail);
         break;
       case "seq":
         pending.push(terms.seq(head.head, terms.seq(head.tail as Term, tail)));
         break;
       case "alt":
-        for (const option of node.options) pending.push(terms.seq(option, tail));
+        for (const option of node.options) {
+          if (option === terms.empty) passOn(tail);
+          else pending.push(terms.seq(option, tail));
+        }
         break;
       case "lazy":
         node.expansion ??= node.expand();
@@ -57,7 +78,7 @@ function computeFront(terms: Terms, root: Term): Front {
         const rest = terms.seq(terms.repeat(node.body, Math.max(min - 1, 0), node.max - 1), tail);
         lexemes.push(...body.lexemes);
         for (const bodyTail of body.tails) tails.push(terms.seq(bodyTail, rest));
-        if (min === 0) pending.push(tail);
+        if (min === 0) passOn(tail);
         break;
       }
       case "nonEmpty": {

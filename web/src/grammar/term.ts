@@ -124,7 +124,7 @@ export class Terms {
     if (options.length < 2) return options[0] ?? this.never;
     return this.keyed(`&${keyOf(options)}`, () => {
       const tailsByHead = new Map<Term, Term[]>();
-      for (const { head, tail } of options) {
+      for (const { head, tail } of this.joinCounts(options)) {
         if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
       }
       return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails))));
@@ -154,6 +154,28 @@ export class Terms {
 
   capture(capture: Capture): Term {
     return this.make({ kind: "capture", capture });
+  }
+
+  /** Joins `x{1,4} y` and `x{2,5} y`: a text that splits into rounds in many ways would keep one for each count. */
+  private joinCounts(options: readonly Term[]): Term[] {
+    const joined: Term[] = [];
+    const indexByKey = new Map<string, number>();
+    for (const option of options) {
+      const { node } = option.head;
+      if (node.kind === "repeat") {
+        const key = `${node.body.id} ${option.tail?.id}`;
+        const index = indexByKey.get(key) ?? -1;
+        const other = joined[index]?.head.node;
+        if (other?.kind === "repeat" && node.min <= other.max + 1 && other.min <= node.max + 1) {
+          const both = this.repeat(node.body, Math.min(node.min, other.min), Math.max(node.max, other.max));
+          joined[index] = this.seq(both, option.tail ?? this.empty);
+          continue;
+        }
+        indexByKey.set(key, joined.length);
+      }
+      joined.push(option);
+    }
+    return joined;
   }
 
   private flatten(choices: readonly Term[]): Term[] {

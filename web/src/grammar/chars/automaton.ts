@@ -59,6 +59,9 @@ export class CharAutomaton {
   /** The start state for texts of `min` to `max` characters that match; null if there are none. */
   start(expr: CharExpr, min = 0, max = Infinity): CharState | null {
     this.exprs.resetWork();
+    if (expr !== this.exprs.none && max >= expr.minLength && expr.minLength > LIMITS.shortestOutput) {
+      throw limitError("The shortest match of a pattern is too long");
+    }
     return this.state(this.node(expr, AFTER.start), min, max);
   }
 
@@ -78,7 +81,7 @@ export class CharAutomaton {
 
   private node(expr: CharExpr, context: number): Node {
     const relevant = expr.looksBehind ? context : AFTER.other;
-    const key = expr.id * 16 + relevant;
+    const key = expr.id * (AFTER.any + 1) + relevant;
     let node = this.nodes.get(key);
     if (!node) {
       node = { expr, context: relevant, edges: undefined, completions: new Map(), states: new Map() };

@@ -1,10 +1,10 @@
 /** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
 
 import { LIMITS, limitError } from "../limits.ts";
-import { type CharSet, charRange, intersect, NO_CHARS, union } from "./char-set.ts";
+import { type CharSet, charRange, intersect, NO_CHARS, unionOf } from "./char-set.ts";
 
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
-export const AFTER = { start: 1, word: 2, newline: 4, other: 8, any: 15 } as const;
+export const AFTER = { start: 1, word: 2, newline: 4, foldedWord: 8, other: 16, any: 31 } as const;
 
 type Kind = "none" | "empty" | "set" | "seq" | "or" | "and" | "not" | "repeat" | "ahead" | "behind";
 
@@ -88,6 +88,11 @@ export class CharExprs {
     if (first === this.empty) return rest;
     if (rest === this.empty) return first;
     if (rest === this.anyText && first.isClassic && first.minLength === 0) return rest;
+    // `x? x? x?` is `x{0,3}`, which has one way to match where the chain has many.
+    const [next, after = this.empty] = rest.kind === "seq" ? rest.parts : [rest];
+    if (first.kind === "repeat" && next.kind === "repeat" && first.parts[0] === next.parts[0]) {
+      return this.seq(this.repeat(first.parts[0], first.min + next.min, first.max + next.max), after);
+    }
     return this.intern("seq", [first, rest], "", (expr) => {
       expr.nullableAfter = first.nullableAfter & rest.nullableAfter;
       expr.minLength = first.minLength + rest.minLength;
@@ -102,7 +107,7 @@ export class CharExprs {
   or(options: readonly CharExpr[]): CharExpr {
     let parts = this.flatten("or", options, this.none);
     if (parts.includes(this.anyText) && parts.every((part) => part.isClassic)) return this.anyText;
-    if (parts.length > 1) parts = this.flatten("or", this.mergeOptions(parts), this.none);
+    if (parts.length > 1) parts = this.flatten("or", this.mergeOptions(this.factor(parts)), this.none);
     if (parts.length < 2) return parts[0] ?? this.none;
     return this.intern("or", parts, "", (expr) => {
       expr.minLength = Infinity;
@@ -172,6 +177,22 @@ export class CharExprs {
     });
   }
 
+  /** Joins options that start alike, so that the counts behind them can meet: `(\w+ ?){1,n}` has one for each round. */
+  private factor(options: CharExpr[]): CharExpr[] {
+    this.spend(options.length);
+    const factored: CharExpr[] = [];
+    const restsByHead = new Map<CharExpr, CharExpr[]>();
+    for (const option of options) {
+      const [head, rest] = option.parts;
+      // Words that share a start are left alone: they part within their own length.
+      if (option.kind !== "seq" || head.kind === "set") factored.push(option);
+      else if (!restsByHead.get(head)?.push(rest)) restsByHead.set(head, [rest]);
+    }
+    for (const [head, rests] of restsByHead)
+      factored.push(this.seq(head, rests.length > 1 ? this.or(rests) : rests[0]));
+    return factored;
+  }
+
   /** Joins sets, and repeats that differ only in touching counts: else `.*x{1,n}` has 2^n states. */
   private mergeOptions(options: CharExpr[]): CharExpr[] {
     const merged: CharExpr[] = [];
@@ -202,7 +223,7 @@ export class CharExprs {
       merged.push(option);
     }
     if (sets.length < 2) return [...merged, ...sets];
-    return [...merged, this.set(sets.map((set) => set.chars).reduce(union))];
+    return [...merged, this.set(unionOf(sets.map((set) => set.chars)))];
   }
 
   private flatten(kind: Kind, exprs: readonly CharExpr[], neutral: CharExpr): CharExpr[] {

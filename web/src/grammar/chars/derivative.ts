@@ -1,13 +1,40 @@
 /** Brzozowski derivatives of character expressions: what may follow once one character is read. */
 
 import { AFTER, type CharExpr, type CharExprs } from "./char-expr.ts";
-import { type CharSet, charsOf, has, intersect, subtract } from "./char-set.ts";
+import { type CharSet, charRange, charsOf, fromCodePoints, has, intersect, subtract } from "./char-set.ts";
 
 export const WORD_CHARS: CharSet = [0x30, 0x3a, 0x41, 0x5b, 0x5f, 0x60, 0x61, 0x7b];
 export const LINE_BREAKS: CharSet = charsOf("\n\r\u2028\u2029");
 
+/** The long s and the Kelvin sign, which the flags `i` and `u` together make word characters. */
+const FOLDED_WORD_CHARS: CharSet = charsOf("\u017f\u212a");
+
+/** A choice with more options than this is indexed, or a list of Chinese names would take quadratic time. */
+const SCANNED_OPTIONS = 32;
+/** By first character; under -1, the options that have several. */
+const optionIndexes = new WeakMap<CharExpr, Map<number, CharExpr[]>>();
+
+const isSingle = (chars: CharSet) => chars.length === 2 && chars[1] === chars[0] + 1;
+
+function optionsFor(choice: CharExpr, codePoint: number): readonly CharExpr[] {
+  if (choice.parts.length <= SCANNED_OPTIONS) return choice.parts;
+  let index = optionIndexes.get(choice);
+  if (!index) {
+    index = new Map();
+    for (const option of choice.parts) {
+      let head = option;
+      while (head.kind === "seq") head = head.parts[0];
+      const key = isSingle(head.chars) ? head.chars[0] : -1;
+      if (!index.get(key)?.push(option)) index.set(key, [option]);
+    }
+    optionIndexes.set(choice, index);
+  }
+  return [...(index.get(codePoint) ?? []), ...(index.get(-1) ?? [])];
+}
+
 export function contextAfter(codePoint: number): number {
   if (has(WORD_CHARS, codePoint)) return AFTER.word;
+  if (has(FOLDED_WORD_CHARS, codePoint)) return AFTER.foldedWord;
   return has(LINE_BREAKS, codePoint) ? AFTER.newline : AFTER.other;
 }
 
@@ -38,7 +65,7 @@ export function derive(exprs: CharExprs, root: CharExpr, context: number, codePo
         return either(options);
       }
       case "or":
-        return either(expr.parts.map((part) => consume(part, rest)));
+        return either(optionsFor(expr, codePoint).map((part) => consume(part, rest)));
       case "repeat": {
         const [body] = expr.parts;
         const again = (min: number) => consume(body, exprs.seq(exprs.repeat(body, min, expr.max - 1), rest));
@@ -90,14 +117,17 @@ export function derive(exprs: CharExprs, root: CharExpr, context: number, codePo
 
 /** Splits the universe so that the characters of one class have one derivative. */
 export function charClasses(exprs: CharExprs, root: CharExpr): CharSet[] {
-  const tested: CharSet[] = root.looksBehind ? [WORD_CHARS, LINE_BREAKS] : [];
+  const tested: CharSet[] = root.looksBehind ? [WORD_CHARS, FOLDED_WORD_CHARS, LINE_BREAKS] : [];
+  const singles: number[] = [];
   const reachable = new Set([root]);
   for (const expr of reachable) {
-    if (expr.kind === "set") tested.push(expr.chars);
+    if (isSingle(expr.chars)) singles.push(expr.chars[0]);
+    else if (expr.kind === "set") tested.push(expr.chars);
     else if (expr.kind === "seq" && expr.parts[0].minLength > 0) reachable.add(expr.parts[0]);
     else for (const part of expr.parts) reachable.add(part);
   }
-  let classes = [exprs.universe];
+  exprs.spend(reachable.size);
+  let classes = [subtract(exprs.universe, fromCodePoints(singles))].filter((chars) => chars.length > 0);
   for (const chars of tested) {
     exprs.spend(classes.length);
     const finer: CharSet[] = [];
@@ -109,5 +139,5 @@ export function charClasses(exprs: CharExprs, root: CharExpr): CharSet[] {
     }
     classes = finer;
   }
-  return classes;
+  return [...singles.map((codePoint) => charRange(codePoint, codePoint)), ...classes];
 }

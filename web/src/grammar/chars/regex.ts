@@ -2,6 +2,7 @@
 
 import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import { WebConstrainError } from "../../errors.ts";
+import { LIMITS, limitError } from "../limits.ts";
 import { AFTER, type CharExpr, type CharExprs } from "./char-expr.ts";
 import {
   ALL_CHARS,
@@ -9,9 +10,9 @@ import {
   charRange,
   charsOf,
   intersect,
-  NO_CHARS,
   subtract,
   union,
+  unionOf,
 } from "./char-set.ts";
 import { LINE_BREAKS, WORD_CHARS } from "./derivative.ts";
 import { foldCase, propertyChars } from "./unicode.ts";
@@ -62,8 +63,12 @@ function parse({ source, flags = "", path }: RegexSource): { pattern: AST.Patter
 }
 
 export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
-  const { pattern, unicode } = parse(regex);
   const { flags = "", anchored, path } = regex;
+  if (regex.source.length > LIMITS.patternLength) {
+    throw limitError(`The pattern is longer than ${LIMITS.patternLength} characters`, path);
+  }
+  const { pattern, unicode } = parse(regex);
+  exprs.resetWork();
   // A pattern with no flags of its own is folded as under `u`; a RegExp is folded as it would be.
   const unicodeFolding = /[uv]/.test(flags) || !flags.includes("i");
 
@@ -72,7 +77,11 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
     throw new WebConstrainError("unsupported", message, path);
   }
 
-  const fold = (chars: CharSet, modes: Modes) => (modes.ignoreCase ? foldCase(chars, unicodeFolding) : chars);
+  function fold(chars: CharSet, modes: Modes): CharSet {
+    exprs.spend(chars.length >> 2);
+    return modes.ignoreCase ? foldCase(chars, unicodeFolding) : chars;
+  }
+
   const invert = (chars: CharSet, negate: boolean) => (negate ? subtract(ALL_CHARS, chars) : chars);
 
   function charsIn(node: AST.Node, modes: Modes): CharSet {
@@ -82,10 +91,7 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
       case "CharacterClassRange":
         return fold(charRange(node.min.value, node.max.value), modes);
       case "CharacterClass":
-        return invert(
-          node.elements.map((member) => charsIn(member, modes)).reduce(union, NO_CHARS),
-          node.negate,
-        );
+        return invert(unionOf(node.elements.map((member) => charsIn(member, modes))), node.negate);
       case "ExpressionCharacterClass":
         return invert(charsIn(node.expression, modes), node.negate);
       case "ClassIntersection":
@@ -118,13 +124,12 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
           exprs.or([exprs.empty, modes.multiline ? startsWith(exprs.set(LINE_BREAKS)) : exprs.none]),
         );
       case "word": {
-        if (modes.ignoreCase && unicodeFolding)
-          return refuse(node, "a word boundary under the flags i and u");
-        const word = startsWith(exprs.set(WORD_CHARS));
+        const afterWordChar = AFTER.word | (modes.ignoreCase && unicodeFolding ? AFTER.foldedWord : 0);
+        const word = startsWith(exprs.set(fold(WORD_CHARS, modes)));
         const [afterWord, afterOther] = node.negate ? [word, exprs.not(word)] : [exprs.not(word), word];
         return exprs.or([
-          exprs.seq(exprs.behind(AFTER.word), exprs.ahead(afterWord)),
-          exprs.seq(exprs.behind(AFTER.any & ~AFTER.word), exprs.ahead(afterOther)),
+          exprs.seq(exprs.behind(afterWordChar), exprs.ahead(afterWord)),
+          exprs.seq(exprs.behind(AFTER.any & ~afterWordChar), exprs.ahead(afterOther)),
         ]);
       }
       case "lookahead": {
@@ -135,6 +140,8 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
         return refuse(node, "a lookbehind");
     }
   }
+
+  const sets = new Map<string, CharExpr>();
 
   function element(node: AST.Element, modes: Modes): CharExpr {
     switch (node.type) {
@@ -156,8 +163,13 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
       }
       case "Backreference":
         return refuse(node, "a backreference");
-      default:
-        return exprs.set(charsIn(node, modes));
+      default: {
+        // Folding a class takes a scan of every cased character, so each is folded once.
+        const key = `${modes.ignoreCase} ${modes.dotAll} ${node.type === "Character" ? node.value : `=${node.raw}`}`;
+        const set = sets.get(key) ?? exprs.set(charsIn(node, modes));
+        sets.set(key, set);
+        return set;
+      }
     }
   }
 

@@ -1,6 +1,6 @@
 /** Unicode properties and case folding, read from the host's own RegExp so that no tables ship. */
 
-import { type CharSet, fromCodePoints, has, union } from "./char-set.ts";
+import { type CharSet, charsOf, intersect, union } from "./char-set.ts";
 
 const properties = new Map<string, CharSet>();
 
@@ -14,11 +14,11 @@ export function propertyChars(name: string): CharSet {
   return chars;
 }
 
-function scan(run: RegExp): CharSet {
+function scan(run: RegExp, end = 0x110000): CharSet {
   const BLOCK = 0x800; // divides both ends of the surrogate range, which is skipped
   const set: number[] = [];
   const block: number[] = new Array(BLOCK);
-  for (let base = 0; base < 0x110000; base += BLOCK) {
+  for (let base = 0; base < end; base += BLOCK) {
     if (base === 0xd800) continue;
     for (let offset = 0; offset < BLOCK; offset++) block[offset] = base + offset;
     const unitsPerChar = base < 0x10000 ? 1 : 2;
@@ -32,22 +32,28 @@ function scan(run: RegExp): CharSet {
   return set;
 }
 
-let casedChars: string | undefined;
+/** Every character with another case. None lies past the second plane. */
+let cased: { chars: CharSet; text: string } | undefined;
+
+function codePointsOf(chars: CharSet): number[] {
+  const codePoints: number[] = [];
+  for (let index = 0; index < chars.length; index += 2) {
+    for (let codePoint = chars[index]; codePoint < chars[index + 1]; codePoint++) codePoints.push(codePoint);
+  }
+  return codePoints;
+}
 
 /** Adds every character that the `i` flag treats as equal to a member. */
 export function foldCase(chars: CharSet, unicodeFlag: boolean): CharSet {
-  if (casedChars === undefined) {
-    const cased = propertyChars("Changes_When_Casemapped");
-    casedChars = "";
-    for (let index = 0; index < cased.length; index += 2) {
-      for (let char = cased[index]; char < cased[index + 1]; char++) casedChars += String.fromCodePoint(char);
-    }
+  if (!cased) {
+    const all = scan(/[\p{Cased}\p{Changes_When_Casemapped}]+/gu, 0x20000);
+    cased = { chars: all, text: String.fromCodePoint(...codePointsOf(all)) };
   }
-  const codePointOf = (char: string) => char.codePointAt(0) as number;
   // Without the `u` flag, RegExp folds no character beyond the first plane.
-  const members = [...casedChars].filter(
-    (char) => has(chars, codePointOf(char)) && (unicodeFlag || char.length < 2),
+  const members = codePointsOf(intersect(chars, cased.chars)).filter((char) => unicodeFlag || char <= 0xffff);
+  if (members.length === 0) return chars;
+  const partners = cased.text.match(
+    new RegExp(`[${String.fromCodePoint(...members)}]`, unicodeFlag ? "giu" : "gi"),
   );
-  const partners = casedChars.match(new RegExp(`[${members.join("")}]`, unicodeFlag ? "giu" : "gi")) ?? [];
-  return union(chars, fromCodePoints(partners.map(codePointOf)));
+  return union(chars, charsOf(partners?.join("") ?? ""));
 }
