@@ -10,6 +10,7 @@ import { Place } from "./document.ts";
 import { Logic } from "./logic.ts";
 import { Planner } from "./planner.ts";
 import { Reader } from "./reader.ts";
+import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
 
 export interface SchemaPlacement {
@@ -19,16 +20,22 @@ export interface SchemaPlacement {
   padded: boolean;
   /** Overrides `context.options`. */
   options?: CompileOptions;
+  /** A lower cap on whitespace in a row, for the flexible layout. */
+  whitespaceRun?: number;
 }
 
 /** `schema` is an object, a boolean, JSON text or a Standard JSON Schema. */
 export function schemaToTerm(context: Context, schema: unknown, placement: SchemaPlacement): Term {
   const { path, padded } = placement;
   const options = { ...context.options, ...placement.options };
-  const rule = new Reader(context, new Place(toJson(schema, path), path)).read();
-  const syntax = new Syntax(context, options.whitespace);
+  const rule = readSchema(context, schema, path);
+  const syntax = new Syntax(context, options.whitespace, placement.whitespaceRun);
   const term = new Planner(syntax, new Logic(context, path), options).termFor(rule);
   return padded ? context.terms.seqOf([syntax.gap, term, syntax.gap]) : term;
+}
+
+export function readSchema(context: Context, schema: unknown, path: string): Rule {
+  return new Reader(context, new Place(toJson(schema, path), path)).read();
 }
 
 function toJson(schema: unknown, path: string): unknown {

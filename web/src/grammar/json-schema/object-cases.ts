@@ -2,10 +2,12 @@
 
 import type { Logic } from "./logic.ts";
 import { type MemberChange, withEveryKey, withMembers } from "./object-keywords.ts";
-import type { Site } from "./plan.ts";
+import type { Site as WholeSite } from "./plan.ts";
 import { ANYTHING, NOTHING, Rule } from "./rule.ts";
 import { ANY_STRING, type KeyClause, type ObjectShape, type StringShape } from "./shapes.ts";
 import { Taken, valueOfText } from "./taken.ts";
+
+type Site = Pick<WholeSite, "logic" | "syntax" | "path">;
 
 /** The cases kept when several clauses each need some key. */
 const MOST_CASES = 64;

@@ -22,10 +22,11 @@ export class Syntax {
   constructor(
     readonly context: Context,
     whitespace: string,
+    whitespaceRun: number = LIMITS.whitespaceRun,
   ) {
     const { terms, pool } = context;
     const { exprs } = pool.text;
-    const run = exprs.repeat(exprs.set(charsOf(" \t\n\r")), 0, LIMITS.whitespaceRun);
+    const run = exprs.repeat(exprs.set(charsOf(" \t\n\r")), 0, whitespaceRun);
     const start = whitespace === "flexible" ? pool.text.start(run) : null;
     this.terms = terms;
     this.gap = start ? terms.lexeme(pool.textSpeller.lexeme(start)) : terms.empty;
