@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, PositiveInt, StrictInt
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, PositiveInt
 
 from .errors import PackagingError
 from .files import ModelFiles
@@ -25,7 +25,7 @@ def _as_list(value: Any) -> Any:
     return value if value is None or isinstance(value, list) else [value]
 
 
-Ids = Annotated[list[StrictInt] | None, BeforeValidator(_as_list)]
+Ids = Annotated[list[int] | None, BeforeValidator(_as_list)]
 Strings = Annotated[list[str] | None, BeforeValidator(_as_list)]
 # Llama 2 writes -1 for "whatever the tokenizer has".
 _Size = Annotated[PositiveInt | None, BeforeValidator(lambda size: None if size == -1 else size)]

@@ -108,6 +108,8 @@ def _read_file(path: Path) -> list[TemplateSpec]:
             fields = tomllib.loads(decode_text(data, path.name))
         except tomllib.TOMLDecodeError as error:
             raise malformed(path.name, f"is not valid TOML: {error}") from error
+    if not fields:
+        raise malformed(path.name, "describes no template: give it stop_token_ids or stop_str")
     entries = validate(fields.pop("templates", {}), dict[str, dict[str, Any]], f"templates in {path.name}")
     defaults = {"name": path.stem, "family": path.stem} | fields
     merged = [defaults | {"name": name} | entry for name, entry in entries.items()] or [defaults]

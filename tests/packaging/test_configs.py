@@ -36,6 +36,7 @@ def forget_eos(model):
         ({}, {"template": "redpajama_chat"}, [2], []),
         ({"conv_template": conversation([0], ["<|im_end|>"])}, {}, [0], []),
         ({"conv_template": conversation([0, 0, 2])}, {}, [0, 2], []),
+        ({"conv_template": conversation([0.0]), "eos_token_id": 2.0}, {}, [0], []),
         ({"conv_config": {"stop_token_ids": [1]}}, {}, [1], []),
         ({"conv_config": {"system_message": "Hello"}}, {}, [2], []),
         ({"conv_template": "chatml", "conv_config": {"stop_tokens": [0], "stop_str": "x"}}, {}, [0], []),
@@ -203,6 +204,8 @@ def test_a_mistyped_template_or_field_is_named(model, tmp_path):
     assert "llama-3" in str(refusal(model, template="llama3"))
     (tmp_path / "mine.toml").write_text("stop_ids = [0]")
     assert "stop_ids" in str(refusal(model, template=tmp_path / "mine.toml"))
+    (tmp_path / "mine.toml").write_text("")
+    assert "describes no template" in str(refusal(model, template=tmp_path / "mine.toml"))
 
 
 def test_the_chat_template_tells_tools_and_reasoning(model):
