@@ -53,22 +53,19 @@ export class Capture {
     return this.ending;
   }
 
-  /** The same state with the text and the taken values forgotten. It is wider, and shared by many texts. */
-  blurred(): Term {
-    return this.terms.seq(this.inner, this.sequel.afterAny);
+  /** `inner` then this is the state blurred: with the text and the taken values forgotten, so shared by many texts. */
+  get afterAny(): Term {
+    return this.sequel.afterAny;
   }
 
-  /** Whether, after this byte, the state may still differ from the blurred one. */
-  watches(byte: number, withReserved: boolean): boolean {
+  /** The rest of each value on the way to which the state differs from the blurred one. */
+  watched(withReserved: boolean): Term[] {
     const { terms } = this;
-    const concerns = (values: Term) =>
-      values !== terms.never &&
-      (frontOf(terms, values).nullable || step(terms, values, byte) !== terms.never);
-    return (
-      concerns(this.taken) ||
-      (withReserved && concerns(stepBytes(terms, this.sequel.reserved(), this.text))) ||
-      frontOf(terms, this.inner).captures.some(({ capture }) => capture.watches(byte, withReserved))
+    const reserved = withReserved ? stepBytes(terms, this.sequel.reserved(), this.text) : terms.never;
+    const nested = frontOf(terms, this.inner).captures.flatMap(({ capture }) =>
+      capture.watched(withReserved),
     );
+    return [this.taken, reserved, ...nested].filter((values) => values !== terms.never);
   }
 
   shortest(): ByteString {

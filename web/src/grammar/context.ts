@@ -14,6 +14,7 @@ export class Context {
   readonly findings: Finding[] = [];
   /** The start of each text lexeme, for a GPU to classify ahead of need. */
   readonly textStarts = new Map<CharState, { quoted: boolean }>();
+  hasControlTokens = false;
   private readonly reported = new Set<string>();
 
   constructor(
@@ -71,6 +72,7 @@ export class Context {
     const token = this.pool.alphabet.controlTokens.get(name);
     const spelled = orText ? this.literal(name) : this.terms.never;
     if (!token || (token.mark === null && spelled === this.terms.never)) return spelled;
+    this.hasControlTokens = true;
     return this.terms.alt([this.terms.lexeme(controlLexeme(token.id, token.mark ?? utf8(name))), spelled]);
   }
 }

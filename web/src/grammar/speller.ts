@@ -23,7 +23,7 @@ const SHORT_ESCAPES = new Map(
   [...'"\\/bfnrt'].map((letter, i) => [letter.charCodeAt(0), '"\\/\b\f\n\r\t'.charCodeAt(i)]),
 );
 /** The first code point that takes two, three and four bytes; a lower one would be an overlong form. */
-const LOWEST_WITH_TAIL = [0, 0x80, 0x800, 0x10000];
+export const LOWEST_WITH_TAIL = [0, 0x80, 0x800, 0x10000];
 
 export interface Spelling {
   /** Characters that can be written as themselves. */

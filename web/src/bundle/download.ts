@@ -1,0 +1,85 @@
+/** Gets a bundle's files: over HTTP, or from the disk in Node. */
+
+import { WebConstrainError } from "../errors.ts";
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+interface NodeModules {
+  fs: { promises: { readFile(url: URL, options: { signal?: AbortSignal | null }): Promise<Bytes> } };
+  url: { pathToFileURL(path: string): URL };
+}
+
+/** Asked of the process rather than imported, so that bundlers have nothing to resolve. */
+function nodeModule<Name extends keyof NodeModules>(name: Name): NodeModules[Name] | undefined {
+  const { process } = globalThis as { process?: { getBuiltinModule?(name: Name): NodeModules[Name] } };
+  return process?.getBuiltinModule?.(name);
+}
+
+export function resolveUrl(location: string | URL): URL {
+  const base = globalThis.document?.baseURI ?? globalThis.location?.href;
+  try {
+    if (typeof location !== "string" && !(location instanceof URL)) throw new TypeError("Not a URL");
+    const isPath = base === undefined && !/^[a-z][a-z\d+.-]+:/i.test(String(location));
+    return (isPath && nodeModule("url")?.pathToFileURL(String(location))) || new URL(location, base);
+  } catch (cause) {
+    const message = `loadBundle needs the URL of a bundle's folder or of its webconstrain.json, and was given ${String(location)}.`;
+    throw new WebConstrainError("invalid-argument", message, "", { cause });
+  }
+}
+
+/** Reads at most one chunk past `limit`, which is how the caller can tell that there was more. */
+export async function readUpTo(
+  stream: ReadableStream<Bytes>,
+  limit: number,
+  onChunk?: (loaded: number, first: Bytes) => void,
+): Promise<Bytes> {
+  const reader = stream.getReader();
+  const chunks: Bytes[] = [];
+  let loaded = 0;
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    chunks.push(read.value);
+    loaded += read.value.length;
+    if (loaded > limit) {
+      await reader.cancel();
+      break;
+    }
+    onChunk?.(loaded, chunks[0]);
+  }
+  const bytes = new Uint8Array(loaded);
+  let offset = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return bytes;
+}
+
+export async function download(
+  url: URL,
+  init: RequestInit,
+  limit: number,
+  onChunk?: (loaded: number, first: Bytes) => void,
+): Promise<Bytes> {
+  let bytes: Bytes;
+  try {
+    const fs = url.protocol === "file:" ? nodeModule("fs") : undefined;
+    const response = fs ? new Response(await fs.promises.readFile(url, init)) : await fetch(url, init);
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    bytes = response.body ? await readUpTo(response.body, limit, onChunk) : new Uint8Array();
+  } catch (cause) {
+    // As with fetch, an abort rejects with the signal's own reason.
+    init.signal?.throwIfAborted();
+    const message = `Could not fetch ${url}: ${(cause as Error).message}. Check that the whole bundle is there, and that a host on another origin allows CORS.`;
+    throw new WebConstrainError("bundle-fetch", message, url.href, { cause });
+  }
+  const start = new TextDecoder().decode(bytes.subarray(0, 200));
+  if (/^\s*</.test(start)) {
+    const message = `${url} is an HTML page, not a bundle's file: hosts send one for a missing file, an error or a login. Check the URL, and that the whole bundle was uploaded.`;
+    throw new WebConstrainError("not-a-bundle", message, url.href);
+  }
+  if (start.startsWith("version https://git-lfs")) {
+    const message = `${url} is a Git LFS pointer, not the file itself. Run "git lfs pull" before publishing the bundle.`;
+    throw new WebConstrainError("not-a-bundle", message, url.href);
+  }
+  return bytes;
+}

@@ -1,0 +1,76 @@
+/**
+ * Keeps an output within its budget. A token is admitted only if a known completion still fits after it.
+ * A matcher carries such a completion, its plan, and the plan's first token is always admitted.
+ */
+
+import type { ByteString } from "../grammar/bytes.ts";
+import { shortest } from "../grammar/term.ts";
+import type { Ending, Thread, Threads } from "./threads.ts";
+import { TokenCounter } from "./token-counter.ts";
+import type { TokenSet } from "./token-set.ts";
+import type { Vocabulary } from "./vocabulary.ts";
+
+export class Budget {
+  readonly counter: TokenCounter;
+  private readonly insideEndings = new WeakMap<Thread, readonly Ending[]>();
+
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    private readonly threads: Threads,
+  ) {
+    this.counter = new TokenCounter(vocabulary.trie, vocabulary.alphabet.markedTokenIds);
+  }
+
+  /** Whether the text takes at most `room` tokens. No text takes more tokens than it has bytes. */
+  fits(text: ByteString, room: number): boolean {
+    return (
+      text.length <= room ||
+      (text.length <= room * Math.max(this.vocabulary.trie.maxTokenLength, 1) &&
+        this.counter.count(text) <= room)
+    );
+  }
+
+  /** Adds to `sets` the thread's tokens that leave a completion of at most `room` tokens. False if some do not. */
+  select(thread: Thread, room: number, sets: TokenSet[]): boolean {
+    let keptAll = true;
+    const keepFitting = (endings: readonly Ending[]) => {
+      for (const ending of endings) {
+        if (this.endingFits(ending, room)) sets.push(ending.tokens);
+        else keptAll = false;
+      }
+    };
+    if (thread.longestEnding <= room) sets.push(thread.walked);
+    else keepFitting(this.threads.endingsOf(thread));
+    const { entry } = thread;
+    if (entry) {
+      const slack = room - this.vocabulary.lexemes.longestEndingOf(entry);
+      if (this.fits(shortest(thread.tail), slack)) sets.push(entry.inside);
+      else keepFitting(this.endingsInside(thread));
+    }
+    return keptAll;
+  }
+
+  /** Every ending that `select` could have kept. */
+  fittingEndings(thread: Thread, room: number): Ending[] {
+    const endings = [...this.threads.endingsOf(thread), ...this.endingsInside(thread)];
+    return endings.filter((ending) => this.endingFits(ending, room));
+  }
+
+  private endingFits(ending: Ending, room: number): boolean {
+    if (ending.text.length <= room) return true;
+    if (ending.cost < 0) ending.cost = this.counter.count(ending.text);
+    return ending.cost <= room;
+  }
+
+  private endingsInside(thread: Thread): readonly Ending[] {
+    if (!thread.entry) return [];
+    let endings = this.insideEndings.get(thread);
+    if (!endings) {
+      const rest = shortest(thread.tail);
+      const byEnding = this.vocabulary.lexemes.endingsOf(thread.entry);
+      endings = Array.from(byEnding, ([ending, tokens]) => ({ tokens, text: ending + rest, cost: -1 }));
+      this.insideEndings.set(thread, endings);
+    }
+    return endings;
+  }
+}

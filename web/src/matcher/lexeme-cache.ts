@@ -1,0 +1,180 @@
+/**
+ * What the vocabulary does in a lexeme state: which tokens stay inside it, and where others leave it.
+ * None of this depends on context, so all fields and grammars of one bundle share it.
+ */
+
+import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
+import type { ByteString } from "../grammar/bytes.ts";
+import type { CharSet } from "../grammar/chars/char-set.ts";
+import { FINISHED, type Lexeme } from "../grammar/lexeme.ts";
+import { BoundedCache } from "./bounded-cache.ts";
+import { type Run, RunFinder } from "./runs.ts";
+import { GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
+import { addTo, compact, pushTokensAt, type TokenSet } from "./token-set.ts";
+
+export interface LexemeEntry {
+  readonly lexeme: Lexeme;
+  /** The tokens that the lexeme reads whole. */
+  readonly inside: TokenSet;
+  readonly isFromGpu: boolean;
+  /** The walked tokens end in `ends`, and the others in `run.states`. */
+  readonly ends: readonly Lexeme[];
+  readonly run: Run | null;
+  /** By the groups that can follow the lexeme. */
+  readonly exits: Map<number, readonly number[]>;
+  longestEnding: number;
+  endings: ReadonlyMap<ByteString, TokenSet> | null;
+}
+
+const MAX_CACHE_BYTES = 32 * 2 ** 20;
+const ENTRY_OVERHEAD_BYTES = 500;
+
+export class LexemeCache {
+  private readonly entries = new BoundedCache<Lexeme, LexemeEntry>(
+    MAX_CACHE_BYTES,
+    ({ inside, ends, run }) =>
+      ENTRY_OVERHEAD_BYTES + 4 * (inside.length + ends.length + (run?.states.length ?? 0)),
+  );
+  private builtIndex: TokenGroups | undefined;
+  private runFinder: RunFinder | undefined;
+
+  constructor(
+    private readonly trie: TokenTrie,
+    private readonly spellable: CharSet,
+    private readonly wordCount: number,
+  ) {}
+
+  /** Built when text is first met, which is after the first mask. */
+  get index(): TokenGroups {
+    this.builtIndex ??= new TokenGroups(this.trie, this.spellable, this.wordCount);
+    return this.builtIndex;
+  }
+
+  /** A string that is far from its length limit shares the entry of one that has none. */
+  twinOf(lexeme: Lexeme): Lexeme {
+    const { text } = lexeme;
+    const twin = text?.state.twinWithin?.(this.trie.maxTokenLength + 1);
+    return text && twin && twin !== text.state ? text.lexemeFor(twin) : lexeme;
+  }
+
+  has(lexeme: Lexeme): boolean {
+    return this.entries.get(lexeme) !== undefined;
+  }
+
+  entryOf(lexeme: Lexeme): LexemeEntry {
+    const known = this.entries.get(lexeme);
+    if (known) return known;
+    const run = this.runFrom(lexeme);
+    return this.classify(lexeme, run, run && this.index.tokensWithin(run.groups, run.maxChars), false);
+  }
+
+  runFrom({ text }: Lexeme): Run | null {
+    if (!text) return null;
+    this.runFinder ??= new RunFinder(this.index);
+    return this.runFinder.find(text.state, text.quoted);
+  }
+
+  /** `decided` has the verdicts on the tokens of `run`, and becomes the entry's. The other tokens are walked. */
+  classify(lexeme: Lexeme, run: Run | null, decided: Int32Array | null, isFromGpu: boolean): LexemeEntry {
+    const ids: number[] = [];
+    const ends = new Set<Lexeme>();
+    let latest: Lexeme | undefined;
+    this.forEachInside(lexeme, run, (node, end) => {
+      pushTokensAt(this.trie, node, ids);
+      if (end !== latest) ends.add(end);
+      latest = end;
+    });
+    if (decided) addTo(decided, ids);
+    const inside = decided ?? compact(ids, this.wordCount);
+    return this.entries.set(lexeme, {
+      lexeme,
+      inside,
+      isFromGpu,
+      ends: [...ends],
+      run,
+      exits: new Map(),
+      longestEnding: -1,
+      endings: null,
+    });
+  }
+
+  /** The nodes whose byte is in `following` and comes right after a place where the lexeme can end. */
+  exitsOf(entry: LexemeEntry, following: number): readonly number[] {
+    const known = entry.exits.get(following);
+    if (known) return known;
+    const { byte, subtreeEnd } = this.trie;
+    // Only text is wide enough to need pruning, and the index is not worth building for less.
+    const groups = entry.lexeme.text ? this.index.subtreeGroups : null;
+    const closing = entry.lexeme.text?.quoted ? QUOTE : -1;
+    const exits: number[] = [];
+    const visit = (parent: number, lexeme: Lexeme) => {
+      const canEnd = lexeme.accepting && parent !== ROOT;
+      for (let node = parent + 1, end = subtreeEnd[parent]; node < end; node = subtreeEnd[node]) {
+        if (canEnd && GROUP_OF_BYTE[byte[node]] & following) exits.push(node);
+        if (subtreeEnd[node] === node + 1 || lexeme === FINISHED) continue;
+        if (groups && !(groups[node] & following && groups[node] & closing)) continue;
+        const next = lexeme.step(byte[node]);
+        if (next) visit(node, next);
+      }
+    };
+    if (following !== 0) visit(ROOT, entry.lexeme);
+    entry.exits.set(following, exits);
+    this.entries.charge(4 * exits.length);
+    return exits;
+  }
+
+  /** No token inside the lexeme leaves more than this many bytes to finish it. */
+  longestEndingOf(entry: LexemeEntry): number {
+    if (entry.longestEnding < 0) {
+      const { ends, run, lexeme } = entry;
+      const skipped = run?.states.map((state) => lexeme.text?.lexemeFor(state) as Lexeme) ?? [];
+      entry.longestEnding = [...ends, ...skipped].reduce(
+        (most, end) => Math.max(most, end.shortest.length),
+        0,
+      );
+    }
+    return entry.longestEnding;
+  }
+
+  /** The tokens inside the lexeme, by the bytes that would then finish it. */
+  endingsOf(entry: LexemeEntry): ReadonlyMap<ByteString, TokenSet> {
+    if (entry.endings) return entry.endings;
+    const idsByEnding = new Map<ByteString, number[]>();
+    let latest: Lexeme | undefined;
+    let ids: number[] = [];
+    this.forEachInside(entry.lexeme, null, (node, end) => {
+      if (end !== latest) {
+        ids = idsByEnding.get(end.shortest) ?? [];
+        idsByEnding.set(end.shortest, ids);
+        latest = end;
+      }
+      pushTokensAt(this.trie, node, ids);
+    });
+    entry.endings = new Map(
+      Array.from(idsByEnding, ([ending, ids]) => [ending, compact(ids, this.wordCount)]),
+    );
+    for (const tokens of entry.endings.values()) this.entries.charge(4 * tokens.length);
+    return entry.endings;
+  }
+
+  /** Calls `found` for each token that the lexeme reads whole, but for subtrees that the run has decided. */
+  private forEachInside(start: Lexeme, run: Run | null, found: (node: number, end: Lexeme) => void): void {
+    const { byte, subtreeEnd, firstToken } = this.trie;
+    const index = run && this.index;
+    const undecided = run ? ~run.groups : -1;
+    const decidedChars = !run || run.isExact ? 0xff : run.maxChars;
+    const visit = (parent: number, lexeme: Lexeme) => {
+      const { high } = lexeme;
+      for (let node = parent + 1, end = subtreeEnd[parent]; node < end; node = subtreeEnd[node]) {
+        if (byte[node] > high) break;
+        if (index && !(index.subtreeGroups[node] & undecided) && index.subtreeChars[node] <= decidedChars)
+          continue;
+        const next = lexeme.step(byte[node]);
+        if (!next) continue;
+        if (firstToken[node] < firstToken[node + 1]) found(node, next);
+        if (subtreeEnd[node] > node + 1) visit(node, next);
+      }
+    };
+    visit(ROOT, start);
+  }
+}

@@ -1,0 +1,102 @@
+/** One output in progress. */
+
+import { WebConstrainError } from "../errors.ts";
+import { withinLimits } from "../grammar/limits.ts";
+import type { Term } from "../grammar/term.ts";
+import type { Encode, Matcher } from "../types.ts";
+import type { Engine, MaskReport, Position } from "./engine.ts";
+import { forcedTokens } from "./forced.ts";
+import { holds } from "./token-set.ts";
+
+/** Steps are immutable and point back, so a fork shares its past. */
+export interface Step extends Position {
+  readonly previous: Step | null;
+  /** The token that led here. */
+  readonly tokenId: number;
+  readonly isStopped: boolean;
+}
+
+export class TokenMatcher implements Matcher {
+  lastMask: MaskReport = { path: "cpu", budgetShaped: false };
+  private bits: Int32Array | undefined;
+  /** What the budget left of one step's mask: null if all of it. A copy, since callers may write on theirs. */
+  private verdict: { step: Step; bits: Int32Array | null } | undefined;
+
+  /** `root` is the grammar's text. It is not the first state if the decoder strips a leading space. */
+  constructor(
+    private readonly engine: Engine,
+    private readonly root: Term,
+    private step: Step,
+  ) {}
+
+  get done(): boolean {
+    return this.step.isStopped;
+  }
+
+  mask(): Int32Array {
+    this.bits ??= new Int32Array(this.engine.vocabulary.wordCount);
+    if (this.done) {
+      this.lastMask = { path: "cpu", budgetShaped: false };
+      return this.bits.fill(0);
+    }
+    this.lastMask = this.judge(this.bits);
+    return this.bits;
+  }
+
+  accept(id: number): boolean {
+    const { engine, step: previous } = this;
+    const { vocabSize, stopTokenIds } = engine.vocabulary.bundle;
+    if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
+    return withinLimits(() => {
+      const isStopped = stopTokenIds.includes(id);
+      if (isStopped && !engine.canStop(previous.state, id)) return false;
+      const state = isStopped ? engine.terms.empty : engine.after(previous.state, id);
+      if (state === engine.terms.never) return false;
+      let plan = "";
+      if (!isStopped && previous.remaining !== Infinity) {
+        if (this.verdict?.step !== previous) this.judge(engine.spareMask);
+        if (this.verdict?.bits && !holds(this.verdict.bits, id)) return false;
+        plan = engine.planAfter(previous, id, state);
+      }
+      this.step = { state, remaining: previous.remaining - 1, plan, previous, tokenId: id, isStopped };
+      return true;
+    });
+  }
+
+  rollback(tokenCount: number): void {
+    let step: Step | null = Number.isInteger(tokenCount) && tokenCount >= 0 ? this.step : null;
+    for (let undone = 0; step && undone < tokenCount; undone++) step = step.previous;
+    if (!step) {
+      const message = `Cannot roll back ${tokenCount} tokens. Give a whole number, at most the number accepted so far.`;
+      throw new WebConstrainError("invalid-argument", message);
+    }
+    this.step = step;
+  }
+
+  fork(): Matcher {
+    return new TokenMatcher(this.engine, this.root, this.step);
+  }
+
+  forcedTokens(encode: Encode): number[] {
+    const { engine, root, step } = this;
+    const { trie } = engine.vocabulary;
+    const isFirst = step.previous === null;
+    const ids = withinLimits(() =>
+      forcedTokens(engine, isFirst ? root : step.state, encode, {
+        previous: isFirst ? "" : trie.pathTo(trie.nodeOf[step.tokenId]),
+        mayAddSpace: isFirst && step.state !== root,
+      }),
+    );
+    // The tokenizer's split may take more tokens than the budget has.
+    const trial = this.fork();
+    const refused = ids.findIndex((id) => !trial.accept(id));
+    return refused < 0 ? ids : ids.slice(0, refused);
+  }
+
+  private judge(bits: Int32Array): MaskReport {
+    const { step } = this;
+    const report = withinLimits(() => this.engine.writeMask(step, bits));
+    if (step.remaining !== Infinity) this.verdict = { step, bits: report.budgetShaped ? bits.slice() : null };
+    return report;
+  }
+}

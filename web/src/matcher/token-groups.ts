@@ -1,0 +1,173 @@
+/** Sorts characters into 32 groups and notes which each token and subtree holds, so that walks can skip them. */
+
+import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
+import {
+  type CharSet,
+  charRange,
+  charsOf,
+  has,
+  intersect,
+  subtract,
+  union,
+} from "../grammar/chars/char-set.ts";
+import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
+
+const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} ! $& * ; ? ~ ^`|\x7f".split(" ");
+const [DIGIT, SPACE, CONTROL, BACKSLASH, NON_ASCII] = [4, 8, 16, 32, 64];
+export const LOWER = 1;
+export const UPPER = 2;
+export const QUOTE = 128;
+/** Marks a token that holds part of a character, one that cannot be spelled, or one of `ODD_SPACES`. */
+export const IRREGULAR = 256;
+/** The groups that stand for themselves in a JSON string. */
+export const PLAIN = ~(CONTROL | BACKSLASH | QUOTE | IRREGULAR);
+
+/** `.` and `\S` leave these out. Setting them apart lets both cover the rest of `NON_ASCII`. */
+const ODD_SPACES = union(
+  charsOf("\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"),
+  charRange(0x2000, 0x200a),
+);
+
+export const GROUP_OF_BYTE = new Int32Array(256)
+  .fill(CONTROL, 0, 0x20)
+  .fill(SPACE, 0x20, 0x21)
+  .fill(QUOTE, 0x22, 0x23)
+  .fill(DIGIT, 0x30, 0x3a)
+  .fill(UPPER, 0x41, 0x5b)
+  .fill(BACKSLASH, 0x5c, 0x5d)
+  .fill(LOWER, 0x61, 0x7b)
+  .fill(NON_ASCII, 0x80);
+PUNCTUATION.forEach((chars, index) => {
+  for (const char of chars) GROUP_OF_BYTE[char.charCodeAt(0)] = 512 << index;
+});
+
+export function groupsOfBytes(low: number, high: number): number {
+  let groups = high >= 0x80 && low <= 0xff ? NON_ASCII : 0;
+  for (let byte = low; byte <= high && byte < 0x80; byte++) groups |= GROUP_OF_BYTE[byte];
+  return groups;
+}
+
+const MAX_CACHED_SETS = 64;
+/** Lengths are stored in a byte, so this one means "or more". */
+export const MAX_CHAR_COUNT = 255;
+
+export class TokenGroups {
+  /** By node: the groups, and the most characters, in any token of its subtree. */
+  readonly subtreeGroups: Int32Array;
+  readonly subtreeChars: Uint8Array;
+  /** By token id. An id with no text is `IRREGULAR`. */
+  private readonly tokenGroups: Int32Array;
+  private readonly tokenChars: Uint8Array;
+  private readonly regularNonAscii: CharSet;
+  private readonly byGroups = new Map<number, Int32Array>();
+  private readonly byCharCount = new Map<number, Int32Array>();
+  private readonly touchedBySet = new WeakMap<CharSet, number>();
+
+  constructor(
+    private readonly trie: TokenTrie,
+    private readonly spellable: CharSet,
+    private readonly wordCount: number,
+  ) {
+    this.regularNonAscii = subtract(intersect(spellable, charRange(0x80, 0x10ffff)), ODD_SPACES);
+    this.subtreeGroups = new Int32Array(trie.nodeCount);
+    this.subtreeChars = new Uint8Array(trie.nodeCount);
+    this.tokenGroups = new Int32Array(wordCount * 32).fill(IRREGULAR);
+    this.tokenChars = new Uint8Array(wordCount * 32);
+    this.describePaths();
+    this.gatherSubtrees();
+  }
+
+  /** The groups that have a member in the set. */
+  touchedBy(chars: CharSet): number {
+    let groups = this.touchedBySet.get(chars);
+    if (groups === undefined) {
+      groups = intersect(chars, this.regularNonAscii).length > 0 ? NON_ASCII : 0;
+      const usable = intersect(chars, this.spellable);
+      for (let index = 0; usable[index] < 0x80; index += 2) {
+        groups |= groupsOfBytes(usable[index], Math.min(usable[index + 1] - 1, 0x7f));
+      }
+      this.touchedBySet.set(chars, groups);
+    }
+    return groups;
+  }
+
+  /** A new bitset of the tokens that have at most `maxChars` characters, all in `groups`. */
+  tokensWithin(groups: number, maxChars: number): Int32Array {
+    const bits = this.select(this.byGroups, groups, this.tokenGroups, ~groups, 0).slice();
+    if (maxChars < this.subtreeChars[ROOT]) {
+      const short = this.select(this.byCharCount, maxChars, this.tokenChars, 0xff, maxChars);
+      for (let word = 0; word < bits.length; word++) bits[word] &= short[word];
+    }
+    return bits;
+  }
+
+  /** The tokens whose value, under `mask`, is at most `most`. */
+  private select(
+    cache: Map<number, Int32Array>,
+    key: number,
+    values: Int32Array | Uint8Array,
+    mask: number,
+    most: number,
+  ): Int32Array {
+    let bits = cache.get(key);
+    if (!bits) {
+      bits = new Int32Array(this.wordCount);
+      for (let word = 0; word < bits.length; word++) {
+        let selected = 0;
+        for (let bit = 0; bit < 32; bit++)
+          selected |= Number((values[word * 32 + bit] & mask) >>> 0 <= most) << bit;
+        bits[word] = selected;
+      }
+      if (cache === this.byGroups && cache.size >= MAX_CACHED_SETS) cache.clear();
+      cache.set(key, bits);
+    }
+    return bits;
+  }
+
+  /** Leaves in each node the groups and length of the path to it. */
+  private describePaths(): void {
+    const { byte, parent, firstToken, sortedIds, nodeCount } = this.trie;
+    const { subtreeGroups: groups, subtreeChars: chars, tokenGroups, tokenChars, regularNonAscii } = this;
+    const groupOf = GROUP_OF_BYTE.map((group, code) =>
+      code < 0x80 && !has(this.spellable, code) ? group | IRREGULAR : group,
+    );
+    // By node: the bits of an unfinished character, then its length and how many bytes it lacks, two bits each.
+    const unfinished = new Int32Array(nodeCount);
+    for (let node = 1; node < nodeCount; node++) {
+      const code = byte[node];
+      const before = unfinished[parent[node]];
+      let pathGroups = groups[parent[node]] | groupOf[code];
+      let charCount = chars[parent[node]];
+      if (before === 0) {
+        if (charCount < MAX_CHAR_COUNT) charCount++;
+        if (code >= 0xc2 && code <= 0xf4) {
+          const tail = code < 0xe0 ? 1 : code < 0xf0 ? 2 : 3;
+          unfinished[node] = ((code & (0x3f >> tail)) << 4) | (tail << 2) | tail;
+        } else if (code >= 0x80) pathGroups |= IRREGULAR;
+      } else {
+        const bits = ((before >> 4) << 6) | (code & 0x3f);
+        if (code >> 6 !== 2) pathGroups |= IRREGULAR;
+        else if ((before & 3) > 1) unfinished[node] = (bits << 4) | ((before & 15) - 1);
+        else if (bits < LOWEST_WITH_TAIL[(before >> 2) & 3] || !has(regularNonAscii, bits))
+          pathGroups |= IRREGULAR;
+      }
+      if (charCount === MAX_CHAR_COUNT) pathGroups |= IRREGULAR;
+      groups[node] = pathGroups;
+      chars[node] = charCount;
+      for (let index = firstToken[node]; index < firstToken[node + 1]; index++) {
+        tokenGroups[sortedIds[index]] = unfinished[node] === 0 ? pathGroups : pathGroups | IRREGULAR;
+        tokenChars[sortedIds[index]] = charCount;
+      }
+    }
+  }
+
+  private gatherSubtrees(): void {
+    const { parent, firstToken, sortedIds, nodeCount } = this.trie;
+    const { subtreeGroups: groups, subtreeChars: chars, tokenGroups } = this;
+    for (let node = nodeCount - 1; node > ROOT; node--) {
+      if (firstToken[node] < firstToken[node + 1]) groups[node] |= tokenGroups[sortedIds[firstToken[node]]];
+      groups[parent[node]] |= groups[node];
+      if (chars[node] > chars[parent[node]]) chars[parent[node]] = chars[node];
+    }
+  }
+}
