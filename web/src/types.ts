@@ -13,6 +13,9 @@ export interface Manifest {
   sources: Record<string, string>;
   template: Template | null;
   warnings: { code: string; message: string }[];
+  notes?: { code: string; message: string }[];
+  /** The hub revision that the files came from. */
+  revision?: string | null;
   payload: { name: string; sha256: string; size: number; content_sha256: string; content_size: number };
 }
 

@@ -5,8 +5,11 @@ import type { CheckResult, CompileOptions, Constraint } from "../types.ts";
 import { type Alphabet, FULL_ALPHABET, poolFor } from "./alphabet.ts";
 import { regexToExpr } from "./chars/regex.ts";
 import { Context } from "./context.ts";
+import { ebnfToTerm } from "./ebnf/index.ts";
+import { schemaToTerm } from "./json-schema/index.ts";
 import { LIMITS, limitError, withinLimits } from "./limits.ts";
 import { resolveOptions } from "./options.ts";
+import { tagToTerm } from "./tags/index.ts";
 import type { Term } from "./term.ts";
 
 const KINDS = ["schema", "regex", "ebnf", "structuralTag"] as const;
@@ -65,8 +68,12 @@ function frontEnd(context: Context, constraint: Constraint): Term {
   switch (kinds[0]) {
     case "regex":
       return regexToTerm(context, value);
-    default:
-      throw new WebConstrainError("unsupported", `${kinds[0]} constraints are not supported.`);
+    case "schema":
+      return schemaToTerm(context, value, { path: "", padded: true });
+    case "ebnf":
+      return ebnfToTerm(context, value as string, "");
+    case "structuralTag":
+      return tagToTerm(context, value);
   }
 }
 
