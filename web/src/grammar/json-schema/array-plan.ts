@@ -39,7 +39,8 @@ export class ArrayPlan implements Plan {
   private readonly frames = new Map<string, Term>();
   private readonly samples = new Map<Value, ByteString[]>();
   private isUnique: boolean;
-  private lacksValues = false;
+  /** Two or more unique items are required, and that many distinct values have yet to be found. */
+  private lacksValues: boolean;
 
   constructor(
     shape: ArrayShape,
@@ -62,6 +63,7 @@ export class ArrayPlan implements Plan {
     if (this.isUnique && shape.min > LIMITS.distinctValues) {
       throw limitError(`minItems asks for over ${LIMITS.distinctValues} unique items`, path);
     }
+    this.lacksValues = this.isUnique && shape.min > 1;
     this.choices = [...shape.prefix, shape.rest].map((rules, position) => {
       let cases: { rules: readonly Rule[]; hits: number }[] = [{ rules, hits: 0 }];
       tallies.forEach(({ rule, from, max }, index) => {
@@ -138,41 +140,43 @@ export class ArrayPlan implements Plan {
 
   size(): number {
     const { context, space } = this.site.syntax;
-    for (const cache of [this.routes, this.frames, this.samples]) cache.clear();
+    this.routes.clear();
+    this.frames.clear();
     return this.lacksValues || !context.pool.canSpell(`[],${space}`)
       ? Infinity
       : this.route(this.start).size + 2;
   }
 
   obstacle(): string | Value {
-    if (this.lacksValues) return "its items have too few distinct values for uniqueItems";
     const blocked = this.choices.slice(0, this.shape.min).find(([{ value }]) => value.size === Infinity);
     if (blocked) return blocked[0].value;
-    if (this.route(this.start).size < Infinity) return "the model's vocabulary cannot spell an array";
-    return "no array meets its bounds on length and on what it contains";
+    if (this.route(this.start).size === Infinity) return "no array meets its bounds on length and contents";
+    if (this.lacksValues) return "its items have too few distinct values for uniqueItems";
+    return "the model's vocabulary cannot spell an array";
   }
 
-  confirm(): boolean {
+  confirm(isLastChance: boolean): boolean {
+    if (!this.lacksValues || this.route(this.start).size === Infinity) return false;
     const { min, prefix } = this.shape;
-    if (!this.isUnique || min < 2 || this.lacksValues || this.route(this.start).size === Infinity)
-      return true;
-    if (prefix.length === 0) this.lacksValues = !this.distinctItems(this.start, Taken.of(this.site.syntax));
+    const none = Taken.of(this.site.syntax);
+    for (const { value } of this.choices.slice(0, min).flat()) {
+      this.samples.set(value, value.size < Infinity ? none.fresh(value.term(), min) : []);
+    }
     // Each position of a tuple must have a value left, whatever came before it.
-    for (let index = 1; index < min && prefix.length > 0; index++) {
-      const [{ value }] = this.choicesAt(index);
-      if (this.samplesOf(value).length <= index) this.refuseUnique("required tuple items with so few values");
+    const runsOut = (_: unknown, index: number) =>
+      this.samplesOf(this.choicesAt(index)[0].value).length <= index;
+    this.lacksValues =
+      prefix.length > 0 ? Array.from({ length: min }).some(runsOut) : !this.distinctItems(this.start, none);
+    if (this.lacksValues && isLastChance && prefix.length > 0) {
+      this.refuseUnique("required tuple items with so few values");
+      this.lacksValues = false;
     }
     return !this.lacksValues;
   }
 
-  /** Enough distinct texts for any completion, if the value has that many. */
+  /** Enough distinct texts for any completion. */
   private samplesOf(value: Value): ByteString[] {
-    const { min, tallies } = this.shape;
-    if (!this.samples.has(value)) {
-      const count = min + (tallies[0]?.min ?? 0);
-      this.samples.set(value, Taken.of(this.site.syntax).fresh(value.term(), tallies.length ? count : min));
-    }
-    return this.samples.get(value) as ByteString[];
+    return this.samples.get(value) ?? [shortest(value.term())];
   }
 
   /** The items of a short completion with none taken; null if there are too few. */

@@ -125,7 +125,9 @@ export class Document {
       throw new WebConstrainError("unsupported", message, path);
     }
     const isPointer = fragment === "" || fragment.startsWith("/");
-    const target = isPointer ? follow(resource, fragment) : this.index().get(`${uri}#${fragment}`);
+    let target = isPointer ? follow(resource, fragment) : this.index().get(`${uri}#${fragment}`);
+    // Many schemas give subschemas an id, and still mean their pointers to start at the root.
+    if (target?.value === undefined && isPointer && !address) target = follow(this.root, fragment);
     if (target?.value === undefined) {
       const message = `${JSON.stringify(text)} names nothing in the schema. Define it, or correct the reference.`;
       throw new WebConstrainError("dangling-ref", message, path);

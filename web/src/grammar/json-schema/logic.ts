@@ -6,7 +6,7 @@
 import type { Context } from "../context.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { conjuncts, type Rule } from "./rule.ts";
-import { ANY_STRING, ANY_VALUE, isScalar, joinValues, type Shape } from "./shapes.ts";
+import { ANY_STRING, ANY_VALUE, covers, demandsOf, isScalar, joinValues, type Shape } from "./shapes.ts";
 
 /** All that one value must satisfy. Equal conjunctions are one object, which is what ties recursion into a cycle. */
 export interface Conjunction {
@@ -166,21 +166,31 @@ export class Logic {
 
   private excludeAll(start: Shape[], rules: readonly Rule[], owner: Rule): Shape[] {
     let shapes = start;
-    const most = Math.max(start.length, NEGATION_CASES);
     for (const rule of rules) {
+      // A schema that is using up its allowance gets fewer cases, which is better than being refused.
+      const most = Math.max(start.length, NEGATION_CASES >> Math.floor((16 * this.work) / LIMITS.schemaWork));
       shapes = this.restrictEach(shapes, rule.negation);
+      if (shapes.length > start.length) shapes = this.withoutRedundant(shapes);
       if (shapes.length > most && !isScalar(shapes[0])) {
         this.narrow(
           owner.path,
           "The branches overlap in too many ways; only the simplest ways to differ are kept.",
         );
-        const demands = new Map(shapes.map((shape) => [shape, demandsOf(shape)]));
-        shapes = shapes
-          .sort((a, b) => (demands.get(a) as number) - (demands.get(b) as number))
-          .slice(0, most);
+        shapes = shapes.slice(0, most);
       }
     }
     return shapes;
+  }
+
+  /** Drops each object shape that only adds conditions to another. */
+  private withoutRedundant(shapes: Shape[]): Shape[] {
+    const kept: Shape[] = [];
+    const ranked = shapes.map((shape) => ({ shape, demands: demandsOf(shape) }));
+    for (const { shape } of ranked.sort((a, b) => a.demands - b.demands)) {
+      if (shape.type === "object") this.spend(Math.min(kept.length, NEGATION_CASES));
+      if (!kept.slice(0, NEGATION_CASES).some((other) => covers(other, shape))) kept.push(shape);
+    }
+    return kept;
   }
 
   private conditional(shape: Shape, condition: Rule, then: Rule, otherwise: Rule): Shape[] {
@@ -265,10 +275,4 @@ export class Logic {
     for (const { required, rules } of shape.members.values()) if (required && this.isVoid(rules)) return true;
     return false;
   }
-}
-
-/** How much a container must hold. */
-function demandsOf(shape: Shape): number {
-  if (shape.type !== "object") return shape.type === "array" ? shape.tallies.length : 0;
-  return [...shape.members.values()].filter((member) => member.required).length + shape.someKey.length;
 }

@@ -60,7 +60,9 @@ export function membersRule(path: string, changes: readonly MemberChange[], list
     return changes.flatMap(({ name, rule = ANYTHING, required }) => {
       const old = shape.members.get(name);
       if ((!required || old?.required) && logic.isVoid([rule.negation, ...(old?.rules ?? [])])) return [];
-      return [withMembers(shape, [{ name, rule: rule.negation, required: !required }], logic)];
+      // Where no value could satisfy the rule anyway, being present is enough; that keeps such cases comparable.
+      const fails = old && logic.isVoid([rule, ...old.rules]) ? undefined : rule.negation;
+      return [withMembers(shape, [{ name, rule: fails, required: !required }], logic)];
     });
   });
 }

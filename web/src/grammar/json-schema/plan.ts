@@ -23,8 +23,11 @@ export interface Plan {
   term(): Term;
   /** Why the size is infinite: a reason, or the value inside that is to blame. */
   obstacle(): string | Value;
-  /** Checks what sizes cannot tell. False if the plan has just found itself impossible. */
-  confirm?(): boolean;
+  /**
+   * A plan that needs more than sizes can tell stays infinite until this finds it possible, from the values known to
+   * be possible so far. True if it just did. On its last chance it may give up a keyword instead.
+   */
+  confirm?(isLastChance: boolean): boolean;
 }
 
 export interface Site {

@@ -66,8 +66,11 @@ export class Planner {
     const root = this.valueFor([rule], false);
     for (const value of this.values) this.plan(value);
     const innerFirst = [...this.values].reverse();
+    const plans = innerFirst.flatMap((value) => value.plans);
+    const confirm = (isLastChance: boolean) =>
+      plans.filter((plan) => plan.confirm?.(isLastChance)).length > 0;
     do this.settleSizes(innerFirst);
-    while (!innerFirst.every(({ plans }) => plans.every((plan) => plan.confirm?.() ?? true)));
+    while (confirm(false) || confirm(true));
     if (root.size === Infinity) throw explain(root);
     return root.term();
   }

@@ -136,7 +136,7 @@ export function multipleRule(path: string, step: Decimal): Rule {
 
 function changeNumber(shape: NumberShape, change: Partial<NumberShape>, logic: Logic): Shape[] {
   const changed = { ...shape, ...change };
-  if (shape.values) return keepValues(shape, numberTest(changed, logic));
+  if (shape.values) return keepValues(change.integer ? changed : shape, numberTest(changed, logic));
   logic.spend(changed.lower.length * changed.upper.length);
   const crosses = (lower: Bound, upper: Bound) =>
     toDouble(lower.value) > toDouble(upper.value) ||

@@ -23,18 +23,32 @@ function scalarTerm(shape: ScalarShape, site: Site): Term {
     return site.syntax.string(shape);
   }
   if (!shape.values) return numberTerm(shape as NumberShape, site);
-  const words = shape.values.filter(
-    (word) =>
-      context.pool.canSpell(word) &&
-      !(site.isCompared && shape.type === "number" && !survivesRounding(decimal(word))),
-  );
+  const all =
+    shape.type === "number" ? shape.values.flatMap((value) => spellings(value, shape, site)) : shape.values;
+  const words = all.filter((word) => context.pool.canSpell(word));
   if (words.length < 3) return terms.alt(words.map((word) => terms.bytes(word)));
   return terms.lexeme(context.pool.textSpeller.lexeme(new WordTrie(words)));
 }
 
+/** The ways that programs print a constant: plainly, as `2.0`, and as `1e-7` or `1e-07`. */
+function spellings(value: string, { integer }: ScalarShape, { isCompared }: Site): string[] {
+  const isDouble = value.length < 16 || survivesRounding(decimal(value));
+  if (isCompared ? !isDouble : !Number.isFinite(Number(value))) return [];
+  if (integer) return [value];
+  const printed = isDouble && !isCompared ? String(Number(value)) : value;
+  return [
+    ...new Set([
+      value,
+      value.includes(".") ? value : `${value}.0`,
+      printed,
+      printed.replace(/e-(?=\d$)/, "e-0"),
+    ]),
+  ];
+}
+
 function numberTerm(shape: NumberShape, { syntax, isCompared, logic }: Site): Term {
   const { terms, context } = syntax;
-  const { integer, multipleOf, notMultipleOf } = shape;
+  const { integer = false, multipleOf, notMultipleOf } = shape;
   const [min, max] = [tightest(shape.lower, 1), tightest(shape.upper, -1)];
   if (!min || !max || !context.pool.canSpell("0123456789+-.eE")) return terms.never;
   const lossless = isCompared || multipleOf.length + notMultipleOf.length > 0;

@@ -7,6 +7,8 @@ import type { Rule } from "./rule.ts";
 interface ScalarBase {
   /** If present, the shape is exactly these: strings as they are, numbers in plain spelling, other values as JSON. */
   readonly values?: readonly string[];
+  /** A number is written with no fraction and no exponent. */
+  readonly integer?: boolean;
 }
 
 export interface WordShape extends ScalarBase {
@@ -23,7 +25,6 @@ export interface NumberShape extends ScalarBase {
   readonly type: "number";
   readonly lower: readonly Bound[];
   readonly upper: readonly Bound[];
-  readonly integer: boolean;
   readonly multipleOf: readonly Decimal[];
   readonly notMultipleOf: readonly Decimal[];
 }
@@ -103,7 +104,7 @@ export const ANY_VALUE: readonly Shape[] = [
   },
   { type: "array", ...UNCOUNTED, prefix: [], rest: [], tallies: [] },
   ANY_STRING,
-  { type: "number", lower: [], upper: [], integer: false, multipleOf: [], notMultipleOf: [] },
+  { type: "number", lower: [], upper: [], multipleOf: [], notMultipleOf: [] },
   { type: "boolean", values: ["true", "false"] },
   { type: "null", values: ["null"] },
 ];
@@ -115,25 +116,44 @@ export const isScalar = (shape: Shape): shape is ScalarShape =>
 export function withValues(shape: ScalarShape, values: readonly string[]): Shape[] {
   if (values.length === shape.values?.length) return [shape];
   const whole = ANY_VALUE.find(({ type }) => type === shape.type) as ScalarShape;
-  return values.length > 0 ? [{ ...whole, values }] : [];
+  return values.length > 0 ? [{ ...whole, values, integer: shape.integer }] : [];
 }
 
 /** Joins the lists of values of each type, so that a union of constants is one shape. */
 export function joinValues(shapes: Shape[]): Shape[] {
   if (shapes.length < 2) return shapes;
   const joined: Shape[] = [];
-  const lists = new Map<string, Set<string>>();
+  const lists = new Map<string, ScalarShape[]>();
   for (const shape of new Set(shapes)) {
     if (!isScalar(shape) || !shape.values) joined.push(shape);
-    else {
-      const list = lists.get(shape.type) ?? new Set();
-      for (const value of shape.values) list.add(value);
-      lists.set(shape.type, list);
-    }
+    else if (!lists.get(shape.type + !shape.integer)?.push(shape))
+      lists.set(shape.type + !shape.integer, [shape]);
   }
-  for (const whole of ANY_VALUE) {
-    const list = lists.get(whole.type);
-    if (list) joined.push(...withValues(whole as ScalarShape, [...list]));
+  for (const list of lists.values()) {
+    joined.push(...withValues(list[0], [...new Set(list.flatMap(({ values = [] }) => values))]));
   }
   return joined;
+}
+
+/** True only if `narrow` is `wide` with further conditions. */
+export function covers(wide: Shape, narrow: Shape): boolean {
+  if (wide.type !== "object" || narrow.type !== "object") return false;
+  const within = <T>(some: readonly T[], all: readonly T[]) => some.every((part) => all.includes(part));
+  if (wide.min > narrow.min || wide.max < narrow.max || wide.everyKey !== narrow.everyKey) return false;
+  if (wide.dependencies !== narrow.dependencies || !within(wide.someKey, narrow.someKey)) return false;
+  if (wide.listsProperties !== narrow.listsProperties) return false;
+  for (const [name, member] of wide.members) {
+    const other = narrow.members.get(name);
+    if (other === member) continue;
+    if (!other || (member.required && !other.required) || !within(member.rules, other.rules)) return false;
+  }
+  return true;
+}
+
+/** How much a container must hold. */
+export function demandsOf(shape: Shape): number {
+  if (shape.type !== "object") return shape.type === "array" ? shape.tallies.length : 0;
+  let demands = shape.someKey.length;
+  for (const { required } of shape.members.values()) demands += Number(required);
+  return demands;
 }
