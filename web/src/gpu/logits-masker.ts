@@ -1,6 +1,6 @@
 /** Applies a token mask to logits where they are, as one pass in the caller's command encoder. */
 
-import { WebConstrainError } from "../errors";
+import { WebConstrainError } from "../errors.ts";
 import code from "./mask-logits.wgsl?raw";
 
 /** One row of 32-bit float logits in a buffer with `STORAGE` usage. */

@@ -1,0 +1,106 @@
+/** Fills a grammar's lexeme cache from the GPU where that pays, and otherwise leaves it to the matcher. */
+
+import { WebConstrainError } from "../errors.ts";
+import { wideLexemes } from "../matcher/wide-lexemes.ts";
+import type { Bundle, Grammar } from "../types.ts";
+import { packBatch } from "./batch.ts";
+import { ClassifyKernel } from "./classify-kernel.ts";
+import { forEachInSlices } from "./time-slices.ts";
+
+export interface ClassifierOptions {
+  /** "auto", the default, declines a software adapter and batches too small to pay. */
+  path?: "auto" | "gpu" | "cpu";
+}
+
+export interface Classification {
+  /** With "cpu", the matcher walks each state when it first meets it. The masks are the same. */
+  path: "gpu" | "cpu";
+  /** How many lexeme states the GPU added to the cache. */
+  states: number;
+  /** Why the path is "cpu". */
+  reason?: string;
+}
+
+export interface Classifier {
+  /** Matchers may run meanwhile. A missing, failing or lost device gives the path "cpu", never a rejection. */
+  classify(grammar: Grammar): Promise<Classification>;
+  destroy(): void;
+}
+
+/** Spelling the vocabulary for the GPU costs about as much CPU time as walking this many wide states. */
+const STATES_TO_PAY_FOR_UPLOAD = 16;
+/** One state is walked sooner than a round trip can be relied on to return. */
+const STATES_TO_PAY_FOR_SUBMIT = 2;
+
+export function createClassifier(
+  device: GPUDevice | undefined,
+  bundle: Bundle,
+  { path = "auto" }: ClassifierOptions = {},
+): Classifier {
+  if (!["auto", "gpu", "cpu"].includes(path)) {
+    throw new WebConstrainError("invalid-argument", `path must be "auto", "gpu" or "cpu", but is "${path}".`);
+  }
+  /** Once set, the GPU is not tried again. */
+  let declined: string | undefined;
+  if (path === "cpu") declined = "The CPU path was asked for.";
+  else if (path === "auto" && device?.adapterInfo?.isFallbackAdapter) {
+    declined = "The WebGPU adapter runs in software, which is slower than the CPU path.";
+  }
+  let kernel: ClassifyKernel | undefined;
+  /** Batches take turns: they share buffers, and each skips the states that earlier ones cached. */
+  let queue: Promise<unknown> = Promise.resolve();
+
+  async function classifyNow(grammar: Grammar): Promise<Classification> {
+    if (!device) return onCpu("There is no WebGPU device.");
+    if (declined) return onCpu(declined);
+    const lexemes = wideLexemes(grammar);
+    const stateCount = lexemes.reduce((sum, { states }) => sum + states.length, 0);
+    if (stateCount === 0) return onCpu("No wide lexeme state is left to classify.");
+    if (path === "auto" && stateCount < (kernel ? STATES_TO_PAY_FOR_SUBMIT : STATES_TO_PAY_FOR_UPLOAD)) {
+      return onCpu("There are too few wide lexeme states for the GPU to pay.");
+    }
+
+    let states = 0;
+    try {
+      kernel ??= await ClassifyKernel.create(device, bundle);
+      const batch = packBatch(lexemes, kernel.limits);
+      if (batch.rows.length === 0) return onCpu("The lexemes' automata are too large to upload.");
+      const bitsets = await kernel.run(batch);
+      await forEachInSlices(bitsets.length, (row) => {
+        const bits = bitsets[row];
+        if (!bits) return;
+        batch.rows[row].lexeme.fill(batch.rows[row].state, bits);
+        states++;
+      });
+    } catch (error) {
+      declined ??= `The WebGPU device failed or was lost: ${(error as Error).message}`;
+      kernel?.destroy();
+      return onCpu(declined);
+    }
+    return { path: "gpu", states };
+  }
+
+  return {
+    async classify(grammar) {
+      if (grammar.bundle !== bundle) {
+        throw new WebConstrainError(
+          "invalid-argument",
+          `This classifier holds the bundle of ${bundle.manifest.model}, but the grammar was compiled with ` +
+            `another, of ${grammar.bundle.manifest.model}. Create a classifier for each loaded bundle.`,
+        );
+      }
+      const result = queue.then(() => classifyNow(grammar));
+      queue = result.catch(() => {});
+      return result;
+    },
+
+    destroy() {
+      declined = "The classifier was destroyed.";
+      queue = queue.then(() => kernel?.destroy());
+    },
+  };
+}
+
+function onCpu(reason: string): Classification {
+  return { path: "cpu", states: 0, reason };
+}

@@ -1,0 +1,15 @@
+/** Lets long loops on the decoding thread give way, so that a token never waits for them. */
+
+const SLICE_MS = 4;
+
+/** Calls `step` for each index below `count`, and returns to the event loop every few milliseconds. */
+export async function forEachInSlices(count: number, step: (index: number) => void): Promise<void> {
+  let deadline = performance.now() + SLICE_MS;
+  for (let index = 0; index < count; index++) {
+    if (performance.now() > deadline) {
+      await new Promise((resume) => setTimeout(resume));
+      deadline = performance.now() + SLICE_MS;
+    }
+    step(index);
+  }
+}
