@@ -5,6 +5,7 @@ import { CharAutomaton } from "./chars/automaton.ts";
 import type { CharExpr } from "./chars/char-expr.ts";
 import { ALL_CHARS, type CharSet, has, hasRange, subtract } from "./chars/char-set.ts";
 import type { Lexeme } from "./lexeme.ts";
+import { LIMITS } from "./limits.ts";
 import { NEEDS_ESCAPE, Speller } from "./speller.ts";
 
 export interface ControlToken {
@@ -58,6 +59,11 @@ export class LexemePool {
   get isFull(): boolean {
     const lexemes = this.textSpeller.size + this.stringSpeller.size + this.numbers.size;
     return lexemes + (this.text.size + this.strings.size) / 4 > POOL_STATES;
+  }
+
+  /** So near the limit that its grammars had better move to a new pool. */
+  get isWorn(): boolean {
+    return Math.max(this.text.size, this.strings.size, this.numbers.size) > LIMITS.patternStates / 2;
   }
 
   canSpell(text: string): boolean {

@@ -73,7 +73,7 @@ function frontEnd(context: Context, constraint: Constraint): Term {
     case "ebnf":
       return ebnfToTerm(context, value as string, "");
     case "structuralTag":
-      return tagToTerm(context, value);
+      return tagToTerm(context, value as object);
   }
 }
 

@@ -22,8 +22,11 @@ export const LIMITS = {
   patternWork: 1_000_000,
   /** Pattern states that one grammar may reach. */
   patternStates: 600_000,
-  /** Parser states that one grammar may reach. */
-  terms: 3_000_000,
+  /** Parser states that compiling, or one token, may make. */
+  stepTerms: 600_000,
+  /** Parser states that one output may make, besides `termsPerByte` for each of its bytes. */
+  outputTerms: 1_500_000,
+  termsPerByte: 8,
   /** Bytes in the shortest valid output. */
   shortestOutput: 4_000_000,
   /** `minItems` under `uniqueItems`, and `minProperties` met by extra keys. */
@@ -38,6 +41,19 @@ export function limitError(what: string, path = ""): WebConstrainError {
     `${what}. Simplify the constraint, or split it into smaller ones.`,
     path,
   );
+}
+
+/** Counts the pattern states of a pool that several grammars share. */
+export class StateCounter {
+  count = 0;
+  private ceiling: number = LIMITS.patternStates;
+
+  add(): number {
+    if (this.count < this.ceiling) return this.count++;
+    // The other grammars of the pool get room to finish their outputs; their next ones start a new pool.
+    this.ceiling += LIMITS.patternStates / 20;
+    throw limitError("The patterns have too many states");
+  }
 }
 
 /** Runs `work`, and turns the engine's own limits (stack depth, string length) into ours. */

@@ -15,8 +15,11 @@ let visits = 0;
 const LEVELS_WITH_FRONTS = 32;
 
 export function frontOf(terms: Terms, term: Term, level = 0): Front {
-  term.front ??= computeFront(terms, term, level);
-  return term.front;
+  if (term.front) return term.front;
+  const front = computeFront(terms, term, level);
+  terms.remember(term);
+  term.front = front;
+  return front;
 }
 
 function computeFront(terms: Terms, root: Term, level: number): Front {

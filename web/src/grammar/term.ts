@@ -53,9 +53,17 @@ export class Term {
 
 const SEQ: Node = { kind: "seq" };
 
+/** The memo tables are emptied after this many new terms, about 30 MB, so that a grammar in use does not grow. */
+const TERMS_PER_EPOCH = 100_000;
+
 /** Builds the terms of one grammar, and owns them. */
 export class Terms {
+  /** How many terms were ever made. */
   size = 0;
+  private ceiling: number = LIMITS.stepTerms;
+  private epochEnd = TERMS_PER_EPOCH;
+  /** The terms that have a memo table. */
+  private remembering: Term[] = [];
   readonly never = this.make({ kind: "never" });
   readonly empty = this.make({ kind: "empty" });
   /** Matches nothing. It tells a mask that what follows is approximate and must be checked by stepping. */
@@ -63,6 +71,21 @@ export class Terms {
   private readonly byLexeme = new Map<Lexeme, Term>();
   private readonly byBytes = new Map<ByteString, Term>();
   private readonly byKey = new Map<string, Term>();
+
+  /** Starts a piece of work that may make `allowance` terms. Equal terms are one object only within a piece. */
+  begin(allowance: number = LIMITS.stepTerms): void {
+    this.ceiling = this.size + allowance;
+    if (this.size < this.epochEnd) return;
+    this.epochEnd = this.size + TERMS_PER_EPOCH;
+    for (const term of this.remembering) term.prefixed = term.front = term.steps = null;
+    this.remembering = [];
+    for (const table of [this.byLexeme, this.byBytes, this.byKey]) table.clear();
+  }
+
+  /** To be called before a term gets a `prefixed` or a `front`. It has `steps` only if it has a `front`. */
+  remember(term: Term): void {
+    if (!term.prefixed && !term.front) this.remembering.push(term);
+  }
 
   lexeme(lexeme: Lexeme | null): Term {
     if (!lexeme) return this.never;
@@ -96,7 +119,10 @@ export class Terms {
     ) {
       return tail;
     }
-    tail.prefixed ??= new Map();
+    if (!tail.prefixed) {
+      this.remember(tail);
+      tail.prefixed = new Map();
+    }
     let term = tail.prefixed.get(head);
     if (!term) {
       term = this.make(SEQ);
@@ -197,7 +223,7 @@ export class Terms {
   }
 
   private make(node: Node): Term {
-    if (this.size >= LIMITS.terms) throw limitError("The grammar has reached too many states");
+    if (this.size >= this.ceiling) throw limitError("The grammar has reached too many states");
     return new Term(this.size++, node);
   }
 }

@@ -44,12 +44,16 @@ export class Engine {
     return this.spare;
   }
 
+  /** Empty for an id that has no text, or is out of range. */
+  bytesOf(id: number): ByteString {
+    const { trie } = this.vocabulary;
+    return trie.pathTo(trie.nodeOf[id] ?? ROOT);
+  }
+
   /** The state after a token other than a stop token, whatever the budget. */
   after(state: Term, id: number): Term {
-    const { trie } = this.vocabulary;
-    const node = trie.nodeOf[id];
-    if (node === ROOT) return step(this.terms, state, CONTROL_BASE + id);
-    return stepBytes(this.terms, state, trie.pathTo(node));
+    const bytes = this.bytesOf(id);
+    return bytes === "" ? step(this.terms, state, CONTROL_BASE + id) : stepBytes(this.terms, state, bytes);
   }
 
   /** The text is complete, or this stop token is the delimiter that completes it. */

@@ -23,7 +23,7 @@ export function forcedTokens(engine: Engine, state: Term, encode: Encode, contex
   const forced = forcedBytes(engine.terms, state);
   const text = wholeChars(forced);
   if (text === "") return [];
-  const spell = (id: number) => trie.pathTo(trie.nodeOf[id] ?? ROOT);
+  const spell = (id: number) => engine.bytesOf(id);
 
   // Encoders add spaces and control tokens of their own, and read some texts as control tokens. So each
   // attempt counts only as far as its bytes are the forced ones. A line break stands in where there is no context.

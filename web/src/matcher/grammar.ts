@@ -2,7 +2,7 @@
 
 import { WebConstrainError } from "../errors.ts";
 import { type Compiled, compileConstraint } from "../grammar/constraint.ts";
-import { withinLimits } from "../grammar/limits.ts";
+import { LIMITS, withinLimits } from "../grammar/limits.ts";
 import { findMismatch, matchesAsText } from "../grammar/mismatch.ts";
 import { shortest, type Term } from "../grammar/term.ts";
 import type {
@@ -24,12 +24,14 @@ export interface Program extends Compiled {
   readonly engine: Engine;
   /** The state before the first token of an output. */
   readonly start: Term;
+  /** Compiling alone wore the pool, so compiling again would not help. */
+  readonly wasBornWorn: boolean;
 }
 
 export class CompiledGrammar implements Grammar {
   readonly findings: readonly Finding[];
-  readonly program: Program;
-  private readonly vocabulary: Vocabulary;
+  private readonly build: () => Program;
+  private current: Program;
   private leastBudget: number | undefined;
 
   constructor(
@@ -37,32 +39,37 @@ export class CompiledGrammar implements Grammar {
     constraint: Constraint,
     options?: CompileOptions,
   ) {
-    this.vocabulary = vocabularyOf(bundle);
-    const { context, root } = compileConstraint(this.vocabulary.alphabet, constraint, options);
-    const { terms } = context;
-    const start = bundle.manifest.strips_leading_space
-      ? withinLimits(() => beforeStrippedSpace(terms, root))
-      : root;
-    this.program = { context, root, start, engine: new Engine(this.vocabulary, terms) };
-    this.findings = context.findings;
+    const source = [{ ...constraint }, { ...options }] as const;
+    this.build = () => buildProgram(vocabularyOf(bundle), ...source);
+    this.current = this.build();
+    this.findings = this.current.context.findings;
+  }
+
+  /** Pattern states only accumulate, so a grammar that has met very many starts afresh. */
+  get program(): Program {
+    if (this.current.context.pool.isWorn && !this.current.wasBornWorn) this.current = this.build();
+    return this.current;
   }
 
   get minTokens(): number {
-    const { engine, root, start } = this.program;
-    const cost = (state: Term) => engine.budget.counter.count(shortest(state));
-    this.leastBudget ??= withinLimits(() => Math.max(cost(root), cost(start)) + 1);
+    if (this.leastBudget === undefined) {
+      const { engine, root, start } = this.program;
+      const cost = (state: Term) => engine.budget.counter.count(shortest(state));
+      engine.terms.begin();
+      this.leastBudget = withinLimits(() => Math.max(cost(root), cost(start)) + 1);
+    }
     return this.leastBudget;
   }
 
   matches(text: string): boolean {
-    const { context, root } = this.program;
-    if (withinLimits(() => matchesAsText(context.terms, root, checkedText(text)))) return true;
+    const { context, root } = this.programToRead(text);
+    if (withinLimits(() => matchesAsText(context.terms, root, text))) return true;
     return context.hasControlTokens && this.mismatch(text) === null;
   }
 
   mismatch(text: string): Mismatch | null {
-    const { context, root } = this.program;
-    return withinLimits(() => findMismatch(context.terms, root, checkedText(text), this.vocabulary.alphabet));
+    const { context, root } = this.programToRead(text);
+    return withinLimits(() => findMismatch(context.terms, root, text, context.pool.alphabet));
   }
 
   matcher({ maxTokens = Infinity, midText = false }: MatcherOptions = {}): Matcher {
@@ -79,18 +86,36 @@ export class CompiledGrammar implements Grammar {
       const message = `A budget of ${maxTokens} tokens is too small: this constraint needs ${this.minTokens}, the stop token included. Raise the budget, or require less.`;
       throw new WebConstrainError("budget-too-small", message);
     }
-    const plan = isBudgeted ? shortest(state) : "";
-    const first = { state, remaining: maxTokens, plan, previous: null, tokenId: -1, isStopped: false };
-    return new TokenMatcher(engine, root, first);
+    return new TokenMatcher(engine, root, {
+      state,
+      remaining: maxTokens,
+      plan: isBudgeted ? shortest(state) : "",
+      previous: null,
+      tokenId: -1,
+      isStopped: false,
+      termAllowance: LIMITS.outputTerms,
+    });
+  }
+
+  private programToRead(text: string): Program {
+    if (typeof text !== "string") {
+      throw new WebConstrainError(
+        "invalid-argument",
+        "Pass the output as a string, as it was before JSON.parse.",
+      );
+    }
+    const { program } = this;
+    program.context.terms.begin(LIMITS.outputTerms + LIMITS.termsPerByte * text.length);
+    return program;
   }
 }
 
-function checkedText(text: string): string {
-  if (typeof text === "string") return text;
-  throw new WebConstrainError(
-    "invalid-argument",
-    "Pass the output as a string, as it was before JSON.parse.",
-  );
+function buildProgram(vocabulary: Vocabulary, constraint: Constraint, options: CompileOptions): Program {
+  const { context, root } = compileConstraint(vocabulary.alphabet, constraint, options);
+  const { terms, pool } = context;
+  const strips = vocabulary.bundle.manifest.strips_leading_space;
+  const start = strips ? withinLimits(() => beforeStrippedSpace(terms, root)) : root;
+  return { context, root, start, engine: new Engine(vocabulary, terms), wasBornWorn: pool.isWorn };
 }
 
 /** Synchronous. Throws a `WebConstrainError` with the code and place of the first fault. */

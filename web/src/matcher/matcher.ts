@@ -1,7 +1,8 @@
 /** One output in progress. */
 
 import { WebConstrainError } from "../errors.ts";
-import { withinLimits } from "../grammar/limits.ts";
+import { LIMITS, limitError, withinLimits } from "../grammar/limits.ts";
+import { frontOf } from "../grammar/step.ts";
 import type { Term } from "../grammar/term.ts";
 import type { Encode, Matcher } from "../types.ts";
 import type { Engine, MaskReport, Position } from "./engine.ts";
@@ -14,6 +15,8 @@ export interface Step extends Position {
   /** The token that led here. */
   readonly tokenId: number;
   readonly isStopped: boolean;
+  /** How many more parser states the output may make. Those of an ambiguous grammar can multiply with its length. */
+  readonly termAllowance: number;
 }
 
 export class TokenMatcher implements Matcher {
@@ -47,18 +50,33 @@ export class TokenMatcher implements Matcher {
     const { engine, step: previous } = this;
     const { vocabSize, stopTokenIds } = engine.vocabulary.bundle;
     if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
+    const { terms } = engine;
+    terms.begin();
     return withinLimits(() => {
+      const sizeBefore = terms.size;
       const isStopped = stopTokenIds.includes(id);
       if (isStopped && !engine.canStop(previous.state, id)) return false;
-      const state = isStopped ? engine.terms.empty : engine.after(previous.state, id);
-      if (state === engine.terms.never) return false;
+      const state = isStopped ? terms.empty : engine.after(previous.state, id);
+      if (state === terms.never) return false;
+      frontOf(terms, state);
+      const earned = LIMITS.termsPerByte * engine.bytesOf(id).length;
+      const termAllowance = previous.termAllowance + earned - (terms.size - sizeBefore);
+      if (termAllowance < 0) throw limitError("The output has too many possible parses");
       let plan = "";
       if (!isStopped && previous.remaining !== Infinity) {
         if (this.verdict?.step !== previous) this.judge(engine.spareMask);
         if (this.verdict?.bits && !holds(this.verdict.bits, id)) return false;
         plan = engine.planAfter(previous, id, state);
       }
-      this.step = { state, remaining: previous.remaining - 1, plan, previous, tokenId: id, isStopped };
+      this.step = {
+        state,
+        remaining: previous.remaining - 1,
+        plan,
+        previous,
+        tokenId: id,
+        isStopped,
+        termAllowance,
+      };
       return true;
     });
   }
@@ -79,11 +97,11 @@ export class TokenMatcher implements Matcher {
 
   forcedTokens(encode: Encode): number[] {
     const { engine, root, step } = this;
-    const { trie } = engine.vocabulary;
+    engine.terms.begin();
     const isFirst = step.previous === null;
     const ids = withinLimits(() =>
       forcedTokens(engine, isFirst ? root : step.state, encode, {
-        previous: isFirst ? "" : trie.pathTo(trie.nodeOf[step.tokenId]),
+        previous: isFirst ? "" : engine.bytesOf(step.tokenId),
         mayAddSpace: isFirst && step.state !== root,
       }),
     );
@@ -95,6 +113,7 @@ export class TokenMatcher implements Matcher {
 
   private judge(bits: Int32Array): MaskReport {
     const { step } = this;
+    this.engine.terms.begin();
     const report = withinLimits(() => this.engine.writeMask(step, bits));
     if (step.remaining !== Infinity) this.verdict = { step, bits: report.budgetShaped ? bits.slice() : null };
     return report;

@@ -1,6 +1,6 @@
 /** A lazy DFA over characters, with length bounds, that holds only states from which a match is possible. */
 
-import { LIMITS, limitError } from "../limits.ts";
+import { StateCounter } from "../limits.ts";
 import { AFTER, type CharExpr, CharExprs } from "./char-expr.ts";
 import { type CharSet, sampleChar, union } from "./char-set.ts";
 import { charClasses, contextAfter, derive } from "./derivative.ts";
@@ -46,14 +46,14 @@ interface Visit {
 export class CharAutomaton {
   readonly exprs: CharExprs;
   private readonly nodes = new Map<number, Node>();
-  private stateCount = 0;
+  private readonly stateCounter = new StateCounter();
 
   constructor(universe: CharSet) {
     this.exprs = new CharExprs(universe);
   }
 
   get size(): number {
-    return this.exprs.size + this.stateCount;
+    return this.exprs.size + this.stateCounter.count;
   }
 
   /** The start state for texts of `min` to `max` characters that match; null if there are none. */
@@ -113,7 +113,7 @@ export class CharAutomaton {
     if (known) return known;
     const completion = min > most ? null : this.complete(node, min);
     if (!completion || completion.length > most) return null;
-    if (++this.stateCount > LIMITS.patternStates) throw limitError("The strings have too many states");
+    this.stateCounter.add();
 
     let edges: CharEdge[] | undefined;
     const state: CharState = {

@@ -1,6 +1,6 @@
 /** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
 
-import { LIMITS, limitError } from "../limits.ts";
+import { LIMITS, limitError, StateCounter } from "../limits.ts";
 import { type CharSet, charRange, intersect, NO_CHARS, unionOf } from "./char-set.ts";
 
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
@@ -37,6 +37,7 @@ const CLASSIC_KINDS = new Set<Kind>(["empty", "set", "seq", "or", "repeat"]);
 /** Builds expressions whose characters all lie in `universe`. Equal expressions are one object. */
 export class CharExprs {
   private readonly known = new Map<string, CharExpr>();
+  private readonly counter = new StateCounter();
   private work = 0;
   readonly none = this.intern("none", [], "", (expr) => {
     expr.minLength = Infinity;
@@ -240,8 +241,7 @@ export class CharExprs {
     for (const part of parts) key += ` ${part.id}`;
     let expr = this.known.get(key);
     if (!expr) {
-      if (this.known.size > LIMITS.patternStates) throw limitError("The patterns have too many states");
-      expr = new CharExpr(this.known.size, kind, parts);
+      expr = new CharExpr(this.counter.add(), kind, parts);
       fill(expr);
       this.known.set(key, expr);
     }
