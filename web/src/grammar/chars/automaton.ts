@@ -1,6 +1,6 @@
 /** A lazy DFA over characters, with length bounds, that holds only states from which a match is possible. */
 
-import { StateCounter } from "../limits.ts";
+import { LIMITS, limitError, StateCounter } from "../limits.ts";
 import { AFTER, type CharExpr, CharExprs } from "./char-expr.ts";
 import { type CharSet, sampleChar, union } from "./char-set.ts";
 import { charClasses, contextAfter, derive } from "./derivative.ts";
