@@ -1,0 +1,171 @@
+/** Typed ways to make a request. They work on an attached engine, and on the page's proxy for one. */
+
+import type { CompletionUsage, MLCEngineInterface } from "@mlc-ai/web-llm";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { parse as parsePartial } from "partial-json";
+import { WebConstrainError } from "../../errors.ts";
+import type { Constraint } from "../../types.ts";
+import { jsonSchemaOf, toResponseFormat } from "./constraint.ts";
+import { invalidRequest, restoreError } from "./errors.ts";
+import type { Answer, ChatRequest, Choice, Chunk, Completion, Report, Update } from "./types.ts";
+
+type Engine = Pick<MLCEngineInterface, "chatCompletion">;
+type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
+type AnswerRequest = Omit<
+  ChatRequest,
+  "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
+>;
+
+type Typed<Given, Side extends "input" | "output"> = Given extends { schema: infer Schema }
+  ? Schema extends { "~standard": { types?: infer Types } }
+    ? NonNullable<Types> extends Record<Side, infer Value>
+      ? Value
+      : unknown
+    : unknown
+  : string;
+
+/** `engine.chat.completions.create`, with any constraint, and with a worker's errors restored. */
+export function chat(engine: Engine, request: ChatRequest & { stream: true }): Promise<AsyncIterable<Chunk>>;
+export function chat(engine: Engine, request: ChatRequest & { stream?: false | null }): Promise<Completion>;
+export function chat(engine: Engine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
+export async function chat(engine: Engine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>> {
+  const { constraint, ...plain } = request;
+  if (constraint !== undefined) {
+    if (plain.response_format)
+      throw invalidRequest("/constraint", "Give a constraint or a response_format, not both.");
+    plain.response_format = toResponseFormat(constraint);
+  }
+  // A zod schema cannot be sent to a worker.
+  if (Array.isArray(plain.tools)) {
+    plain.tools = plain.tools.map((tool) => {
+      if (!tool?.function?.parameters) return tool;
+      const parameters = jsonSchemaOf(tool.function.parameters) as Record<string, unknown>;
+      return { ...tool, function: { ...tool.function, parameters } };
+    });
+  }
+
+  try {
+    const reply = (await engine.chatCompletion(plain as never)) as Completion | AsyncIterable<Chunk>;
+    return Symbol.asyncIterator in reply ? restoring(reply) : reply;
+  } catch (error) {
+    if (constraint === undefined || !String(error).startsWith("InvalidResponseFormatGrammarError")) {
+      throw restoreError(error);
+    }
+    throw new WebConstrainError(
+      "not-attached",
+      "Nothing is attached to this engine. Call attach(engine, bundle), or attach(handler.engine, bundle) in its worker.",
+    );
+  }
+}
+
+async function* restoring(chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+  try {
+    yield* chunks;
+  } catch (error) {
+    throw restoreError(error);
+  }
+}
+
+/** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */
+export async function generate<Given extends Constraint>(
+  engine: Engine,
+  constraint: Given,
+  request: AnswerRequest,
+): Promise<Answer<Typed<Given, "output">>> {
+  const { choices, usage } = await chat(engine, { ...answerRequest(constraint, request), stream: false });
+  const [{ message, ...ending }] = choices;
+  return conclude(constraint, message.content ?? "", message.reasoning_content ?? "", ending, usage);
+}
+
+/** Yields the answer as it grows. The last update is `done`, and has what `generate` returns. */
+export async function* stream<Given extends Constraint>(
+  engine: Engine,
+  constraint: Given,
+  request: AnswerRequest,
+): AsyncGenerator<Update<Typed<Given, "output">, Typed<Given, "input">>> {
+  const streaming = { stream: true, stream_options: { include_usage: true } } as const;
+  const chunks = await chat(engine, { ...answerRequest(constraint, request), ...streaming });
+  let [text, reasoning] = ["", ""];
+  let partial: unknown;
+  let ending: Ending = { finish_reason: null };
+  let usage: CompletionUsage | undefined;
+  for await (const chunk of chunks) {
+    const [choice] = chunk.choices;
+    usage ??= chunk.usage;
+    if (choice?.finish_reason) ending = choice;
+    if (!choice?.delta.content && !choice?.delta.reasoning_content) continue;
+    text += choice.delta.content ?? "";
+    reasoning += choice.delta.reasoning_content ?? "";
+    partial = "schema" in constraint ? grown(text, partial) : text;
+    yield { done: false, partial: partial as never, text, reasoning };
+  }
+  yield {
+    done: true,
+    partial: partial as never,
+    ...(await conclude(constraint, text, reasoning, ending, usage)),
+  };
+}
+
+function answerRequest(constraint: Constraint, request: ChatRequest): ChatRequest {
+  if (request.tools?.length || (request.n ?? 1) !== 1) {
+    throw invalidRequest(
+      "",
+      "generate and stream give one answer. For tools or n, call chat(engine, request).",
+    );
+  }
+  // Null is refused as a constraint, where undefined would mean none.
+  return { ...request, constraint: constraint ?? null };
+}
+
+function grown(text: string, earlier: unknown): unknown {
+  try {
+    return parsePartial(text);
+  } catch {
+    // No value has begun yet, as with "" or "-".
+    return earlier;
+  }
+}
+
+interface Ending {
+  finish_reason: Choice["finish_reason"] | null;
+  webconstrain?: Report;
+}
+
+async function conclude<Given extends Constraint>(
+  constraint: Given,
+  text: string,
+  reasoning: string,
+  { finish_reason, webconstrain }: Ending,
+  usage: CompletionUsage | undefined,
+): Promise<Answer<Typed<Given, "output">>> {
+  if (finish_reason !== "stop") {
+    const why = finish_reason === "length" ? "ran out of tokens with the budget off" : "was interrupted";
+    const message = `The answer ${why}. Its text so far is in this error's cause.`;
+    throw new WebConstrainError("unfinished", message, "", { cause: { text } });
+  }
+  const value = "schema" in constraint ? await validated(constraint.schema, text) : text;
+  return {
+    value: value as never,
+    text,
+    reasoning,
+    usage: usage as CompletionUsage,
+    ...(webconstrain as Report),
+  };
+}
+
+/** A library's refinements are not part of its JSON Schema, so only its validator can check them. */
+async function validated(schema: unknown, text: string): Promise<unknown> {
+  const value = JSON.parse(text);
+  const result = await (schema as Partial<StandardSchemaV1>)["~standard"]?.validate?.(value);
+  if (!result?.issues) return result ? result.value : value;
+  const [{ message, path = [] }] = result.issues;
+  const keys = path.map((step) => String(typeof step === "object" ? step.key : step));
+  const pointer = keys.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+  throw new WebConstrainError(
+    "refinement-failed",
+    `The answer fits the JSON Schema, but the schema's own validator rejects "${pointer}": ${message}. ` +
+      "State that rule in keywords, or retry. The text is in this error's cause.",
+    pointer,
+    { cause: { text, issues: result.issues } },
+  );
+}

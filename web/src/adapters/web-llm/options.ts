@@ -1,0 +1,67 @@
+/** Checks the adapter's options and lays them over their defaults. */
+
+import { WebConstrainError } from "../../errors.ts";
+import type { RequestOptions } from "./types.ts";
+
+export type Settings = Required<RequestOptions>;
+
+export const DEFAULTS: Settings = {
+  strict: true,
+  keyOrder: "schema",
+  whitespace: "spaced",
+  onUnsupported: "error",
+  budget: true,
+  jumpForward: true,
+  reasoning: false,
+  trace: false,
+};
+
+const CHOICES: Record<string, readonly unknown[]> = {
+  strict: [true, false],
+  keyOrder: ["schema", "any"],
+  whitespace: ["flexible", "compact", "spaced"],
+  onUnsupported: ["error", "report"],
+  budget: [true, false],
+  jumpForward: [true, false],
+  trace: [true, false],
+  classifier: ["auto", "gpu", "cpu"],
+};
+
+export function withOptions<Known extends Settings>(defaults: Known, options?: Partial<Known> | null): Known {
+  const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
+  for (const [name, value] of given) {
+    if (!Object.hasOwn(defaults, name)) {
+      throw invalidOption(
+        `There is no option "${name}". The options are ${Object.keys(defaults).join(", ")}.`,
+      );
+    }
+    if (name === "reasoning") checkReasoning(value);
+    else if (CHOICES[name]?.includes(value) === false) {
+      throw invalidOption(
+        `${name} must be one of ${CHOICES[name].join(", ")}, but is ${JSON.stringify(value)}.`,
+      );
+    }
+  }
+  return { ...defaults, ...Object.fromEntries(given) };
+}
+
+function checkReasoning(reasoning: Settings["reasoning"]): void {
+  if (reasoning === false) return;
+  const { maxTokens, begin = "", end = "." } = Object(reasoning);
+  if (
+    Number.isInteger(maxTokens) &&
+    maxTokens > 0 &&
+    typeof begin === "string" &&
+    typeof end === "string" &&
+    end
+  ) {
+    return;
+  }
+  throw invalidOption(
+    "reasoning must be false or { maxTokens, begin?, end? }: a positive integer and two texts.",
+  );
+}
+
+export function invalidOption(message: string): WebConstrainError {
+  return new WebConstrainError("invalid-option", message);
+}
