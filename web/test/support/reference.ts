@@ -8,6 +8,7 @@ export function referenceMask(grammar: Grammar, tokenIds: number[]): Int32Array 
   const { bundle, program } = grammar as CompiledGrammar;
   const { terms } = program.context;
   const read = (state, id) => {
+    terms.begin();
     const bytes = [...bundle.tokenBytes(id)];
     return (bytes.length > 0 ? bytes : [CONTROL_BASE + id]).reduce(
       (at, symbol) => step(terms, at, symbol),
