@@ -1,0 +1,36 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.playground.driver import MARKUP, Playground
+from tests.support.bundles import bundle_path
+from tests.support.serve import TINY_MODEL, serve
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """SmolLM2's bundle, and "odd": a model with markup for a token, and a stop id that is plain text."""
+    odd = shutil.copytree(TINY_MODEL, tmp_path_factory.mktemp("models") / "odd")
+    tokenizer = json.loads((odd / "tokenizer.json").read_text())
+    tokenizer["added_tokens"] += [
+        {"id": 512, "content": MARKUP, "special": False},
+        {"id": 513, "content": f"<b>{MARKUP}</b>", "special": True},
+    ]
+    (odd / "tokenizer.json").write_text(json.dumps(tokenizer))
+    config = json.loads((odd / "mlc-chat-config.json").read_text())
+    config["conv_template"]["stop_token_ids"].append(40)
+    (odd / "mlc-chat-config.json").write_text(json.dumps(config | {"vocab_size": 514}))
+    with serve(bundle_path("smollm2"), odd) as server:
+        yield server
+
+
+@pytest.fixture
+def playground(page, server):
+    playground = Playground(page)
+    playground.open(server.url)
+    yield playground
+    assert playground.errors == []

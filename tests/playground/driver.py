@@ -1,0 +1,54 @@
+"""Works the playground as a person would."""
+
+from playwright.sync_api import expect
+
+MARKUP = "<img/src=x/onerror=alert(1)>"
+PHONE = {"width": 360, "height": 740}
+
+
+class Playground:
+    def __init__(self, page):
+        self.page = page
+        self.errors = []
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+
+    def __getitem__(self, selector):
+        return self.page.locator(selector)
+
+    def open(self, url):
+        self.page.goto(url)
+        expect(self["#compiled"]).to_contain_text("Compiled")
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name, exact=True).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).select_option(label=option)
+
+    def write(self, kind, source, outcome="Compiled"):
+        self.tab(kind)
+        self["#compiled"].evaluate("status => status.replaceChildren()")  # so that the old one is not awaited
+        self.page.get_by_label("Constraint source").click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(source)
+        expect(self["#compiled"]).to_contain_text(outcome)
+
+    def pick(self, query):
+        self["#search"].fill(query)
+        expect(self["#tokens button"].first).to_be_visible()
+        self["#search"].press("Enter")
+
+    def finish(self):
+        """The text that the random sampler ends with."""
+        self.press("Finish at random")
+        expect(self["#step-status"]).to_contain_text("Complete and valid")
+        return "".join(self["#step-output .token"].all_text_contents()[:-1])
+
+    def fits_its_window(self):
+        return self.page.evaluate(
+            """() => [document.documentElement, ...document.querySelectorAll(".view, .card, .tabs")]
+                .every((box) => box.scrollWidth <= box.clientWidth)"""
+        )

@@ -1,0 +1,53 @@
+/** Builds and finds elements. Strings only ever become text nodes, so nothing here can inject markup. */
+
+export type Child = Node | string | false | null | undefined;
+export type Tone = "good" | "warn" | "bad" | "";
+
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Record<string, string> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(element: Element, ...children: Child[]): void {
+  element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+}
+
+export function byId<Type extends HTMLElement = HTMLElement>(id: string): Type {
+  return document.getElementById(id) as Type;
+}
+
+export function setStatus(element: HTMLElement, tone: Tone, text: string): void {
+  element.classList.remove("good", "warn", "bad");
+  if (tone) element.classList.add(tone);
+  element.textContent = text;
+}
+
+/** Unlike `disabled`, this leaves the keyboard's focus on a button that has just done its job. */
+export function setEnabled(button: HTMLElement, enabled: boolean): void {
+  button.setAttribute("aria-disabled", String(!enabled));
+}
+
+export function onPress(button: HTMLElement, action: () => void): void {
+  button.addEventListener("click", () => {
+    if (button.getAttribute("aria-disabled") !== "true") action();
+  });
+}
+
+export function figures(entries: [label: string, value: string][]): HTMLElement {
+  const items = entries.map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value)));
+  return h("dl", { class: "figures" }, ...items);
+}
+
+/** Shows, replaces or, given no text, removes the page-wide notice about `topic`. */
+export function notify(topic: string, text?: string, tone: Tone = "bad"): void {
+  const shown = byId(`notice-${topic}`) as HTMLElement | null;
+  if (shown?.textContent === text) return;
+  shown?.remove();
+  if (text) byId("notices").append(h("p", { id: `notice-${topic}`, class: `notice ${tone}` }, text));
+}

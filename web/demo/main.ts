@@ -1,0 +1,42 @@
+/** Starts the playground. */
+
+import "@fontsource-variable/inter";
+import "@fontsource-variable/jetbrains-mono";
+import { startBundles } from "./bundles.ts";
+import { bindTabs } from "./controls.ts";
+import { byId } from "./dom.ts";
+import { startLink } from "./link.ts";
+import { startBundlePanel } from "./panels/bundle.ts";
+import { startConstraintPanel } from "./panels/constraint.ts";
+import { startModelPanel } from "./panels/model.ts";
+import { startStepPanel } from "./panels/step.ts";
+import { startTextPanel } from "./panels/text.ts";
+import { settings } from "./settings.ts";
+
+function bindTheme(): void {
+  const { dataset } = document.documentElement;
+  byId("theme").addEventListener("click", () => {
+    const isDark = dataset.theme
+      ? dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
+    dataset.theme = isDark ? "light" : "dark";
+  });
+}
+
+function bindViews(): void {
+  bindTabs(byId("views"), "view", (view) => settings.set({ view }));
+  settings.watch(["view"], ({ view }) => {
+    for (const panel of document.querySelectorAll<HTMLElement>(".view"))
+      panel.hidden = panel.id !== `${view}-view`;
+  });
+}
+
+await startLink();
+bindTheme();
+bindViews();
+startConstraintPanel();
+startStepPanel();
+startTextPanel();
+startModelPanel();
+startBundlePanel();
+startBundles();

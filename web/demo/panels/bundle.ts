@@ -1,0 +1,68 @@
+/** Explains the bundle: its audit, stop tokens, control tokens, and where each fact came from. */
+
+import type { Bundle } from "../../src/index.ts";
+import { absolute } from "../bundles.ts";
+import { byId, type Child, figures, fill, h } from "../dom.ts";
+import { count, visible } from "../format.ts";
+import { session } from "../session.ts";
+
+const CONTROL_ROWS = 20;
+
+export function startBundlePanel(): void {
+  session.watch(["served", "bundle"], ({ served, bundle }) => {
+    if (served && bundle) fill(byId("bundle-view"), ...describe(bundle, absolute(served.url)));
+    else fill(byId("bundle-view"), h("p", { class: "hint" }, "No bundle is loaded."));
+  });
+}
+
+function describe({ manifest, controlTokens }: Bundle, url: string): Child[] {
+  const warnings = manifest.warnings.map(({ message }) => h("p", { class: "notice warn" }, message));
+  const stops = manifest.stop_tokens.map(({ id, text, source }) => [String(id), code(visible(text)), source]);
+  const sources = Object.entries(manifest.sources).map(([fact, source]) => [code(fact), source]);
+  return [
+    heading(manifest.model),
+    figures([
+      ["Vocabulary", `${count(manifest.vocab_size)} ids`],
+      ["Type", manifest.vocab_type.replace("_", " ")],
+      ["Download", `${count(Math.ceil(manifest.payload.size / 1000))} kB`],
+      ["Template", manifest.template?.name ?? "none"],
+    ]),
+    h("p", { class: "hint" }, "Load it in your app with ", code(`loadBundle(${JSON.stringify(url)})`)),
+    heading("Audit"),
+    ...(warnings.length
+      ? warnings
+      : [h("p", { class: "notice good" }, "Packaging found nothing to warn of.")]),
+    ...(manifest.notes ?? []).map(({ message }) => h("p", { class: "hint" }, `Note: ${message}`)),
+    heading("Stop tokens"),
+    table("stop-tokens", ["Id", "Text", "Source"], stops),
+    heading("Sources"),
+    table("sources", ["Fact", "Read from"], sources),
+    heading(count(controlTokens.size, "control token")),
+    h("p", { class: "hint" }, "These are not text: a schema or regex never admits one."),
+    controlTable(controlTokens),
+  ];
+}
+
+/** Some vocabularies reserve a thousand, so the rest wait behind a button. */
+function controlTable(controlTokens: ReadonlyMap<number, string>): HTMLElement {
+  const rows = [...controlTokens].map(([id, name]) => [String(id), code(visible(name))]);
+  const first = (length: number) => table("control-tokens", ["Id", "Name"], rows.slice(0, length));
+  const showAll = h("button", { type: "button" }, `Show all ${count(rows.length)}`);
+  const holder = h("div", { class: "bar" }, first(CONTROL_ROWS), rows.length > CONTROL_ROWS && showAll);
+  showAll.addEventListener("click", () => fill(holder, first(rows.length)));
+  return holder;
+}
+
+function heading(text: string): HTMLElement {
+  return h("div", { class: "heading" }, h("h2", {}, text));
+}
+
+function code(text: string): HTMLElement {
+  return h("code", {}, text);
+}
+
+function table(id: string, columns: string[], rows: Child[][]): HTMLElement {
+  const head = h("thead", {}, h("tr", {}, ...columns.map((column) => h("th", { scope: "col" }, column))));
+  const body = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
+  return h("table", { id }, head, h("tbody", {}, ...body));
+}

@@ -1,0 +1,27 @@
+/** Shows generated text token by token, each marked with how it came to be chosen. */
+
+import { h } from "./dom.ts";
+
+export interface ShownToken {
+  id: number;
+  text: string;
+  kind: "sampled" | "forced" | "budget" | "control";
+}
+
+const EXPLANATIONS = {
+  sampled: "",
+  forced: ", forced by the grammar",
+  budget: ", from a mask that the budget narrowed",
+  control: ", a control token",
+};
+
+export function tokenSpan({ id, text, kind }: ShownToken): HTMLElement {
+  return h("span", { class: `token ${kind}`, title: `#${id}${EXPLANATIONS[kind]}` }, text);
+}
+
+/** Follows the end of the text, unless the reader has scrolled away from it. */
+export function keepingUp(transcript: HTMLElement, change: () => void): void {
+  const wasAtEnd = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 8;
+  change();
+  if (wasAtEnd) transcript.scrollTop = transcript.scrollHeight;
+}
