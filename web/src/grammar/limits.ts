@@ -20,6 +20,8 @@ export const LIMITS = {
   patternLength: 200_000,
   /** Steps spent on one question about a pattern. */
   patternWork: 1_000_000,
+  /** Steps spent on patterns and on ambiguous parses, for one compile, mask or token. */
+  callWork: 5_000_000,
   /** Pattern states that one grammar may reach. */
   patternStates: 600_000,
   /** Parser states that compiling, or one token, may make. */
@@ -56,8 +58,23 @@ export class StateCounter {
   }
 }
 
-/** Runs `work`, and turns the engine's own limits (stack depth, string length) into ours. */
+/** What is left of `LIMITS.callWork`. Work outside any call, such as a GPU's tables, has limits of its own. */
+let allowance = Infinity;
+
+export function spendOnCall(steps: number): void {
+  allowance -= steps;
+  if (allowance < 0) throw limitError("The constraint can match one text in too many ways");
+}
+
+/** For a call that reads a long text, and may spend as much on each stretch of it as others do on a token. */
+export function renewAllowance(): void {
+  if (allowance !== Infinity) allowance = LIMITS.callWork;
+}
+
+/** Runs `work` on an allowance, and turns the engine's own limits (stack depth, string length) into ours. */
 export function withinLimits<T>(work: () => T): T {
+  const outer = allowance;
+  allowance = LIMITS.callWork;
   try {
     return work();
   } catch (error) {
@@ -66,5 +83,7 @@ export function withinLimits<T>(work: () => T): T {
       throw limitError("The constraint nests too deeply or is too large");
     }
     throw error;
+  } finally {
+    allowance = outer;
   }
 }

@@ -4,12 +4,22 @@ import type { Mismatch } from "../types.ts";
 import type { Alphabet } from "./alphabet.ts";
 import { isWellFormed, utf8 } from "./bytes.ts";
 import { CONTROL_BASE } from "./lexeme.ts";
+import { renewAllowance } from "./limits.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
 import type { Term, Terms } from "./term.ts";
 
+/** This much text may take as much work as one token. */
+const STRETCH = 4096;
+
 /** True is final. False may only mean that the text needs a control token. */
 export function matchesAsText(terms: Terms, root: Term, text: string): boolean {
-  return isWellFormed(text) && frontOf(terms, stepBytes(terms, root, utf8(text))).nullable;
+  const bytes = utf8(text);
+  let state = isWellFormed(text) ? root : terms.never;
+  for (let offset = 0; offset < bytes.length; offset += STRETCH) {
+    renewAllowance();
+    state = stepBytes(terms, state, bytes.slice(offset, offset + STRETCH));
+  }
+  return frontOf(terms, state).nullable;
 }
 
 export function findMismatch(terms: Terms, root: Term, text: string, alphabet: Alphabet): Mismatch | null {
@@ -19,6 +29,7 @@ export function findMismatch(terms: Terms, root: Term, text: string, alphabet: A
   let furthest = { index: 0, state: root };
   let state = root;
   for (let index = 0; state !== terms.never || arrivals.size > 0; ) {
+    if (index % STRETCH < 2) renewAllowance();
     state = terms.merge([state, ...(arrivals.get(index) ?? [])]);
     arrivals.delete(index);
     if (state !== terms.never) furthest = { index, state };

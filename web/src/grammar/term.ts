@@ -6,7 +6,7 @@
 import type { ByteString } from "./bytes.ts";
 import type { Capture } from "./capture.ts";
 import { FINISHED, type Lexeme, literalLexeme } from "./lexeme.ts";
-import { LIMITS, limitError } from "./limits.ts";
+import { LIMITS, limitError, spendOnCall } from "./limits.ts";
 
 type Node =
   | { kind: "never" | "empty" | "seq" }
@@ -50,6 +50,9 @@ export class Term {
     readonly node: Node,
   ) {}
 }
+
+/** Merging one option takes about as long as this many steps on a pattern. */
+const MERGE_STEPS = 6;
 
 const SEQ: Node = { kind: "seq" };
 
@@ -148,6 +151,7 @@ export class Terms {
     if (choices.length === 1) return choices[0];
     const options = this.flatten(choices);
     if (options.length < 2) return options[0] ?? this.never;
+    spendOnCall(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
       const tailsByHead = new Map<Term, Term[]>();
       for (const { head, tail } of this.joinCounts(options)) {

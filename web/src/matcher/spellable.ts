@@ -29,7 +29,31 @@ export function spellableBy(bundle: LoadedBundle): Spellable {
   const bytewise = charsSpelledBytewise(isToken, hasEveryTail);
   const isComplete = hasEveryTail && isToken.slice(0xc2, 0xf5).every(Boolean);
   const chars = intersect(isComplete ? bytewise : union(bytewise, wholeCharTokens(trie)), ALL_CHARS);
-  return { chars: String(chars) === String(ALL_CHARS) ? ALL_CHARS : chars, controlTokens, markedTokenIds };
+  function findToken(token: number | string): string | undefined {
+    if (typeof token === "number")
+      return bundle.controlTokens.get(token) ?? textAt(trie, trie.nodeOf[token] ?? ROOT);
+    let node = ROOT;
+    const isPath = fromBytes(utf8(token)).every((byte) => {
+      node = trie.child(node, byte);
+      return node !== ROOT;
+    });
+    return controlTokens.has(token) || (isPath && trie.isToken(node)) ? token : undefined;
+  }
+  return {
+    chars: String(chars) === String(ALL_CHARS) ? ALL_CHARS : chars,
+    controlTokens,
+    markedTokenIds,
+    findToken,
+  };
+}
+
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Undefined unless the bytes that lead to the node are whole characters. */
+function textAt(trie: TokenTrie, node: number): string | undefined {
+  const bytes = trie.pathTo(node);
+  const text = decoder.decode(fromBytes(bytes));
+  return utf8(text) === bytes ? text : undefined;
 }
 
 /** The characters all of whose bytes are tokens: wherever a token leaves off in one, it can be finished. */
@@ -74,13 +98,10 @@ function wholeCharTokens(trie: TokenTrie): CharSet {
     if (length < charLength(byte[lead])) unfinishedLeads.add(byte[lead]);
     else if (lead !== ROOT && parent[lead] === ROOT) whole.push(node);
   }
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const codePoints: number[] = [];
   for (const node of whole) {
-    const bytes = trie.pathTo(node);
-    if (unfinishedLeads.has(bytes.charCodeAt(0))) continue;
-    const char = decoder.decode(fromBytes(bytes));
-    if (utf8(char) === bytes) codePoints.push(char.codePointAt(0) as number);
+    const char = unfinishedLeads.has(trie.pathTo(node).charCodeAt(0)) ? undefined : textAt(trie, node);
+    if (char) codePoints.push(char.codePointAt(0) as number);
   }
   return fromCodePoints(codePoints);
 }

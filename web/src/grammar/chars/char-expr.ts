@@ -1,6 +1,6 @@
 /** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
 
-import { LIMITS, limitError, StateCounter } from "../limits.ts";
+import { LIMITS, limitError, StateCounter, spendOnCall } from "../limits.ts";
 import { type CharSet, charRange, intersect, NO_CHARS, unionOf } from "./char-set.ts";
 
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
@@ -63,6 +63,7 @@ export class CharExprs {
   }
 
   spend(steps: number): void {
+    spendOnCall(steps);
     this.work += steps;
     if (this.work > LIMITS.patternWork) {
       this.work = 0;

@@ -1,5 +1,6 @@
 /** Turns a grammar in XGrammar's EBNF or llama.cpp's GBNF into a term. */
 
+import { WebConstrainError } from "../../errors.ts";
 import type { Context } from "../context.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import type { Term } from "../term.ts";
@@ -10,6 +11,8 @@ import { Scanner } from "./scanner.ts";
 
 /** `path` is the grammar's place in a structural tag, or empty. Errors add `line:column` to it. */
 export function ebnfToTerm(context: Context, source: string, path: string): Term {
+  if (typeof source !== "string")
+    throw new WebConstrainError("invalid-argument", "Pass a grammar as a string.");
   if (source.length > LIMITS.sourceLength) throw limitError("The grammar is too long", path);
   const scanner = new Scanner(source, path);
   const parser = new Parser(context, scanner);
