@@ -7,9 +7,7 @@
  *               range starts, range classes, transitions at two to a word
  */
 
-import type { WideLexeme } from "../matcher/wide-lexemes.ts";
-
-type Table = WideLexeme["table"];
+import type { CharTable, WideLexeme } from "../matcher/wide-lexemes.ts";
 
 export interface Batch {
   rows: { lexeme: WideLexeme; state: number }[];
@@ -27,19 +25,23 @@ const HEADER_WORDS = 2;
 const ROW_WORDS = 2;
 const ASCII_COUNT = 128;
 
-/** Takes as many states as the limits allow, earliest first. The matcher walks the rest when it meets them. */
+/**
+ * Takes as many states as the limits allow. The lexemes take turns, each with its states nearest to the start
+ * first, since those are the likeliest to be met. The matcher walks the rest when it meets them.
+ */
 export function packBatch(lexemes: readonly WideLexeme[], limits: BatchLimits): Batch {
-  const rows: Batch["rows"] = [];
   const tableOffsets = new Map<WideLexeme, number>();
   let tableWords = 0;
   for (const lexeme of lexemes) {
-    const states = lexeme.states.slice(0, limits.maxRows - rows.length);
     const size = packedSize(lexeme.table);
-    if (states.length === 0 || tableWords + size > limits.maxTableWords) continue;
-    for (const state of states) rows.push({ lexeme, state });
+    if (tableWords + size > limits.maxTableWords) continue;
     tableOffsets.set(lexeme, tableWords);
     tableWords += size;
   }
+  const rows = [...tableOffsets.keys()]
+    .flatMap((lexeme) => lexeme.states.map((state, turn) => ({ lexeme, state, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, limits.maxRows);
 
   const firstTable = rows.length * ROW_WORDS;
   const words = new Uint32Array(HEADER_WORDS + firstTable + tableWords);
@@ -52,11 +54,11 @@ export function packBatch(lexemes: readonly WideLexeme[], limits: BatchLimits): 
   return { rows, words };
 }
 
-function packedSize({ rangeStarts, stateCount, classCount }: Table): number {
+function packedSize({ rangeStarts, stateCount, classCount }: CharTable): number {
   return 2 + ASCII_COUNT + 2 * rangeStarts.length + Math.ceil((stateCount * classCount) / 2);
 }
 
-function writeTable(table: Table, words: Uint32Array): void {
+function writeTable(table: CharTable, words: Uint32Array): void {
   const { rangeStarts, rangeClasses, stateCount, classCount, transitions } = table;
   const rangeCount = rangeStarts.length;
   words.set([classCount, rangeCount]);

@@ -22,7 +22,10 @@ export interface Classification {
 }
 
 export interface Classifier {
-  /** Matchers may run meanwhile. A missing, failing or lost device gives the path "cpu", never a rejection. */
+  /**
+   * Submits at most once for each grammar, and matchers may run meanwhile.
+   * A missing, failing or lost device gives the path "cpu", never a rejection.
+   */
   classify(grammar: Grammar): Promise<Classification>;
   destroy(): void;
 }
@@ -33,12 +36,17 @@ const STATES_TO_PAY_FOR_UPLOAD = 16;
 const STATES_TO_PAY_FOR_SUBMIT = 2;
 
 export function createClassifier(
-  device: GPUDevice | undefined,
+  device: GPUDevice | null | undefined,
   bundle: Bundle,
   { path = "auto" }: ClassifierOptions = {},
 ): Classifier {
   if (!["auto", "gpu", "cpu"].includes(path)) {
     throw new WebConstrainError("invalid-argument", `path must be "auto", "gpu" or "cpu", but is "${path}".`);
+  }
+  if (device && typeof device.createBuffer !== "function") {
+    const message =
+      "The first argument is not a GPUDevice. Pass `await adapter.requestDevice()`, or undefined.";
+    throw new WebConstrainError("invalid-argument", message);
   }
   /** Once set, the GPU is not tried again. */
   let declined: string | undefined;
@@ -49,8 +57,12 @@ export function createClassifier(
   let kernel: ClassifyKernel | undefined;
   /** Batches take turns: they share buffers, and each skips the states that earlier ones cached. */
   let queue: Promise<unknown> = Promise.resolve();
+  /** A second batch would hold only the states that the first could not decide. */
+  const submitted = new WeakMap<Grammar, Classification>();
 
   async function classifyNow(grammar: Grammar): Promise<Classification> {
+    const earlier = submitted.get(grammar);
+    if (earlier) return earlier;
     if (!device) return onCpu("There is no WebGPU device.");
     if (declined) return onCpu(declined);
     const lexemes = wideLexemes(grammar);
@@ -77,11 +89,19 @@ export function createClassifier(
       kernel?.destroy();
       return onCpu(declined);
     }
-    return { path: "gpu", states };
+    const result: Classification = { path: "gpu", states };
+    submitted.set(grammar, result);
+    return result;
   }
 
   return {
     async classify(grammar) {
+      if (!grammar?.bundle) {
+        throw new WebConstrainError(
+          "invalid-argument",
+          "This is not a grammar. Pass the result of `compile`.",
+        );
+      }
       if (grammar.bundle !== bundle) {
         throw new WebConstrainError(
           "invalid-argument",

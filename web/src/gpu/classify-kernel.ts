@@ -6,8 +6,11 @@ import code from "./classify.wgsl?raw";
 import { tokenCharacters } from "./token-characters.ts";
 
 const WORKGROUP_SIZE = 128;
-/** What one dispatch can hold under WebGPU's default limits. At a word a thread, results stay under 32 MiB. */
-const MAX_THREADS = 65535 * WORKGROUP_SIZE;
+/**
+ * 16 MiB of results: more would push the batch's first states out of the lexeme cache. At a word a thread,
+ * this is half of what one dispatch can hold under WebGPU's default limits.
+ */
+const MAX_THREADS = 1 << 22;
 const MAX_TABLE_WORDS = 1 << 22;
 const label = "webconstrain classify";
 
@@ -57,11 +60,10 @@ export class ClassifyKernel {
         this.submit(batch, readback(), resultBytes);
         return readback().mapAsync(GPUMapMode.READ, 0, resultBytes);
       });
-      const results = new Int32Array(readback().getMappedRange(0, resultBytes));
-      // A copy for each row, so that the cache can drop them one by one.
+      const results = new Int32Array(readback().getMappedRange(0, resultBytes).slice(0));
       return batch.rows.map((_, row) => {
         const start = rowCount + row * wordCount;
-        return results[row] ? undefined : results.slice(start, start + wordCount);
+        return results[row] ? undefined : results.subarray(start, start + wordCount);
       });
     } finally {
       this.scratch.get(MAP_READ | COPY_DST)?.unmap();

@@ -1,6 +1,6 @@
-/** Lets long loops on the decoding thread give way, so that a token never waits for them. */
+/** Lets long loops on the decoding thread give way, so that a token waits for one slice at most. */
 
-const SLICE_MS = 4;
+const SLICE_MS = 2;
 
 /** Calls `step` for each index below `count`, and returns to the event loop every few milliseconds. */
 export async function forEachInSlices(count: number, step: (index: number) => void): Promise<void> {
