@@ -1,0 +1,108 @@
+"""Measures webconstrain beside its peers. CORPUS names a corpus folder; without it, schemas are built in."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from tests.bench import machine
+from tests.bench.plot import write_plot
+from tests.bench.report import ENGINES, VOCABULARIES, fill_page, render
+from tests.bench.rig import open_chromium, open_rig
+from tests.bench.sections import SECTIONS, Plan
+from tests.bench.summary import OURS, summarize
+from tests.bench.workload import CORPUS_FILE, built_in_cases, corpus_cases
+from tests.support.paths import ROOT, WEB
+
+DOCS = ROOT / "docs"
+OWN_SECTIONS = ["cold", "schemas", "corpus", "download"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+    add = parser.add_argument
+    add("--publish", action="store_true", help="also update docs/performance.md, its JSON and its plot")
+    add("--quick", action="store_true", help="a few schemas on Llama 3, to try the benchmark itself")
+    add("--ours", action="store_true", help="only webconstrain's CPU path, on Llama 3, for tuning")
+    add("--runtime", choices=["chromium", "node"], default="chromium", help="node uses the webgpu package")
+    add("--sections", nargs="+", choices=SECTIONS)
+    add("--engines", nargs="+", choices=ENGINES, help="webconstrain always runs")
+    add("--vocabularies", nargs="+", choices=VOCABULARIES)
+    add("--sample", type=int, help="how many schemas each engine gets on Llama 3; a quarter on the others")
+    add("--seconds", type=float, default=3, help="the time limit for one engine on one schema (default 3)")
+    add("--output", type=Path, default=ROOT / "bench-results", help="default: bench-results")
+    arguments = parser.parse_args()
+
+    arguments.corpus = Path(os.environ["CORPUS"]) if os.environ.get("CORPUS") else None
+    if arguments.corpus and not (arguments.corpus / CORPUS_FILE).is_file():
+        parser.error(f"CORPUS is {arguments.corpus}, which has no {CORPUS_FILE}")
+    if arguments.seconds <= 0 or (arguments.sample is not None and arguments.sample < 1):
+        parser.error("--sample and --seconds must be positive")
+    partial = any(vars(arguments)[name] for name in ("quick", "ours", "sections", "engines", "vocabularies"))
+    if arguments.publish and (partial or not arguments.corpus):
+        parser.error("--publish needs a full run with CORPUS set")
+    return arguments
+
+
+def make_plan(arguments: argparse.Namespace) -> Plan:
+    engines = arguments.engines or (["webconstrain-budget"] if arguments.ours else ENGINES)
+    short = arguments.quick or arguments.ours
+    return Plan(
+        cases=corpus_cases(arguments.corpus) if arguments.corpus else built_in_cases(),
+        sample_size=arguments.sample or (8 if arguments.quick else 100),
+        vocabularies=arguments.vocabularies or (["llama3"] if short else list(VOCABULARIES)),
+        engines=[name for name in ENGINES if name == OURS or name in engines],
+        seconds_per_schema=arguments.seconds,
+        quick=arguments.quick,
+    )
+
+
+def measure(arguments: argparse.Namespace) -> dict[str, Any]:
+    plan = make_plan(arguments)
+    source = f"a corpus of {len(plan.cases):,}" if arguments.corpus else f"{len(plan.cases)} built-in ones"
+    # Built again, so that the figures are never those of older code.
+    subprocess.run(["npx", "vite", "build", "--logLevel=error", "--no-emptyOutDir"], cwd=WEB, check=True)
+    runtime = open_chromium() if arguments.runtime == "chromium" else nullcontext()
+    with runtime as browser, open_rig(browser) as rig:
+        setup = {"schemas": source, "seconds_per_schema": plan.seconds_per_schema}
+        raw = {"setup": machine.describe(rig, plan.engines) | setup}
+        for name in arguments.sections or (OWN_SECTIONS if arguments.ours else SECTIONS):
+            print(f"{name}...", file=sys.stderr)
+            start = time.monotonic()
+            raw[name] = SECTIONS[name](rig, plan)
+            print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+            (arguments.output / "raw.json").write_text(json.dumps(raw))  # kept if a later section fails
+    return raw
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    output = arguments.output
+    output.mkdir(parents=True, exist_ok=True)
+    raw = measure(arguments)
+
+    summary = summarize(raw)
+    rounded = json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 3))
+    (output / "performance.json").write_text(json.dumps(rounded, indent=2) + "\n")
+    (output / "performance.svg").unlink(missing_ok=True)
+    if "schemas" in raw:
+        write_plot(*next(iter(raw["schemas"].items())), output / "performance.svg")
+    parts = render(summary)
+    page = fill_page((DOCS / "performance.md").read_text("utf-8"), parts)
+    (output / "performance.md").write_text(page, "utf-8")
+    print("\n\n".join(f"## {name}\n\n{text}" for name, text in parts.items()))
+
+    if arguments.publish:
+        for suffix in ("json", "svg", "md"):
+            shutil.copy(output / f"performance.{suffix}", DOCS)
+    print(f"\nThe JSON, the plot and the page are in {DOCS if arguments.publish else output}.")
+
+
+if __name__ == "__main__":
+    main()

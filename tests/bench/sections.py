@@ -1,0 +1,192 @@
+"""The measurements. Each section gives plain data, which is all that the summary reads."""
+
+import gzip
+import re
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from tests.bench.hosts import CommandError, Host
+from tests.bench.rig import MODULES, Rig, bundle_files, module_files
+from tests.bench.workload import Case, built_in_cases, distinct, sample
+from tests.model import model_record
+from tests.support.paths import WEB
+
+# A limit on words, as real schemas write it. Each of its 499 states admits much of the vocabulary.
+WIDE_REGEX = r"(?:\S+\s+){0,249}\S+"
+MEMORY_SCHEMAS = 1000
+PATTERN_SCHEMAS = 40
+COLD_STARTS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: list[Case]
+    sample_size: int
+    vocabularies: list[str]
+    engines: list[str]
+    seconds_per_schema: float
+    quick: bool = False
+
+    def sample_for(self, vocabulary: str) -> list[Case]:
+        """The targets are stated on Llama 3, so it gets most of the time."""
+        share = 1 if vocabulary == "llama3" else 4
+        return sample(self.cases, max(self.sample_size // share, min(self.sample_size, 8)))
+
+
+def cold_page(rig: Rig, plan: Plan) -> dict[str, Any]:
+    def cold_ms(engine: str, vocabulary: str) -> float | None:
+        with rig.engine(engine, vocabulary) as (_, milliseconds):
+            return milliseconds
+
+    repeats = 1 if plan.quick else COLD_STARTS
+    engines = [name for name in plan.engines if name in MODULES and name != "webconstrain-budget"]
+    return {
+        vocabulary: {engine: [cold_ms(engine, vocabulary) for _ in range(repeats)] for engine in engines}
+        for vocabulary in plan.vocabularies
+    }
+
+
+def schemas(rig: Rig, plan: Plan) -> dict[str, Any]:
+    return {
+        vocabulary: {
+            engine: run_cases(rig, plan, engine, vocabulary, plan.sample_for(vocabulary))
+            for engine in plan.engines
+        }
+        for vocabulary in plan.vocabularies
+    }
+
+
+def corpus(rig: Rig, plan: Plan) -> list[dict[str, Any]]:
+    cases = plan.cases[::20] if plan.quick else plan.cases
+    return run_cases(rig, plan, "webconstrain", "llama3", cases, passes=("cold_us",))
+
+
+def download(_rig: Rig, plan: Plan) -> dict[str, int]:
+    def gzipped(paths) -> int:
+        return sum(len(gzip.compress(path.read_bytes())) for path in paths)
+
+    peer = WEB / "node_modules/@huggingface/transformers-structured-output/dist/index.js"
+    core = module_files(MODULES["webconstrain"])
+    return {
+        "webconstrain": gzipped(core),
+        "webconstrain with its web-llm adapter and kernels": gzipped(
+            core | module_files(WEB / "dist/web-llm.js")
+        ),
+        "web-xgrammar": gzipped([MODULES["web-xgrammar"]]),
+        "structured-output": gzipped([peer]),
+        **{f"bundle for {name}": gzipped(bundle_files(name)) for name in plan.vocabularies},
+    }
+
+
+def memory(rig: Rig, plan: Plan) -> list[tuple[int, int]]:
+    with rig.engine("webconstrain", "gemma3") as (host, _):
+        points = [(0, host.heap_bytes())]
+        cases = distinct(plan.cases, MEMORY_SCHEMAS // 20 if plan.quick else MEMORY_SCHEMAS)
+        for count, case in enumerate(cases, start=1):
+            if "refusal" not in host.call("compileSchema", case.schema):
+                host.call("walkTokens", case.token_ids("gemma3"))
+            if count % (len(cases) // 10) == 0:
+                points.append((count, host.heap_bytes()))
+        return points
+
+
+def gpu(rig: Rig, plan: Plan) -> dict[str, Any] | None:
+    bundle_url = rig.bundle_url("llama3")
+    with closing(rig.new_host()) as host:
+        adapter = host.call("openGpu", {"bundleUrl": bundle_url, "path": "gpu"})
+        if adapter is None:
+            return None
+        counts, repeats = ([1, 64], 3) if adapter["software"] else ([1, 64, 448], 11)
+        request = {"regex": WIDE_REGEX, "repeats": repeats}
+        result = {
+            "adapter": adapter,
+            "classification": [host.call("timeClassification", {**request, "states": n}) for n in counts],
+            "masking": host.call("timeMasking", {"regex": "[a-z ]+", "repeats": 51}),
+            "walks": {},
+        }
+    heavy = [case for case in plan.cases if len(re.findall(r'"(?:pattern|format)": ?"', case.schema)) >= 2]
+    for path in ("cpu", "gpu"):
+        # A host for each path, because grammars share their bundle's cache.
+        with closing(rig.new_host()) as host:
+            host.call("openGpu", {"bundleUrl": bundle_url, "path": path})
+            walks = [
+                host.call("walkClassified", {"schema": case.schema, "ids": case.token_ids("llama3")})
+                for case in sample(heavy, min(PATTERN_SCHEMAS, plan.sample_size))
+            ]
+            result["walks"][path] = [walk for walk in walks if walk]
+    return result
+
+
+def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:
+    if rig.browser is None:
+        return None  # web-llm needs a browser's Cache API
+    request = {
+        "webLlmUrl": rig.url(WEB / "node_modules/@mlc-ai/web-llm/lib/index.js"),
+        "coreUrl": rig.url(WEB / "dist/index.js"),
+        "adapterUrl": rig.url(WEB / "dist/web-llm.js"),
+        "bundleUrl": rig.bundle_url("smollm2"),
+        "model": model_record("tiny", rig.origin),
+        "schemas": [case.schema for case in built_in_cases()[:3]],
+        "maxTokens": 32,
+    }
+    result = {}
+    for mode in ("unconstrained", "stock", "webconstrain"):
+        with closing(rig.new_host()) as host:
+            result[mode] = host.call("timeRequests", {**request, "mode": mode})
+    return result
+
+
+SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
+    "cold": cold_page,
+    "schemas": schemas,
+    "corpus": corpus,
+    "download": download,
+    "memory": memory,
+    "gpu": gpu,
+    "web-llm": web_llm,
+}
+
+
+def run_cases(
+    rig: Rig, plan: Plan, engine: str, vocabulary: str, cases: list[Case], passes=("cold_us", "warm_us")
+) -> list[dict[str, Any]]:
+    print(f"  {engine} on {vocabulary}", file=sys.stderr)
+    runs: list[dict[str, Any]] = []
+    while len(runs) < len(cases):
+        with rig.engine(engine, vocabulary) as (host, _):
+            for case in cases[len(runs) :]:
+                run = _run_case(host, case, case.token_ids(vocabulary), passes, plan.seconds_per_schema)
+                runs.append(run)
+                # web-xgrammar refuses by aborting its module.
+                aborted = engine == "web-xgrammar" and run["outcome"] == "refused"
+                if aborted or run["outcome"] in ("timed out", "failed"):
+                    break
+    return runs
+
+
+def _run_case(
+    host: Host, case: Case, ids: list[int], passes: tuple[str, ...], seconds: float
+) -> dict[str, Any]:
+    """A first mask that is not there in time counts as the limit. The walks share what is left of it."""
+    run: dict[str, Any] = {"name": case.name, "first_mask_ms": 1e3 * seconds}
+    try:
+        compiled = host.call("compileSchema", case.schema, seconds)
+        if "refusal" in compiled:
+            refusal = {"refusal_ms": compiled["ms"], "message": compiled["refusal"]}
+            return {"name": case.name, "outcome": "refused", **refusal}
+        run["first_mask_ms"] = compiled["ms"]
+        seconds -= compiled["ms"] / 1e3
+        for name in passes:
+            micros = host.call("walkTokens", ids, max(seconds, 0))
+            if micros is None:
+                return {**run, "outcome": "rejected"}
+            run[name] = [round(value, 1) for value in micros]
+            seconds -= sum(micros) / 1e6
+    except TimeoutError:
+        return {**run, "outcome": "timed out"}
+    except CommandError as error:
+        return {**run, "outcome": "failed", "message": str(error)[:200]}
+    return {**run, "outcome": "finished"}
