@@ -1,0 +1,75 @@
+"""The benchmark's arithmetic and page, and that it can drive each browser engine. Nothing here is timed."""
+
+import json
+
+import pytest
+
+from tests.bench import sections
+from tests.bench.report import fill_page, number, render
+from tests.bench.rig import open_rig
+from tests.bench.summary import figures, percentile, summarize
+from tests.bench.workload import Case, built_in_cases, distinct
+from tests.support.ajv import invalid_texts
+from tests.support.paths import ROOT
+
+SETUP = {
+    "date": "",
+    "runtime": "",
+    "processor": "",
+    "cores": 1,
+    "system": "",
+    "versions": {},
+    "schemas": "",
+    "seconds_per_schema": 3,
+}
+
+
+def finished(first_mask_ms, cold_us):
+    return {"outcome": "finished", "first_mask_ms": first_mask_ms, "cold_us": cold_us, "warm_us": [1]}
+
+
+def test_engines_are_compared_only_on_what_both_measured():
+    ours = [finished(1, [2, 4]), finished(50, [1000]), finished(3, [2000])]
+    peer = [finished(10, [9, 11]), {"outcome": "refused"}, {"outcome": "timed out", "first_mask_ms": 3000}]
+    same = figures(ours, peer)
+    assert (same["first_mask_worst_ms"], same["cold_mean_us"], same["cold_tokens"]) == (3, 3, 2)
+    assert figures(peer, ours)["first_mask_worst_ms"] == 3000
+    assert percentile(list(range(1, 201)), 0.99) == 198
+
+
+def test_the_page_says_where_a_peer_wins_and_a_target_is_missed():
+    engines = {"webconstrain": [finished(1, [40])], "web-xgrammar": [finished(3000, [10])]}
+    parts = render(summarize({"setup": SETUP, "schemas": {"llama3": engines}}))
+    assert (
+        "| web-xgrammar | Llama 3 | cold token, mean (4.0×); cold token, p99 (4.0×) |" in parts["peer-wins"]
+    )
+    assert "| 10 µs | 40 µs | 0.25× | 2× faster | **no** |" in parts["targets"]
+    assert "| 3,000× | 30× faster | yes |" in parts["targets"]
+    assert "over 3,000 ms (1.0)" in parts["schemas"]
+
+    page = fill_page((ROOT / "docs/performance.md").read_text("utf-8"), parts)
+    assert all(text in page for text in parts.values())
+    assert "<!-- gpu -->\nNot measured.\n<!-- end -->" in page and fill_page(page, parts) == page
+
+
+@pytest.mark.parametrize(("value", "text"), [(0.0123, "0.012"), (9.96, "10"), (1234.5, "1,234"), (0, "0")])
+def test_numbers_keep_two_digits(value, text):
+    assert number(value) == text
+
+
+def test_built_in_answers_are_valid_and_stretch_to_many_schemas():
+    assert [
+        case.name for case in built_in_cases() if invalid_texts(json.loads(case.schema), [case.text])
+    ] == []
+    assert len({case.schema for case in distinct(built_in_cases(), 1000)}) == 1000
+
+
+def test_each_browser_engine_is_run_and_its_failures_are_told_apart(browser):
+    person = built_in_cases()[0]
+    cases = [Case("refused", '{"$ref": "#/nowhere"}', "1"), Case("rejected", person.schema, "[]"), person]
+    plan = sections.Plan(cases, len(cases), ["smollm2"], [], seconds_per_schema=60)
+    with open_rig(browser) as rig:
+        for engine in ("webconstrain", "web-xgrammar", "structured-output"):
+            runs = sections.run_cases(rig, plan, engine, "smollm2", cases)
+            assert [run["outcome"] for run in runs] == ["refused", "rejected", "finished"], engine
+            assert len(runs[2]["cold_us"]) == len(runs[2]["warm_us"]) == len(person.token_ids("smollm2"))
