@@ -15,6 +15,8 @@ export interface CaptureSequel {
   readonly afterAny: Term;
   /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
   reserved(): Term;
+  /** Any later value that could equal this one is drawn from the same set of values. */
+  readonly clashesOnlyWithItsLike: boolean;
 }
 
 export class Capture {
@@ -27,7 +29,7 @@ export class Capture {
     /** The rest of each forbidden value that the text so far could still become, in every spelling. */
     readonly taken: Term,
     private readonly text: ByteString,
-    private readonly sequel: CaptureSequel,
+    readonly sequel: CaptureSequel,
   ) {}
 
   /** `terms.never` if every value of `inner` is taken. */
@@ -53,19 +55,9 @@ export class Capture {
     return this.ending;
   }
 
-  /** `inner` then this is the state blurred: with the text and the taken values forgotten, so shared by many texts. */
-  get afterAny(): Term {
-    return this.sequel.afterAny;
-  }
-
-  /** The rest of each value on the way to which the state differs from the blurred one. */
-  watched(withReserved: boolean): Term[] {
-    const { terms } = this;
-    const reserved = withReserved ? stepBytes(terms, this.sequel.reserved(), this.text) : terms.never;
-    const nested = frontOf(terms, this.inner).captures.flatMap(({ capture }) =>
-      capture.watched(withReserved),
-    );
-    return [this.taken, reserved, ...nested].filter((values) => values !== terms.never);
+  /** The rest of each reserved value that the text so far could still become. */
+  reserved(): Term {
+    return stepBytes(this.terms, this.sequel.reserved(), this.text);
   }
 
   shortest(): ByteString {
@@ -78,9 +70,16 @@ function endsUnused(terms: Terms, inner: Term, taken: Term): boolean {
   return frontOf(terms, inner).nullable && !frontOf(terms, taken).nullable;
 }
 
+export function isShortestUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  return !frontOf(terms, stepBytes(terms, taken, shortest(inner))).nullable;
+}
+
 /** Whether some text matches `inner` and not `taken`. It ends because `taken` holds finitely many values. */
 export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
   if (inner === terms.never || taken === terms.never) return inner !== terms.never;
+  if (inner === terms.empty) return endsUnused(terms, inner, taken);
+  // A lone lexeme has its witness at hand.
+  if (inner.node.kind === "lexeme" && isShortestUnused(terms, inner, taken)) return true;
   const seen = new Set<string>();
   const pending = [[inner, taken]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
@@ -114,7 +113,7 @@ export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString 
   const byLength = [[candidate("", inner, taken)]];
   for (let length = 0; length < byLength.length; length++) {
     for (const { prefix, value, forbidden, text } of byLength[length] ?? []) {
-      if (!frontOf(terms, stepBytes(terms, forbidden, text.slice(prefix.length))).nullable) return text;
+      if (isShortestUnused(terms, value, forbidden)) return text;
       for (const byte of nextBytes(terms, value)) {
         const next = candidate(
           prefix + String.fromCharCode(byte),

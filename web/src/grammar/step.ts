@@ -164,9 +164,12 @@ export function nextBytes(terms: Terms, term: Term, limit = 256): number[] {
   }
   const bytes: number[] = [];
   for (let byte = low; byte <= high && bytes.length < limit; byte++) {
-    const possible =
-      lexemes.some((lexeme) => lexeme.step(byte)) ||
-      captures.some(({ capture }) => capture.step(byte) !== terms.never);
+    let possible = false;
+    for (let index = 0; index < lexemes.length && !possible; index++)
+      possible = lexemes[index].step(byte) !== null;
+    for (let index = 0; index < captures.length && !possible; index++) {
+      possible = captures[index].capture.step(byte) !== terms.never;
+    }
     if (possible) bytes.push(byte);
   }
   return bytes;

@@ -5,7 +5,7 @@
 
 import type { ByteString } from "../grammar/bytes.ts";
 import { shortest } from "../grammar/term.ts";
-import type { Ending, Thread, Threads } from "./threads.ts";
+import type { Doubts, Ending, Thread, Threads } from "./threads.ts";
 import { TokenCounter } from "./token-counter.ts";
 import type { TokenSet } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
@@ -30,30 +30,29 @@ export class Budget {
     );
   }
 
-  /** Adds to `sets` the thread's tokens that leave a completion of at most `room` tokens. False if some do not. */
-  select(thread: Thread, room: number, sets: TokenSet[]): boolean {
-    let keptAll = true;
-    const keepFitting = (endings: readonly Ending[]) => {
-      for (const ending of endings) {
-        if (this.endingFits(ending, room)) sets.push(ending.tokens);
-        else keptAll = false;
-      }
-    };
-    if (thread.longestEnding <= room) sets.push(thread.walked);
-    else keepFitting(this.threads.endingsOf(thread));
-    const { entry } = thread;
-    if (entry) {
-      const slack = room - this.vocabulary.lexemes.longestEndingOf(entry);
-      if (this.fits(shortest(thread.tail), slack)) sets.push(entry.inside);
-      else keepFitting(this.endingsInside(thread));
-    }
-    return keptAll;
+  /** Whether every token of the thread is sure to leave a completion of at most `room` tokens. */
+  isRoomy(thread: Thread, room: number): boolean {
+    return thread.longestEnding <= room && this.insideFits(thread, room);
   }
 
-  /** Every ending that `select` could have kept. */
-  fittingEndings(thread: Thread, room: number): Ending[] {
-    const endings = [...this.threads.endingsOf(thread), ...this.endingsInside(thread)];
+  /** Adds to `sets` the thread's tokens that leave a completion of at most `room` tokens. */
+  select(thread: Thread, room: number, sets: TokenSet[]): Doubts {
+    const fitsWhole = this.insideFits(thread, room);
+    if (thread.entry && fitsWhole) sets.push(thread.entry.inside);
+    for (const { tokens } of this.fittingEndings(thread, room, !fitsWhole)) sets.push(tokens);
+    return this.threads.itemize(thread);
+  }
+
+  fittingEndings(thread: Thread, room: number, withInside: boolean): Ending[] {
+    const endings = [
+      ...this.threads.itemize(thread).endings,
+      ...(withInside ? this.endingsInside(thread) : []),
+    ];
     return endings.filter((ending) => this.endingFits(ending, room));
+  }
+
+  private insideFits({ entry, tail }: Thread, room: number): boolean {
+    return !entry || this.fits(shortest(tail), room - this.vocabulary.lexemes.longestEndingOf(entry));
   }
 
   private endingFits(ending: Ending, room: number): boolean {

@@ -2,21 +2,27 @@
 
 import { ROOT } from "../bundle/token-trie.ts";
 import type { ByteString } from "../grammar/bytes.ts";
+import type { Capture } from "../grammar/capture.ts";
 import { CONTROL_BASE } from "../grammar/lexeme.ts";
-import { frontOf, nextBytes, step, stepBytes } from "../grammar/step.ts";
+import { frontOf, step, stepBytes } from "../grammar/step.ts";
 import { shortest, type Term, type Terms } from "../grammar/term.ts";
 import type { Matcher } from "../types.ts";
+import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";
-import { type Thread, Threads } from "./threads.ts";
+import { type Doubts, type Thread, Threads } from "./threads.ts";
 import { clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
+/** Positions point back, so a fork shares its past. */
 export interface Position {
   readonly state: Term;
   /** The tokens that may still be written, the stop token among them. Infinity without a budget. */
   readonly remaining: number;
-  /** With a budget, a text that completes the state in fewer than `remaining` tokens. */
-  readonly plan: ByteString;
+  readonly previous: Position | null;
+  /** The token that led here. */
+  readonly tokenId: number;
+  /** A text that completes the state in fewer than `remaining` tokens. Null until a tight budget needs it. */
+  plan: ByteString | null;
 }
 
 export type MaskReport = Matcher["lastMask"];
@@ -26,15 +32,17 @@ const roomAfterToken = (position: Position) => position.remaining - 2;
 
 export class Engine {
   readonly budget: Budget;
+  private readonly blur: Blur;
   private readonly threads: Threads;
   private spare: Int32Array | undefined;
-  private unbudgeted: Int32Array | undefined;
+  private fitting: Int32Array | undefined;
 
   constructor(
     readonly vocabulary: Vocabulary,
     readonly terms: Terms,
   ) {
-    this.threads = new Threads(vocabulary, terms);
+    this.blur = new Blur(vocabulary, terms);
+    this.threads = new Threads(vocabulary, terms, this.blur);
     this.budget = new Budget(vocabulary, this.threads);
   }
 
@@ -63,103 +71,96 @@ export class Engine {
   }
 
   writeMask(position: Position, bits: Int32Array): MaskReport {
-    const { state, plan } = position;
-    const threads = this.threads.of(state, position.remaining !== Infinity);
-    const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    if (this.writeFitting(state, threads, roomAfterToken(position), bits))
-      return { path, budgetShaped: false };
-    if (plan !== "") setBit(bits, this.budget.counter.first(plan).id);
-    // What one thread lost, another may have kept.
-    this.unbudgeted ??= new Int32Array(bits.length);
-    this.writeFitting(state, threads, Infinity, this.unbudgeted);
-    return { path, budgetShaped: this.unbudgeted.some((word, index) => word !== bits[index]) };
-  }
-
-  /** A completion that fits after a token which the position's mask admits. `next` is the state after it. */
-  planAfter(position: Position, id: number, next: Term): ByteString {
+    const { budget, blur } = this;
+    const { state } = position;
     const room = roomAfterToken(position);
-    if (this.budget.fits(shortest(next), room)) return shortest(next);
-    const planned = this.budget.counter.first(position.plan);
-    if (planned.id === id) return planned.rest;
-    for (const thread of this.threads.of(position.state, true)) {
-      const ending = this.budget.fittingEndings(thread, room).find(({ tokens }) => holds(tokens, id));
-      if (ending) return ending.text;
-    }
-    throw new Error(`Token ${id} was admitted with no completion that fits.`);
-  }
-
-  /** Writes the tokens that leave a completion of at most `room` tokens. False if the room excluded some. */
-  private writeFitting(state: Term, threads: readonly Thread[], room: number, bits: Int32Array): boolean {
-    const front = frontOf(this.terms, state);
-    const isBudgeted = room !== Infinity;
+    const { threads, captures } = this.threads.of(state, room !== Infinity);
+    const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
     const sets: TokenSet[] = [];
-    const suspects: number[] = [];
-    let hasControl = false;
-    let keptAll = true;
-    for (const thread of threads) {
-      if (isBudgeted) keptAll = this.budget.select(thread, room, sets) && keptAll;
-      else if (thread.entry) sets.push(thread.entry.inside, thread.walked);
-      else sets.push(thread.walked);
-      for (const id of thread.suspects) suspects.push(id);
-      hasControl ||= thread.lexeme.low >= CONTROL_BASE;
-    }
+    for (const { entry, walked } of threads) entry ? sets.push(entry.inside, walked) : sets.push(walked);
     writeUnion(bits, sets);
+    const settled = this.settle(state, threads, captures, false, bits);
+    const sureRoom =
+      room === Infinity ? room : room - Math.max(0, ...captures.map((capture) => blur.marginOf(capture)));
+    const isRoomy =
+      room === Infinity ||
+      (threads.every((thread) => budget.isRoomy(thread, sureRoom)) &&
+        settled.every(({ next }) => budget.fits(shortest(next), room)));
+    const budgetShaped = !isRoomy && this.fitToBudget(position, threads, captures, bits);
 
-    if (front.captures.length > 0) this.sharpen(ROOT, state, isBudgeted, bits, suspects);
-    for (const id of suspects) {
-      const next = this.after(state, id);
-      const isLegal = next !== this.terms.never;
-      if (isLegal && (!isBudgeted || this.budget.fits(shortest(next), room))) setBit(bits, id);
-      else {
-        clearBit(bits, id);
-        keptAll &&= !isLegal;
-      }
-    }
-    if (front.nullable || hasControl) {
+    const { nullable, lexemes } = frontOf(this.terms, state);
+    if (nullable || lexemes.some(({ low }) => low >= CONTROL_BASE)) {
       for (const id of this.vocabulary.bundle.stopTokenIds) if (this.canStop(state, id)) setBit(bits, id);
     }
-    return keptAll;
+    return { path, budgetShaped };
   }
 
-  /**
-   * Follows the paths on which a blurred capture may be wrong, and makes suspects of the tokens admitted there.
-   * `state` is the exact one at `parent`.
-   */
-  private sharpen(
-    parent: number,
+  /** Takes out of `bits` the tokens after which no known completion fits. False if there were none. */
+  private fitToBudget(position: Position, threads: Thread[], captures: Capture[], bits: Int32Array): boolean {
+    const room = roomAfterToken(position);
+    const sets: TokenSet[] = [];
+    const doubts = threads.map((thread) => this.budget.select(thread, room, sets));
+    this.fitting ??= new Int32Array(bits.length);
+    const { fitting } = this;
+    writeUnion(fitting, sets);
+    for (const { id, next } of this.settle(position.state, doubts, captures, true, fitting)) {
+      if (!this.budget.fits(shortest(next), room)) clearBit(fitting, id);
+    }
+    const plan = this.planOf(position);
+    if (plan !== "") setBit(fitting, this.budget.counter.first(plan).id);
+    let removed = 0;
+    for (let word = 0; word < bits.length; word++) {
+      removed |= bits[word] & ~fitting[word];
+      bits[word] &= fitting[word];
+    }
+    return removed !== 0;
+  }
+
+  /** Decides the tokens in doubt by stepping the exact state, and returns those that it admits. */
+  private settle(
     state: Term,
-    withReserved: boolean,
+    doubts: readonly Doubts[],
+    captures: readonly Capture[],
+    forBudget: boolean,
     bits: Int32Array,
-    suspects: number[],
-  ): void {
-    const { terms } = this;
-    const { trie } = this.vocabulary;
-    const { subtreeEnd, firstToken, sortedIds } = trie;
-    for (const byte of this.watchedBytes(parent, state, withReserved)) {
-      const node = trie.child(parent, byte);
-      if (node === ROOT) continue;
-      const next = step(terms, state, byte);
-      const isInCapture = frontOf(terms, next).captures.length > 0;
-      const end = firstToken[isInCapture ? node + 1 : subtreeEnd[node]];
-      for (let index = firstToken[node]; index < end; index++) {
-        if (holds(bits, sortedIds[index])) suspects.push(sortedIds[index]);
-      }
-      if (isInCapture) this.sharpen(node, next, withReserved, bits, suspects);
+  ): { id: number; next: Term }[] {
+    const overreach: number[] = [];
+    for (const capture of captures) this.blur.addOverreach(capture, ROOT, forBudget, overreach);
+    const ids = overreach.filter((id) => holds(bits, id));
+    for (const doubt of doubts) {
+      for (const id of doubt.overreach) if (holds(bits, id)) ids.push(id);
+      for (const id of doubt.suspects) ids.push(id);
     }
+    const admitted: { id: number; next: Term }[] = [];
+    for (const id of ids) {
+      const next = this.after(state, id);
+      if (next === this.terms.never) clearBit(bits, id);
+      else {
+        setBit(bits, id);
+        admitted.push({ id, next });
+      }
+    }
+    return admitted;
   }
 
-  private watchedBytes(parent: number, state: Term, withReserved: boolean): Iterable<number> {
-    const { terms } = this;
-    const { byte, subtreeEnd } = this.vocabulary.trie;
-    const bytes = new Set<number>();
-    for (const { capture } of frontOf(terms, state).captures) {
-      for (const values of capture.watched(withReserved)) {
-        for (const next of nextBytes(terms, values)) bytes.add(next);
-        // The text is a whole watched value, so what follows it matters too. At the root that is not blurred.
-        if (parent === ROOT || !frontOf(terms, values).nullable) continue;
-        for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node]) bytes.add(byte[node]);
-      }
+  private planOf(position: Position): ByteString {
+    position.plan ??= this.findPlan(position);
+    return position.plan;
+  }
+
+  /** Recovers the completion for which the previous mask admitted the latest token. */
+  private findPlan({ state, remaining, previous, tokenId }: Position): ByteString {
+    const room = remaining - 1;
+    if (!previous || this.budget.fits(shortest(state), room)) return shortest(state);
+    // A position whose mask was roomy has no plan, and needed none.
+    const planned = this.budget.counter.first(previous.plan ?? "");
+    if (planned.id === tokenId) return planned.rest;
+    for (const thread of this.threads.of(previous.state, true).threads) {
+      const ending = this.budget
+        .fittingEndings(thread, room, true)
+        .find(({ tokens }) => holds(tokens, tokenId));
+      if (ending) return ending.text;
     }
-    return bytes;
+    throw new Error(`Token ${tokenId} was admitted with no completion that fits.`);
   }
 }

@@ -89,7 +89,7 @@ export class CompiledGrammar implements Grammar {
     return new TokenMatcher(engine, root, {
       state,
       remaining: maxTokens,
-      plan: isBudgeted ? shortest(state) : "",
+      plan: null,
       previous: null,
       tokenId: -1,
       isStopped: false,

@@ -9,11 +9,8 @@ import type { Engine, MaskReport, Position } from "./engine.ts";
 import { forcedTokens } from "./forced.ts";
 import { holds } from "./token-set.ts";
 
-/** Steps are immutable and point back, so a fork shares its past. */
 export interface Step extends Position {
   readonly previous: Step | null;
-  /** The token that led here. */
-  readonly tokenId: number;
   readonly isStopped: boolean;
   /** How many more parser states the output may make. Those of an ambiguous grammar can multiply with its length. */
   readonly termAllowance: number;
@@ -62,16 +59,14 @@ export class TokenMatcher implements Matcher {
       const earned = LIMITS.termsPerByte * engine.bytesOf(id).length;
       const termAllowance = previous.termAllowance + earned - (terms.size - sizeBefore);
       if (termAllowance < 0) throw limitError("The output has too many possible parses");
-      let plan = "";
       if (!isStopped && previous.remaining !== Infinity) {
         if (this.verdict?.step !== previous) this.judge(engine.spareMask);
         if (this.verdict?.bits && !holds(this.verdict.bits, id)) return false;
-        plan = engine.planAfter(previous, id, state);
       }
       this.step = {
         state,
         remaining: previous.remaining - 1,
-        plan,
+        plan: null,
         previous,
         tokenId: id,
         isStopped,

@@ -1,29 +1,37 @@
 /** The tokens that each thread of a state admits: the lexeme cache's part, and a short walk with what follows. */
 
+import { ROOT } from "../bundle/token-trie.ts";
 import type { ByteString } from "../grammar/bytes.ts";
 import type { Capture } from "../grammar/capture.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
 import { CONTROL_BASE, type Lexeme } from "../grammar/lexeme.ts";
 import { frontOf } from "../grammar/step.ts";
 import { shortest, type Term, type Terms } from "../grammar/term.ts";
+import type { Blur } from "./blur.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
-import { ThreadWalk } from "./thread-walk.ts";
+import { ThreadWalk, type WalkOptions } from "./thread-walk.ts";
 import { compact, pushTokensAt, type TokenSet } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
-export interface Thread {
+/** Tokens for exact stepping to decide: all `suspects`, and those of `overreach` that some thread admits. */
+export interface Doubts {
+  readonly suspects: readonly number[];
+  readonly overreach: readonly number[];
+}
+
+export interface Thread extends Doubts {
   readonly lexeme: Lexeme;
   readonly tail: Term;
+  readonly ignoresDoubt: boolean;
   /** Null for a lexeme so narrow that walking it is faster than looking it up. */
   readonly entry: LexemeEntry | null;
   /** The tokens that `entry.inside` does not have. */
   readonly walked: TokenSet;
-  /** Tokens that only exact stepping can decide. */
-  readonly suspects: readonly number[];
   /** After a walked token, the shortest completion has at most this many bytes. -1 until a budget asks. */
-  longestEnding: number;
-  endings: readonly Ending[] | null;
+  readonly longestEnding: number;
+  /** The same tokens in detail, once a budget is too tight for that bound. */
+  itemized: (Doubts & { readonly endings: readonly Ending[] }) | null;
 }
 
 /** After any of these tokens, `text` completes the output. */
@@ -38,7 +46,6 @@ const MAX_CACHE_BYTES = 4 * 2 ** 20;
 const THREAD_OVERHEAD_BYTES = 200;
 
 export class Threads {
-  private readonly walk: ThreadWalk;
   private readonly cache = new BoundedCache<Term, Thread>(
     MAX_CACHE_BYTES,
     // A thread keeps its entry alive, whatever the lexeme cache has dropped.
@@ -48,31 +55,43 @@ export class Threads {
   constructor(
     private readonly vocabulary: Vocabulary,
     private readonly terms: Terms,
-  ) {
-    this.walk = new ThreadWalk(vocabulary.trie, terms);
-  }
+    private readonly blur: Blur,
+  ) {}
 
-  /** Captures are blurred, so the threads may admit too much where one watches the text. */
-  of(state: Term, measured: boolean): Thread[] {
-    const { lexemes, tails, captures } = frontOf(this.terms, state);
-    const threads: Thread[] = [];
-    for (let index = 0; index < lexemes.length; index++) {
-      threads.push(this.thread(lexemes[index], tails[index], measured));
+  /** The state's threads, and the captures that were blurred to get them. */
+  of(state: Term, measured: boolean): { threads: Thread[]; captures: Capture[] } {
+    const { terms, blur } = this;
+    const front = frontOf(terms, state);
+    const threads = front.lexemes.map((lexeme, index) =>
+      this.thread(lexeme, front.tails[index], false, measured),
+    );
+    const captures: Capture[] = [];
+    for (const { capture, tail } of front.captures) {
+      const blurred = blur.threadsOf(capture, tail, terms.empty);
+      const ignoresDoubt = capture.sequel.clashesOnlyWithItsLike && blur.isEndless(capture.inner);
+      blurred.lexemes.forEach((lexeme, index) => {
+        threads.push(this.thread(lexeme, blurred.tails[index], ignoresDoubt, measured));
+      });
+      captures.push(...blurred.captures);
     }
-    for (const { capture, tail } of captures) this.addBlurred(threads, capture, tail, measured);
-    return threads;
+    return { threads, captures };
   }
 
   /** The thread's walked tokens, by what would complete the output after them. */
-  endingsOf(thread: Thread): readonly Ending[] {
-    if (thread.endings) return thread.endings;
+  itemize(thread: Thread): NonNullable<Thread["itemized"]> {
+    if (thread.itemized) return thread.itemized;
     const byTail = new Map<Term, Map<ByteString, number[]>>();
     const { lexeme, tail, entry } = thread;
-    this.run(lexeme, tail, entry, (node, end, rest) => {
+    const onToken = (node: number, end: Lexeme, rest: Term) => {
       const byEnding = byTail.get(rest) ?? new Map<ByteString, number[]>();
       const ids = byEnding.get(end.shortest) ?? [];
       byTail.set(rest, byEnding.set(end.shortest, ids));
       pushTokensAt(this.vocabulary.trie, node, ids);
+    };
+    const { suspects, overreach } = this.walk(lexeme, tail, entry, {
+      onToken,
+      forBudget: true,
+      ignoresDoubt: false,
     });
     const endings: Ending[] = [];
     for (const [rest, byEnding] of byTail) {
@@ -80,63 +99,59 @@ export class Threads {
         endings.push({ tokens, text: ending + shortest(rest), cost: -1 });
     }
     if (lexeme.low >= CONTROL_BASE) endings.push({ tokens: thread.walked, text: shortest(tail), cost: -1 });
-    thread.endings = endings;
-    return endings;
+    thread.itemized = { endings, suspects, overreach };
+    return thread.itemized;
   }
 
-  private addBlurred(threads: Thread[], capture: Capture, tail: Term, measured: boolean): void {
-    const { terms } = this;
-    const after = terms.seq(capture.afterAny, tail);
-    const inner = frontOf(terms, capture.inner);
-    inner.lexemes.forEach((lexeme, index) => {
-      threads.push(this.thread(lexeme, terms.seq(inner.tails[index], after), measured));
-    });
-    for (const nested of inner.captures) {
-      this.addBlurred(threads, nested.capture, terms.seq(nested.tail, after), measured);
-    }
-  }
-
-  private thread(exact: Lexeme, tail: Term, measured: boolean): Thread {
-    if (exact.low >= CONTROL_BASE) return this.controlThread(exact, tail, measured);
+  private thread(exact: Lexeme, tail: Term, ignoresDoubt: boolean, measured: boolean): Thread {
     if (exact.low === exact.high || exact.text?.state instanceof WordTrie) {
-      return this.build(exact, tail, null, measured);
+      return this.build(exact, tail, null, ignoresDoubt, measured);
     }
     const { lexemes } = this.vocabulary;
     const lexeme = lexemes.twinOf(exact);
     const key = this.terms.seq(this.terms.lexeme(lexeme), tail);
     const known = this.cache.get(key);
-    if (known && (!measured || known.longestEnding >= 0)) return known;
-    return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), measured));
+    if (known?.ignoresDoubt === ignoresDoubt && (!measured || known.longestEnding >= 0)) return known;
+    return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), ignoresDoubt, measured));
   }
 
-  /** A stop token is no thread's: whether one is allowed is a question about the whole state. */
-  private controlThread(lexeme: Lexeme, tail: Term, measured: boolean): Thread {
-    const id = lexeme.low - CONTROL_BASE;
-    const walked = this.vocabulary.bundle.stopTokenIds.includes(id) ? [] : [id];
-    const longestEnding = measured ? shortest(tail).length : -1;
-    return { lexeme, tail, entry: null, walked, suspects: [], longestEnding, endings: null };
-  }
-
-  private build(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, measured: boolean): Thread {
-    let longestEnding = measured ? 0 : -1;
-    const measure = (_: number, end: Lexeme, rest: Term) => {
-      longestEnding = Math.max(longestEnding, end.shortest.length + shortest(rest).length);
-    };
-    this.run(lexeme, tail, entry, measured ? measure : null);
-    const { ids, suspects } = this.walk;
-    const walked = entry ? compact(ids, this.vocabulary.wordCount) : ids;
-    return { lexeme, tail, entry, walked, suspects, longestEnding, endings: null };
-  }
-
-  private run(
+  private build(
     lexeme: Lexeme,
     tail: Term,
     entry: LexemeEntry | null,
-    onToken: Parameters<ThreadWalk["start"]>[0],
-  ): void {
-    const { walk } = this;
-    walk.start(onToken);
-    if (entry) walk.through(this.vocabulary.lexemes.exitsOf(entry, walk.firstGroups(tail)), tail);
-    else walk.whole(lexeme, tail);
+    ignoresDoubt: boolean,
+    measured: boolean,
+  ): Thread {
+    let longest = 0;
+    let margin = 0;
+    const options: WalkOptions = !measured
+      ? { ignoresDoubt }
+      : {
+          ignoresDoubt,
+          onToken: (_, end, rest) => {
+            longest = Math.max(longest, end.shortest.length + shortest(rest).length);
+          },
+          onCapture: (capture) => {
+            margin = Math.max(margin, this.blur.marginOf(capture));
+          },
+        };
+    const { ids, suspects, overreach } = this.walk(lexeme, tail, entry, options);
+    // A stop token is no thread's: whether one is allowed is a question about the whole state.
+    const controlId = lexeme.low - CONTROL_BASE;
+    if (controlId >= 0 && !this.vocabulary.bundle.stopTokenIds.includes(controlId)) {
+      ids.push(controlId);
+      if (measured) longest = shortest(tail).length;
+    }
+    const walked = entry ? compact(ids, this.vocabulary.wordCount) : ids;
+    const longestEnding = measured ? longest + margin : -1;
+    return { lexeme, tail, ignoresDoubt, entry, walked, suspects, overreach, longestEnding, itemized: null };
+  }
+
+  private walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {
+    const { trie, lexemes } = this.vocabulary;
+    const walk = new ThreadWalk(trie, this.terms, this.blur, options);
+    if (entry) walk.through(lexemes.exitsOf(entry, walk.firstGroups(tail)), tail);
+    else walk.below(ROOT, lexeme, tail);
+    return walk;
   }
 }

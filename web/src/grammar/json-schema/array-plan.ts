@@ -255,6 +255,7 @@ export class ArrayPlan implements Plan {
     return Capture.term(terms, value.term(), taken.term, {
       afterAny: this.frameTerm(next, terms.seq(terms.doubt, comma), () => taken),
       after: (text) => this.frameTerm(next, comma, () => taken.with(valueOfText(text))),
+      clashesOnlyWithItsLike: this.shape.prefix.length === 0 && this.shape.tallies.length === 0,
       reserved: () => {
         reserved ??= (this.distinctItems(next, taken) ?? []).reduce(
           (values, text) => values.with(valueOfText(text)),

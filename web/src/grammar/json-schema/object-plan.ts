@@ -222,6 +222,7 @@ export class ObjectPlan implements Plan {
           const longer = () => ({ taken: history.taken.with(name), frames: new Map() });
           return this.valueThen(value, this.frameTerm({ ...next, open }, longer, comma));
         },
+        clashesOnlyWithItsLike: spares.length === 0,
         reserved: () => {
           const names = () => this.completion(next).map((slot) => slot.name);
           reserved ??= next.count < min ? Taken.of(this.syntax, names()).term : terms.never;

@@ -1,0 +1,116 @@
+/**
+ * A capture's state holds its text, so nothing about it can be cached. Masks read it blurred, with the text and
+ * the taken values forgotten, and then check the few tokens on which that may have made a difference.
+ */
+
+import { ROOT } from "../bundle/token-trie.ts";
+import { type Capture, hasUnused, isShortestUnused } from "../grammar/capture.ts";
+import { hasRange } from "../grammar/chars/char-set.ts";
+import type { Lexeme } from "../grammar/lexeme.ts";
+import { frontOf, nextBytes, step } from "../grammar/step.ts";
+import type { Term, Terms } from "../grammar/term.ts";
+import { QUOTE } from "./token-groups.ts";
+import { pushTokensAt } from "./token-set.ts";
+import type { Vocabulary } from "./vocabulary.ts";
+
+/** An endless value that is taken becomes a new one within this many letters: there are 26^8 ways to go on. */
+export const BLUR_MARGIN = 8;
+
+export interface Blurred {
+  readonly lexemes: Lexeme[];
+  readonly tails: Term[];
+  /** The capture, and those open inside it. */
+  readonly captures: Capture[];
+}
+
+export class Blur {
+  constructor(
+    private readonly vocabulary: Vocabulary,
+    private readonly terms: Terms,
+  ) {}
+
+  /** The threads that go on with the value. `closing` is put at its end. */
+  threadsOf(
+    capture: Capture,
+    tail: Term,
+    closing: Term,
+    into: Blurred = { lexemes: [], tails: [], captures: [] },
+  ): Blurred {
+    const { terms } = this;
+    const after = terms.seq(closing, terms.seq(capture.sequel.afterAny, tail));
+    const inner = frontOf(terms, capture.inner);
+    into.captures.push(capture);
+    for (let index = 0; index < inner.lexemes.length; index++) {
+      into.lexemes.push(inner.lexemes[index]);
+      into.tails.push(terms.seq(inner.tails[index], after));
+    }
+    for (const nested of inner.captures)
+      this.threadsOf(nested.capture, terms.seq(nested.tail, after), closing, into);
+    return into;
+  }
+
+  /** The value is a string that can go on for ever in many ways, so it can clash only at its closing quote. */
+  isEndless(value: Term): boolean {
+    const { node } = value;
+    const text = node.kind === "lexeme" ? node.lexeme.text : null;
+    if (!text?.quoted) return false;
+    const state = text.state.twinWithin?.(this.vocabulary.trie.maxTokenLength + BLUR_MARGIN) ?? text.state;
+    const edges = state.edges();
+    const hasLetters = hasRange(this.vocabulary.alphabet.chars, 0x61, 0x7a);
+    return (
+      hasLetters && edges.length === 1 && edges[0].target === state && hasRange(edges[0].chars, 0x61, 0x7a)
+    );
+  }
+
+  /** How many bytes blurring can take off a shortest completion; Infinity if there is no telling. */
+  marginOf(capture: Capture): number {
+    const { terms } = this;
+    const { inner, sequel } = capture;
+    const body =
+      inner.tail && step(terms, inner, 0x22) === inner.tail && nextBytes(terms, inner).length === 1
+        ? inner.tail
+        : inner;
+    return this.isEndless(body) && sequel.reserved() === terms.never ? BLUR_MARGIN : Infinity;
+  }
+
+  /**
+   * Adds the tokens below `parent` that the blurred capture may wrongly admit. With `forBudget`, also those after
+   * which its shortest completion would repeat a value. With `onlyNode`, just that child is looked at.
+   */
+  addOverreach(capture: Capture, parent: number, forBudget: boolean, ids: number[], onlyNode?: number): void {
+    const { terms } = this;
+    const { trie, lexemes } = this.vocabulary;
+    const addSubtree = (node: number) => {
+      const end = trie.firstToken[trie.subtreeEnd[node]];
+      for (let index = trie.firstToken[node]; index < end; index++) ids.push(trie.sortedIds[index]);
+    };
+    const visit = (node: number, valueBefore: Term, watchedBefore: Term) => {
+      const value = step(terms, valueBefore, trie.byte[node]);
+      const watched = value === terms.never ? value : step(terms, watchedBefore, trie.byte[node]);
+      if (watched === terms.never) return;
+      if (!hasUnused(terms, value, watched)) return addSubtree(node);
+      if (forBudget && !(value.node.kind === "lexeme" && isShortestUnused(terms, value, watched)))
+        pushTokensAt(trie, node, ids);
+      if (frontOf(terms, watched).nullable) {
+        // The text is a watched number, which may go on but not end here.
+        for (let child = node + 1; child < trie.subtreeEnd[node]; child = trie.subtreeEnd[child]) {
+          if (step(terms, value, trie.byte[child]) === terms.never) addSubtree(child);
+        }
+      }
+      below(node, value, watched);
+    };
+    const below = (node: number, value: Term, watched: Term) => {
+      if (trie.subtreeEnd[node] === node + 1) return;
+      const groups = !forBudget && this.isEndless(value) ? lexemes.index.subtreeGroups : null;
+      for (const byte of nextBytes(terms, watched)) {
+        const child = trie.child(node, byte);
+        if (child !== ROOT && (!groups || groups[child] & QUOTE)) visit(child, value, watched);
+      }
+    };
+    for (const watched of forBudget ? [capture.taken, capture.reserved()] : [capture.taken]) {
+      if (watched === terms.never) continue;
+      if (onlyNode === undefined) below(parent, capture.inner, watched);
+      else visit(onlyNode, capture.inner, watched);
+    }
+  }
+}
