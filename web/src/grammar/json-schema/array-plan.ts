@@ -158,9 +158,12 @@ export class ArrayPlan implements Plan {
   confirm(isLastChance: boolean): boolean {
     if (!this.lacksValues || this.route(this.start).size === Infinity) return false;
     const { min, prefix } = this.shape;
+    const { terms } = this.site.syntax;
     const none = Taken.of(this.site.syntax);
     for (const { value } of this.choices.slice(0, min).flat()) {
+      const before = terms.size;
       this.samples.set(value, value.size < Infinity ? none.fresh(value.term(), min) : []);
+      this.site.logic.spend(2 * (terms.size - before));
     }
     // Each position of a tuple must have a value left, whatever came before it.
     const runsOut = (_: unknown, index: number) =>

@@ -41,10 +41,10 @@ export function plain({ sign, digits, point }: Decimal): string {
 
 export const toDouble = ({ sign, digits, point }: Decimal): number => sign * Number(`0.${digits}0e${point}`);
 
-/** Whether a trip through a double gives the same decimal back. */
-export function survivesRounding(value: Decimal): boolean {
-  const double = toDouble(value);
-  return Number.isFinite(double) && compare(decimal(double), value) === 0;
+/** Whether a trip through a double gives the same number back. */
+export function isDouble(text: string): boolean {
+  if (text.length < 16) return true;
+  return Number.isFinite(Number(text)) && compare(decimal(Number(text)), decimal(text)) === 0;
 }
 
 /** The double next to a finite one, upward (1) or downward (-1). */

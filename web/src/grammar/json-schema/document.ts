@@ -6,6 +6,7 @@ import { LIMITS, limitError } from "../limits.ts";
 
 /** With no known `$schema`: 2020-12, along with older spellings and OpenAPI's `nullable`. */
 export const UNSTATED_DRAFT = 9999;
+const MOST_PLACES = 200_000;
 const DEFAULT_BASE = "https://schema.invalid/";
 
 const FIRST_DRAFTS: [number, RegExp][] = [
@@ -33,6 +34,8 @@ export class Place {
   /** The nearest schema with an id, where pointers start. */
   readonly resource: Place;
   readonly uri: string;
+  /** Places made in this document. A schema built in code can share its parts, and so be far larger than it looks. */
+  private readonly visits: { count: number };
 
   constructor(
     readonly value: unknown,
@@ -44,6 +47,8 @@ export class Place {
     // A subschema is at most two levels below its parent.
     if (this.depth > 2 * LIMITS.depth + 2)
       throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
+    this.visits = parent?.visits ?? { count: 0 };
+    if (++this.visits.count > MOST_PLACES) throw limitError(`The schema has over ${MOST_PLACES} parts`, path);
     const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
     this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
     const id = parent && this.isBareReference ? undefined : this.id?.split("#")[0];
@@ -85,11 +90,8 @@ export class Place {
 
   children(): Place[] {
     const { value } = this;
-    const keys = Array.isArray(value)
-      ? Array.from(value.keys(), String)
-      : isRecord(value)
-        ? keysOf(value)
-        : [];
+    if (Array.isArray(value)) return Array.from(value, (_, index) => this.at(String(index)));
+    const keys = isRecord(value) ? keysOf(value) : [];
     return keys.map((key) => this.at(key));
   }
 

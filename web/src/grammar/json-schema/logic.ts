@@ -20,6 +20,11 @@ export interface Conjunction {
   isVoid?: boolean;
 }
 
+interface Answer {
+  readonly shapes: Shape[];
+  readonly lossy: boolean;
+}
+
 /** How many levels down a search for a contradiction looks. */
 const PROBE_DEPTH = 12;
 /** The cases that one negation keeps. Each is a thread of the parser. */
@@ -28,6 +33,7 @@ const NEGATION_CASES = 48;
 export class Logic {
   private readonly byKey = new Map<string, Conjunction>();
   private readonly byList = new WeakMap<readonly Rule[], Conjunction>();
+  private readonly answers = new Map<Shape, Map<Rule, Answer>>();
   private work = 0;
   private losses = 0;
   private depth = 0;
@@ -62,7 +68,10 @@ export class Logic {
         .map((rule) => rule.id)
         .sort((a, b) => a - b)
         .join();
-      conjunction = this.byKey.get(key) ?? { rules, path: list[0]?.path ?? this.rootPath };
+      conjunction = this.byKey.get(key) ?? {
+        rules,
+        path: list.findLast(({ path }) => path)?.path ?? this.rootPath,
+      };
       this.byKey.set(key, conjunction);
       this.byList.set(list, conjunction);
     }
@@ -72,8 +81,13 @@ export class Logic {
   shapesOf(conjunction: Conjunction): Shape[] {
     if (!conjunction.shapes) {
       const before = this.losses;
-      let shapes = ANY_VALUE as Shape[];
-      for (const rule of conjunction.rules) {
+      const { rules } = conjunction;
+      // A subschema beside its own negation is empty, however hard or lossy it would be to work that out.
+      const negatesRest = ({ kind, parts }: Rule) =>
+        kind === "not" && conjuncts(parts).every((part) => rules.includes(part));
+      conjunction.culprit = rules.find(negatesRest);
+      let shapes = conjunction.culprit ? [] : (ANY_VALUE as Shape[]);
+      for (const rule of rules) {
         shapes = this.restrictEach(shapes, rule);
         if (shapes.length === 0) conjunction.culprit ??= rule;
       }
@@ -115,6 +129,21 @@ export class Logic {
 
   restrict(shape: Shape, rule: Rule): Shape[] {
     this.spend(1);
+    if (rule.restriction) return rule.restriction(shape, true, this);
+    if (rule.kind === "all") return this.combine(shape, rule);
+    // A probe and the negation after it ask the same questions, which would double the work at every level.
+    const known = this.answers.get(shape) ?? new Map<Rule, Answer>();
+    let answer = known.get(rule);
+    if (!answer) {
+      const before = this.losses;
+      answer = { shapes: this.combine(shape, rule), lossy: this.losses > before };
+      this.answers.set(shape, known.set(rule, answer));
+    }
+    if (answer.lossy) this.lose();
+    return answer.shapes;
+  }
+
+  private combine(shape: Shape, rule: Rule): Shape[] {
     const { parts } = rule;
     switch (rule.kind) {
       case "all":
@@ -127,10 +156,8 @@ export class Logic {
       }
       case "if":
         return this.conditional(shape, parts[0], parts[1], parts[2]);
-      case "not":
-        return this.exclude(shape, parts[0]);
       default:
-        return rule.restriction?.(shape, true, this) ?? [];
+        return this.exclude(shape, parts[0]);
     }
   }
 

@@ -12,6 +12,9 @@ type Site = Pick<WholeSite, "logic" | "syntax" | "path">;
 /** The cases kept when several clauses each need some key. */
 const MOST_CASES = 64;
 
+/** The regions kept for keys that match several patterns. */
+const SHARED_REGIONS = 16;
+
 /** Extra keys whose values have the same rules. */
 export interface Region {
   readonly keys: readonly StringShape[];
@@ -21,28 +24,44 @@ export interface Region {
 /** Splits the keys that are not members into disjoint regions, less those that can have no value. */
 export function regionsOf(shape: ObjectShape, { logic, syntax }: Site): Region[] {
   let regions: Region[] = [{ keys: [ANY_STRING], rules: [] }];
-  const isLive = (keys: StringShape) => keys.values || keys === ANY_STRING || syntax.stringStart(keys);
-  const within = (keys: readonly StringShape[], rule: Rule) => {
-    logic.spend(rule === ANYTHING ? 0 : 100 * keys.length);
-    return (logic.restrictEach(keys, rule) as StringShape[]).filter(isLive);
+  const { strings } = syntax.context.pool;
+  const isLive = (keys: StringShape) => {
+    if (keys.values || keys === ANY_STRING) return true;
+    const before = strings.size;
+    const start = syntax.stringStart(keys);
+    logic.spend((1 + strings.size - before) * (4 + keys.patterns.length));
+    return start !== null;
   };
+  const within = (keys: readonly StringShape[], rule: Rule) =>
+    (logic.restrictEach(keys, rule) as StringShape[]).filter(isLive);
+  const most = shape.everyKey.length + SHARED_REGIONS;
   const bans = ({ value }: KeyClause) => Number(logic.isVoid([value]));
   for (const clause of [...shape.everyKey].sort((a, b) => bans(b) - bans(a))) {
     if (logic.conjunction([clause.value]).rules.length === 0) continue;
     regions = regions
       .flatMap((region) => {
         const rules = [...region.rules, clause.value];
+        const inside = within(region.keys, clause.keys);
+        // Only a bare pattern is sure to be exact, so only then does an empty part prove the keys disjoint.
+        if (inside.length === 0 && clause.keys.kind === "keyword") return [region];
         return [
-          { keys: logic.isVoid(rules) ? [] : within(region.keys, clause.keys), rules },
+          { keys: logic.isVoid(rules) ? [] : inside, rules },
           { keys: within(region.keys, clause.keys.negation), rules: region.rules },
         ];
       })
       .filter(({ keys }) => keys.length > 0);
+    if (regions.length > most) {
+      logic.narrow(
+        clause.keys.path,
+        "The key patterns overlap in too many ways; keys that match several are left out.",
+      );
+      regions = regions.sort((a, b) => a.rules.length - b.rules.length).slice(0, most);
+    }
   }
   return regions;
 }
 
-/** Shapes with no `someKey`, and with no dependency beside a count bound. */
+/** Shapes with no `someKey`, and with no dependency beside a maximum count. */
 export function objectCases(shapes: readonly ObjectShape[], site: Site, strict: boolean): ObjectShape[] {
   const { logic } = site;
   const settle = (list: readonly ObjectShape[]) =>
@@ -104,9 +123,9 @@ function chooseKeys(start: ObjectShape, site: Site): ObjectShape[] {
   return shapes;
 }
 
-/** Frames track dependencies or counts, but not both: whether both can be met is a knapsack problem. */
+/** Frames track dependencies or a maximum count, but not both: whether both can be met is a knapsack problem. */
 function splitDependencies(shape: ObjectShape, logic: Logic): ObjectShape[] {
-  if (shape.dependencies.length === 0 || (shape.min === 0 && shape.max === Infinity)) return [shape];
+  if (shape.dependencies.length === 0 || shape.max === Infinity) return [shape];
   let shapes: ObjectShape[] = [{ ...shape, dependencies: [] }];
   for (const [trigger, name] of shape.dependencies) {
     const present = (key: string): MemberChange => ({ name: key, required: true });

@@ -24,7 +24,7 @@ export function withMembers(shape: ObjectShape, changes: readonly MemberChange[]
       old?.rules ?? shape.everyKey.filter((clause) => applies(clause, name, logic)).map(({ value }) => value);
     if (ordered && !old?.ordered) members.delete(name);
     members.set(name, {
-      rules: rule ? [rule, ...rules] : rules,
+      rules: rule ? [...rules, rule] : rules,
       required: required || !!old?.required,
       listed: listed || !!old?.listed,
       ordered: ordered || !!old?.ordered,

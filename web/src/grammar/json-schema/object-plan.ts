@@ -123,10 +123,15 @@ export class ObjectPlan implements Plan {
 
   /** The slots of a short completion, in the order of writing. */
   private completion({ open, owed, count }: Frame): Slot[] {
-    const missing = this.shape.min - count - bitCount(owed);
-    if (missing <= 0) return this.slotsIn(owed);
-    const cheapest = this.slotsIn(open & ~owed).sort((a, b) => sizeOf(a) - sizeOf(b));
-    return this.slotsIn(cheapest.slice(0, missing).reduce((bits, slot) => bits | slot.bit, owed));
+    let chosen = owed;
+    let missing = this.shape.min - count - bitCount(owed);
+    for (const slot of missing > 0 ? this.slotsIn(open).sort((a, b) => sizeOf(a) - sizeOf(b)) : []) {
+      const added = slot.needs & open & ~chosen;
+      chosen |= added;
+      missing -= bitCount(added);
+      if (missing <= 0) break;
+    }
+    return this.slotsIn(chosen);
   }
 
   size(): number {

@@ -124,7 +124,7 @@ export class Planner {
         .map((plan) => plan.size())
         .map((size) => (size < Infinity ? Math.min(size, HUGE) : size));
       const size = smallest(value.sizes, Number) ?? Infinity;
-      if (size < value.size) for (const parent of value.parents) stale.add(parent);
+      if (size !== value.size) for (const parent of value.parents) stale.add(parent);
       value.size = size;
     }
     const tooLong = values.find(({ sizes }) =>

@@ -1,7 +1,7 @@
 /** The keywords on types, constants, strings and numbers, and the count bounds that containers share. */
 
 import type { CharExpr } from "../chars/char-expr.ts";
-import { compare, type Decimal, decimal, isMultiple, ONE, survivesRounding, toDouble } from "./decimal.ts";
+import { compare, type Decimal, decimal, isDouble, isMultiple, ONE, toDouble } from "./decimal.ts";
 import type { Logic } from "./logic.ts";
 import { keyword, keywordFor, type Rule } from "./rule.ts";
 import {
@@ -27,22 +27,17 @@ export function typeRule(path: string, types: readonly string[]): Rule {
 
 /** `constants` holds the values of each scalar type, spelled as in `ScalarShape.values`. */
 export function constantsRule(path: string, constants: ReadonlyMap<string, ReadonlySet<string>>): Rule {
-  const numbers = Array.from(constants.get("number") ?? [], decimal).sort(compare);
-  const areDoubles = numbers.every(survivesRounding);
+  const numbers = [...(constants.get("number") ?? [])];
+  const areDoubles = numbers.every(isDouble);
+  const rounded = new Set(numbers.map(Number));
   return keyword(path, (shape, positive, logic) => {
     const listed = constants.get(shape.type);
     if (!listed || !isScalar(shape)) return positive ? [] : [shape];
     logic.spend((shape.values?.length ?? listed.size) >> 3);
-    // Numbers that differ only beyond a double's precision are neither safely equal nor safely distinct.
-    if (
-      shape.type === "number" &&
-      !(areDoubles && (shape.values ?? []).map(decimal).every(survivesRounding))
-    ) {
-      logic.lose();
-      if (shape.values && !positive) {
-        const rounded = new Set(numbers.map(toDouble));
-        return keepValues(shape, (value) => !rounded.has(Number(value)));
-      }
+    if (shape.type === "number") {
+      // Numbers that differ only beyond a double's precision are neither safely equal nor safely distinct.
+      if (!areDoubles || shape.values?.some((value) => !isDouble(value))) logic.lose();
+      if (!positive) return changeNumber(shape, { excluded: [...shape.excluded, rounded] }, logic);
     }
     if (shape.values) return keepValues(shape, (value) => listed.has(value) === positive);
     if (shape.type === "string") {
@@ -51,17 +46,7 @@ export function constantsRule(path: string, constants: ReadonlyMap<string, Reado
       const any = exprs.or(Array.from(listed, (value) => exprs.literal(value)));
       return changeString(shape, { patterns: [...shape.patterns, exprs.not(any)] }, logic);
     }
-    const range = shape as NumberShape;
-    if (positive) return withValues(range, [...listed].filter(numberTest(range, logic)));
-    const beyond = (bounds: readonly Bound[], value?: Decimal) =>
-      value ? [...bounds, { value, exclusive: true }] : bounds;
-    return [...numbers, undefined].flatMap((value, index) =>
-      changeNumber(
-        range,
-        { lower: beyond(range.lower, numbers[index - 1]), upper: beyond(range.upper, value) },
-        logic,
-      ),
-    );
+    return withValues(shape, [...listed].filter(numberTest(shape as NumberShape, logic)));
   });
 }
 
@@ -153,7 +138,8 @@ function numberTest(shape: NumberShape, logic: Logic): (text: string) => boolean
     shape.multipleOf.every((step) => isMultiple(value, step)) &&
     !shape.notMultipleOf.some((step) => isMultiple(value, step));
   return (text) => {
-    logic.spend(2);
+    logic.spend(2 + (shape.excluded.length >> 3));
+    if (shape.excluded.some((doubles) => doubles.has(Number(text)))) return false;
     const [exact, double] = [decimal(text), Number(text)];
     const asWritten = fits(exact, (bound) => compare(exact, bound));
     const rounded = Number.isFinite(double) && fits(decimal(double), (bound) => double - toDouble(bound));

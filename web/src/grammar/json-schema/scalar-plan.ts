@@ -3,7 +3,7 @@
 import { WordTrie } from "../chars/word-trie.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
-import { compare, type Decimal, decimal, nextDouble, survivesRounding, toDouble } from "./decimal.ts";
+import { compare, type Decimal, decimal, isDouble, nextDouble, toDouble } from "./decimal.ts";
 import { numberLexeme } from "./number-lexeme.ts";
 import type { Plan, Site } from "./plan.ts";
 import type { Bound, NumberShape, ScalarShape } from "./shapes.ts";
@@ -32,10 +32,9 @@ function scalarTerm(shape: ScalarShape, site: Site): Term {
 
 /** The ways that programs print a constant: plainly, as `2.0`, and as `1e-7` or `1e-07`. */
 function spellings(value: string, { integer }: ScalarShape, { isCompared }: Site): string[] {
-  const isDouble = value.length < 16 || survivesRounding(decimal(value));
-  if (isCompared ? !isDouble : !Number.isFinite(Number(value))) return [];
+  if (isCompared ? !isDouble(value) : !Number.isFinite(Number(value))) return [];
   if (integer) return [value];
-  const printed = isDouble && !isCompared ? String(Number(value)) : value;
+  const printed = isDouble(value) && !isCompared ? String(Number(value)) : value;
   return [
     ...new Set([
       value,
@@ -49,14 +48,23 @@ function spellings(value: string, { integer }: ScalarShape, { isCompared }: Site
 function numberTerm(shape: NumberShape, { syntax, isCompared, logic }: Site): Term {
   const { terms, context } = syntax;
   const { integer = false, multipleOf, notMultipleOf } = shape;
-  const [min, max] = [tightest(shape.lower, 1), tightest(shape.upper, -1)];
-  if (!min || !max || !context.pool.canSpell("0123456789+-.eE")) return terms.never;
+  if (!context.pool.canSpell("0123456789+-.eE")) return terms.never;
   const lossless = isCompared || multipleOf.length + notMultipleOf.length > 0;
   const states = context.pool.numbers;
-  const known = states.size;
-  const lexeme = numberLexeme(states, { min, max, multipleOf, notMultipleOf, integer, lossless });
-  logic.spend(20 * (states.size - known));
-  return terms.lexeme(lexeme);
+  const holes = shape.excluded
+    .flatMap((doubles) => [...doubles].filter(Number.isFinite))
+    .sort((a, b) => a - b)
+    .map((double) => ({ value: decimal(double), exclusive: true }));
+  const intervals = [...holes, null].map((_, index) => {
+    const min = tightest([...shape.lower, ...holes.slice(Math.max(index - 1, 0), index)], 1);
+    const max = tightest([...shape.upper, ...holes.slice(index, index + 1)], -1);
+    const known = states.size;
+    const lexeme =
+      min && max && numberLexeme(states, { min, max, multipleOf, notMultipleOf, integer, lossless });
+    logic.spend(10 * (states.size - known));
+    return terms.lexeme(lexeme);
+  });
+  return terms.alt(intervals);
 }
 
 /**

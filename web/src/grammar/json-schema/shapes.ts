@@ -27,6 +27,8 @@ export interface NumberShape extends ScalarBase {
   readonly upper: readonly Bound[];
   readonly multipleOf: readonly Decimal[];
   readonly notMultipleOf: readonly Decimal[];
+  /** Sets of constants, each as the doubles that it rounds to. */
+  readonly excluded: readonly ReadonlySet<number>[];
 }
 
 /** Bounds on the characters, items or keys of a value. */
@@ -104,7 +106,7 @@ export const ANY_VALUE: readonly Shape[] = [
   },
   { type: "array", ...UNCOUNTED, prefix: [], rest: [], tallies: [] },
   ANY_STRING,
-  { type: "number", lower: [], upper: [], multipleOf: [], notMultipleOf: [] },
+  { type: "number", lower: [], upper: [], multipleOf: [], notMultipleOf: [], excluded: [] },
   { type: "boolean", values: ["true", "false"] },
   { type: "null", values: ["null"] },
 ];

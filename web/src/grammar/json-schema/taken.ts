@@ -5,8 +5,8 @@ import { firstUnused } from "../capture.ts";
 import type { CharState } from "../chars/automaton.ts";
 import { WordTrie } from "../chars/word-trie.ts";
 import { Lexeme } from "../lexeme.ts";
-import { frontOf, stepBytes } from "../step.ts";
-import type { Term } from "../term.ts";
+import { frontOf, nextBytes, step, stepBytes } from "../step.ts";
+import { shortest, type Term, type Terms } from "../term.ts";
 import { decimal, plain } from "./decimal.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -58,11 +58,17 @@ export class Taken {
 
   /** Up to `count` short texts of `term` whose values are neither taken nor equal. */
   fresh(term: Term, count: number): ByteString[] {
+    const { terms } = this.syntax;
     const texts: ByteString[] = [];
-    for (let taken: Taken = this; texts.length < count; ) {
-      const text = firstUnused(this.syntax.terms, term, taken.term);
-      if (text === null) break;
-      if (texts.push(text) < count) taken = taken.with(valueOfText(text));
+    let taken: Taken = this;
+    while (texts.length < count) {
+      const found = firstUnused(terms, term, taken.term);
+      if (found === null) break;
+      for (const text of variations(terms, term, found)) {
+        if (taken.has(text)) continue;
+        if (texts.push(text) === count) break;
+        taken = taken.with(valueOfText(text));
+      }
     }
     return texts;
   }
@@ -90,6 +96,19 @@ export class Taken {
       return terms.seq(separator, terms.alt(options()));
     };
     return terms.seqOf([terms.bytes("{"), gap, inAnyOrder(members, terms.empty)]);
+  }
+}
+
+/** A text of the term, then others as short that part from it at one byte. They cost far less than a search. */
+function* variations(terms: Terms, start: Term, text: ByteString): Generator<ByteString> {
+  yield text;
+  let term = start;
+  for (let offset = 0; offset < text.length; offset++) {
+    for (const byte of nextBytes(terms, term)) {
+      const other = text.slice(0, offset) + String.fromCharCode(byte) + shortest(step(terms, term, byte));
+      if (other.length <= text.length) yield other;
+    }
+    term = step(terms, term, text.charCodeAt(offset));
   }
 }
 
