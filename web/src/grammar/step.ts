@@ -80,14 +80,15 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
         const min = body.nullable ? 0 : node.min;
         const rest = terms.seq(terms.repeat(node.body, Math.max(min - 1, 0), node.max - 1), tail);
         lexemes.push(...body.lexemes);
-        for (const bodyTail of body.tails) tails.push(terms.seq(bodyTail, rest));
+        for (const bodyTail of body.tails) tails.push(terms.append(bodyTail, rest));
         if (min === 0) passOn(tail);
         break;
       }
-      case "nonEmpty": {
+      case "shared": {
         const body = frontOf(terms, node.body);
         lexemes.push(...body.lexemes);
-        for (const bodyTail of body.tails) tails.push(terms.seq(bodyTail, tail));
+        for (const bodyTail of body.tails) tails.push(terms.append(bodyTail, tail));
+        if (body.nullable && node.keepsEmpty) passOn(tail);
         break;
       }
       case "capture": {

@@ -19,7 +19,7 @@ type Node =
       shortest: (() => ByteString) | undefined;
       expansion: Term | undefined;
     }
-  | { kind: "nonEmpty"; body: Term }
+  | { kind: "shared"; body: Term; keepsEmpty: boolean }
   | { kind: "capture"; capture: Capture }
   | { kind: "doubt" };
 
@@ -149,7 +149,8 @@ export class Terms {
   /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */
   merge(choices: readonly Term[]): Term {
     if (choices.length === 1) return choices[0];
-    const options = this.flatten(choices);
+    // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
+    const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
     if (options.length < 2) return options[0] ?? this.never;
     spendOnCall(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
@@ -177,9 +178,25 @@ export class Terms {
     return this.make({ kind: "lazy", expand, shortest, expansion: undefined });
   }
 
-  /** `body` without its empty match. It has no `shortest`, so it may only start a lazy term that has one. */
-  nonEmpty(body: Term): Term {
-    return this.keyed(`+${body.id}`, () => this.make({ kind: "nonEmpty", body }));
+  /**
+   * `body`, with one front for all its contexts: else each level of `sum ::= product "+" sum | product` would
+   * double the work. It has no `shortest`, so it may only start a lazy term that has one.
+   */
+  shared(body: Term, keepsEmpty: boolean): Term {
+    if (body === this.never) return body;
+    return this.keyed(`${keepsEmpty ? "=" : "+"}${body.id}`, () =>
+      this.make({ kind: "shared", body, keepsEmpty }),
+    );
+  }
+
+  /** `seq` with no sequence for a head, so that equal stacks are one term. */
+  append(first: Term, tail: Term): Term {
+    const heads: Term[] = [];
+    for (let rest: Term | null = first; rest; rest = rest.tail) heads.push(rest.head);
+    return heads.reduceRight(
+      (rest, head) => (head.tail ? this.append(head, rest) : this.seq(head, rest)),
+      tail,
+    );
   }
 
   capture(capture: Capture): Term {
@@ -208,10 +225,11 @@ export class Terms {
     return joined;
   }
 
-  private flatten(choices: readonly Term[]): Term[] {
+  private flatten(choices: readonly Term[], whole?: Set<Term | null>): Term[] {
     const options = new Set<Term>();
     for (const choice of choices) {
-      if (choice.node.kind === "alt") for (const option of choice.node.options) options.add(option);
+      if (choice.node.kind === "alt" && !whole?.has(choice))
+        for (const option of choice.node.options) options.add(option);
       else if (choice !== this.never) options.add(choice);
     }
     return [...options].sort((a, b) => a.id - b.id);

@@ -1,7 +1,7 @@
 /** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
 
 import { LIMITS, limitError, StateCounter, spendOnCall } from "../limits.ts";
-import { type CharSet, charRange, intersect, NO_CHARS, unionOf } from "./char-set.ts";
+import { type CharSet, charsOf, intersect, NO_CHARS, unionOf } from "./char-set.ts";
 
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
 export const AFTER = { start: 1, word: 2, newline: 4, foldedWord: 8, other: 16, any: 31 } as const;
@@ -38,6 +38,7 @@ const CLASSIC_KINDS = new Set<Kind>(["empty", "set", "seq", "or", "repeat"]);
 export class CharExprs {
   private readonly known = new Map<string, CharExpr>();
   private readonly counter = new StateCounter();
+  private readonly singles = new Map<string, CharExpr>();
   private work = 0;
   readonly none = this.intern("none", [], "", (expr) => {
     expr.minLength = Infinity;
@@ -81,8 +82,12 @@ export class CharExprs {
   }
 
   literal(text: string): CharExpr {
-    const codePoints = Array.from(text, (char) => char.codePointAt(0) as number);
-    return this.seqOf(codePoints.map((codePoint) => this.set(charRange(codePoint, codePoint))));
+    return this.seqOf(
+      Array.from(text, (char) => {
+        if (!this.singles.has(char)) this.singles.set(char, this.set(charsOf(char)));
+        return this.singles.get(char) as CharExpr;
+      }),
+    );
   }
 
   seq(first: CharExpr, rest: CharExpr): CharExpr {
@@ -91,9 +96,12 @@ export class CharExprs {
     if (rest === this.empty) return first;
     if (rest === this.anyText && first.isClassic && first.minLength === 0) return rest;
     // `x? x? x?` is `x{0,3}`, which has one way to match where the chain has many.
-    const [next, after = this.empty] = rest.kind === "seq" ? rest.parts : [rest];
+    const next = rest.kind === "seq" ? rest.parts[0] : rest;
     if (first.kind === "repeat" && next.kind === "repeat" && first.parts[0] === next.parts[0]) {
-      return this.seq(this.repeat(first.parts[0], first.min + next.min, first.max + next.max), after);
+      return this.seq(
+        this.repeat(first.parts[0], first.min + next.min, first.max + next.max),
+        next === rest ? this.empty : rest.parts[1],
+      );
     }
     return this.intern("seq", [first, rest], "", (expr) => {
       expr.nullableAfter = first.nullableAfter & rest.nullableAfter;

@@ -52,10 +52,10 @@ function tagDispatch(parser: Parser, args: Arguments): Node {
   const excludes = read.option("excludes", isMarkers, []);
   const triggers = branches.map(([trigger]) => trigger);
   if (triggers.some((trigger) => excludes.some((exclude) => trigger.startsWith(exclude)))) read.fail();
-  const markers = [...triggers, ...stops, ...excludes];
   // With `stop_eos`, web-xgrammar ends anywhere and pays no heed to `stop_str`.
   const ends = read.option("stop_eos", isBoolean, true) ? [""] : stops;
   if (ends.length === 0) read.fail();
+  const markers = [...triggers, ...ends, ...excludes];
   const free = (next: string) => text(freeText(parser.context, markers, next));
   if (branches.length === 0 && ends[0] === "") return free("");
   const upTo = (marker: string) => seq(free(marker), parser.literal(marker));

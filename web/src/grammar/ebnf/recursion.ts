@@ -36,7 +36,7 @@ export class RuleTerms {
     for (const cycle of components(this.witnesses.keys(), startsOf)) {
       const [rule] = cycle;
       if (cycle.length > 1 || startsOf(rule).has(rule)) this.solve(cycle);
-      else this.expansions.set(rule, this.term(this.body(rule)));
+      else this.expansions.set(rule, terms.shared(this.term(this.body(rule)), true));
     }
   }
 
@@ -144,8 +144,11 @@ export class RuleTerms {
       const nonEmpty = terms.alt(
         Array.from(form, ([start, rest]) => terms.seq(solved.get(start) as Term, rest)),
       );
-      solved.set(rule, nonEmpty);
-      this.expansions.set(rule, terms.alt([nonEmpty, this.witnesses.get(rule) ? terms.never : terms.empty]));
+      solved.set(rule, terms.shared(nonEmpty, false));
+      this.expansions.set(
+        rule,
+        terms.alt([solved.get(rule) as Term, this.witnesses.get(rule) ? terms.never : terms.empty]),
+      );
     }
   }
 
@@ -156,7 +159,7 @@ export class RuleTerms {
     if (term === terms.never || term === terms.empty) return form;
     if (node.kind === "rule" && cycle.has(node.rule)) this.add(form, node.rule, rest);
     else if (node.kind === "rule" || node.kind === "term") {
-      this.add(form, null, terms.seq(this.witness(node) ? term : terms.nonEmpty(term), rest));
+      this.add(form, null, terms.seq(this.witness(node) ? term : terms.shared(term, false), rest));
     } else if (node.kind === "repeat") {
       const min = this.witness(node) ? node.min - 1 : 0;
       this.addForm(
