@@ -53,6 +53,13 @@ def test_a_bundle_is_read_again_when_it_is_replaced(model, tmp_path):
         assert httpx.get(server.bundles[0]["url"] + old_payload).status_code == 200
 
 
+def test_a_tokenizer_file_is_watched_and_its_neighbours_are_not_served(model):
+    with serve(model / "tokenizer.json") as server:
+        set_stop_token(model, 0, "<|endoftext|>")
+        wait_for(lambda: manifest(server)["stop_token_ids"] == [0])
+        assert httpx.get(server.url + "models/tiny/resolve/main/mlc-chat-config.json").status_code == 404
+
+
 def fetch_bundles(url, stopped):
     """Loads the bundle over and over on one connection, and returns each one's vocabulary size."""
     parts = urlsplit(url)

@@ -12,7 +12,7 @@ def serve(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[MODEL|BUNDLE]...",
+            metavar="MODEL|BUNDLE",
             help="Model folders, Hugging Face ids or bundles. "
             "Default: those in ./bundles, or else a tiny example.",
             show_default=False,

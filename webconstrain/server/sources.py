@@ -21,7 +21,8 @@ class Source:
     """Its segment in URLs."""
     argument: str
     folder: Path | None
-    """None for a Hugging Face id."""
+    """None for a Hugging Face id or a tokenizer file, whose neighbours are not to be served."""
+    watched: Path | None
     is_bundle: bool = False
     given_library: Path | None = None
 
@@ -45,10 +46,10 @@ class Source:
 
     def fingerprint(self) -> str:
         """Changes when a file at the top of the folder, or the library, is written, added or removed."""
-        if self.folder is None:
+        if self.watched is None:
             return "main"
         digest = hashlib.sha256()
-        for path in filter(None, [*sorted(self.folder.glob("[!.]*")), self.given_library]):
+        for path in filter(None, [*sorted(self.watched.glob("[!.]*")), self.given_library]):
             try:
                 status = path.stat()
             except OSError:  # a dangling link, or a file that was just removed
@@ -81,10 +82,15 @@ def _read_argument(argument: str) -> Source:
     if path.is_file() and path.name in (MANIFEST_NAME, MLC_CONFIG):
         path = path.parent
         argument = str(path)
-    name = re.sub(r"[^\w.-]+", "-", path.name).strip("-.") or "model"
-    if not path.is_dir():
-        return Source(name, argument, None)
-    return Source(name, argument, path, is_bundle=(path / MANIFEST_NAME).is_file())
+    if path.is_dir():
+        return Source(_url_name(path), argument, path, path, is_bundle=(path / MANIFEST_NAME).is_file())
+    if path.is_file():
+        return Source(_url_name(path.parent), argument, None, path.parent)
+    return Source(_url_name(path), argument, None, None)
+
+
+def _url_name(path: Path) -> str:
+    return re.sub(r"[^\w.-]+", "-", path.name).strip("-.") or "model"
 
 
 def _pair_libraries(sources: list[Source], libraries: list[Path]) -> list[Source]:
