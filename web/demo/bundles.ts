@@ -42,11 +42,10 @@ async function poll(): Promise<void> {
 async function loadChosen(): Promise<void> {
   if (listing.length === 0) return;
   const wanted = settings.value.bundle;
-  const served = listing.find(({ name }) => name === wanted);
+  const served = wanted ? listing.find(({ name }) => name === wanted) : listing[0];
   if (!served) {
     settings.set({ bundle: listing[0].name, tokens: [] });
-    if (wanted)
-      notify("link", `This server has no bundle named ${wanted}; showing ${listing[0].name}.`, "warn");
+    notify("link", `This server has no bundle named ${wanted}; showing ${listing[0].name}.`, "warn");
     return;
   }
   byId<HTMLSelectElement>("bundle").value = served.name;

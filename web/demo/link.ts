@@ -1,6 +1,7 @@
 /** Keeps the settings in the address's fragment, which a browser never sends to a server. */
 
 import { byId, notify } from "./dom.ts";
+import { session } from "./session.ts";
 import { type Settings, sanitize, settings } from "./settings.ts";
 
 const SAVE_DELAY_MS = 400;
@@ -30,7 +31,8 @@ async function share(): Promise<void> {
 }
 
 async function save(): Promise<void> {
-  const json = new Blob([JSON.stringify(settings.value)]);
+  const bundle = settings.value.bundle || session.value.served?.name;
+  const json = new Blob([JSON.stringify({ ...settings.value, bundle })]);
   const packed = await new Response(
     json.stream().pipeThrough(new CompressionStream("deflate")),
   ).arrayBuffer();
