@@ -1,0 +1,26 @@
+import type { MLCEngine } from "@mlc-ai/web-llm";
+import { compile, loadBundle, WebConstrainError } from "webconstrain";
+import { createLogitsMasker } from "webconstrain/gpu";
+import * as transformers from "webconstrain/transformers";
+import { attach, generate } from "webconstrain/web-llm";
+import * as xgrammar from "webconstrain/xgrammar";
+
+declare const engine: MLCEngine;
+declare const device: GPUDevice;
+
+const bundle = await loadBundle("/bundle/");
+export const mask: Int32Array = compile(bundle, { regex: /a+/ }).matcher().mask();
+export const code: string = new WebConstrainError("code", "message").code;
+export const used = [createLogitsMasker(device, 8), await attach(engine, bundle), transformers, xgrammar];
+
+// Each of these would pass if an entry's types had fallen back to `any`.
+// @ts-expect-error
+compile(bundle, { regex: 1 });
+// @ts-expect-error
+createLogitsMasker(device, "8");
+// @ts-expect-error
+export const value: number = (await generate(engine, { regex: /a+/ }, { messages: [] })).value;
+// @ts-expect-error
+transformers.absent;
+// @ts-expect-error
+xgrammar.absent;

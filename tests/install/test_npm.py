@@ -1,0 +1,90 @@
+"""The web package works in Node, a Vite app and a bare page, after each way of installing with npm."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.install.shell import run
+from tests.support.browser import serve_folders
+from tests.support.paths import ROOT, WEB
+from tests.support.serve import serve
+
+TOOLS = WEB / "node_modules/.bin"
+ANSWER = '{"ok":true}'
+
+
+@pytest.fixture(scope="module")
+def bundle_url(tmp_path_factory):
+    with serve(cwd=tmp_path_factory.mktemp("server")) as server:
+        yield server.bundles[0]["url"]
+
+
+@pytest.fixture(scope="module", params=["pack", "git"])
+def app(request, repository, tmp_path_factory):
+    home = tmp_path_factory.mktemp(request.param)
+    app = shutil.copytree(Path(__file__).with_name("app"), home / "app")
+    (app / "package.json").write_text('{"private": true, "type": "module"}')
+    source = f"git+{repository.as_uri()}"
+    if request.param == "pack":
+        run("git", "clone", "--quiet", repository, "clone", cwd=home)
+        source = (
+            home
+            / "clone/web"
+            / json.loads(run("npm", "pack", "--json", cwd=home / "clone/web"))[0]["filename"]
+        )
+    run("npm", "install", "--no-audit", source, cwd=app)
+    return app
+
+
+def test_it_installs_alone_with_its_licence(app):
+    assert [path.name for path in (app / "node_modules").glob("[!.]*")] == ["webconstrain"]
+    assert (app / "node_modules/webconstrain/LICENSE").is_file()
+
+
+def test_node(app, bundle_url):
+    assert run("node", "node.js", bundle_url, cwd=app).strip() == ANSWER
+
+
+def test_a_vite_app_and_a_bare_page(app, bundle_url, page):
+    run(TOOLS / "vite", "build", "--base=./", cwd=app)
+    package = next((app / "node_modules/webconstrain").glob("**/dist"))
+    # These pages are on another port than the bundle, as an app in development is.
+    with serve_folders({"/package": package, "": app}) as origin:
+        for path in ("dist/index.html", "bare.html"):
+            page.goto(f"{origin}/{path}?bundle={bundle_url}")
+            expect(page.locator("body")).to_have_text(f"{ANSWER} function true", timeout=30_000)
+
+
+@pytest.mark.parametrize(("module", "resolution"), [("nodenext", "nodenext"), ("esnext", "bundler")])
+def test_types(app, tmp_path, module, resolution):
+    project = shutil.copytree(app, tmp_path / "project", symlinks=True)
+    (project / "node_modules/@mlc-ai").symlink_to(WEB / "node_modules/@mlc-ai")
+    flags = [
+        "--noEmit",
+        "--strict",
+        "--target",
+        "es2022",
+        "--module",
+        module,
+        "--moduleResolution",
+        resolution,
+    ]
+    run(TOOLS / "tsc", *flags, "--skipLibCheck", "types.ts", cwd=project)
+
+
+def test_the_core_types_need_nothing_else(app, tmp_path):
+    project = shutil.copytree(app, tmp_path / "project", symlinks=True)
+    (project / "core.ts").write_text('export * from "webconstrain";\nexport * from "webconstrain/gpu";\n')
+    run(TOOLS / "tsc", "--noEmit", "--strict", "--module", "nodenext", "core.ts", cwd=project)
+
+
+def test_the_two_manifests_describe_one_package():
+    """npm installs from git only what the repository's root describes."""
+    root = json.loads((ROOT / "package.json").read_text().replace("web/dist", "dist"))
+    web = json.loads((WEB / "package.json").read_text())
+    del root["scripts"]
+    assert root == {key: web.get(key) for key in root}
+    assert f'version = "{root["version"]}"' in (ROOT / "pyproject.toml").read_text()
