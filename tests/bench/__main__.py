@@ -53,8 +53,10 @@ def parse_arguments() -> argparse.Namespace:
 def make_plan(arguments: argparse.Namespace) -> Plan:
     engines = arguments.engines or (["webconstrain-budget"] if arguments.ours else ENGINES)
     short = arguments.quick or arguments.ours
+    # The first built-in schema is every engine's warm-up, so it would not be new to any.
+    cases = corpus_cases(arguments.corpus) if arguments.corpus else built_in_cases()[1:]
     return Plan(
-        cases=corpus_cases(arguments.corpus) if arguments.corpus else built_in_cases(),
+        cases=cases,
         sample_size=arguments.sample or (8 if arguments.quick else 100),
         vocabularies=arguments.vocabularies or (["llama3"] if short else list(VOCABULARIES)),
         engines=[name for name in ENGINES if name == OURS or name in engines],
@@ -92,7 +94,8 @@ def main() -> None:
     (output / "performance.json").write_text(json.dumps(rounded, indent=2) + "\n")
     (output / "performance.svg").unlink(missing_ok=True)
     if "schemas" in raw:
-        write_plot(*next(iter(raw["schemas"].items())), output / "performance.svg")
+        vocabulary, engines = next(iter(raw["schemas"].items()))
+        write_plot(vocabulary, engines, 1e3 * arguments.seconds, output / "performance.svg")
     parts = render(summary)
     page = fill_page((DOCS / "performance.md").read_text("utf-8"), parts)
     (output / "performance.md").write_text(page, "utf-8")

@@ -23,11 +23,14 @@ SHARES = np.concatenate([np.linspace(0, 0.9, 46), 1 - np.geomspace(0.1, 0.001, 4
 MIN_MICROS = 1
 
 
-def write_plot(vocabulary: str, engines: dict[str, list[Run]], path: Path) -> None:
+def write_plot(vocabulary: str, engines: dict[str, list[Run]], limit_ms: float, path: Path) -> None:
+    """A line on the left ends short of 100% by the schemas that the engine refused or ran out of time on."""
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     schemas, tokens = figure.subplots(1, 2)
     for engine in (name for name in STYLES if name in engines):
-        first_masks = sorted(run["first_mask_ms"] for run in engines[engine] if "first_mask_ms" in run)
+        first_masks = sorted(
+            ms for run in engines[engine] if (ms := run.get("first_mask_ms", limit_ms)) < limit_ms
+        )
         shares = 100 * np.arange(1, len(first_masks) + 1) / len(engines[engine])
         schemas.step(first_masks, shares, where="post", label=ENGINES[engine], **STYLES[engine])
         if micros := [max(step, MIN_MICROS) for run in engines[engine] for step in run.get("cold_us", [])]:
@@ -36,7 +39,7 @@ def write_plot(vocabulary: str, engines: dict[str, list[Run]], path: Path) -> No
     tokens.set(title="Accept and mask, schema first seen", xlabel="microseconds", ylabel="% of tokens walked")
     for axes in (schemas, tokens):
         axes.set(xscale="log", ylim=(0, 101))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
     figure.suptitle(

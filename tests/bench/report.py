@@ -28,6 +28,7 @@ MEASURES = {
 }
 OUTCOMES = ("finished", "refused", "rejected", "timed out", "failed")
 UNMEASURED = "not measured"
+ABSENT = "Not measured."
 # Memory counts as flat if the peak of the run's second half is at most this much above that of the first.
 FLAT_GROWTH = 1.2
 
@@ -39,7 +40,7 @@ def render(summary: Summary) -> dict[str, str]:
 
 def fill_page(page: str, parts: dict[str, str]) -> str:
     def fill(match: re.Match[str]) -> str:
-        return f"<!-- {match[1]} -->\n{parts.get(match[1], 'Not measured.')}\n<!-- end -->"
+        return f"<!-- {match[1]} -->\n{parts.get(match[1], ABSENT)}\n<!-- end -->"
 
     return re.sub(r"<!-- ([\w-]+) -->\n.*?<!-- end -->", fill, page, flags=re.DOTALL)
 
@@ -74,7 +75,8 @@ def _setup(summary: Summary) -> str:
 
 
 def _targets(summary: Summary) -> str:
-    return _table(["Measure", "Peer", "webconstrain", "Ratio", "Target", "Met"], list(_target_rows(summary)))
+    rows = list(_target_rows(summary))
+    return _table(["Measure", "Peer", "webconstrain", "Ratio", "Target", "Met"], rows) if rows else ABSENT
 
 
 def _target_rows(summary: Summary) -> Iterator[list[str]]:

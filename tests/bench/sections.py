@@ -1,11 +1,14 @@
 """The measurements. Each section gives plain data, which is all that the summary reads."""
 
 import gzip
+import math
 import re
 import sys
+import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from tests.bench.hosts import CommandError, Host
@@ -18,6 +21,8 @@ from tests.support.paths import WEB
 WIDE_REGEX = r"(?:\S+\s+){0,249}\S+"
 MEMORY_SCHEMAS = 1000
 PATTERN_SCHEMAS = 40
+# Only a software adapter needs this long.
+PATTERN_SECONDS = 50
 COLD_STARTS = 3
 
 
@@ -60,7 +65,7 @@ def schemas(rig: Rig, plan: Plan) -> dict[str, Any]:
 
 
 def corpus(rig: Rig, plan: Plan) -> list[dict[str, Any]]:
-    cases = plan.cases[::20] if plan.quick else plan.cases
+    cases = sample(plan.cases, 75) if plan.quick else plan.cases
     return run_cases(rig, plan, "webconstrain", "llama3", cases, passes=("cold_us",))
 
 
@@ -105,19 +110,25 @@ def gpu(rig: Rig, plan: Plan) -> dict[str, Any] | None:
             "adapter": adapter,
             "classification": [host.call("timeClassification", {**request, "states": n}) for n in counts],
             "masking": host.call("timeMasking", {"regex": "[a-z ]+", "repeats": 51}),
-            "walks": {},
         }
     heavy = [case for case in plan.cases if len(re.findall(r'"(?:pattern|format)": ?"', case.schema)) >= 2]
-    for path in ("cpu", "gpu"):
-        # A host for each path, because grammars share their bundle's cache.
-        with closing(rig.new_host()) as host:
-            host.call("openGpu", {"bundleUrl": bundle_url, "path": path})
-            walks = [
+    cases = sample(heavy, min(PATTERN_SCHEMAS, plan.sample_size))
+    on_gpu = _walk_classified(rig, "gpu", cases, seconds=PATTERN_SECONDS)
+    on_cpu = _walk_classified(rig, "cpu", cases[: len(on_gpu)], seconds=math.inf)
+    return {**result, "walks": {"cpu": list(filter(None, on_cpu)), "gpu": list(filter(None, on_gpu))}}
+
+
+def _walk_classified(rig: Rig, path: str, cases: list[Case], seconds: float) -> list[dict[str, Any] | None]:
+    """Starts no case after `seconds`. The host is new, since grammars share their bundle's cache."""
+    walks = []
+    with closing(rig.new_host()) as host:
+        host.call("openGpu", {"bundleUrl": rig.bundle_url("llama3"), "path": path})
+        deadline = time.monotonic() + seconds
+        for case in takewhile(lambda _: time.monotonic() < deadline, cases):
+            walks.append(
                 host.call("walkClassified", {"schema": case.schema, "ids": case.token_ids("llama3")})
-                for case in sample(heavy, min(PATTERN_SCHEMAS, plan.sample_size))
-            ]
-            result["walks"][path] = [walk for walk in walks if walk]
-    return result
+            )
+    return walks
 
 
 def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:

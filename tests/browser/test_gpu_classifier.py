@@ -119,6 +119,6 @@ def test_the_cpu_gives_the_same_masks_without_the_gpu(page, site, fault, reason)
 
 
 def test_misuse_is_explained(page, site):
-    causes = ['is "fast"', "not a GPUDevice", "compiled with another", "not a grammar"]
+    causes = ['is "fast"', "not a GPUDevice", "not a bundle", "compiled with another", "not a grammar"]
     for message, cause in zip(call(page, site, "classifier", "misuses", TINY), causes, strict=True):
         assert message.startswith("invalid-argument") and cause in message

@@ -38,6 +38,9 @@ export function constrain<ProcessorList>(
       'The first argument has no LogitsProcessorList. Pass `import * as transformers from "@huggingface/transformers"`.',
     );
   }
+  if (typeof grammar?.matcher !== "function") {
+    throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
+  }
   grammar.matcher(options); // refuses too small a budget before the model runs
   const { bundle } = grammar;
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */

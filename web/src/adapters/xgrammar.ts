@@ -28,8 +28,12 @@ export async function createTokenizerInfo<TokenizerInfo>(
     throw new WebConstrainError(
       "invalid-argument",
       "The first argument has no TokenizerInfo.createTokenizerInfo. Pass the @mlc-ai/web-xgrammar library; " +
-        "where it is loaded without a bundler, that is globalThis.xgrammar.",
+        "where importing it gives no exports, that is globalThis.xgrammar.",
     );
+  }
+  if (typeof bundle?.tokenBytes !== "function") {
+    const message = "This is not a bundle. Pass the result of `await loadBundle(url)`.";
+    throw new WebConstrainError("invalid-argument", message);
   }
   const alphabet = byteLevelAlphabet();
   const vocabulary = Array.from({ length: bundle.vocabSize }, (_, id) =>

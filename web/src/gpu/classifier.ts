@@ -48,6 +48,10 @@ export function createClassifier(
       "The first argument is not a GPUDevice. Pass `await adapter.requestDevice()`, or undefined.";
     throw new WebConstrainError("invalid-argument", message);
   }
+  if (typeof bundle?.tokenBytes !== "function") {
+    const message = "This is not a bundle. Pass the result of `await loadBundle(url)`.";
+    throw new WebConstrainError("invalid-argument", message);
+  }
   /** Once set, the GPU is not tried again. */
   let declined: string | undefined;
   if (path === "cpu") declined = "The CPU path was asked for.";

@@ -38,6 +38,9 @@ interface Slot {
 }
 
 export function createLogitsMasker(device: GPUDevice, vocabSize: number): LogitsMasker {
+  if (typeof device?.createBuffer !== "function") {
+    throw invalid("The first argument is not a GPUDevice. Pass the device that holds the logits.");
+  }
   if (!Number.isInteger(vocabSize) || vocabSize < 1) {
     throw invalid(`vocabSize must be a positive integer, such as bundle.vocabSize, but is ${vocabSize}.`);
   }

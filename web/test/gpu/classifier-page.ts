@@ -153,6 +153,7 @@ export async function misuses(url) {
   const attempts = [
     async () => createClassifier(undefined, bundle, { path: "fast" }),
     async () => createClassifier(adapter, bundle),
+    async () => createClassifier(undefined, loadBundle(url)),
     async () => createClassifier(undefined, bundle).classify(compile(other, WIDE)),
     async () => createClassifier(undefined, bundle).classify(WIDE),
   ];
