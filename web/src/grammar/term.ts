@@ -37,7 +37,8 @@ export class Term {
   /** A sequence is `head` then `tail`. Any other term is its own head, with no tail. */
   head: Term = this;
   tail: Term | null = null;
-  /** The sequences that end in this term, by head. */
+  /** The sequences that end in this term: the first, and the others by head. Most terms end only one. */
+  firstPrefixed: Term | null = null;
   prefixed: Map<Term, Term> | null = null;
   front: Front | null = null;
   steps: Map<number, Term> | null = null;
@@ -80,14 +81,14 @@ export class Terms {
     this.ceiling = this.size + allowance;
     if (this.size < this.epochEnd) return;
     this.epochEnd = this.size + TERMS_PER_EPOCH;
-    for (const term of this.remembering) term.prefixed = term.front = term.steps = null;
+    for (const term of this.remembering) term.firstPrefixed = term.prefixed = term.front = term.steps = null;
     this.remembering = [];
     for (const table of [this.byLexeme, this.byBytes, this.byKey]) table.clear();
   }
 
-  /** To be called before a term gets a `prefixed` or a `front`. It has `steps` only if it has a `front`. */
+  /** To be called before a term gets a `firstPrefixed` or a `front`. It has `steps` only if it has a `front`. */
   remember(term: Term): void {
-    if (!term.prefixed && !term.front) this.remembering.push(term);
+    if (!term.firstPrefixed && !term.front) this.remembering.push(term);
   }
 
   lexeme(lexeme: Lexeme | null): Term {
@@ -122,16 +123,18 @@ export class Terms {
     ) {
       return tail;
     }
-    if (!tail.prefixed) {
-      this.remember(tail);
-      tail.prefixed = new Map();
-    }
-    let term = tail.prefixed.get(head);
-    if (!term) {
-      term = this.make(SEQ);
-      term.head = head;
-      term.tail = tail;
+    if (tail.firstPrefixed?.head === head) return tail.firstPrefixed;
+    let term = tail.prefixed?.get(head);
+    if (term) return term;
+    term = this.make(SEQ);
+    term.head = head;
+    term.tail = tail;
+    if (tail.firstPrefixed) {
+      tail.prefixed ??= new Map();
       tail.prefixed.set(head, term);
+    } else {
+      this.remember(tail);
+      tail.firstPrefixed = term;
     }
     return term;
   }

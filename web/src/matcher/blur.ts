@@ -10,7 +10,6 @@ import type { Lexeme } from "../grammar/lexeme.ts";
 import { frontOf, nextBytes, step } from "../grammar/step.ts";
 import type { Term, Terms } from "../grammar/term.ts";
 import { QUOTE } from "./token-groups.ts";
-import { pushTokensAt } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 /** An endless value that is taken becomes a new one within this many letters: there are 26^8 ways to go on. */
@@ -74,27 +73,28 @@ export class Blur {
   }
 
   /**
-   * Adds the tokens below `parent` that the blurred capture may wrongly admit. With `forBudget`, also those after
-   * which its shortest completion would repeat a value. With `onlyNode`, just that child is looked at.
+   * Adds the tokens that the exact capture refuses though the blurred one may admit them. With `forBudget`, also
+   * those after which the blurred completion would repeat a value. It looks under `entrance`, a node whose byte is
+   * the capture's next, or under every child of the root.
    */
-  addOverreach(capture: Capture, parent: number, forBudget: boolean, ids: number[], onlyNode?: number): void {
+  addOverreach(capture: Capture, entrance: number, forBudget: boolean, ids: number[]): void {
     const { terms } = this;
     const { trie, lexemes } = this.vocabulary;
-    const addSubtree = (node: number) => {
-      const end = trie.firstToken[trie.subtreeEnd[node]];
+    const report = (node: number, withSubtree: boolean) => {
+      const end = trie.firstToken[withSubtree ? trie.subtreeEnd[node] : node + 1];
       for (let index = trie.firstToken[node]; index < end; index++) ids.push(trie.sortedIds[index]);
     };
     const visit = (node: number, valueBefore: Term, watchedBefore: Term) => {
       const value = step(terms, valueBefore, trie.byte[node]);
       const watched = value === terms.never ? value : step(terms, watchedBefore, trie.byte[node]);
       if (watched === terms.never) return;
-      if (!hasUnused(terms, value, watched)) return addSubtree(node);
+      if (!hasUnused(terms, value, watched)) return report(node, true);
       if (forBudget && !(value.node.kind === "lexeme" && isShortestUnused(terms, value, watched)))
-        pushTokensAt(trie, node, ids);
+        report(node, false);
       if (frontOf(terms, watched).nullable) {
         // The text is a watched number, which may go on but not end here.
         for (let child = node + 1; child < trie.subtreeEnd[node]; child = trie.subtreeEnd[child]) {
-          if (step(terms, value, trie.byte[child]) === terms.never) addSubtree(child);
+          if (step(terms, value, trie.byte[child]) === terms.never) report(child, true);
         }
       }
       below(node, value, watched);
@@ -109,8 +109,8 @@ export class Blur {
     };
     for (const watched of forBudget ? [capture.taken, capture.reserved()] : [capture.taken]) {
       if (watched === terms.never) continue;
-      if (onlyNode === undefined) below(parent, capture.inner, watched);
-      else visit(onlyNode, capture.inner, watched);
+      if (entrance === ROOT) below(ROOT, capture.inner, watched);
+      else visit(entrance, capture.inner, watched);
     }
   }
 }

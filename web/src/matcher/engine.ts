@@ -9,8 +9,8 @@ import { shortest, type Term, type Terms } from "../grammar/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";
-import { type Doubts, type Thread, Threads } from "./threads.ts";
-import { clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
+import { type Doubts, type Strand, type Thread, Threads } from "./threads.ts";
+import { addTo, clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 /** Positions point back, so a fork shares its past. */
@@ -35,7 +35,7 @@ export class Engine {
   private readonly blur: Blur;
   private readonly threads: Threads;
   private spare: Int32Array | undefined;
-  private fitting: Int32Array | undefined;
+  private scratchBits: Int32Array | undefined;
 
   constructor(
     readonly vocabulary: Vocabulary,
@@ -74,12 +74,11 @@ export class Engine {
     const { budget, blur } = this;
     const { state } = position;
     const room = roomAfterToken(position);
-    const { threads, captures } = this.threads.of(state, room !== Infinity);
+    const strands = this.threads.of(state, room !== Infinity);
+    const threads = strands.length === 1 ? strands[0].threads : strands.flatMap((strand) => strand.threads);
+    const captures = strands.length === 1 ? [] : strands.flatMap((strand) => strand.captures);
     const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    const sets: TokenSet[] = [];
-    for (const { entry, walked } of threads) entry ? sets.push(entry.inside, walked) : sets.push(walked);
-    writeUnion(bits, sets);
-    const settled = this.settle(state, threads, captures, false, bits);
+    const settled = this.settle(state, threads, this.writeStrands(strands, bits), false, bits);
     const sureRoom =
       room === Infinity ? room : room - Math.max(0, ...captures.map((capture) => blur.marginOf(capture)));
     const isRoomy =
@@ -95,13 +94,48 @@ export class Engine {
     return { path, budgetShaped };
   }
 
+  /** Returns the captures whose overreach is still in `bits`. */
+  private writeStrands(strands: readonly Strand[], bits: Int32Array): Capture[] {
+    const sets: TokenSet[] = [];
+    const nested: Capture[] = [];
+    let isWritten = false;
+    for (const { threads, captures } of strands) {
+      const refused: number[] = [];
+      if (captures.length > 0) {
+        this.blur.addOverreach(captures[0], ROOT, false, refused);
+        nested.push(...captures.slice(1));
+      }
+      const own = refused.length > 0 ? [] : sets;
+      for (const { entry, walked } of threads) own.push(entry?.inside ?? [], walked);
+      if (own === sets) continue;
+      // What this capture refuses, another strand may admit, so it is taken out before they are joined.
+      const target = isWritten ? this.scratch : bits;
+      writeUnion(target, own);
+      for (const id of refused) clearBit(target, id);
+      if (isWritten) addTo(bits, target);
+      isWritten = true;
+    }
+    if (isWritten) for (const set of new Set(sets)) addTo(bits, set);
+    else writeUnion(bits, sets);
+    return nested;
+  }
+
+  private get scratch(): Int32Array {
+    this.scratchBits ??= new Int32Array(this.vocabulary.wordCount);
+    return this.scratchBits;
+  }
+
   /** Takes out of `bits` the tokens after which no known completion fits. False if there were none. */
-  private fitToBudget(position: Position, threads: Thread[], captures: Capture[], bits: Int32Array): boolean {
+  private fitToBudget(
+    position: Position,
+    threads: readonly Thread[],
+    captures: Capture[],
+    bits: Int32Array,
+  ): boolean {
     const room = roomAfterToken(position);
     const sets: TokenSet[] = [];
     const doubts = threads.map((thread) => this.budget.select(thread, room, sets));
-    this.fitting ??= new Int32Array(bits.length);
-    const { fitting } = this;
+    const fitting = this.scratch;
     writeUnion(fitting, sets);
     for (const { id, next } of this.settle(position.state, doubts, captures, true, fitting)) {
       if (!this.budget.fits(shortest(next), room)) clearBit(fitting, id);
@@ -155,7 +189,7 @@ export class Engine {
     // A position whose mask was roomy has no plan, and needed none.
     const planned = this.budget.counter.first(previous.plan ?? "");
     if (planned.id === tokenId) return planned.rest;
-    for (const thread of this.threads.of(previous.state, true).threads) {
+    for (const thread of this.threads.of(previous.state, true).flatMap((strand) => strand.threads)) {
       const ending = this.budget
         .fittingEndings(thread, room, true)
         .find(({ tokens }) => holds(tokens, tokenId));

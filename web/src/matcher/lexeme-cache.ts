@@ -12,28 +12,31 @@ import { type Run, RunFinder } from "./runs.ts";
 import { GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
 import { addTo, compact, pushTokensAt, type TokenSet } from "./token-set.ts";
 
+/** For the tokens that do not start with a space, and for those that do. */
+type Runs = readonly [Run | null, Run | null];
+
 export interface LexemeEntry {
   readonly lexeme: Lexeme;
   /** The tokens that the lexeme reads whole. */
   readonly inside: TokenSet;
   readonly isFromGpu: boolean;
-  /** The walked tokens end in `ends`, and the others in `run.states`. */
+  /** The walked tokens end in `ends`, and the others in the states of `runs`. */
   readonly ends: readonly Lexeme[];
-  readonly run: Run | null;
+  readonly runs: Runs;
   /** By the groups that can follow the lexeme. */
   readonly exits: Map<number, readonly number[]>;
   longestEnding: number;
   endings: ReadonlyMap<ByteString, TokenSet> | null;
 }
 
+const SPACE = 0x20;
 const MAX_CACHE_BYTES = 32 * 2 ** 20;
-const ENTRY_OVERHEAD_BYTES = 500;
+const ENTRY_OVERHEAD_BYTES = 1000;
 
 export class LexemeCache {
   private readonly entries = new BoundedCache<Lexeme, LexemeEntry>(
     MAX_CACHE_BYTES,
-    ({ inside, ends, run }) =>
-      ENTRY_OVERHEAD_BYTES + 4 * (inside.length + ends.length + (run?.states.length ?? 0)),
+    ({ inside, ends }) => ENTRY_OVERHEAD_BYTES + 4 * (inside.length + ends.length),
   );
   private builtIndex: TokenGroups | undefined;
   private runFinder: RunFinder | undefined;
@@ -64,22 +67,22 @@ export class LexemeCache {
   entryOf(lexeme: Lexeme): LexemeEntry {
     const known = this.entries.get(lexeme);
     if (known) return known;
-    const run = this.runFrom(lexeme);
-    return this.classify(lexeme, run, run && this.index.tokensWithin(run.groups, run.maxChars), false);
+    const runs = [this.runFrom(lexeme), this.runFrom(lexeme.text && lexeme.step(SPACE))] as const;
+    return this.classify(lexeme, runs, runs.some(Boolean) ? this.index.tokensOf(...runs) : null, false);
   }
 
-  runFrom({ text }: Lexeme): Run | null {
-    if (!text) return null;
+  private runFrom(lexeme: Lexeme | null): Run | null {
+    if (!lexeme?.text) return null;
     this.runFinder ??= new RunFinder(this.index);
-    return this.runFinder.find(text.state, text.quoted);
+    return this.runFinder.find(lexeme.text.state, lexeme.text.quoted);
   }
 
-  /** `decided` has the verdicts on the tokens of `run`, and becomes the entry's. The other tokens are walked. */
-  classify(lexeme: Lexeme, run: Run | null, decided: Int32Array | null, isFromGpu: boolean): LexemeEntry {
+  /** `decided` has the verdicts on the tokens of `runs`, and becomes the entry's. The other tokens are walked. */
+  classify(lexeme: Lexeme, runs: Runs, decided: Int32Array | null, isFromGpu: boolean): LexemeEntry {
     const ids: number[] = [];
     const ends = new Set<Lexeme>();
     let latest: Lexeme | undefined;
-    this.forEachInside(lexeme, run, (node, end) => {
+    this.forEachInside(lexeme, runs, (node, end) => {
       pushTokensAt(this.trie, node, ids);
       if (end !== latest) ends.add(end);
       latest = end;
@@ -91,7 +94,7 @@ export class LexemeCache {
       inside,
       isFromGpu,
       ends: [...ends],
-      run,
+      runs,
       exits: new Map(),
       longestEnding: -1,
       endings: null,
@@ -126,8 +129,10 @@ export class LexemeCache {
   /** No token inside the lexeme leaves more than this many bytes to finish it. */
   longestEndingOf(entry: LexemeEntry): number {
     if (entry.longestEnding < 0) {
-      const { ends, run, lexeme } = entry;
-      const skipped = run?.states.map((state) => lexeme.text?.lexemeFor(state) as Lexeme) ?? [];
+      const { ends, runs, lexeme } = entry;
+      const skipped = runs
+        .flatMap((run) => run?.states ?? [])
+        .map((state) => lexeme.text?.lexemeFor(state) as Lexeme);
       entry.longestEnding = [...ends, ...skipped].reduce(
         (most, end) => Math.max(most, end.shortest.length),
         0,
@@ -142,7 +147,7 @@ export class LexemeCache {
     const idsByEnding = new Map<ByteString, number[]>();
     let latest: Lexeme | undefined;
     let ids: number[] = [];
-    this.forEachInside(entry.lexeme, null, (node, end) => {
+    this.forEachInside(entry.lexeme, [null, null], (node, end) => {
       if (end !== latest) {
         ids = idsByEnding.get(end.shortest) ?? [];
         idsByEnding.set(end.shortest, ids);
@@ -157,24 +162,29 @@ export class LexemeCache {
     return entry.endings;
   }
 
-  /** Calls `found` for each token that the lexeme reads whole, but for subtrees that the run has decided. */
-  private forEachInside(start: Lexeme, run: Run | null, found: (node: number, end: Lexeme) => void): void {
+  /** Calls `found` for each token that the lexeme reads whole, but for subtrees that a run has decided. */
+  private forEachInside(start: Lexeme, runs: Runs, found: (node: number, end: Lexeme) => void): void {
     const { byte, subtreeEnd, firstToken } = this.trie;
-    const index = run && this.index;
-    const undecided = run ? ~run.groups : -1;
-    const decidedChars = !run || run.isExact ? 0xff : run.maxChars;
-    const visit = (parent: number, lexeme: Lexeme) => {
+    const index = runs.some(Boolean) ? this.index : null;
+    const visit = (first: number, end: number, lexeme: Lexeme, undecided: number, decidedChars: number) => {
       const { high } = lexeme;
-      for (let node = parent + 1, end = subtreeEnd[parent]; node < end; node = subtreeEnd[node]) {
-        if (byte[node] > high) break;
+      for (let node = first; node < end && byte[node] <= high; node = subtreeEnd[node]) {
         if (index && !(index.subtreeGroups[node] & undecided) && index.subtreeChars[node] <= decidedChars)
           continue;
         const next = lexeme.step(byte[node]);
         if (!next) continue;
         if (firstToken[node] < firstToken[node + 1]) found(node, next);
-        if (subtreeEnd[node] > node + 1) visit(node, next);
+        if (subtreeEnd[node] > node + 1) visit(node + 1, subtreeEnd[node], next, undecided, decidedChars);
       }
     };
-    visit(ROOT, start);
+    const visitUnder = (run: Run | null, first: number, end: number) =>
+      run
+        ? visit(first, end, start, ~run.groups, run.isExact ? 0xff : run.maxChars)
+        : visit(first, end, start, -1, -1);
+    const space = this.trie.child(ROOT, SPACE) || subtreeEnd[ROOT];
+    const afterSpace = subtreeEnd[space] ?? space;
+    visitUnder(runs[0], 1, space);
+    visitUnder(runs[1], space, afterSpace);
+    visitUnder(runs[0], afterSpace, subtreeEnd[ROOT]);
   }
 }

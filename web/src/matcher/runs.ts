@@ -1,57 +1,74 @@
 /** Finds a large family of tokens that a text state is sure to admit, so that they need no walk. */
 
-import type { CharState } from "../grammar/chars/automaton.ts";
-import { ALL_CHARS, subtract } from "../grammar/chars/char-set.ts";
-import { IRREGULAR, LOWER, PLAIN, type TokenGroups } from "./token-groups.ts";
+import type { CharEdge, CharState } from "../grammar/chars/automaton.ts";
+import { ALL_CHARS, type CharSet, subtract } from "../grammar/chars/char-set.ts";
+import { IRREGULAR, LOWER, PLAIN, type TokenFamily, type TokenGroups } from "./token-groups.ts";
 
-/** Every text of up to `maxChars` characters, all in `groups`, is admitted. */
-export interface Run {
-  readonly groups: number;
-  readonly maxChars: number;
-  /** No longer text of those groups is admitted. */
+/** Every token of the family is admitted. */
+export interface Run extends TokenFamily {
+  /** No longer token of those groups is admitted. */
   readonly isExact: boolean;
-  /** Every state that such a text can end in is here. */
+  /** Every state that a token of the family can end in is here. */
   readonly states: readonly CharState[];
 }
 
-/** A search costs about a microsecond for each state; a walk of the whole vocabulary costs milliseconds. */
-const MAX_STATES = 400;
+/** Tokens longer than this are few enough to walk. */
+const MAX_SEARCHED_CHARS = 24;
+/** New states cost tens of microseconds each, so a wider search would cost more than the walk that it saves. */
+const MAX_STATES = 100;
 
 export class RunFinder {
   private readonly coverage = new WeakMap<CharState, number>();
+  private readonly coverageBySet = new WeakMap<CharSet, number>();
 
   constructor(private readonly index: TokenGroups) {}
 
-  /** Most of a vocabulary is lower-case letters, so a run keeps them and gives up whatever stands in their way. */
   find(start: CharState, quoted: boolean): Run | null {
+    const groups = this.covered(start) & (quoted ? PLAIN : ~IRREGULAR);
+    return groups & LOWER ? (this.search(start, groups, false) ?? this.search(start, groups, true)) : null;
+  }
+
+  /**
+   * Most of a vocabulary is lower-case letters, so a run keeps them and gives up whatever stands in their way.
+   * If `isNarrow`, it also gives up all that does not lead where they do. If not, it may fail for its size.
+   */
+  private search(start: CharState, startGroups: number, isNarrow: boolean): Run | null {
     const { index } = this;
-    const touches = (state: CharState, groups: number) =>
-      state.edges().some((edge) => (index.touchedBy(edge.chars) & groups) !== 0);
-    let groups = this.covered(start) & (quoted ? PLAIN : ~IRREGULAR);
-    if (!(groups & LOWER)) return null;
+    const leadsOn = (edge: CharEdge) => (this.covered(edge.target) & LOWER) !== 0;
     const seen = new Set([start]);
+    let groups = startGroups;
     let level = [start];
     let hasLoop = false;
     for (let length = 1; ; length++) {
-      for (const state of level) groups &= this.covered(state);
-      const edges = level.flatMap((state) => state.edges());
-      const isLast = edges.some(
-        (edge) => index.touchedBy(edge.chars) & LOWER && !(this.covered(edge.target) & LOWER),
-      );
-      if (!isLast) {
-        for (const edge of edges)
-          if (!(this.covered(edge.target) & LOWER)) groups &= ~index.touchedBy(edge.chars);
+      const edges: CharEdge[] = [];
+      for (const state of level) {
+        groups &= this.covered(state);
+        for (const edge of state.edges()) edges.push(edge);
       }
-      const reached = new Set<CharState>();
-      for (const edge of edges) if (index.touchedBy(edge.chars) & groups) reached.add(edge.target);
-      level = [...reached].filter((state) => !seen.has(state));
-      hasLoop ||= level.length < reached.size;
-      for (const state of level) seen.add(state);
+      const isLast = edges.some((edge) => index.touchedBy(edge.chars) & LOWER && !leadsOn(edge));
+      for (const edge of isLast ? [] : edges) {
+        const touched = index.touchedBy(edge.chars);
+        if (touched & groups && !(touched & LOWER) && (isNarrow || !leadsOn(edge))) groups &= ~touched;
+      }
+      level = [];
+      for (const { chars, target } of edges) {
+        if (!(index.touchedBy(chars) & groups)) continue;
+        if (!seen.has(target)) level.push(target);
+        else hasLoop ||= !level.includes(target);
+        seen.add(target);
+      }
 
-      const isEndless = level.length === 0 || length >= index.subtreeChars[0];
-      if (isEndless || isLast || seen.size > MAX_STATES) {
-        const isExact = isEndless || (!hasLoop && !level.some((state) => touches(state, groups)));
-        return { groups, maxChars: isEndless ? Infinity : length, isExact, states: [...seen] };
+      if (level.length === 0) return { groups, maxChars: Infinity, isExact: true, states: [...seen] };
+      if (seen.size > MAX_STATES && !isNarrow) return null;
+      if (isLast || length === MAX_SEARCHED_CHARS || seen.size > MAX_STATES) {
+        const goesOn = (state: CharState) =>
+          state.edges().some(({ chars }) => index.touchedBy(chars) & groups);
+        return {
+          groups,
+          maxChars: length,
+          isExact: isLast && !hasLoop && !level.some(goesOn),
+          states: [...seen],
+        };
       }
     }
   }
@@ -60,9 +77,10 @@ export class RunFinder {
   private covered(state: CharState): number {
     let groups = this.coverage.get(state);
     if (groups === undefined) {
-      groups = ~this.index.touchedBy(
-        state.edges().reduce((rest, edge) => subtract(rest, edge.chars), ALL_CHARS),
-      );
+      const edges = state.edges();
+      groups = edges.length === 1 ? this.coverageBySet.get(edges[0].chars) : undefined;
+      groups ??= ~this.index.touchedBy(edges.reduce((rest, edge) => subtract(rest, edge.chars), ALL_CHARS));
+      if (edges.length === 1) this.coverageBySet.set(edges[0].chars, groups);
       this.coverage.set(state, groups);
     }
     return groups;

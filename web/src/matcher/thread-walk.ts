@@ -134,8 +134,7 @@ export class ThreadWalk {
     this.ignoresDoubt = ignoresDoubt;
     for (const open of this.inDoubt ? [] : captures) {
       options.onCapture?.(open);
-      for (const node of nodes)
-        blur.addOverreach(open, ROOT, options.forBudget ?? false, this.overreach, node);
+      for (const node of nodes) blur.addOverreach(open, node, options.forBudget ?? false, this.overreach);
     }
   }
 }

@@ -6,7 +6,7 @@ import type { Capture } from "../grammar/capture.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
 import { CONTROL_BASE, type Lexeme } from "../grammar/lexeme.ts";
 import { frontOf } from "../grammar/step.ts";
-import { shortest, type Term, type Terms } from "../grammar/term.ts";
+import { type Front, shortest, type Term, type Terms } from "../grammar/term.ts";
 import type { Blur } from "./blur.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
@@ -34,6 +34,12 @@ export interface Thread extends Doubts {
   itemized: (Doubts & { readonly endings: readonly Ending[] }) | null;
 }
 
+/** Threads, and the captures that were blurred to get them: one that holds them all, then those open inside it. */
+export interface Strand {
+  readonly threads: readonly Thread[];
+  readonly captures: readonly Capture[];
+}
+
 /** After any of these tokens, `text` completes the output. */
 export interface Ending {
   readonly tokens: TokenSet;
@@ -58,23 +64,19 @@ export class Threads {
     private readonly blur: Blur,
   ) {}
 
-  /** The state's threads, and the captures that were blurred to get them. */
-  of(state: Term, measured: boolean): { threads: Thread[]; captures: Capture[] } {
+  /** One strand for the state's lexemes, then one for each of its captures. */
+  of(state: Term, measured: boolean): Strand[] {
     const { terms, blur } = this;
     const front = frontOf(terms, state);
-    const threads = front.lexemes.map((lexeme, index) =>
-      this.thread(lexeme, front.tails[index], false, measured),
-    );
-    const captures: Capture[] = [];
+    const threadsOf = ({ lexemes, tails }: Pick<Front, "lexemes" | "tails">, ignoresDoubt: boolean) =>
+      lexemes.map((lexeme, index) => this.thread(lexeme, tails[index], ignoresDoubt, measured));
+    const strands: Strand[] = [{ threads: threadsOf(front, false), captures: [] }];
     for (const { capture, tail } of front.captures) {
       const blurred = blur.threadsOf(capture, tail, terms.empty);
       const ignoresDoubt = capture.sequel.clashesOnlyWithItsLike && blur.isEndless(capture.inner);
-      blurred.lexemes.forEach((lexeme, index) => {
-        threads.push(this.thread(lexeme, blurred.tails[index], ignoresDoubt, measured));
-      });
-      captures.push(...blurred.captures);
+      strands.push({ threads: threadsOf(blurred, ignoresDoubt), captures: blurred.captures });
     }
-    return { threads, captures };
+    return strands;
   }
 
   /** The thread's walked tokens, by what would complete the output after them. */

@@ -11,6 +11,7 @@ import {
   union,
 } from "../grammar/chars/char-set.ts";
 import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
+import { setBit } from "./token-set.ts";
 
 const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} ! $& * ; ? ~ ^`|\x7f".split(" ");
 const [DIGIT, SPACE, CONTROL, BACKSLASH, NON_ASCII] = [4, 8, 16, 32, 64];
@@ -47,14 +48,22 @@ export function groupsOfBytes(low: number, high: number): number {
   return groups;
 }
 
+/** The tokens of at most `maxChars` characters, all in `groups`. A leading space counts toward neither. */
+export interface TokenFamily {
+  readonly groups: number;
+  readonly maxChars: number;
+}
+
 const MAX_CACHED_SETS = 64;
 /** Lengths are stored in a byte, so this one means "or more". */
-export const MAX_CHAR_COUNT = 255;
+const MAX_CHAR_COUNT = 255;
 
 export class TokenGroups {
   /** By node: the groups, and the most characters, in any token of its subtree. */
   readonly subtreeGroups: Int32Array;
   readonly subtreeChars: Uint8Array;
+  /** The tokens that start with a space. */
+  private readonly spaced: Int32Array;
   /** By token id. An id with no text is `IRREGULAR`. */
   private readonly tokenGroups: Int32Array;
   private readonly tokenChars: Uint8Array;
@@ -73,6 +82,10 @@ export class TokenGroups {
     this.subtreeChars = new Uint8Array(trie.nodeCount);
     this.tokenGroups = new Int32Array(wordCount * 32).fill(IRREGULAR);
     this.tokenChars = new Uint8Array(wordCount * 32);
+    this.spaced = new Int32Array(wordCount);
+    const space = trie.child(ROOT, 0x20);
+    const end = space === ROOT ? 0 : trie.firstToken[trie.subtreeEnd[space]];
+    for (let index = trie.firstToken[space]; index < end; index++) setBit(this.spaced, trie.sortedIds[index]);
     this.describePaths();
     this.gatherSubtrees();
   }
@@ -91,14 +104,23 @@ export class TokenGroups {
     return groups;
   }
 
-  /** A new bitset of the tokens that have at most `maxChars` characters, all in `groups`. */
-  tokensWithin(groups: number, maxChars: number): Int32Array {
-    const bits = this.select(this.byGroups, groups, this.tokenGroups, ~groups, 0).slice();
-    if (maxChars < this.subtreeChars[ROOT]) {
-      const short = this.select(this.byCharCount, maxChars, this.tokenChars, 0xff, maxChars);
-      for (let word = 0; word < bits.length; word++) bits[word] &= short[word];
-    }
+  /** A new bitset: `unspaced` less the tokens that start with a space, and those of `spaced` that do. */
+  tokensOf(unspaced: TokenFamily | null, spaced: TokenFamily | null): Int32Array {
+    const bits = new Int32Array(this.wordCount);
+    if (unspaced) this.addFamily(bits, unspaced, -1);
+    if (spaced) this.addFamily(bits, spaced, 0);
     return bits;
+  }
+
+  private addFamily(bits: Int32Array, { groups, maxChars }: TokenFamily, flip: number): void {
+    const { spaced } = this;
+    const fitting = this.select(this.byGroups, groups, this.tokenGroups, ~groups, 0);
+    const short =
+      maxChars === Infinity
+        ? fitting
+        : this.select(this.byCharCount, maxChars, this.tokenChars, 0xff, maxChars);
+    for (let word = 0; word < bits.length; word++)
+      bits[word] |= fitting[word] & short[word] & (spaced[word] ^ flip);
   }
 
   /** The tokens whose value, under `mask`, is at most `most`. */
@@ -138,7 +160,8 @@ export class TokenGroups {
       const before = unfinished[parent[node]];
       let pathGroups = groups[parent[node]] | groupOf[code];
       let charCount = chars[parent[node]];
-      if (before === 0) {
+      if (code === 0x20 && parent[node] === ROOT) pathGroups &= IRREGULAR;
+      else if (before === 0) {
         if (charCount < MAX_CHAR_COUNT) charCount++;
         if (code >= 0xc2 && code <= 0xf4) {
           const tail = code < 0xe0 ? 1 : code < 0xf0 ? 2 : 3;

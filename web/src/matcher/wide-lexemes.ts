@@ -16,6 +16,7 @@ import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 export const DEAD = 0xffff;
 export const UNKNOWN = 0xfffe;
 
+const PLAIN_TOKENS = { groups: PLAIN, maxChars: Infinity };
 const MAX_STATES_PER_LEXEME = 512;
 const MAX_STATES_PER_GRAMMAR = 2048;
 
@@ -41,7 +42,7 @@ export interface WideLexeme {
 
 /** The tokens that are whole characters and need no escape in JSON, as a bitset. The CPU walks the others. */
 export function plainTokens(bundle: Bundle): Int32Array {
-  return vocabularyOf(bundle).lexemes.index.tokensWithin(PLAIN, Infinity);
+  return vocabularyOf(bundle).lexemes.index.tokensOf(PLAIN_TOKENS, PLAIN_TOKENS);
 }
 
 export function wideLexemes(grammar: Grammar): WideLexeme[] {
@@ -87,13 +88,14 @@ function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary)
   );
   if (wanted.length === 0) return null;
   // The verdicts cover every plain token, and all that they end in is in the table.
-  const run = { groups: PLAIN, maxChars: Infinity, isExact: true, states };
+  const run = { ...PLAIN_TOKENS, isExact: true, states };
   return {
     table: tabulate(states),
     states: wanted,
     fill(state, bits) {
       const lexeme = speller.lexeme(states[state]);
-      if (!cache.has(lexeme)) cache.classify(lexeme, run, Int32Array.from(bits.subarray(0, wordCount)), true);
+      if (!cache.has(lexeme))
+        cache.classify(lexeme, [run, run], Int32Array.from(bits.subarray(0, wordCount)), true);
     },
     classifyOnCpu(state) {
       const plain = plainTokens(bundle);
