@@ -9,7 +9,7 @@ import type { CharSet } from "../grammar/chars/char-set.ts";
 import { FINISHED, type Lexeme } from "../grammar/lexeme.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import { type Run, RunFinder } from "./runs.ts";
-import { GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
+import { CONTROL, GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
 import { addTo, compact, pushTokensAt, type TokenSet } from "./token-set.ts";
 
 /** For the tokens that do not start with a space, and for those that do. */
@@ -177,9 +177,11 @@ export class LexemeCache {
         if (subtreeEnd[node] > node + 1) visit(node + 1, subtreeEnd[node], next, undecided, decidedChars);
       }
     };
+    // No JSON string holds a raw control character.
+    const refused = start.text?.quoted ? CONTROL : 0;
     const visitUnder = (run: Run | null, first: number, end: number) =>
       run
-        ? visit(first, end, start, ~run.groups, run.isExact ? 0xff : run.maxChars)
+        ? visit(first, end, start, ~(run.groups | refused), run.isExact ? 0xff : run.maxChars)
         : visit(first, end, start, -1, -1);
     const space = this.trie.child(ROOT, SPACE) || subtreeEnd[ROOT];
     const afterSpace = subtreeEnd[space] ?? space;

@@ -14,9 +14,10 @@ import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
 import { setBit } from "./token-set.ts";
 
 const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} ! $& * ; ? ~ ^`|\x7f".split(" ");
-const [DIGIT, SPACE, CONTROL, BACKSLASH, NON_ASCII] = [4, 8, 16, 32, 64];
+const [DIGIT, SPACE, BACKSLASH, NON_ASCII] = [4, 8, 32, 64];
 export const LOWER = 1;
 export const UPPER = 2;
+export const CONTROL = 16;
 export const QUOTE = 128;
 /** Marks a token that holds part of a character, one that cannot be spelled, or one of `ODD_SPACES`. */
 export const IRREGULAR = 256;
