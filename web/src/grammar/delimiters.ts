@@ -3,6 +3,7 @@
 import type { Alphabet } from "./alphabet.ts";
 import type { CharExpr } from "./chars/char-expr.ts";
 import type { Context } from "./context.ts";
+import { spendOnCall } from "./limits.ts";
 import type { Term } from "./term.ts";
 
 /** The lengths of control tokens' names, longest first, by first character. */
@@ -79,14 +80,19 @@ export function tokenTerm(context: Context, text: string): Term {
  * Text that holds none of `markers`. Given `next`, the marker that follows it, the text also starts no marker
  * that `next` would finish: a reader who splits at the first marker then splits where the grammar did.
  */
-export function freeText(context: Context, markers: readonly string[], next = ""): CharExpr {
+export function freeText(context: Context, markers: readonly string[]): (next?: string) => CharExpr {
   const { exprs } = context.pool.text;
-  const endings: CharExpr[] = [];
-  for (const marker of markers.filter(Boolean)) {
-    endings.push(exprs.seq(exprs.literal(marker), exprs.anyText));
-    for (let cut = Math.max(marker.length - next.length, 1); cut < marker.length; cut++) {
-      if (next.startsWith(marker.slice(cut))) endings.push(exprs.literal(marker.slice(0, cut)));
+  const held = exprs.or(
+    markers.filter(Boolean).map((marker) => exprs.seq(exprs.literal(marker), exprs.anyText)),
+  );
+  return (next = "") => {
+    const started: CharExpr[] = [];
+    for (const marker of markers) {
+      spendOnCall(marker.length);
+      for (let cut = Math.max(marker.length - next.length, 1); cut < marker.length; cut++) {
+        if (next.startsWith(marker.slice(cut))) started.push(exprs.literal(marker.slice(0, cut)));
+      }
     }
-  }
-  return exprs.not(exprs.seq(exprs.anyText, exprs.or(endings)));
+    return exprs.not(exprs.seq(exprs.anyText, started.length > 0 ? exprs.or([held, ...started]) : held));
+  };
 }

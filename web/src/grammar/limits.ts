@@ -63,7 +63,7 @@ let allowance = Infinity;
 
 export function spendOnCall(steps: number): void {
   allowance -= steps;
-  if (allowance < 0) throw limitError("The constraint can match one text in too many ways");
+  if (allowance < 0) throw limitError("The constraint is too large, or matches one text in too many ways");
 }
 
 /** For a call that reads a long text, and may spend as much on each stretch of it as others do on a token. */

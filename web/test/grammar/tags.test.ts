@@ -323,6 +323,10 @@ describe("errors", () => {
       expect(check({ structuralTag }).findings[0].code).toBe("limit");
   });
 
+  test("an end that overlaps itself in 50,000 ways meets a limit", () => {
+    expect(check({ structuralTag: tag("<", anyText, "a".repeat(50_000)) }).findings[0].code).toBe("limit");
+  });
+
   test("a damaged tag is an error with a pointer, or a tag that works", () => {
     const random = seededRandom(4);
     const junk = [

@@ -32,6 +32,9 @@ export class CharExpr {
   }
 }
 
+/** Making the expression of one character takes about as long as this many steps. */
+const LITERAL_STEPS = 12;
+
 const CLASSIC_KINDS = new Set<Kind>(["empty", "set", "seq", "or", "repeat"]);
 
 /** Builds expressions whose characters all lie in `universe`. Equal expressions are one object. */
@@ -82,6 +85,7 @@ export class CharExprs {
   }
 
   literal(text: string): CharExpr {
+    spendOnCall(LITERAL_STEPS * text.length);
     return this.seqOf(
       Array.from(text, (char) => {
         if (!this.singles.has(char)) this.singles.set(char, this.set(charsOf(char)));

@@ -56,9 +56,9 @@ function tagDispatch(parser: Parser, args: Arguments): Node {
   const ends = read.option("stop_eos", isBoolean, true) ? [""] : stops;
   if (ends.length === 0) read.fail();
   const markers = [...triggers, ...ends, ...excludes];
-  const free = (next: string) => text(freeText(parser.context, markers, next));
-  if (branches.length === 0 && ends[0] === "") return free("");
-  const upTo = (marker: string) => seq(free(marker), parser.literal(marker));
+  const before = freeText(parser.context, markers);
+  if (branches.length === 0 && ends[0] === "") return text(before());
+  const upTo = (marker: string) => seq(text(before(marker)), parser.literal(marker));
   const reachable = branches.filter(([trigger]) => !excludes.some((exclude) => trigger.includes(exclude)));
   const round = alt(reachable.map(([trigger, rule]) => seq(upTo(trigger), rule)));
   const last = alt(ends.map(upTo));

@@ -7,7 +7,7 @@ import { type Argument, type Arguments, MACROS } from "./macros.ts";
 import { RULE_HEAD, type Scanner } from "./scanner.ts";
 import { alt, type Node, type Rule, repeat, term, text } from "./syntax.ts";
 
-const NAME = /[\w.-]+/y;
+const NAME = /[\w.-]{1,500}/y;
 const SEQUENCE_END = /[|)]|\(=|$/y;
 
 export class Parser {
@@ -181,7 +181,7 @@ export class Parser {
     const { context, scanner } = this;
     const { exprs } = context.pool.text;
     const offset = scanner.offset++;
-    const others = freeText(context, this.tokens());
+    const others = freeText(context, this.tokens())();
     if (scanner.skip("+")) return text(exprs.and([others, exprs.not(exprs.empty)]));
     if (!scanner.skip("*")) this.refuse("a count of tokens", "Put * or + after it", offset);
     return text(others);

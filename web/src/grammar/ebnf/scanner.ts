@@ -2,10 +2,11 @@
 
 import { WebConstrainError } from "../../errors.ts";
 import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../chars/char-set.ts";
+import { spendOnCall } from "../limits.ts";
 
 const SPACE = /\s+|#.*/y;
 /** A rule's name, its options and the sign that defines it. */
-export const RULE_HEAD = /([\w.-]+)(?:\[([^\]\n]*)\])?\s*::=/y;
+export const RULE_HEAD = /([\w.-]{1,500})(?:\[([^\]\n]*)\])?\s*::=/y;
 /** `\x` takes every hex digit, as in XGrammar. Where that is no code point it takes two, as in llama.cpp. */
 const HEX_ESCAPE =
   /\\(?:x(0{0,6}(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})(?![\da-fA-F])|[\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
@@ -23,6 +24,7 @@ export class Scanner {
 
   /** The path of an offset, and a message that names it. */
   locate(message: string, offset: number): [path: string, message: string] {
+    spendOnCall(offset >> 5);
     const lines = this.source
       .slice(0, offset)
       .replace(/^\ufeff/, "")
@@ -92,6 +94,7 @@ export class Scanner {
       const last = this.match(/-(?!\])/y) ? this.char(start) : first;
       if (last < first)
         this.fail("this range runs backwards. Swap its ends, or write \\- for a dash.", offset);
+      spendOnCall(10);
       ranges.push(charRange(first, last));
     }
     return negated ? subtract(ALL_CHARS, unionOf(ranges)) : unionOf(ranges);

@@ -196,11 +196,9 @@ class Formats {
     const { context } = this;
     const { terms } = context;
     const own = [...excludes, ...branches.map((branch) => branch.text)];
-    const markers = [...own, ...scope.ends.map((end) => end.text)];
+    const before = freeText(context, [...own, ...scope.ends.map((end) => end.text)]);
     const reachable = branches.filter(({ text }) => !excludes.some((exclude) => text.includes(exclude)));
-    const round = terms.alt(
-      reachable.map(({ text, term }) => terms.seq(context.text(freeText(context, markers, text)), term)),
-    );
+    const round = terms.alt(reachable.map(({ text, term }) => terms.seq(context.text(before(text)), term)));
     const last = this.lastText(own, scope);
     return loops
       ? terms.seq(terms.repeat(round, 0, Infinity), last)
@@ -211,8 +209,8 @@ class Formats {
   private lastText(excludes: string[], scope: Scope, maxChars = Infinity): Term {
     const { context } = this;
     const { terms } = context;
-    const markers = [...excludes, ...scope.ends.map((end) => end.text)];
-    const before = (next: string) => context.text(freeText(context, markers, next), maxChars);
+    const free = freeText(context, [...excludes, ...scope.ends.map((end) => end.text)]);
+    const before = (next: string) => context.text(free(next), maxChars);
     return scope.closes
       ? terms.alt(scope.ends.map(({ text, term }) => terms.seq(before(text), term)))
       : before("");
