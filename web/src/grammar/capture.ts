@@ -74,35 +74,66 @@ export function isShortestUnused(terms: Terms, inner: Term, taken: Term): boolea
   return !frontOf(terms, stepBytes(terms, taken, shortest(inner))).nullable;
 }
 
+interface Finding {
+  exists?: boolean;
+  first?: ByteString | null;
+}
+
+/** What searches have found, by `taken` and then `inner`. A mask asks about the same few pairs for many tokens. */
+const findings = new WeakMap<Term, Map<Term, Finding>>();
+
+function findingFor(inner: Term, taken: Term): Finding {
+  const byInner = findings.get(taken) ?? new Map();
+  if (!byInner.has(inner)) findings.set(taken, byInner.set(inner, {}));
+  return byInner.get(inner);
+}
+
 /** Whether some text matches `inner` and not `taken`. It ends because `taken` holds finitely many values. */
 export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
   if (inner === terms.never || taken === terms.never) return inner !== terms.never;
   if (inner === terms.empty) return endsUnused(terms, inner, taken);
   // A lone lexeme has its witness at hand.
   if (inner.node.kind === "lexeme" && isShortestUnused(terms, inner, taken)) return true;
-  const seen = new Set<string>();
+  const finding = findingFor(inner, taken);
+  finding.exists ??= searchForUnused(terms, inner, taken);
+  return finding.exists;
+}
+
+function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  const seen = new Set([findingFor(inner, taken)]);
   const pending = [[inner, taken]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [value, forbidden] = pair;
     if (endsUnused(terms, value, forbidden)) return true;
     // Trying a few bytes first spares open-ended values the listing of them all.
     for (const limit of [4, 256]) {
-      for (const byte of nextBytes(terms, value, limit)) {
+      const bytes = nextBytes(terms, value, limit);
+      for (const byte of bytes) {
         const next = [step(terms, value, byte), step(terms, forbidden, byte)];
         if (next[1] === terms.never) return true;
-        const key = `${next[0].id} ${next[1].id}`;
-        if (!seen.has(key)) pending.push(next);
-        seen.add(key);
+        const finding = findingFor(next[0], next[1]);
+        if (finding.exists) return true;
+        if (finding.exists === undefined && !seen.has(finding)) pending.push(next);
+        seen.add(finding);
       }
+      if (bytes.length < limit) break;
     }
     if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
   }
+  for (const finding of seen) finding.exists = false;
   return false;
 }
 
 /** A short text that matches `inner` and not `taken`, or null. It tries prefixes by the length of their completion. */
 export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString | null {
-  if (inner === terms.never) return null;
+  if (!hasUnused(terms, inner, taken)) return null;
+  if (isShortestUnused(terms, inner, taken)) return shortest(inner);
+  const finding = findingFor(inner, taken);
+  finding.first ??= searchByLength(terms, inner, taken);
+  return finding.first;
+}
+
+function searchByLength(terms: Terms, inner: Term, taken: Term): ByteString | null {
   const seen = new Set<string>();
   const candidate = (prefix: ByteString, value: Term, forbidden: Term) => ({
     prefix,

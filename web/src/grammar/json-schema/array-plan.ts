@@ -4,6 +4,7 @@ import type { ByteString } from "../bytes.ts";
 import { Capture } from "../capture.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
+import { ItemHistory, type Sample, sampleOf } from "./item-history.ts";
 import { type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
 import type { ArrayShape } from "./shapes.ts";
@@ -30,6 +31,8 @@ interface Route {
   readonly times?: number;
 }
 
+const idOf = ({ index, counts }: Frame) => `${index} ${counts}`;
+
 export class ArrayPlan implements Plan {
   private readonly shape: ArrayShape;
   /** By position; the last entry serves all later ones. */
@@ -37,7 +40,8 @@ export class ArrayPlan implements Plan {
   private readonly start: Frame;
   private readonly routes = new Map<string, Route>();
   private readonly frames = new Map<string, Term>();
-  private readonly samples = new Map<Value, ByteString[]>();
+  /** Distinct values of each item, enough for any completion. Kept only where two or more items are required. */
+  private readonly samples = new Map<Value, Sample[]>();
   private isUnique: boolean;
   /** Two or more unique items are required, and that many distinct values have yet to be found. */
   private lacksValues: boolean;
@@ -124,7 +128,7 @@ export class ArrayPlan implements Plan {
       if (filler) return { size: missing * (filler.value.size + 1), choice: filler, times: missing };
       if (unmet) choices = choices.filter(({ hits }) => hits & unmet);
     }
-    const id = `${index} ${counts}`;
+    const id = idOf(frame);
     let best = this.routes.get(id);
     if (!best) {
       if (!this.frames.size) this.site.logic.spend(4 * choices.length);
@@ -162,14 +166,16 @@ export class ArrayPlan implements Plan {
     const none = Taken.of(this.site.syntax);
     for (const { value } of this.choices.slice(0, min).flat()) {
       const before = terms.size;
-      this.samples.set(value, value.size < Infinity ? none.fresh(value.term(), min) : []);
+      this.samples.set(value, value.size < Infinity ? none.fresh(value.term(), min).map(sampleOf) : []);
       this.site.logic.spend(2 * (terms.size - before));
     }
     // Each position of a tuple must have a value left, whatever came before it.
     const runsOut = (_: unknown, index: number) =>
-      this.samplesOf(this.choicesAt(index)[0].value).length <= index;
+      (this.samples.get(this.choicesAt(index)[0].value)?.length ?? 0) <= index;
     this.lacksValues =
-      prefix.length > 0 ? Array.from({ length: min }).some(runsOut) : !this.distinctItems(this.start, none);
+      prefix.length > 0
+        ? Array.from({ length: min }).some(runsOut)
+        : !this.distinctItems(this.start, this.emptyHistory());
     if (this.lacksValues && isLastChance && prefix.length > 0) {
       this.refuseUnique("required tuple items with so few values");
       this.lacksValues = false;
@@ -177,56 +183,56 @@ export class ArrayPlan implements Plan {
     return !this.lacksValues;
   }
 
-  /** Enough distinct texts for any completion. */
-  private samplesOf(value: Value): ByteString[] {
-    return this.samples.get(value) ?? [shortest(value.term())];
+  private emptyHistory(): ItemHistory {
+    const identities = [...this.samples.values()].flat().map(({ identity }) => identity);
+    return new ItemHistory(() => Taken.of(this.site.syntax), new Set(identities));
   }
 
-  /** The items of a short completion with none taken; null if there are too few. */
-  private distinctItems(from: Frame, taken: Taken): ByteString[] | null {
-    const texts = new Set<ByteString>();
-    let used = taken;
+  /** The items of a short completion that repeats nothing; null if too few samples are left. */
+  private distinctItems(from: Frame, { unspent, completions }: ItemHistory): ByteString[] | null {
+    const known = completions.get(idOf(from));
+    if (known) return known;
+    const texts: ByteString[] = [];
+    const left = new Set(unspent);
     for (let frame = from, { choice } = this.route(frame); choice; { choice } = this.route(frame)) {
-      const canGoOn = (other: Choice) => this.route(this.advance(frame, other)).size < Infinity;
+      // A lone required item is the first of its kind, so it has nothing to repeat.
+      if (this.samples.size === 0) return [shortest(choice.value.term())];
       const unused = (other: Choice) =>
-        this.samplesOf(other.value).find((text) => !texts.has(text) && !used.has(text));
+        this.samples.get(other.value)?.find(({ identity }) => left.has(identity));
+      const canGoOn = (other: Choice) => this.route(this.advance(frame, other)).size < Infinity;
       const chosen = [choice, ...this.choicesAt(frame.index)].find(
         (other) => canGoOn(other) && unused(other),
       );
-      if (!chosen) return null;
-      const text = unused(chosen) as ByteString;
-      texts.add(text);
-      // In a tuple, one value may have a different sample text at each position.
-      if (frame.index < this.shape.prefix.length) used = used.with(valueOfText(text));
+      const sample = chosen && unused(chosen);
+      if (!sample) return null;
+      left.delete(sample.identity);
+      texts.push(sample.text);
       frame = this.advance(frame, chosen) as Frame;
     }
-    return [...texts];
+    completions.set(idOf(from), texts);
+    return texts;
   }
 
   term(): Term {
-    const { syntax } = this.site;
-    const { terms } = syntax;
-    const taken = Taken.of(syntax);
-    return terms.seq(
-      terms.bytes("["),
-      this.frameTerm(this.start, terms.empty, this.isUnique ? () => taken : null),
-    );
+    const { terms } = this.site.syntax;
+    const history = this.isUnique ? this.emptyHistory() : undefined;
+    return terms.seq(terms.bytes("["), this.frameTerm(this.start, terms.empty, history));
   }
 
   /** The rest of the array. `separator` comes before the next item, if there is one. */
-  private frameTerm(frame: Frame, separator: Term, taken: (() => Taken) | null): Term {
+  private frameTerm(frame: Frame, separator: Term, history?: ItemHistory): Term {
     const { terms, gap, space } = this.site.syntax;
     const expand = () => {
       const close = this.route(frame).size === 0 ? terms.bytes("]") : terms.never;
-      return terms.alt([close, terms.seq(separator, this.nextItem(frame, taken?.()))]);
+      return terms.alt([close, terms.seq(separator, this.nextItem(frame, history))]);
     };
     const witness = () => {
       const comma = `,${space}`;
       let text = "";
       let next = frame;
       for (let route = this.route(next); route.choice; route = this.route(next)) {
-        if (taken) {
-          text = comma + this.distinctItems(frame, taken())?.join(comma);
+        if (history) {
+          text = comma + this.distinctItems(frame, history)?.join(comma);
           break;
         }
         text += (comma + shortest(route.choice.value.term())).repeat(route.times ?? 1);
@@ -237,30 +243,32 @@ export class ArrayPlan implements Plan {
     return terms.seq(gap, terms.lazy(expand, witness));
   }
 
-  private nextItem(frame: Frame, taken: Taken | undefined): Term {
+  private nextItem(frame: Frame, history?: ItemHistory): Term {
     const { terms, comma } = this.site.syntax;
-    const met = taken ? 0 : this.talliesWhere((min, max, at) => frame.counts[at] >= min && max === Infinity);
+    const met = history
+      ? 0
+      : this.talliesWhere((min, max, at) => frame.counts[at] >= min && max === Infinity);
     const options = this.choicesAt(frame.index).map((choice) => {
       const next = choice.hits & met ? null : this.advance(frame, choice);
       if (!next || this.route(next).size === Infinity) return terms.never;
-      if (taken) return this.uniqueItem(choice.value, next, taken);
-      const id = `${next.index} ${next.counts}`;
-      if (!this.frames.has(id)) this.frames.set(id, this.frameTerm(next, comma, null));
+      if (history) return this.uniqueItem(choice.value, next, history);
+      const id = idOf(next);
+      if (!this.frames.has(id)) this.frames.set(id, this.frameTerm(next, comma));
       return terms.seq(choice.value.term(), this.frames.get(id) as Term);
     });
     return terms.alt(options);
   }
 
-  private uniqueItem(value: Value, next: Frame, taken: Taken): Term {
+  private uniqueItem(value: Value, next: Frame, history: ItemHistory): Term {
     const { syntax } = this.site;
     const { terms, comma } = syntax;
     let reserved: Term | undefined;
-    return Capture.term(terms, value.term(), taken.term, {
-      afterAny: this.frameTerm(next, terms.seq(terms.doubt, comma), () => taken),
-      after: (text) => this.frameTerm(next, comma, () => taken.with(valueOfText(text))),
+    return Capture.term(terms, value.term(), history.taken.term, {
+      afterAny: this.frameTerm(next, terms.seq(terms.doubt, comma), history),
+      after: (text) => this.frameTerm(next, comma, history.with(text)),
       clashesOnlyWithItsLike: this.shape.prefix.length === 0 && this.shape.tallies.length === 0,
       reserved: () => {
-        reserved ??= (this.distinctItems(next, taken) ?? []).reduce(
+        reserved ??= (this.distinctItems(next, history) ?? []).reduce(
           (values, text) => values.with(valueOfText(text)),
           Taken.of(syntax),
         ).term;
