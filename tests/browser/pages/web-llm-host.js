@@ -1,0 +1,106 @@
+// What runs beside the engine, on the page or in its worker: attaching, steering and looking inside.
+
+import { loadBundle } from "/dist/index.js";
+import { attach } from "/dist/web-llm.js";
+
+const BANNED_BELOW = -1e29;
+const byteString = (bytes) => String.fromCharCode(...bytes);
+const spell = (text) => byteString(new TextEncoder().encode(text));
+
+/** Makes a random model try to write a script, through web-llm's public LogitProcessor. */
+class Steering {
+  #spellings = [];
+  #ids = new Map();
+  rest;
+  /** Raise the script's next token even if it is banned. */
+  insists = false;
+
+  learn(bundle) {
+    this.stop = bundle.stopTokenIds.at(-1);
+    for (let id = 0; id < bundle.vocabSize; id++) {
+      const control = bundle.controlTokens.get(id);
+      this.#spellings[id] = control ? spell(control) : byteString(bundle.tokenBytes(id));
+      this.#ids.set(this.#spellings[id], id);
+    }
+  }
+
+  processLogits(logits) {
+    if (this.rest === undefined) return logits;
+    const starts = Array.from({ length: Math.min(this.rest.length, 32) }, (_, end) =>
+      this.rest.slice(0, end + 1),
+    );
+    const candidates = this.rest ? starts.map((start) => this.#ids.get(start)) : [this.stop];
+    const wanted = candidates.findLast(
+      (id) => id !== undefined && (this.insists || logits[id] > BANNED_BELOW),
+    );
+    if (wanted !== undefined) logits[wanted] = 1000;
+    return logits;
+  }
+
+  processSampledToken(id) {
+    const spelling = this.#spellings[id];
+    this.rest = this.rest?.startsWith(spelling) ? this.rest.slice(spelling.length) : undefined;
+  }
+
+  resetState() {}
+}
+
+export function createHost(engine) {
+  const steerings = new Map(
+    ["chatml", "qwen", "llama3", "mistral", "plain"].map((id) => [id, new Steering()]),
+  );
+  engine.setLogitProcessorRegistry(steerings);
+  const pipelineOf = (model) => engine.loadedModelIdToPipeline.get(model);
+  const watched = new WeakSet();
+  let attachment;
+  let passes = [];
+
+  async function bundleOf(name) {
+    const bundle = await loadBundle(`/models/${name}/bundle`);
+    steerings.get(name)?.learn(bundle);
+    return bundle;
+  }
+
+  return {
+    /** `names` is one variant's name, or has one for each model id. */
+    async attach(names, options) {
+      const each = async ([id, name]) => [id, await bundleOf(name)];
+      const bundles =
+        typeof names === "string"
+          ? await bundleOf(names)
+          : Object.fromEntries(await Promise.all(Object.entries(names).map(each)));
+      attachment = await attach(engine, bundles, options);
+    },
+
+    detach: () => attachment.detach(),
+
+    prepare(model, script, insists) {
+      Object.assign(steerings.get(model) ?? {}, {
+        rest: script == null ? undefined : spell(script),
+        insists,
+      });
+      passes = [];
+      const pipeline = pipelineOf(model);
+      if (!pipeline || watched.has(pipeline)) return;
+      watched.add(pipeline);
+      const { embedAndForward } = pipeline;
+      pipeline.embedAndForward = (parts, length) => {
+        passes.push(parts.flat());
+        return embedAndForward.call(pipeline, parts, length);
+      };
+    },
+
+    /** What the model saw during the latest request. */
+    inspect(model) {
+      const pipeline = pipelineOf(model);
+      return {
+        passes,
+        text: passes.length > 0 ? pipeline.tokenizer.decode(Int32Array.from(passes.flat())) : "",
+        cached: pipeline.filledKVCacheLength,
+        penalised: [...pipeline.appearedTokensFreq],
+        copiedLogits: pipeline.logitsOnCPU !== undefined,
+        usedXGrammar: pipeline.grammarCompiler !== undefined,
+      };
+    },
+  };
+}

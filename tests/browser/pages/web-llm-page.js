@@ -1,0 +1,36 @@
+// Opens an engine on the main thread or in a worker, and leaves what the tests use in the global scope.
+
+import * as core from "/dist/index.js";
+import * as adapter from "/dist/web-llm.js";
+import { MLCEngine, WebWorkerMLCEngine } from "/node_modules/@mlc-ai/web-llm/lib/index.js";
+import { createHost } from "./web-llm-host.js";
+
+export function open({ records, inWorker }) {
+  const config = { appConfig: { model_list: records }, logLevel: "ERROR" };
+  const engine = inWorker
+    ? new WebWorkerMLCEngine(new Worker("/pages/web-llm-worker.js", { type: "module" }), config)
+    : new MLCEngine(config);
+  const local = inWorker ? undefined : createHost(engine);
+  const host = async (name, ...args) =>
+    local
+      ? local[name](...args)
+      : engine.getPromise({ kind: "host", uuid: crypto.randomUUID(), content: { name, args } });
+
+  async function collect(iterable) {
+    const items = [];
+    for await (const item of iterable) items.push(item);
+    return items;
+  }
+
+  async function outcome(run) {
+    try {
+      return { value: await run() };
+    } catch (thrown) {
+      const error = adapter.restoreError(thrown);
+      const code = error instanceof core.WebConstrainError ? error.code : null;
+      return { error: { code, path: error.path ?? null, message: error.message ?? error } };
+    }
+  }
+
+  Object.assign(globalThis, core, adapter, { engine, host, collect, outcome });
+}

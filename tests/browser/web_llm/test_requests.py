@@ -1,0 +1,243 @@
+"""Each kind of constrained request, on the main thread and in a worker."""
+
+import json
+import math
+import re
+
+import jsonschema
+import pytest
+
+from tests.browser.web_llm.driver import (
+    HELLO,
+    PERSON,
+    TEXT,
+    finished_text,
+    joined,
+    json_format,
+    rejection,
+    valid_value,
+)
+
+TAGGED = {
+    "type": "structural_tag",
+    "format": {
+        "type": "tag",
+        "begin": "<|im_start|>person ",
+        "content": {"type": "json_schema", "json_schema": PERSON},
+        "end": "</person>",
+    },
+}
+
+
+def test_a_schema_turns_noise_into_valid_json(engine):
+    reply = engine.create(PERSON, extra_body={"enable_latency_breakdown": True})
+    valid_value(reply["choices"][0], PERSON)
+    timings = reply["usage"]["extra"]
+    assert timings["grammar_init_s"] >= 0
+    assert timings["grammar_per_token_s"] > 0
+    assert timings["latencyBreakdown"]["grammarBitmaskTime"]
+
+
+def test_the_logits_stay_on_the_gpu(engine):
+    valid_value(engine.choice(PERSON), PERSON)
+    seen = engine.seen()
+    assert not seen["copiedLogits"]
+    assert not seen["usedXGrammar"]
+
+
+def test_json_object_needs_no_schema(engine):
+    valid_value(engine.choice(response_format={"type": "json_object"}, max_tokens=10), {"type": "object"})
+
+
+def test_openai_json_schema_format(main):
+    response_format = {"type": "json_schema", "json_schema": {"name": "person", "schema": PERSON}}
+    valid_value(main.choice(response_format=response_format), PERSON)
+
+
+def test_grammar(engine):
+    grammar = 'root ::= sum "=?"\nsum ::= sum "+" [0-9] | [0-9]'
+    choice = engine.choice(response_format={"type": "grammar", "grammar": grammar}, max_tokens=10)
+    assert re.fullmatch(r"\d(\+\d)*=\?", finished_text(choice))
+
+
+def test_structural_tag_with_a_control_token(engine):
+    text = finished_text(
+        engine.choice(response_format={"type": "structural_tag", "structural_tag": TAGGED}, max_tokens=64)
+    )
+    jsonschema.validate(
+        json.loads(re.fullmatch(r"<\|im_start\|>person (.*)</person>", text, re.S)[1]), PERSON
+    )
+
+
+def test_a_trigger_in_free_text_starts_its_tag(main):
+    tag = {"begin": "<n>", "content": {"type": "json_schema", "json_schema": {"enum": [7]}}, "end": "</n>"}
+    spec = {
+        "type": "structural_tag",
+        "format": {"type": "triggered_tags", "triggers": ["<n>"], "tags": [tag]},
+    }
+    response_format = {"type": "structural_tag", "structural_tag": json.dumps(spec)}
+    choice = main.choice(model="chatml", response_format=response_format, script="Sure <n>no", max_tokens=12)
+    assert finished_text(choice).startswith("Sure <n>7</n>")
+
+
+def test_a_stream_adds_up_to_the_same_reply(engine):
+    whole = engine.create(PERSON, seed=5)
+    chunks = engine.create(PERSON, seed=5, stream=True, stream_options={"include_usage": True})
+    assert valid_value(joined(chunks), PERSON) == valid_value(whole["choices"][0], PERSON)
+    assert chunks[-1]["usage"]["completion_tokens"] == whole["usage"]["completion_tokens"]
+    assert "grammar_init_s" in chunks[-1]["usage"]["extra"]
+
+
+def test_a_stream_never_splits_a_character(main):
+    script = '{"text": "🦜\ufffd"}'
+    assert finished_text(joined(main.create(TEXT, model="chatml", script=script, stream=True))) == script
+
+
+def test_each_of_several_choices_is_valid(engine):
+    first, second = (valid_value(choice, PERSON) for choice in engine.create(PERSON, n=2)["choices"])
+    assert first != second
+
+
+def test_logprobs_cover_every_token(engine):
+    reply = engine.create(
+        {"enum": ["red apple", "green pear"]}, model="chatml", logprobs=True, top_logprobs=2
+    )
+    [choice] = reply["choices"]
+    entries = choice["logprobs"]["content"]
+    assert len(entries) == reply["usage"]["completion_tokens"]
+    assert "".join(entry["token"] for entry in entries) == finished_text(choice) + "<|im_end|>"
+    assert math.isclose(entries[-1]["logprob"], 0, abs_tol=1e-4)
+
+
+def test_bias_and_penalties_choose_only_among_allowed_tokens(engine):
+    letter_a, letter_b, hash_sign = 81, 82, 19
+    request = {
+        "response_format": {"type": "grammar", "grammar": "root ::= [ab]{4}"},
+        "logit_bias": {str(letter_a): 100, str(letter_b): 60, str(hash_sign): 100},
+        "temperature": 0,
+    }
+    assert finished_text(engine.choice(**request)) == "aaaa"
+    assert finished_text(engine.choice(**request, repetition_penalty=3, frequency_penalty=2)) == "abaa"
+
+
+def test_a_logit_processor_cannot_lift_a_ban(main):
+    valid_value(main.choice(PERSON, model="chatml", script="No JSON from me", insists=True), PERSON)
+
+
+def test_an_interrupted_or_abandoned_stream_leaves_the_engine_working(engine):
+    request = {"model": "tiny", "messages": HELLO, "seed": 1, "stream": True}
+    request["response_format"] = json_format({"type": "string", "minLength": 500})
+    reason = engine.run(
+        """async (request) => {
+          for await (const _ of await engine.chat.completions.create(request)) break;
+          for await (const { choices } of await engine.chat.completions.create(request)) {
+            if (choices[0].finish_reason) return choices[0].finish_reason;
+            await engine.interruptGenerate();
+          }
+        }""",
+        request,
+    )
+    assert reason == "abort"
+    valid_value(engine.choice(PERSON), PERSON)
+
+
+def test_queued_requests_each_keep_their_own_constraint(engine):
+    base = {"model": "tiny", "messages": HELLO, "seed": 1}
+    requests = [
+        base | {"response_format": json_format({"const": True})},
+        base | {"max_tokens": 2},
+        base | {"response_format": json_format({"const": None})},
+    ]
+    replies = engine.run(
+        "(all) => Promise.all(all.map((one) => engine.chat.completions.create(one)))", requests
+    )
+    one, free, null = (reply["choices"][0] for reply in replies)
+    assert (finished_text(one), free["finish_reason"], finished_text(null)) == ("true", "length", "null")
+
+
+def test_the_empty_think_block_stays_out_of_the_answer(engine):
+    request = {"extra_body": {"enable_thinking": False}, "max_tokens": 28}
+    valid_value(engine.choice(TEXT, **request), TEXT)
+    assert "<think>\n\n</think>\n\n" in engine.seen()["text"]
+    valid_value(joined(engine.create(PERSON, **request | {"max_tokens": 64}, stream=True)), PERSON)
+
+
+def test_stop_strings_do_not_cut_an_answer_short(engine):
+    script = '{"text": "END, stop"}'
+    assert finished_text(engine.choice(TEXT, model="chatml", script=script, stop=["stop"])) == script
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_stop_string_ends_text_that_is_complete_without_it(main, stream):
+    response_format = {"type": "grammar", "grammar": "root ::= [a-z ]+"}
+    request = {"model": "chatml", "script": "one two three", "stop": "two th", "stream": stream}
+    reply = main.create(response_format=response_format, **request)
+    assert finished_text(joined(reply) if stream else reply["choices"][0]) == "one "
+
+
+def test_a_config_that_stops_on_a_hash_sign(families):
+    assert finished_text(families.choice(model="qwen", script="a#b")) == "a"
+    script = '{"text": "# a # b"}'
+    choice = families.choice(TEXT, model="qwen", script=script, options={"trace": True})
+    assert finished_text(choice) == script
+    assert choice["tokens"][-1]["id"] == 151645
+
+
+def test_a_decoder_that_strips_the_first_space(families):
+    choice = families.choice(TEXT, model="mistral", script=' {"text": "a b"}', options={"jumpForward": False})
+    assert finished_text(choice) == '{"text": "a b"}'
+
+
+def test_fifty_bad_schemas_harm_only_their_own_requests(engine):
+    faults = [
+        lambda n: "{" * n,
+        lambda n: json.dumps({"properties": {f"p{n}": {"$ref": "#/nowhere"}}, "required": [f"p{n}"]}),
+        lambda n: json.dumps({"type": "integer", "minimum": n + 1, "maximum": n}),
+        lambda n: json.dumps({"type": "string", "pattern": "(" * n}),
+        lambda n: json.dumps({"type": f"text{n}"}),
+    ]
+    errors = engine.run(
+        """async ([schemas, messages]) => {
+          const errors = [];
+          for (const [index, schema] of schemas.entries()) {
+            const response_format = { type: "json_object", schema };
+            const request = { model: "tiny", messages, response_format, stream: index % 2 === 1 };
+            errors.push(await chat(engine, request).catch((error) => error));
+          }
+          return errors.map((error) => error instanceof WebConstrainError && [error.code, error.path]);
+        }""",
+        [[fault(n) for n in range(1, 11) for fault in faults], HELLO],
+    )
+    assert len(errors) == 50
+    assert all(error and error[0] for error in errors)
+    assert errors[1][1].startswith("/properties/p1")
+    valid_value(engine.choice(PERSON), PERSON)
+
+
+@pytest.mark.parametrize(
+    ("request_", "path"),
+    [
+        ({"response_format": json_format(PERSON), "ignore_eos": True}, "/ignore_eos"),
+        ({"response_format": {"type": "regex"}}, "/response_format/type"),
+        ({"response_format": {"schema": "{}"}}, "/response_format/schema"),
+        ({"response_format": {"type": "grammar"}}, "/response_format"),
+        ({"constraint": {"regex": "a"}}, "/constraint"),
+    ],
+)
+def test_a_constraint_is_never_dropped(engine, request_, path):
+    with rejection("invalid-request", path=path):
+        engine.create(**request_)
+
+
+def test_text_completions_refuse_a_constraint(engine):
+    request = {"model": "tiny", "prompt": "Hi", "response_format": json_format(PERSON)}
+    with rejection("invalid-request", "chat.completions"):
+        engine.run("(request) => engine.completions.create(request)", request)
+
+
+def test_options_apply_to_one_request(main):
+    schema = {"const": {"a": [True, None]}}
+    assert finished_text(main.choice(schema, options={"whitespace": "compact"})) == '{"a":[true,null]}'
+    assert finished_text(main.choice(schema)) == '{"a": [true, null]}'
+    with rejection("invalid-option", "whitespace"):
+        main.create(schema, options={"whitespaces": "compact"})
