@@ -40,6 +40,13 @@ def test_a_zod_schema_inside_a_structural_tag(main):
     assert re.fullmatch('"[ab]"', answer["value"])
 
 
+def test_a_zod_schema_as_a_tools_parameters(engine):
+    tool = "{ type: 'function', function: { name: 'f', parameters: z.object({ on: z.literal(true) }) } }"
+    body = f"chat(engine, {{ ...request, tools: [{tool}], tool_choice: 'required' }})"
+    [choice] = with_zod(engine, None, body, max_tokens=64, parallel_tool_calls=False)["choices"]
+    assert choice["message"]["tool_calls"][0]["function"] == {"name": "f", "arguments": '{"on": true}'}
+
+
 def test_the_partial_object_grows(engine):
     body = "collect(stream(engine, { schema: z.object({ words: z.array(z.string()) }) }, request))"
     *growing, last = with_zod(engine, '{"words": ["one two", "three"]}', body)

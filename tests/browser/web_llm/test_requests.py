@@ -141,6 +141,35 @@ def test_an_interrupted_or_abandoned_stream_leaves_the_engine_working(engine):
     valid_value(engine.choice(PERSON), PERSON)
 
 
+def test_an_interrupted_request_calls_no_choice_finished(main):
+    request = {"model": "tiny", "messages": HELLO, "seed": 1, "n": 3}
+    request["response_format"] = json_format({"type": "string", "minLength": 500})
+    reply = main.run(
+        """(request) => {
+          const timer = setInterval(() => engine.interruptGenerate(), 5);
+          return engine.chat.completions.create(request).finally(() => clearInterval(timer));
+        }""",
+        request,
+    )
+    assert [choice["finish_reason"] for choice in reply["choices"]] == ["abort"] * 3
+
+
+def test_grammars_are_kept_within_a_bound(main):
+    reused = main.run(
+        """async (messages) => {
+          // A report's findings are those of the compiled grammar, so their identity is the grammar's.
+          const findingsOf = async (text) =>
+            (await generate(engine, { schema: { const: text } }, { model: "tiny", messages })).findings;
+          const first = await findingsOf("kept");
+          const atOnce = first === (await findingsOf("kept"));
+          for (const letter of "abcdefghijklmnop") await findingsOf(letter);
+          return [atOnce, first === (await findingsOf("kept"))];
+        }""",
+        HELLO,
+    )
+    assert reused == [True, False]
+
+
 def test_queued_requests_each_keep_their_own_constraint(engine):
     base = {"model": "tiny", "messages": HELLO, "seed": 1}
     requests = [

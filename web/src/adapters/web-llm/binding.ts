@@ -21,6 +21,8 @@ export class Binding {
 
   constructor(model: Model, bundle: Bundle, path: AttachOptions["classifier"]) {
     checkTokenizer(model, bundle);
+    // The first mask indexes the vocabulary, which is better done now than in the middle of an answer.
+    compile(bundle, { schema: true }).matcher().mask();
     this.model = model;
     this.bundle = bundle;
     this.#classifier = createClassifier(model.device, bundle, { path });

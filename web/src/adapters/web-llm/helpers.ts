@@ -39,7 +39,7 @@ export async function chat(engine: Engine, request: ChatRequest): Promise<Comple
   if (Array.isArray(plain.tools)) {
     plain.tools = plain.tools.map((tool) => {
       if (!tool?.function?.parameters) return tool;
-      const parameters = jsonSchemaOf(tool.function.parameters) as Record<string, unknown>;
+      const parameters = jsonSchemaOf(tool.function.parameters) as object;
       return { ...tool, function: { ...tool.function, parameters } };
     });
   }

@@ -30,7 +30,7 @@ function textDifference({ tokenizer, logitCount }: Model, bundle: Bundle): strin
   for (let id = 0; id < bundle.vocabSize; id++) {
     const text = decoder.decode(bundle.tokenBytes(id));
     if (text === "") continue;
-    if (id >= logitCount) return `the bundle has token ${id}, but the model has only ${logitCount}`;
+    if (id >= logitCount) return `the bundle has token ${id}, but the model has only ${logitCount} logits`;
     if (id >= knownCount || INCOMPARABLE.test(text)) continue;
     ids.push(id);
     texts.push(text);
@@ -51,7 +51,8 @@ function textDifference({ tokenizer, logitCount }: Model, bundle: Bundle): strin
 
 function stopDifference({ tokenizer, logitCount }: Model, bundle: Bundle): string | undefined {
   for (const { id, text } of bundle.manifest.stop_tokens) {
-    if (id >= logitCount) return `the bundle stops on token ${id}, but the model has only ${logitCount}`;
+    if (id >= logitCount)
+      return `the bundle stops on token ${id}, but the model has only ${logitCount} logits`;
     if (id >= tokenizer.getVocabSize()) continue;
     const spellings = [tokenizer.idToToken(id), tokenizer.decode(Int32Array.of(id))];
     if (!spellings.some((spelling) => spelling.trim() === text.trim()))

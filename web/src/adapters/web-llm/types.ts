@@ -46,9 +46,11 @@ export interface Report {
   findings: readonly Finding[];
 }
 
-export interface ChatRequest extends Omit<ChatCompletionRequestBase, "tool_choice" | "extra_body"> {
+export interface ChatRequest extends Omit<ChatCompletionRequestBase, "tools" | "tool_choice" | "extra_body"> {
   /** Takes the place of `response_format`. */
   constraint?: Constraint;
+  /** `parameters` is a JSON Schema, or a zod or arktype schema. */
+  tools?: { type: "function"; function: { name: string; description?: string; parameters?: object } }[];
   tool_choice?: ChatCompletionToolChoiceOption | "required";
   parallel_tool_calls?: boolean;
   extra_body?: ChatCompletionRequestBase["extra_body"] & { webconstrain?: RequestOptions };
