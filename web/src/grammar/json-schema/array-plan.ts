@@ -5,7 +5,7 @@ import { Capture } from "../capture.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
 import { ItemHistory, type Sample, sampleOf } from "./item-history.ts";
-import { type Plan, type Site, smallest, type Value } from "./plan.ts";
+import { type Obstacle, type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
 import type { ArrayShape } from "./shapes.ts";
 import { Taken, valueOfText } from "./taken.ts";
@@ -151,9 +151,9 @@ export class ArrayPlan implements Plan {
       : this.route(this.start).size + 2;
   }
 
-  obstacle(): string | Value {
+  obstacle(): Obstacle {
     const blocked = this.choices.slice(0, this.shape.min).find(([{ value }]) => value.size === Infinity);
-    if (blocked) return blocked[0].value;
+    if (blocked) return { value: blocked[0].value, name: "an item" };
     if (this.route(this.start).size === Infinity) return "no array meets its bounds on length and contents";
     if (this.lacksValues) return "its items have too few distinct values for uniqueItems";
     return "the model's vocabulary cannot spell an array";

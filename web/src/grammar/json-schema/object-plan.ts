@@ -4,8 +4,8 @@ import type { ByteString } from "../bytes.ts";
 import { Capture } from "../capture.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
-import { regionsOf } from "./object-cases.ts";
-import type { Plan, Site, Value } from "./plan.ts";
+import { regionsOf, UNLISTED } from "./object-cases.ts";
+import type { Obstacle, Plan, Site, Value } from "./plan.ts";
 import type { ObjectShape } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
 import { Taken, valueOfText } from "./taken.ts";
@@ -141,12 +141,14 @@ export class ObjectPlan implements Plan {
     return this.completion(start).reduce((size, slot) => size + sizeOf(slot), 2);
   }
 
-  obstacle(): string | Value {
+  obstacle(): Obstacle {
     const blocked = this.slotsIn(this.required).find((slot) => slot.value.size === Infinity);
-    if (blocked)
-      return blocked.value === UNWRITABLE ? `the key ${blocked.key} cannot be written` : blocked.value;
+    if (blocked?.value === UNWRITABLE) return `the key ${JSON.stringify(blocked.name)} cannot be written`;
+    if (blocked) return { value: blocked.value, name: `the property ${JSON.stringify(blocked.name)}` };
     if (this.canFinish(this.start())) return "the model's vocabulary cannot spell an object";
-    return "the keys that it allows and requires do not fit minProperties and maxProperties";
+    const isClosed = this.shape.everyKey.some(({ value }) => value === UNLISTED);
+    const hint = isClosed ? "; list more keys, or pass strict: false" : "";
+    return `the keys that it allows and requires do not fit minProperties and maxProperties${hint}`;
   }
 
   term(): Term {

@@ -64,7 +64,7 @@ export function equalsRule(path: string, places: readonly Place[]): Rule {
   for (const place of places) {
     const { value } = place;
     const type = value === null ? "null" : typeof value;
-    if (type === "object") containers.push(containerRule(place));
+    if (type === "object" && !Object(value).toJSON?.call) containers.push(containerRule(place));
     else if (["null", "boolean", "number", "string"].includes(type)) {
       const text = type === "number" ? plain(numberAt(place)) : String(value);
       scalars.set(type, (scalars.get(type) ?? new Set<string>()).add(text));

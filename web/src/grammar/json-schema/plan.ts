@@ -16,13 +16,16 @@ export interface Value {
   term(): Term;
 }
 
+/** A reason, or the required value inside that is to blame. */
+export type Obstacle = string | { readonly value: Value; readonly name: string };
+
 /** How to write the values of one shape. */
 export interface Plan {
   /** As `Value.size`, from the present sizes of the values inside. */
   size(): number;
   term(): Term;
-  /** Why the size is infinite: a reason, or the value inside that is to blame. */
-  obstacle(): string | Value;
+  /** Why the size is infinite. */
+  obstacle(): Obstacle;
   /**
    * A plan that needs more than sizes can tell stays infinite until this finds it possible, from the values known to
    * be possible so far. True if it just did. On its last chance it may give up a keyword instead.

@@ -138,15 +138,15 @@ export class Planner {
 function explain(root: PlannedValue): WebConstrainError {
   const seen = new Set<Value>();
   let value = root;
+  let subject = "";
   let reason = "it requires itself without end; make the recursive part optional";
   while (!seen.has(value)) {
     seen.add(value);
     const obstacle = value.plans[0]?.obstacle() ?? contradiction(value.conjunction);
     if (typeof obstacle === "string") reason = obstacle;
-    else value = obstacle as PlannedValue;
+    else [value, subject] = [obstacle.value as PlannedValue, ` requires ${obstacle.name}, which`];
   }
   const { path } = value.conjunction;
-  const subject = value === root ? "" : ` needs a value for ${path || "the root"}, and that`;
   return new WebConstrainError("unsatisfiable", `The schema${subject} has no valid value: ${reason}.`, path);
 }
 

@@ -7,6 +7,7 @@ import { WordTrie } from "../chars/word-trie.ts";
 import { Lexeme } from "../lexeme.ts";
 import { frontOf, nextBytes, step, stepBytes } from "../step.ts";
 import { shortest, type Term, type Terms } from "../term.ts";
+import { ContainerTrie } from "./container-trie.ts";
 import { decimal, plain } from "./decimal.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -24,7 +25,7 @@ export class Taken {
     private readonly syntax: Syntax,
     private readonly strings?: WordTrie,
     private readonly unquoted?: WordTrie,
-    private readonly containers = syntax.terms.never,
+    private readonly containers?: ContainerTrie,
   ) {}
 
   static of(syntax: Syntax, strings: string[] = []): Taken {
@@ -37,7 +38,7 @@ export class Taken {
     this.recognizer ??= terms.alt([
       terms.seq(terms.bytes('"'), terms.lexeme(strings ? context.pool.takenSpeller.lexeme(strings) : null)),
       terms.lexeme(unquoted ? unquotedLexeme(unquoted, false, false) : null),
-      this.containers,
+      this.containers?.term ?? terms.never,
     ]);
     return this.recognizer;
   }
@@ -51,7 +52,7 @@ export class Taken {
     let { syntax, strings, unquoted, containers } = this;
     if (typeof value === "string") strings = withWord(strings, value);
     else if (typeof value === "object" && value)
-      containers = syntax.terms.merge([containers, this.exactly(value)]);
+      containers = (containers ?? new ContainerTrie(syntax)).with(value);
     else unquoted = withWord(unquoted, typeof value === "number" ? plain(decimal(value)) : String(value));
     return new Taken(syntax, strings, value === 0 ? withWord(unquoted, "-0") : unquoted, containers);
   }
@@ -71,31 +72,6 @@ export class Taken {
       }
     }
     return texts;
-  }
-
-  private exactly(value: unknown): Term {
-    const { terms, gap, comma, colon } = this.syntax;
-    if (typeof value !== "object" || !value) return Taken.of(this.syntax).with(value).term;
-    if (Array.isArray(value)) {
-      const items = value.flatMap((item) => [comma, this.exactly(item), gap]).slice(1);
-      return terms.seqOf([terms.bytes("["), gap, ...items, terms.bytes("]")]);
-    }
-    const members = Object.entries(value).map(([key, item]) =>
-      terms.lazy(() => terms.seqOf([this.exactly(key), colon, this.exactly(item), gap])),
-    );
-    const inAnyOrder = (left: Term[], separator: Term): Term => {
-      if (left.length === 0) return terms.bytes("}");
-      const rest = (member: Term) => left.filter((other) => other !== member);
-      const options = () =>
-        left.map((member) =>
-          terms.seq(
-            member,
-            terms.lazy(() => inAnyOrder(rest(member), comma)),
-          ),
-        );
-      return terms.seq(separator, terms.alt(options()));
-    };
-    return terms.seqOf([terms.bytes("{"), gap, inAnyOrder(members, terms.empty)]);
   }
 }
 

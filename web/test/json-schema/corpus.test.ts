@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { outcomeOf, readCases, readSchemas, score } from "../../conformance/corpus.ts";
+import { bytes } from "./support.ts";
+
+test.each(readCases(new URL("cases.jsonl", import.meta.url)))("$name", (group) => {
+  expect(outcomeOf(bytes, group)).toBe("passed");
+});
+
+// The schemas known to fail. A new failure fails the test, and so does a pass until it is struck from the list.
+const known = JSON.parse(readFileSync(new URL("known-failures.json", import.meta.url), "utf8"));
+
+describe("the corpus", () => {
+  test.for([
+    ["schemas.jsonl.gz", "schema"],
+    ["schemas.jsonl.gz", "any"],
+    ["json-schema-suite.jsonl.gz", "any"],
+  ])("%s, with keys in %s order", ([file, keyOrder], { skip }) => {
+    skip(!process.env.CORPUS, "set CORPUS to the folder that holds the corpus");
+    const { refused, rejectsValid, acceptsInvalid } = score(bytes, readSchemas(process.env.CORPUS, file), {
+      keyOrder,
+    });
+    expect(acceptsInvalid).toEqual([]);
+    expect({ refused, rejectsValid }).toEqual(known[file][keyOrder]);
+  });
+});
