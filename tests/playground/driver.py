@@ -4,12 +4,15 @@ from playwright.sync_api import expect
 
 MARKUP = "<img/src=x/onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
+# The sampler and the model's seed both come from Math.random.
+SEEDED = "{ let state = 7; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647; }"
 
 
 class Playground:
     def __init__(self, page):
         self.page = page
         self.errors = []
+        page.add_init_script(SEEDED)
         page.on("pageerror", lambda error: self.errors.append(error.stack))
 
     def __getitem__(self, selector):

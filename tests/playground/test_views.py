@@ -55,6 +55,9 @@ def test_the_random_sampler_ends_within_the_budget(playground):
     jsonschema.validate(json.loads(playground.finish()), schema)
     assert playground["#step-output .token"].count() <= 20
     assert playground["#step-output .budget"].count() > 0
+    first = playground["#step-output"].text_content()
+    playground.press("Again at random")
+    expect(playground["#step-output"]).not_to_have_text(first)
 
 
 def test_both_paths_are_named_and_allow_the_same_tokens(playground):

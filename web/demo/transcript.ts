@@ -1,6 +1,6 @@
 /** Shows generated text token by token, each marked with how it came to be chosen. */
 
-import { h } from "./dom.ts";
+import { type Child, h } from "./dom.ts";
 
 export interface ShownToken {
   id: number;
@@ -16,7 +16,16 @@ const EXPLANATIONS = {
 };
 
 export function tokenSpan({ id, text, kind }: ShownToken): HTMLElement {
-  return h("span", { class: `token ${kind}`, title: `#${id}${EXPLANATIONS[kind]}` }, text);
+  return h(
+    "span",
+    { class: `token ${kind}`, title: `#${id}${EXPLANATIONS[kind]}` },
+    ...withMarkedBreaks(text),
+  );
+}
+
+/** A run of blank lines would otherwise look like no output. The marks are styling, so they are not copied. */
+export function withMarkedBreaks(text: string): Child[] {
+  return text.split(/(\n)/).map((part) => (part === "\n" ? h("span", { class: "break" }, part) : part));
 }
 
 /** Follows the end of the text, unless the reader has scrolled away from it. */

@@ -4,7 +4,7 @@ import type { Bundle } from "../../src/index.ts";
 import { build, type Draft } from "../constraint.ts";
 import { figures, fill, h, setStatus, type Tone } from "../dom.ts";
 import { count, duration } from "../format.ts";
-import { keepingUp, tokenSpan } from "../transcript.ts";
+import { keepingUp, tokenSpan, withMarkedBreaks } from "../transcript.ts";
 import type { Outcome, Progress, Side } from "./protocol.ts";
 
 const TITLES = { ours: "webconstrain", stock: "Stock web-llm" };
@@ -36,7 +36,7 @@ export class Answer {
 
   add(progress: Progress): void {
     keepingUp(this.transcript, () => {
-      if (progress.kind === "text") this.transcript.append(progress.text);
+      if (progress.kind === "text") this.transcript.append(h("span", {}, ...withMarkedBreaks(progress.text)));
       if (progress.kind !== "token") return;
       this.transcript.append(tokenSpan(progress.token));
       this.tally[progress.token.kind]++;
@@ -49,6 +49,7 @@ export class Answer {
     draft: Draft,
     bundle: Bundle,
   ): void {
+    this.transcript.scrollTop = 0;
     if (ending === "abort") this.say("warn", "Stopped");
     else if (isValid(text, draft, bundle)) this.say("good", "Valid");
     else this.say("bad", ending === "length" ? "Invalid: cut off" : "Invalid");

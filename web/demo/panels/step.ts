@@ -57,6 +57,7 @@ function begin(): void {
 }
 
 async function sample(toTheEnd: boolean): Promise<void> {
+  if (walk?.done) settings.set({ tokens: [] });
   const started = walk;
   let tokens = settings.value.tokens;
   // Any other change, such as Reset, ends the run.
@@ -96,7 +97,9 @@ function render(): void {
 function showAllowed(allowed?: Allowed): void {
   const { bundle } = session.value;
   const ids = allowed?.ids ?? [];
-  for (const id of ["finish", "random"]) setEnabled(byId(id), Boolean(allowed));
+  setEnabled(byId("random"), Boolean(allowed));
+  setEnabled(byId("finish"), Boolean(walk));
+  fill(byId("finish"), walk?.done ? "Again at random" : "Finish at random");
   list.show(walk?.grammar.bundle, ids);
   drawMask(byId("mask-map"), ids, bundle?.vocabSize ?? 1);
   fill(
