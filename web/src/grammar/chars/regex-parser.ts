@@ -1,0 +1,202 @@
+/** Parses ECMAScript patterns, on code points: by the grammar of the `u` or `v` flag, or by the older one. */
+
+export type CharsNode =
+  | { kind: "range"; first: number; last: number }
+  /** The dot, or the letter of `\d`, `\s`, `\w`, `\p` or their capitals. */
+  | { kind: "named"; letter: string; property?: string }
+  | { kind: "class"; negate: boolean; operator: string; members: CharsNode[] }
+  | Refused;
+
+/** Valid, but beyond what an automaton enforces. */
+type Refused = { kind: "refused"; what: string; raw: string };
+
+export type PatternNode =
+  | { kind: "chars"; chars: CharsNode; raw: string }
+  /** `^`, `$`, `\b` or `\B`. */
+  | { kind: "anchor"; sign: string }
+  /** `look` is "=" or "!" for a lookahead. `on` and `off` are the letters of modifiers. */
+  | { kind: "group"; options: PatternNode[][]; look?: string; on?: string; off?: string }
+  | { kind: "repeat"; body: PatternNode; min: number; max: number }
+  | Refused;
+
+const QUANTIFIER = /(?:([*+?])|\{(\d+)(?:,(\d*))?\})\??/y;
+const GROUP_OPENING = /\((?:\?(?:(<?[=!])|([ims]*)(?:-([ims]*))?:|<([^>]*)>))?/y;
+/** Finds the groups that capture, and passes over escapes and classes. */
+const CAPTURES = /\\.|\[(?:\\.|[^\]\\])*|\((?!\?)|\(\?<(?![=!])/gs;
+const IDENTIFIER = /^[$_\p{IDS}](?:[$\p{IDC}]|\u200c|\u200d)*$/u;
+
+/**
+ * `mode` is "u", "v", or "" for the older grammar. Throws a `SyntaxError` with the reason and the place. Only a
+ * RegExp can carry the `v` flag, so its classes are known to be valid.
+ */
+export function parsePattern(source: string, mode: string): PatternNode[][] {
+  const captures = source.match(CAPTURES)?.filter((found) => found[0] === "(") ?? [];
+  const hasNames = mode !== "" || captures.includes("(?<");
+  /** Where each name was last defined, and where each is referred to. */
+  const names = new Map<string, number>();
+  const references = new Map<string, number>();
+  /** For each open choice, the span of its earlier alternatives. */
+  const earlier: [from: number, to: number][] = [];
+  let offset = 0;
+
+  function fail(reason: string, at = offset): never {
+    throw new SyntaxError(`${reason} at character ${at + 1}`);
+  }
+
+  function take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = offset;
+    const match = pattern.exec(source);
+    if (match) offset = pattern.lastIndex;
+    return match;
+  }
+
+  const refused = (what: string, start: number): Refused => ({
+    kind: "refused",
+    what,
+    raw: source.slice(start, offset),
+  });
+  const single = (codePoint: number): CharsNode => ({ kind: "range", first: codePoint, last: codePoint });
+  const hex = (digits: string) => Number.parseInt(digits, 16);
+
+  function choice(): PatternNode[][] {
+    const span: [number, number] = [offset, offset];
+    const options: PatternNode[][] = [];
+    earlier.push(span);
+    do {
+      span[1] = offset;
+      const parts: PatternNode[] = [];
+      while (offset < source.length && !"|)".includes(source[offset])) parts.push(term());
+      options.push(parts);
+    } while (take(/\|/y));
+    earlier.pop();
+    return options;
+  }
+
+  function term(): PatternNode {
+    const start = offset;
+    if (take(QUANTIFIER)) fail("Nothing to repeat", start);
+    const anchor = take(/[$^]|\\[bB]/y);
+    if (anchor) return { kind: "anchor", sign: anchor[0] };
+    const opening = take(GROUP_OPENING);
+    const body = opening ? group(opening, start) : atom(start);
+    const look = opening?.[1];
+    const bounds = look && (mode || look[0] === "<") ? null : take(QUANTIFIER);
+    if (!bounds) return body;
+    const [, sign, least = sign === "+" ? 1 : 0, most = sign === "?" ? 1 : sign ? "" : least] = bounds;
+    const [min, max] = [Number(least), most === "" ? Infinity : Number(most)];
+    if (min > max) fail("Counts out of order", bounds.index);
+    return { kind: "repeat", body, min, max };
+  }
+
+  function group([opening, look, on, off, name]: RegExpExecArray, start: number): PatternNode {
+    const isUnknown = opening === "(" && source[offset] === "?";
+    if (isUnknown || opening === "(?-:" || /(.).*\1/.test(`${on ?? ""}${off ?? ""}`))
+      fail("Invalid group", start);
+    if (name !== undefined) {
+      const key = groupName(name, start);
+      const previous = names.get(key);
+      if (previous !== undefined && !earlier.some(([from, to]) => from <= previous && previous < to)) {
+        fail("Duplicate group name", start);
+      }
+      names.set(key, start);
+    }
+    const options = choice();
+    if (!take(/\)/y)) fail("Unterminated group", start);
+    return look?.[0] === "<" ? refused("a lookbehind", start) : { kind: "group", options, look, on, off };
+  }
+
+  function groupName(written: string, start: number): string {
+    const name = written.replace(/\\u(?:([\da-fA-F]{4})|\{0*([\da-fA-F]{1,5})\})/g, (_, unit, codePoint) =>
+      String.fromCodePoint(hex(unit ?? codePoint)),
+    );
+    return IDENTIFIER.test(name) ? name : fail("Invalid group name", start);
+  }
+
+  function atom(start: number): PatternNode {
+    const number = take(/\\([1-9]\d*)/y);
+    const named = !number && hasNames && take(/\\k<([^>]*)>/y);
+    if (named) references.set(groupName(named[1], start), start);
+    if (named || (number && Number(number[1]) <= captures.length)) return refused("a backreference", start);
+    offset = start;
+    if (mode && take(/[\]{}]/y)) fail("Lone bracket", start);
+    const chars: CharsNode = take(/\./y)
+      ? { kind: "named", letter: "." }
+      : take(/\[/y)
+        ? charClass()
+        : char(false);
+    return { kind: "chars", chars, raw: source.slice(start, offset) };
+  }
+
+  function charClass(): CharsNode {
+    const start = offset - 1;
+    const negate = take(/\^/y) !== null;
+    const members: CharsNode[] = [];
+    let operator = "";
+    while (!take(/\]/y)) {
+      if (offset === source.length) fail("Unterminated class", start);
+      if (mode === "v") operator = take(/&&|--/y)?.[0] ?? operator;
+      const at = offset;
+      const low = mode === "v" && take(/\[/y) ? charClass() : char(true);
+      const high = take(mode === "v" ? /-(?!-)/y : /-(?=[^\]])/y) && char(true);
+      if (!high) members.push(low);
+      else if (low.kind === "range" && high.kind === "range") {
+        if (low.first > high.last) fail("Range out of order", at);
+        members.push({ ...low, last: high.last });
+      } else if (mode) fail("Invalid range", at);
+      else members.push(low, single(0x2d), high);
+    }
+    return { kind: "class", negate, operator, members };
+  }
+
+  /** One character, or an escape that stands for a set of them. */
+  function char(inClass: boolean): CharsNode {
+    const start = offset;
+    const plain = take(/[^\\]/uy);
+    if (plain) return single(plain[0].codePointAt(0) as number);
+    const set = take(/\\([dsw])/iy) ?? (mode ? take(/\\(p)\{([\w=]*)\}/iy) : null);
+    if (set) {
+      const [raw, letter, property] = set;
+      if (isValid(raw)) return { kind: "named", letter, property };
+      return mode === "v" ? refused("a property of strings", start) : fail("Invalid property name", start);
+    }
+    if (mode === "v" && take(/\\q\{(?:\\.|[^\\}])*\}/sy)) return refused("a class of strings", start);
+    return single(escapedChar(inClass) ?? fail("Invalid escape", start));
+  }
+
+  function escapedChar(inClass: boolean): number | undefined {
+    const letter = take(/\\([btnvfr])/y);
+    if (letter) return 8 + "btnvfr".indexOf(letter[1]);
+    const control = take(inClass && !mode ? /\\c(\w)/y : /\\c([a-zA-Z])/y);
+    if (control) return control[1].charCodeAt(0) % 32;
+    const octal = take(mode ? /\\(0)(?!\d)/y : /\\([0-3][0-7]{0,2}|[4-7][0-7]?)/y);
+    if (octal) return Number.parseInt(octal[1], 8);
+    // Classes of the older grammar list ranges of surrogates side by side, and those are no pairs.
+    const pair = (mode || !inClass) && take(/\\u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})/y);
+    if (pair) return String.fromCharCode(hex(pair[1]), hex(pair[2])).codePointAt(0);
+    const digits =
+      take(/\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4}))/y) ??
+      (mode ? take(/\\u\{0*((?:10|[\da-fA-F])?[\da-fA-F]{1,4})\}/y) : null);
+    if (digits) return hex(digits[1] ?? digits[2]);
+    if (!mode && take(/\\(?=c)/y)) return 0x5c;
+    const escaped = take(/\\(.)/suy)?.[1] ?? "";
+    const isAllowed =
+      mode === "u"
+        ? /[$(-+./?[-^{-}]/.test(escaped) || (inClass && escaped === "-")
+        : !hasNames || escaped !== "k";
+    return isAllowed ? escaped.codePointAt(0) : undefined;
+  }
+
+  const options = choice();
+  if (offset < source.length) fail("Unmatched )");
+  for (const [name, at] of references) if (!names.has(name)) fail("Unknown group name", at);
+  return options;
+}
+
+/** The host knows the names of Unicode's properties, and is what supplies their members. */
+function isValid(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source, "u"));
+  } catch {
+    return false;
+  }
+}
