@@ -5,7 +5,7 @@ import { CharAutomaton } from "./chars/automaton.ts";
 import type { CharExpr } from "./chars/char-expr.ts";
 import { ALL_CHARS, type CharSet, has, hasRange, subtract } from "./chars/char-set.ts";
 import type { Lexeme } from "./lexeme.ts";
-import { LIMITS } from "./limits.ts";
+import { LIMITS, StateCounter } from "./limits.ts";
 import { NEEDS_ESCAPE, Speller } from "./speller.ts";
 
 export interface ControlToken {
@@ -44,26 +44,33 @@ export class LexemePool {
   readonly numbers = new Map<string, Lexeme | null>();
   /** Parsed patterns, by source. */
   readonly patterns = new Map<string, CharExpr>();
+  private readonly lexemeCounter = new StateCounter();
 
   constructor(readonly alphabet: Alphabet) {
     const raw = alphabet.chars;
     const canEscape = hasRange(raw, 0x20, 0x7e);
     this.text = new CharAutomaton(raw);
     this.strings = new CharAutomaton(canEscape ? ALL_CHARS : subtract(raw, NEEDS_ESCAPE));
-    this.textSpeller = new Speller({ raw, quoted: false, escapes: "none" });
-    this.stringSpeller = new Speller({ raw, quoted: true, escapes: canEscape ? "all" : "none" });
+    this.textSpeller = new Speller({ raw, quoted: false, escapes: "none" }, this.lexemeCounter);
+    this.stringSpeller = new Speller(
+      { raw, quoted: true, escapes: canEscape ? "all" : "none" },
+      this.lexemeCounter,
+    );
     this.wordSpeller = new Speller({ raw, quoted: true, escapes: canEscape ? "canonical" : "none" });
     this.takenSpeller = new Speller({ raw: ALL_CHARS, quoted: true, escapes: "all" });
   }
 
   get isFull(): boolean {
-    const lexemes = this.textSpeller.size + this.stringSpeller.size + this.numbers.size;
+    const lexemes = this.lexemeCounter.count + this.numbers.size;
     return lexemes + (this.text.size + this.strings.size) / 4 > POOL_STATES;
   }
 
   /** So near the limit that its grammars had better move to a new pool. */
   get isWorn(): boolean {
-    return Math.max(this.text.size, this.strings.size, this.numbers.size) > LIMITS.patternStates / 2;
+    return (
+      Math.max(this.lexemeCounter.count, this.text.size, this.strings.size, this.numbers.size) >
+      LIMITS.patternStates / 2
+    );
   }
 
   canSpell(text: string): boolean {

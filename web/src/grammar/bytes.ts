@@ -12,7 +12,9 @@ export function utf8(text: string): ByteString {
 }
 
 export function fromBytes(bytes: ByteString): Uint8Array {
-  return Uint8Array.from(bytes, (char) => char.charCodeAt(0));
+  const array = new Uint8Array(bytes.length);
+  for (let index = 0; index < array.length; index++) array[index] = bytes.charCodeAt(index);
+  return array;
 }
 
 /** False if the text holds half a surrogate pair, which UTF-8 cannot spell. */

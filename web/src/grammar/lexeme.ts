@@ -21,9 +21,15 @@ export interface TextPosition {
   lexemeFor(state: CharState): Lexeme;
 }
 
+/** Never written. */
+const NO_TABLE: (Lexeme | null | undefined)[] = new Array(256);
+
 // One final class, with the differences in `rule`, keeps the trie walk monomorphic.
 export class Lexeme {
-  private readonly table: (Lexeme | null | undefined)[];
+  private table = NO_TABLE;
+  /** Most lexemes only ever read one symbol, and need no table. */
+  private firstSymbol = -1;
+  private firstTarget: Lexeme | null = null;
   private witness: ByteString | undefined = undefined;
 
   /** No symbol outside `low` to `high` has a transition. */
@@ -33,15 +39,22 @@ export class Lexeme {
     readonly high: number,
     private readonly rule: LexemeRule,
     readonly text: TextPosition | null = null,
-  ) {
-    this.table = new Array(Math.max(high - low + 1, 0));
-  }
+  ) {}
 
   step(symbol: number): Lexeme | null {
     if (symbol < this.low || symbol > this.high) return null;
-    let next = this.table[symbol - this.low];
-    if (next === undefined) {
-      next = this.rule.next(symbol);
+    const next = this.table[symbol - this.low];
+    if (next !== undefined) return next;
+    return symbol === this.firstSymbol && this.table === NO_TABLE ? this.firstTarget : this.learn(symbol);
+  }
+
+  private learn(symbol: number): Lexeme | null {
+    const next = symbol === this.firstSymbol ? this.firstTarget : this.rule.next(symbol);
+    if (this.firstSymbol < 0) {
+      this.firstSymbol = symbol;
+      this.firstTarget = next;
+    } else {
+      if (this.table === NO_TABLE) this.table = new Array(this.high - this.low + 1);
       this.table[symbol - this.low] = next;
     }
     return next;

@@ -13,6 +13,7 @@ import {
   union,
 } from "./chars/char-set.ts";
 import { FINISHED, Lexeme } from "./lexeme.ts";
+import type { StateCounter } from "./limits.ts";
 
 export const NEEDS_ESCAPE: CharSet = union(charRange(0, 0x1f), charsOf('"\\'));
 
@@ -39,10 +40,12 @@ export class Speller {
   private readonly tails = new WeakMap<CharState, Lexeme[]>();
   private readonly raw: CharSet;
   private readonly lexemeFor = (state: CharState) => this.lexeme(state);
-  /** How many lexemes were made, as a measure of memory. */
-  size = 0;
 
-  constructor(private readonly spelling: Spelling) {
+  /** `counter` is for lexemes that the pool keeps alive. Those of a word trie go with the trie. */
+  constructor(
+    private readonly spelling: Spelling,
+    private readonly counter?: StateCounter,
+  ) {
     this.raw = spelling.quoted ? subtract(spelling.raw, NEEDS_ESCAPE) : spelling.raw;
   }
 
@@ -92,7 +95,7 @@ export class Speller {
       return this.utf8Tail(narrow(edges, intersect(range, this.raw)), first, tail);
     };
     const shortest = () => this.spell(state.shortest()) + (quoted ? '"' : "");
-    this.size++;
+    this.counter?.add();
     return new Lexeme(
       !quoted && state.accepting,
       low,
@@ -119,7 +122,7 @@ export class Speller {
       edges
         .map((edge) => restOf(String.fromCodePoint(edge.chars[0])) + this.lexeme(edge.target).shortest)
         .reduce((best, text) => (text.length < best.length ? text : best));
-    this.size++;
+    this.counter?.add();
     return new Lexeme(false, low, high, { next, shortest });
   }
 
@@ -148,7 +151,7 @@ export class Speller {
       const next = () => this.anyTail(target, remaining - 1);
       tails[remaining] = new Lexeme(false, 0x80, 0xbf, { next, shortest: () => `\x80${next().shortest}` });
       this.tails.set(target, tails);
-      this.size++;
+      this.counter?.add();
     }
     return tails[remaining];
   }

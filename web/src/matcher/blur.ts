@@ -23,6 +23,9 @@ export interface Blurred {
 }
 
 export class Blur {
+  /** Where the rest of some taken values was found to concern no token. Most of them outlast a new value. */
+  private readonly harmless = new WeakMap<Term, { node: number; value: Term }>();
+
   constructor(
     private readonly vocabulary: Vocabulary,
     private readonly terms: Terms,
@@ -88,6 +91,9 @@ export class Blur {
       const value = step(terms, valueBefore, trie.byte[node]);
       const watched = value === terms.never ? value : step(terms, watchedBefore, trie.byte[node]);
       if (watched === terms.never) return;
+      const known = forBudget ? undefined : this.harmless.get(watched);
+      if (known?.node === node && known.value === value) return;
+      const reported = ids.length;
       if (!hasUnused(terms, value, watched)) return report(node, true);
       if (forBudget && !(value.node.kind === "lexeme" && isShortestUnused(terms, value, watched)))
         report(node, false);
@@ -98,6 +104,8 @@ export class Blur {
         }
       }
       below(node, value, watched);
+      if (ids.length === reported && trie.subtreeEnd[node] > node + 1)
+        this.harmless.set(watched, { node, value });
     };
     const below = (node: number, value: Term, watched: Term) => {
       if (trie.subtreeEnd[node] === node + 1) return;

@@ -166,8 +166,16 @@ export class Engine {
       for (const id of doubt.suspects) ids.push(id);
     }
     const admitted: { id: number; next: Term }[] = [];
+    if (ids.length === 0) return admitted;
+    // A capture's steps are not memoised, and these tokens mostly share their first bytes.
+    const { parent, byte, nodeOf } = this.vocabulary.trie;
+    const states = new Map([[ROOT, state]]);
+    const stateAt = (node: number): Term => {
+      if (!states.has(node)) states.set(node, step(this.terms, stateAt(parent[node]), byte[node]));
+      return states.get(node) as Term;
+    };
     for (const id of ids) {
-      const next = this.after(state, id);
+      const next = stateAt(nodeOf[id]);
       if (next === this.terms.never) clearBit(bits, id);
       else {
         setBit(bits, id);

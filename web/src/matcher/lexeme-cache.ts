@@ -53,10 +53,10 @@ export class LexemeCache {
     return this.builtIndex;
   }
 
-  /** A string that is far from its length limit shares the entry of one that has none. */
-  twinOf(lexeme: Lexeme): Lexeme {
+  /** A string that is far from its length limits shares the entry of one that has none. */
+  twinOf(lexeme: Lexeme, anyShortest: boolean): Lexeme {
     const { text } = lexeme;
-    const twin = text?.state.twinWithin?.(this.trie.maxTokenLength + 1);
+    const twin = text?.state.twinWithin?.(this.trie.maxTokenLength + 1, anyShortest);
     return text && twin && twin !== text.state ? text.lexemeFor(twin) : lexeme;
   }
 

@@ -1,5 +1,6 @@
 /** Finds a large family of tokens that a text state is sure to admit, so that they need no walk. */
 
+import { ROOT } from "../bundle/token-trie.ts";
 import type { CharEdge, CharState } from "../grammar/chars/automaton.ts";
 import { ALL_CHARS, type CharSet, subtract } from "../grammar/chars/char-set.ts";
 import { IRREGULAR, LOWER, PLAIN, type TokenFamily, type TokenGroups } from "./token-groups.ts";
@@ -58,9 +59,12 @@ export class RunFinder {
         seen.add(target);
       }
 
-      if (level.length === 0) return { groups, maxChars: Infinity, isExact: true, states: [...seen] };
+      if (level.length === 0 || length >= index.subtreeChars[ROOT])
+        return { groups, maxChars: Infinity, isExact: true, states: [...seen] };
+      // A plain counter is cheap to follow to its end.
+      if (seen.size === length + 1 && !isLast) continue;
       if (seen.size > MAX_STATES && !isNarrow) return null;
-      if (isLast || length === MAX_SEARCHED_CHARS || seen.size > MAX_STATES) {
+      if (isLast || length >= MAX_SEARCHED_CHARS || seen.size > MAX_STATES) {
         const goesOn = (state: CharState) =>
           state.edges().some(({ chars }) => index.touchedBy(chars) & groups);
         return {

@@ -110,7 +110,7 @@ export class Threads {
       return this.build(exact, tail, null, ignoresDoubt, measured);
     }
     const { lexemes } = this.vocabulary;
-    const lexeme = lexemes.twinOf(exact);
+    const lexeme = lexemes.twinOf(exact, !measured);
     const key = this.terms.seq(this.terms.lexeme(lexeme), tail);
     const known = this.cache.get(key);
     if (known?.ignoresDoubt === ignoresDoubt && (!measured || known.longestEnding >= 0)) return known;

@@ -63,14 +63,19 @@ export function wideLexemes(grammar: Grammar): WideLexeme[] {
   return lexemes;
 }
 
+/** No token can tell a state from its twin, and it is the twin that the matcher looks up. */
+function twinOf(state: CharState, { trie }: Vocabulary): CharState {
+  return state.twinWithin?.(trie.maxTokenLength + 1) ?? state;
+}
+
 /** Breadth first. A state too costly to expand ends the search: decoding reports that, if it ever gets there. */
-function reachable(start: CharState, limit: number, { trie }: Vocabulary): CharState[] {
-  const found = new Set([start.twinWithin?.(trie.maxTokenLength + 1) ?? start]);
+function reachable(start: CharState, limit: number, vocabulary: Vocabulary): CharState[] {
+  const found = new Set([twinOf(start, vocabulary)]);
   const expanded: CharState[] = [];
   try {
     for (const state of found) {
       if (expanded.length === limit) break;
-      for (const { target } of state.edges()) found.add(target);
+      for (const { target } of state.edges()) found.add(twinOf(target, vocabulary));
       expanded.push(state);
     }
   } catch (error) {
@@ -90,7 +95,7 @@ function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary)
   // The verdicts cover every plain token, and all that they end in is in the table.
   const run = { ...PLAIN_TOKENS, isExact: true, states };
   return {
-    table: tabulate(states),
+    table: tabulate(states, vocabulary),
     states: wanted,
     fill(state, bits) {
       const lexeme = speller.lexeme(states[state]);
@@ -115,7 +120,7 @@ function size(chars: CharSet): number {
   return chars.reduce((sum, boundary, index) => sum + (index % 2 ? boundary : -boundary), 0);
 }
 
-function tabulate(states: CharState[]): CharTable {
+function tabulate(states: CharState[], vocabulary: Vocabulary): CharTable {
   const sets = [...new Set(states.flatMap((state) => state.edges().map((edge) => edge.chars)))];
   const rangeStarts = Uint32Array.from(new Set([0, ...sets.flat()])).sort();
   // Ranges that no set tells apart are one class.
@@ -137,7 +142,7 @@ function tabulate(states: CharState[]): CharTable {
   for (const [index, state] of states.entries()) {
     for (const { chars, target } of state.edges()) {
       for (const charClass of classesOfSet.get(chars) ?? []) {
-        transitions[index * classCount + charClass] = numbers.get(target) ?? UNKNOWN;
+        transitions[index * classCount + charClass] = numbers.get(twinOf(target, vocabulary)) ?? UNKNOWN;
       }
     }
   }

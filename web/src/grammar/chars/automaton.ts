@@ -16,8 +16,11 @@ export interface CharState {
   /** Disjoint. */
   edges(): readonly CharEdge[];
   shortest(): string;
-  /** A more widely shared state that admits the same texts of up to `length` characters. */
-  twinWithin?(length: number): CharState;
+  /**
+   * A more widely shared state that admits the same texts of under `length` characters. Unless `anyShortest`, they
+   * also have the same shortest completions.
+   */
+  twinWithin?(length: number, anyShortest?: boolean): CharState;
 }
 
 interface Completion {
@@ -128,13 +131,19 @@ export class CharAutomaton {
         });
         return edges;
       },
-      twinWithin: (length) =>
-        node.expr === this.exprs.anyText && max >= length
-          ? (this.state(node, min, Infinity) ?? state)
-          : state,
+      twinWithin: (length, anyShortest) => {
+        if (max < length || (max === Infinity && min <= length) || !this.isSteady(node)) return state;
+        return this.state(node, anyShortest ? Math.min(min, length) : min, Infinity) ?? state;
+      },
     };
     node.states.set(key, state);
     return state;
+  }
+
+  /** Every character that can be read leads back to the node, so only the length bounds tell its states apart. */
+  private isSteady(node: Node): boolean {
+    this.exprs.resetWork();
+    return node.expr === this.exprs.anyText || this.edgesOf(node).every(({ target }) => target === node);
   }
 
   /** The completion that needs no search, null for none at all, or undefined. */

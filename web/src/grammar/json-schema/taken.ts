@@ -88,13 +88,21 @@ function* variations(terms: Terms, start: Term, text: ByteString): Generator<Byt
   }
 }
 
+/** Tries share all but one path with the one before, and so do their lexemes. */
+const unquotedLexemes = new WeakMap<CharState, Lexeme[]>();
+
 /** The words of `state`, each also with zeros after its point. `equal` says that the text so far is one of those. */
 function unquotedLexeme(state: CharState | undefined, inFraction: boolean, equal: boolean): Lexeme {
+  const variants = (state && unquotedLexemes.get(state)) ?? [];
+  const variant = 2 * Number(inFraction) + Number(equal);
+  if (variants[variant]) return variants[variant];
+  if (state) unquotedLexemes.set(state, variants);
   const next = (byte: number) => {
     const target = state?.edges().find(({ chars }) => chars[0] === byte)?.target;
     const isPadding = equal && byte === (inFraction ? 0x30 : 0x2e);
     if (!target && !isPadding) return null;
     return unquotedLexeme(target, inFraction || byte === 0x2e, isPadding || !!target?.accepting);
   };
-  return new Lexeme(equal, 0x2d, 0x7a, { next, shortest: () => state?.shortest() ?? "" });
+  variants[variant] = new Lexeme(equal, 0x2d, 0x7a, { next, shortest: () => state?.shortest() ?? "" });
+  return variants[variant];
 }
