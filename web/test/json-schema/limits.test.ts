@@ -33,6 +33,11 @@ test.each([
   expectLanguage(schema, json(valid), json(invalid));
 });
 
+test("a case that only a huge value could meet is left out", () => {
+  const oneOf = [{ maxLength: 2 ** 31, pattern: "^a" }, { pattern: "b$" }];
+  expectLanguage({ type: "string", oneOf }, '"a" | "b"', '"ab"');
+});
+
 const loop = [];
 loop.push(loop);
 
@@ -44,8 +49,8 @@ test.each([
   ["a constant that doubles", { const: nest(40, (half) => [half, half], 1) }],
   ["a shortest output that doubles", nest(60, (items) => ({ type: "array", minItems: 2, items }))],
   ["minLength", { type: "string", minLength: 1e12 }],
-  ["unique items", { uniqueItems: true, minItems: 1e6 }],
-  ["extra keys", { minProperties: 1e6 }],
+  ["unique items", { type: "array", uniqueItems: true, minItems: 1e6 }],
+  ["extra keys", { type: "object", minProperties: 1e6 }],
   ["digits", '{"minimum":1e-99999999}'],
   [
     "cases",

@@ -2,7 +2,6 @@
 
 import type { ByteString } from "../bytes.ts";
 import { Capture } from "../capture.ts";
-import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
 import { ItemHistory, type Sample, sampleOf } from "./item-history.ts";
 import { type Obstacle, type Plan, type Site, smallest, type Value } from "./plan.ts";
@@ -64,9 +63,6 @@ export class ArrayPlan implements Plan {
     const isPlainTally = tallies.length === 1 && tallies[0].max === Infinity && shape.prefix.length === 0;
     if (tallies.length > 0 && !isPlainTally)
       this.refuseUnique("maxContains, several contains, or a tuple with contains");
-    if (this.isUnique && shape.min > LIMITS.distinctValues) {
-      throw limitError(`minItems asks for over ${LIMITS.distinctValues} unique items`, path);
-    }
     this.lacksValues = this.isUnique && shape.min > 1;
     this.choices = [...shape.prefix, shape.rest].map((rules, position) => {
       let cases: { rules: readonly Rule[]; hits: number }[] = [{ rules, hits: 0 }];

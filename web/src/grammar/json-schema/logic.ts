@@ -29,12 +29,14 @@ interface Answer {
 const PROBE_DEPTH = 12;
 /** The cases that one negation keeps. Each is a thread of the parser. */
 const NEGATION_CASES = 48;
+const SPLITS_PER_HALVING = 500;
 
 export class Logic {
   private readonly byKey = new Map<string, Conjunction>();
   private readonly byList = new WeakMap<readonly Rule[], Conjunction>();
   private readonly answers = new Map<Shape, Map<Rule, Answer>>();
   private work = 0;
+  private splits = 0;
   private losses = 0;
   private depth = 0;
 
@@ -194,10 +196,13 @@ export class Logic {
   private excludeAll(start: Shape[], rules: readonly Rule[], owner: Rule): Shape[] {
     let shapes = start;
     for (const rule of rules) {
-      // A schema that is using up its allowance gets fewer cases, which is better than being refused.
-      const most = Math.max(start.length, NEGATION_CASES >> Math.floor((16 * this.work) / LIMITS.schemaWork));
+      // A schema that keeps splitting gets fewer cases, which is better than being slow or refused.
+      const most = Math.max(start.length, NEGATION_CASES >> Math.min(this.splits / SPLITS_PER_HALVING, 4));
       shapes = this.restrictEach(shapes, rule.negation);
-      if (shapes.length > start.length) shapes = this.withoutRedundant(shapes);
+      if (shapes.length > start.length && !isScalar(shapes[0])) {
+        shapes = this.withoutRedundant(shapes);
+        this.splits += shapes.length;
+      }
       if (shapes.length > most && !isScalar(shapes[0])) {
         this.narrow(
           owner.path,

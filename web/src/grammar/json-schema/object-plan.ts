@@ -2,7 +2,6 @@
 
 import type { ByteString } from "../bytes.ts";
 import { Capture } from "../capture.ts";
-import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
 import type { Obstacle, Plan, Site, Value } from "./plan.ts";
@@ -71,9 +70,6 @@ export class ObjectPlan implements Plan {
       value: site.child(rules),
     }));
     const spares = Math.max(shape.min - bitCount(this.required), 0);
-    if (spares > LIMITS.distinctValues && this.regions.length > 0) {
-      throw limitError(`minProperties asks for over ${LIMITS.distinctValues} extra keys`, site.path);
-    }
     for (const { keys, value } of this.regions) {
       for (const text of this.declared.fresh(keys, spares))
         this.addSlot(valueOfText(text) as string, value, "spare");

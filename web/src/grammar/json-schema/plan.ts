@@ -43,6 +43,13 @@ export interface Site {
   child(rules: readonly Rule[], isCompared?: boolean): Value;
 }
 
+/** Stands for values past a limit. They are left out, since a negation can ask for them where nobody wants them. */
+export const OVERSIZED: Plan = {
+  size: () => Number.MAX_VALUE,
+  term: () => undefined as never,
+  obstacle: () => "it is too large",
+};
+
 export function smallest<T>(options: Iterable<T>, sizeOf: (option: T) => number): T | undefined {
   let best: T | undefined;
   let bestSize = Infinity;

@@ -8,20 +8,29 @@ import { ArrayPlan } from "./array-plan.ts";
 import type { Conjunction, Logic } from "./logic.ts";
 import { objectCases, UNLISTED } from "./object-cases.ts";
 import { ObjectPlan } from "./object-plan.ts";
-import { type Plan, type Site, smallest, type Value } from "./plan.ts";
+import { OVERSIZED, type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
 import { scalarPlan } from "./scalar-plan.ts";
-import { isScalar } from "./shapes.ts";
+import type { Shape } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
 
-/** Keeps a size that only overflows from passing for an infinite one. */
-const HUGE = 1e15;
+const TOO_LARGE = `needs more than ${LIMITS.shortestOutput} bytes, or more than ${LIMITS.distinctValues} unique items or optional keys`;
+
+function isOversized(shape: Shape): boolean {
+  if (shape.type === "object") {
+    const required = [...shape.members.values()].filter((member) => member.required);
+    return shape.min - required.length > LIMITS.distinctValues;
+  }
+  if (shape.type === "array" && shape.unique !== undefined) return shape.min > LIMITS.distinctValues;
+  return "min" in shape && shape.min > LIMITS.shortestOutput;
+}
 
 class PlannedValue implements Value {
   size = Infinity;
   plans: Plan[] = [];
   /** The size of each plan. */
   sizes: number[] = [];
+  hasOversizedPlan = false;
   built: Term | undefined;
   readonly parents = new Set<PlannedValue>();
 
@@ -72,6 +81,9 @@ export class Planner {
     do this.settleSizes(innerFirst);
     while (confirm(false) || confirm(true));
     if (root.size === Infinity) throw explain(root);
+    for (const { conjunction } of this.values.filter((value) => value.hasOversizedPlan)) {
+      this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
+    }
     return root.term();
   }
 
@@ -104,13 +116,12 @@ export class Planner {
     const shapes = logic.shapesOf(conjunction);
     const objects = shapes.filter((shape) => shape.type === "object");
     logic.spend(10 * shapes.length);
-    for (const shape of objects.length > 0 ? objectCases(objects, site, options.strict) : []) {
-      value.plans.push(new ObjectPlan(shape, site, options.keyOrder === "schema"));
-    }
-    for (const shape of shapes) {
-      if (shape.type === "array") value.plans.push(new ArrayPlan(shape, site));
-      else if (isScalar(shape)) value.plans.push(scalarPlan(shape, site));
-    }
+    const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
+    value.plans = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
+      if (isOversized(shape)) return OVERSIZED;
+      if (shape.type === "object") return new ObjectPlan(shape, site, options.keyOrder === "schema");
+      return shape.type === "array" ? new ArrayPlan(shape, site) : scalarPlan(shape, site);
+    });
   }
 
   /** The least fixed point: every size starts infinite, and falls until none changes. */
@@ -120,17 +131,13 @@ export class Planner {
     for (const value of stale) {
       stale.delete(value);
       this.logic.spend(value.plans.length);
-      value.sizes = value.plans
-        .map((plan) => plan.size())
-        .map((size) => (size < Infinity ? Math.min(size, HUGE) : size));
+      const sizes = value.plans.map((plan) => plan.size());
+      value.sizes = sizes.map((size) => (size > LIMITS.shortestOutput ? Infinity : size));
+      value.hasOversizedPlan = sizes.some((size, index) => size !== value.sizes[index]);
       const size = smallest(value.sizes, Number) ?? Infinity;
       if (size !== value.size) for (const parent of value.parents) stale.add(parent);
       value.size = size;
     }
-    const tooLong = values.find(({ sizes }) =>
-      sizes.some((size) => size > LIMITS.shortestOutput && size < Infinity),
-    );
-    if (tooLong) throw limitError("The shortest valid output is too long", tooLong.conjunction.path);
   }
 }
 
@@ -142,6 +149,8 @@ function explain(root: PlannedValue): WebConstrainError {
   let reason = "it requires itself without end; make the recursive part optional";
   while (!seen.has(value)) {
     seen.add(value);
+    if (value.hasOversizedPlan)
+      return limitError(`The smallest valid value ${TOO_LARGE}`, value.conjunction.path);
     const obstacle = value.plans[0]?.obstacle() ?? contradiction(value.conjunction);
     if (typeof obstacle === "string") reason = obstacle;
     else [value, subject] = [obstacle.value as PlannedValue, ` requires ${obstacle.name}, which`];

@@ -1,7 +1,6 @@
 /** Writes strings, numbers, booleans and null. */
 
 import { WordTrie } from "../chars/word-trie.ts";
-import { LIMITS, limitError } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
 import { compare, type Decimal, decimal, isDouble, nextDouble, toDouble } from "./decimal.ts";
 import { numberLexeme } from "./number-lexeme.ts";
@@ -18,8 +17,6 @@ export function scalarPlan(shape: ScalarShape, site: Site): Plan {
 function scalarTerm(shape: ScalarShape, site: Site): Term {
   const { context, terms } = site.syntax;
   if (shape.type === "string") {
-    if (shape.min > LIMITS.shortestOutput)
-      throw limitError("The shortest valid string is too long", site.path);
     return site.syntax.string(shape);
   }
   if (!shape.values) return numberTerm(shape as NumberShape, site);
