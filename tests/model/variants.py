@@ -38,8 +38,8 @@ MISTRAL = {
 VARIANTS = {
     "tiny": ("tiny", "smollm2", {}),
     "smol": ("smol", "smollm2", {}),
-    "chatml": ("tiny", "smollm2", {"stop_str": ["<|im_end|>", "END"]}),
-    # This keeps the stop id 2, which in Qwen's vocabulary is "#". Published configs have the same fault.
+    # These two stop on "#", as some published configs do: id 19 for SmolLM2, and ChatML's usual 2 for Qwen.
+    "chatml": ("tiny", "smollm2", {"stop_str": ["<|im_end|>", "END"], "stop_token_ids": [19]}),
     "qwen": ("wide", "qwen3", {"name": "qwen3"}),
     "llama3": ("wide", "llama3", LLAMA3),
     "mistral": ("tiny", "mistral-spm", MISTRAL),

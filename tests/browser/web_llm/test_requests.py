@@ -204,12 +204,16 @@ def test_a_stop_string_ends_text_that_is_complete_without_it(main, stream):
     assert finished_text(joined(reply) if stream else reply["choices"][0]) == "one "
 
 
-def test_a_config_that_stops_on_a_hash_sign(families):
-    assert finished_text(families.choice(model="qwen", script="a#b")) == "a"
-    script = '{"text": "# a # b"}'
-    choice = families.choice(TEXT, model="qwen", script=script, options={"trace": True})
-    assert finished_text(choice) == script
-    assert choice["tokens"][-1]["id"] == 151645
+@pytest.mark.parametrize(
+    ("host", "model", "stop"), [("main", "chatml", 2), ("worker", "chatml", 2), ("families", "qwen", 151645)]
+)
+def test_a_config_that_stops_on_a_hash_sign(request, host, model, stop):
+    engine = request.getfixturevalue(host)
+    assert finished_text(engine.choice(model=model, script="1#2")) == "1"
+    choice = engine.choice(TEXT, model=model, script='{"text": "1#2"}', options={"trace": True})
+    assert finished_text(choice) == '{"text": "1#2"}'
+    assert "#" in [token["text"] for token in choice["tokens"]]
+    assert choice["tokens"][-1]["id"] == stop
 
 
 def test_a_decoder_that_strips_the_first_space(families):

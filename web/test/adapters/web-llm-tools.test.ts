@@ -47,6 +47,15 @@ describe.each(Object.entries(FORMATS))("the %s format", (_name, format) => {
     );
   });
 
+  test("does not take a call for prose when whitespace comes first", () => {
+    const call = { name: "say", arguments: '{"text": ""}', complete: true };
+    const reply = ` \n${writeCalls(format, [call])}`;
+    expect(grammarOf(false, true).matches(reply)).toBe(true);
+    expect(grammarOf(false, true).matches(reply.replace("say", "fake"))).toBe(false);
+    expect(readReply(format, reply.slice(0, 4), false).content).toBe("");
+    expect(readReply(format, reply, true)).toEqual({ content: "", calls: [call], freeText: false });
+  });
+
   test.each([true, false])("streams only what stays, with required: %s", (required) => {
     const grammar = grammarOf(required, true);
     const random = seededRandom(1);

@@ -14,7 +14,7 @@ export interface ToolFormat {
   closer: string;
   /** Texts that commit the model to a call. Every way to begin the calls starts with one of them. */
   triggers: string[];
-  /** Whether text may come first. If not, a trigger counts only at the very start of the reply. */
+  /** Whether text may come first. If not, a trigger counts only at the start of the reply. */
   allowsPreamble: boolean;
   /** `definitions` are JSON texts; `example` is a call with placeholders. */
   describe(definitions: string[], example: string): string;

@@ -19,7 +19,9 @@ export function replyTag(offer: Offer, format: ToolFormat, answerSchema?: unknow
     return tag(sequence({ type: "any_text", excludes: format.triggers }, optional(calls)));
   }
   const triggers = format.triggers.map((trigger) => trigger.replace(/[{}|[\]]/g, "\\$&")).join("|");
-  return tag(either(calls, { type: "regex", pattern: `(?!${triggers})[\\s\\S]*` }));
+  // Many templates end where the model would next write a space or a line break.
+  const indented = sequence({ type: "regex", pattern: "[ \\n]{0,2}" }, calls);
+  return tag(either(indented, { type: "regex", pattern: `(?!\\s*(?:${triggers}))[\\s\\S]*` }));
 }
 
 function callsFormat({ tools, parallel }: Offer, format: ToolFormat): object {

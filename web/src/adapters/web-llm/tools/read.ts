@@ -7,8 +7,10 @@ import type { ToolFormat } from "./formats.ts";
 /** Takes any start of a reply that matches the tool grammar. */
 export function readReply(format: ToolFormat, reply: string, final: boolean): Parts {
   const { triggers, allowsPreamble } = format;
+  const trimmed = reply.trimStart();
+  const indent = reply.length - trimmed.length;
   const starts = triggers.map((trigger) => reply.indexOf(trigger));
-  const start = Math.min(...starts.filter((place) => (allowsPreamble ? place >= 0 : place === 0)));
+  const start = Math.min(...starts.filter((place) => (allowsPreamble ? place >= 0 : place === indent)));
   if (start < Infinity) {
     return {
       content: reply.slice(0, start).trimEnd(),
@@ -17,7 +19,7 @@ export function readReply(format: ToolFormat, reply: string, final: boolean): Pa
     };
   }
   if (final) return { content: reply, calls: [], freeText: true };
-  const undecided = triggers.some((trigger) => trigger.startsWith(reply));
+  const undecided = triggers.some((trigger) => trigger.startsWith(trimmed));
   const content = allowsPreamble ? withoutPartial(reply, triggers).trimEnd() : undecided ? "" : reply;
   return { content, calls: [], freeText: true };
 }
