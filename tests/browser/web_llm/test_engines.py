@@ -27,7 +27,7 @@ def test_detach_gives_back_stock_web_llm(engine):
     engine.host("detach")
     assert engine.choice(max_tokens=3)["message"] == free
     with rejection(None, "Failed to initialize the grammar matcher"):
-        engine.create(response_format={"type": "json_object"})
+        engine.create(model="chatml", response_format={"type": "json_object"})
     with rejection("not-attached"):
         engine.run("(messages) => generate(engine, { regex: /a/ }, { model: 'tiny', messages })", HELLO)
 
