@@ -7,11 +7,11 @@ import { tokenCharacters } from "./token-characters.ts";
 
 const WORKGROUP_SIZE = 128;
 /**
- * 16 MiB of results: more would push the batch's first states out of the lexeme cache. At a word a thread,
- * this is half of what one dispatch can hold under WebGPU's default limits.
+ * 8 MiB of results: more would push the batch's first states out of the lexeme cache. At a word a thread,
+ * this is a quarter of what one dispatch can hold under WebGPU's default limits.
  */
-const MAX_THREADS = 1 << 22;
-const MAX_TABLE_WORDS = 1 << 22;
+const MAX_THREADS = 1 << 21;
+const MAX_TABLE_WORDS = 1 << 21;
 const label = "webconstrain classify";
 
 export class ClassifyKernel {

@@ -30,8 +30,11 @@ export interface LexemeEntry {
 }
 
 const SPACE = 0x20;
-const MAX_CACHE_BYTES = 32 * 2 ** 20;
+const MAX_CACHE_BYTES = 16 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 1000;
+
+/** Whitespace and numbers are not, which keeps the building of the index out of a grammar's first mask. */
+const mayBeWide = (lexeme: Lexeme) => lexeme.text !== null && lexeme.high > SPACE;
 
 export class LexemeCache {
   private readonly entries = new BoundedCache<Lexeme, LexemeEntry>(
@@ -47,7 +50,6 @@ export class LexemeCache {
     private readonly wordCount: number,
   ) {}
 
-  /** Built when text is first met, which is after the first mask. */
   get index(): TokenGroups {
     this.builtIndex ??= new TokenGroups(this.trie, this.spellable, this.wordCount);
     return this.builtIndex;
@@ -72,7 +74,7 @@ export class LexemeCache {
   }
 
   private runFrom(lexeme: Lexeme | null): Run | null {
-    if (!lexeme?.text) return null;
+    if (!lexeme?.text || !mayBeWide(lexeme)) return null;
     this.runFinder ??= new RunFinder(this.index);
     return this.runFinder.find(lexeme.text.state, lexeme.text.quoted);
   }
@@ -106,8 +108,7 @@ export class LexemeCache {
     const known = entry.exits.get(following);
     if (known) return known;
     const { byte, subtreeEnd } = this.trie;
-    // Only text is wide enough to need pruning, and the index is not worth building for less.
-    const groups = entry.lexeme.text ? this.index.subtreeGroups : null;
+    const groups = mayBeWide(entry.lexeme) ? this.index.subtreeGroups : null;
     const closing = entry.lexeme.text?.quoted ? QUOTE : -1;
     const exits: number[] = [];
     const visit = (parent: number, lexeme: Lexeme) => {
