@@ -2,13 +2,13 @@
 
 import hashlib
 import http.client
-import re
 import shutil
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
+from tests.support.paths import WEB
 from tests.support.serve import TINY_MODEL, serve
 from webconstrain import package
 
@@ -87,11 +87,19 @@ def test_types_and_etags(client, path, media_type):
     assert int(client.head(path).headers["content-length"]) == len(response.content)
 
 
-def test_the_playgrounds_hashed_files_are_immutable(client):
-    assets = re.findall(r'"\.(/assets/[^"]+\.(?:js|css))"', client.get("/").text)
-    assert len(assets) >= 2
-    for asset in assets:
-        assert "immutable" in client.get(asset).headers["cache-control"]
+def test_the_playgrounds_files_are_typed_and_immutable(client):
+    types = {}
+    for asset in (WEB / "demo/dist/assets").iterdir():
+        headers = client.head(f"/assets/{asset.name}").headers
+        types[asset.suffix] = headers["content-type"].split(";")[0]
+        assert "immutable" in headers["cache-control"]
+    assert types == {
+        ".css": "text/css",
+        ".js": "text/javascript",
+        ".md": "text/markdown",
+        ".svg": "image/svg+xml",
+        ".woff2": "font/woff2",
+    }
 
 
 def test_ranges(client):

@@ -46,7 +46,11 @@ def create_app(bundles: list[LiveBundle], access: Access) -> FastAPI:
 
     @app.api_route("/assets/{file}", methods=METHODS)
     def playground_asset(request: Request, file: str) -> Response:
-        return send_file(request, file_within(DEMO / "assets", file), caching=IMMUTABLE)
+        # An SVG can hold scripts, so only ours are given their type.
+        media_type = "image/svg+xml" if file.endswith(".svg") else None
+        return send_file(
+            request, file_within(DEMO / "assets", file), caching=IMMUTABLE, media_type=media_type
+        )
 
     @app.api_route("/runtime/{file}", methods=METHODS)
     def runtime(request: Request, file: str) -> Response:

@@ -17,6 +17,7 @@ MEDIA_TYPES = {
     ".md": "text/markdown",
     ".txt": "text/plain",
     ".wasm": "application/wasm",
+    ".woff2": "font/woff2",
 }
 
 
