@@ -48,13 +48,19 @@ export class Place {
     if (this.depth > 2 * LIMITS.depth + 2)
       throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
     this.visits = parent?.visits ?? { count: 0 };
-    if (++this.visits.count > MOST_PLACES) throw limitError(`The schema has over ${MOST_PLACES} parts`, path);
+    this.charge(1);
     const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
     this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
     const id = parent && this.isBareReference ? undefined : this.id?.split("#")[0];
     const base = parent?.uri ?? DEFAULT_BASE;
     this.uri = id ? resolveUri(id, base) : base;
     this.resource = parent && this.uri === base ? parent.resource : this;
+  }
+
+  charge(parts: number): void {
+    this.visits.count += parts;
+    if (this.visits.count > MOST_PLACES)
+      throw limitError(`The schema has over ${MOST_PLACES} parts`, this.path);
   }
 
   get id(): string | undefined {

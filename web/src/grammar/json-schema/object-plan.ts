@@ -182,10 +182,14 @@ export class ObjectPlan implements Plan {
     const options: { text: ByteString; next: () => Term }[] = [];
     // Writing an ordered slot gives up those before it, and whatever needs them.
     let ahead = frame.open;
+    let hasPassedOwed = false;
     for (const slot of this.slotsIn(frame.open)) {
-      if (slot.kind === "spare") continue;
+      if (slot.kind === "spare" || (slot.kind === "ordered" && hasPassedOwed)) continue;
       const open = slot.kind === "ordered" ? ahead : frame.open;
-      if (slot.kind === "ordered") ahead &= ~slot.neededBy;
+      if (slot.kind === "ordered") {
+        ahead &= ~slot.neededBy;
+        hasPassedOwed = (frame.owed & slot.bit) !== 0n;
+      }
       if (!(open & slot.bit)) continue;
       const next = { open: open & ~slot.bit, owed: (frame.owed | (slot.needs & open)) & ~slot.bit, count };
       if (!this.canFinish(next)) continue;

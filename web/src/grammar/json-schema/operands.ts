@@ -14,6 +14,8 @@ import { constantsRule, countRule, patternRule, typeRule } from "./scalar-keywor
 
 /** The most digits, and the largest exponent, of a number in a schema. */
 const NUMBER_SIZE = 400;
+/** A constant array or object costs as much as the schema that spells it out. */
+const CONTAINER_PARTS = 20;
 
 export function countAt(place: Place): number {
   const { value } = place;
@@ -31,6 +33,11 @@ export function numberAt(place: Place): Decimal {
     throw limitError(`A number has over ${NUMBER_SIZE} digits`, place.path);
   }
   return number;
+}
+
+function plainNumberAt(place: Place): string {
+  const text = numberText(place.parent?.value as object, place.key);
+  return /^-?[1-9]\d{0,15}$/.test(text) ? text : plain(numberAt(place));
 }
 
 export function namesAt(place: Place): string[] {
@@ -66,7 +73,7 @@ export function equalsRule(path: string, places: readonly Place[]): Rule {
     const type = value === null ? "null" : typeof value;
     if (type === "object" && !Object(value).toJSON?.call) containers.push(containerRule(place));
     else if (["null", "boolean", "number", "string"].includes(type)) {
-      const text = type === "number" ? plain(numberAt(place)) : String(value);
+      const text = type === "number" ? plainNumberAt(place) : String(value);
       scalars.set(type, (scalars.get(type) ?? new Set<string>()).add(text));
     } else throw place.invalid("a JSON value");
   }
@@ -76,6 +83,7 @@ export function equalsRule(path: string, places: readonly Place[]): Rule {
 
 function containerRule(place: Place): Rule {
   const { path } = place;
+  place.charge(CONTAINER_PARTS);
   const children = place.children();
   const rules = children.map((child) => equalsRule(child.path, [child]));
   if (Array.isArray(place.value)) {

@@ -1,7 +1,7 @@
 /** The keywords on types, constants, strings and numbers, and the count bounds that containers share. */
 
 import type { CharExpr } from "../chars/char-expr.ts";
-import { compare, type Decimal, decimal, isDouble, isMultiple, ONE, toDouble } from "./decimal.ts";
+import { compare, type Decimal, decimal, isDouble, isMultiple, ONE, placesOf, toDouble } from "./decimal.ts";
 import type { Logic } from "./logic.ts";
 import { keyword, keywordFor, type Rule } from "./rule.ts";
 import {
@@ -134,12 +134,16 @@ function numberTest(shape: NumberShape, logic: Logic): (text: string) => boolean
   const fits = (value: Decimal, order: (bound: Decimal) => number) =>
     shape.lower.every((bound) => order(bound.value) > 0 || (order(bound.value) === 0 && !bound.exclusive)) &&
     shape.upper.every((bound) => order(bound.value) < 0 || (order(bound.value) === 0 && !bound.exclusive)) &&
-    (!shape.integer || isMultiple(value, ONE)) &&
+    (!shape.integer || placesOf(value) === 0) &&
     shape.multipleOf.every((step) => isMultiple(value, step)) &&
     !shape.notMultipleOf.some((step) => isMultiple(value, step));
+  const isUnbounded = [shape.lower, shape.upper, shape.multipleOf, shape.notMultipleOf].every(
+    ({ length }) => !length,
+  );
   return (text) => {
     logic.spend(2 + (shape.excluded.length >> 3));
     if (shape.excluded.some((doubles) => doubles.has(Number(text)))) return false;
+    if (isUnbounded && isDouble(text)) return !shape.integer || !text.includes(".");
     const [exact, double] = [decimal(text), Number(text)];
     const asWritten = fits(exact, (bound) => compare(exact, bound));
     const rounded = Number.isFinite(double) && fits(decimal(double), (bound) => double - toDouble(bound));

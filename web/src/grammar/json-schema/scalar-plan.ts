@@ -31,6 +31,7 @@ function scalarTerm(shape: ScalarShape, site: Site): Term {
 function spellings(value: string, { integer }: ScalarShape, { isCompared }: Site): string[] {
   if (isCompared ? !isDouble(value) : !Number.isFinite(Number(value))) return [];
   if (integer) return [value];
+  if (/^-?\d{1,20}$/.test(value)) return [value, `${value}.0`];
   const printed = isDouble(value) && !isCompared ? String(Number(value)) : value;
   return [
     ...new Set([
