@@ -8,12 +8,10 @@ import type { ByteString } from "../grammar/bytes.ts";
 import type { CharSet } from "../grammar/chars/char-set.ts";
 import { FINISHED, type Lexeme } from "../grammar/lexeme.ts";
 import { BoundedCache } from "./bounded-cache.ts";
+import { InsideWalk, type Runs } from "./inside-walk.ts";
 import { type Run, RunFinder } from "./runs.ts";
-import { CONTROL, GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
-import { addTo, compact, pushTokensAt, type TokenSet } from "./token-set.ts";
-
-/** For the tokens that do not start with a space, and for those that do. */
-type Runs = readonly [Run | null, Run | null];
+import { GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
+import { compact, setBits, type TokenSet } from "./token-set.ts";
 
 export interface LexemeEntry {
   readonly lexeme: Lexeme;
@@ -41,6 +39,7 @@ export class LexemeCache {
     MAX_CACHE_BYTES,
     ({ inside, ends }) => ENTRY_OVERHEAD_BYTES + 4 * (inside.length + ends.length),
   );
+  private readonly insideWalk: InsideWalk;
   private builtIndex: TokenGroups | undefined;
   private runFinder: RunFinder | undefined;
 
@@ -48,7 +47,9 @@ export class LexemeCache {
     private readonly trie: TokenTrie,
     private readonly spellable: CharSet,
     private readonly wordCount: number,
-  ) {}
+  ) {
+    this.insideWalk = new InsideWalk(trie);
+  }
 
   get index(): TokenGroups {
     this.builtIndex ??= new TokenGroups(this.trie, this.spellable, this.wordCount);
@@ -81,21 +82,13 @@ export class LexemeCache {
 
   /** `decided` has the verdicts on the tokens of `runs`, and becomes the entry's. The other tokens are walked. */
   classify(lexeme: Lexeme, runs: Runs, decided: Int32Array | null, isFromGpu: boolean): LexemeEntry {
-    const ids: number[] = [];
-    const ends = new Set<Lexeme>();
-    let latest: Lexeme | undefined;
-    this.forEachInside(lexeme, runs, (node, end) => {
-      pushTokensAt(this.trie, node, ids);
-      if (end !== latest) ends.add(end);
-      latest = end;
-    });
-    if (decided) addTo(decided, ids);
-    const inside = decided ?? compact(ids, this.wordCount);
+    const { ids, ends } = this.insideWalk.walk(lexeme, runs, runs.some(Boolean) ? this.index : null);
+    const inside = decided ? setBits(decided, ids) : compact(ids, this.wordCount);
     return this.entries.set(lexeme, {
       lexeme,
       inside,
       isFromGpu,
-      ends: [...ends],
+      ends: [...new Set(ends)],
       runs,
       exits: new Map(),
       longestEnding: -1,
@@ -146,48 +139,17 @@ export class LexemeCache {
   endingsOf(entry: LexemeEntry): ReadonlyMap<ByteString, TokenSet> {
     if (entry.endings) return entry.endings;
     const idsByEnding = new Map<ByteString, number[]>();
-    let latest: Lexeme | undefined;
-    let ids: number[] = [];
-    this.forEachInside(entry.lexeme, [null, null], (node, end) => {
-      if (end !== latest) {
-        ids = idsByEnding.get(end.shortest) ?? [];
-        idsByEnding.set(end.shortest, ids);
-        latest = end;
-      }
-      pushTokensAt(this.trie, node, ids);
-    });
+    const { ids, starts, ends } = this.insideWalk.walk(entry.lexeme, [null, null], null);
+    for (const [stretch, { shortest }] of ends.entries()) {
+      const group = idsByEnding.get(shortest) ?? [];
+      idsByEnding.set(shortest, group);
+      for (let index = starts[stretch]; index < (starts[stretch + 1] ?? ids.length); index++)
+        group.push(ids[index]);
+    }
     entry.endings = new Map(
       Array.from(idsByEnding, ([ending, ids]) => [ending, compact(ids, this.wordCount)]),
     );
     for (const tokens of entry.endings.values()) this.entries.charge(4 * tokens.length);
     return entry.endings;
-  }
-
-  /** Calls `found` for each token that the lexeme reads whole, but for subtrees that a run has decided. */
-  private forEachInside(start: Lexeme, runs: Runs, found: (node: number, end: Lexeme) => void): void {
-    const { byte, subtreeEnd, firstToken } = this.trie;
-    const index = runs.some(Boolean) ? this.index : null;
-    const visit = (first: number, end: number, lexeme: Lexeme, undecided: number, decidedChars: number) => {
-      const { high } = lexeme;
-      for (let node = first; node < end && byte[node] <= high; node = subtreeEnd[node]) {
-        if (index && !(index.subtreeGroups[node] & undecided) && index.subtreeChars[node] <= decidedChars)
-          continue;
-        const next = lexeme.step(byte[node]);
-        if (!next) continue;
-        if (firstToken[node] < firstToken[node + 1]) found(node, next);
-        if (subtreeEnd[node] > node + 1) visit(node + 1, subtreeEnd[node], next, undecided, decidedChars);
-      }
-    };
-    // No JSON string holds a raw control character.
-    const refused = start.text?.quoted ? CONTROL : 0;
-    const visitUnder = (run: Run | null, first: number, end: number) =>
-      run
-        ? visit(first, end, start, ~(run.groups | refused), run.isExact ? 0xff : run.maxChars)
-        : visit(first, end, start, -1, -1);
-    const space = this.trie.child(ROOT, SPACE) || subtreeEnd[ROOT];
-    const afterSpace = subtreeEnd[space] ?? space;
-    visitUnder(runs[0], 1, space);
-    visitUnder(runs[1], space, afterSpace);
-    visitUnder(runs[0], afterSpace, subtreeEnd[ROOT]);
   }
 }

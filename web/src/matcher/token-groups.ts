@@ -11,7 +11,7 @@ import {
   union,
 } from "../grammar/chars/char-set.ts";
 import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
-import { setBit } from "./token-set.ts";
+import { clearBit, setBit } from "./token-set.ts";
 
 const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} ! $& * ; ? ~ ^`|\x7f".split(" ");
 const [DIGIT, SPACE, BACKSLASH, NON_ASCII] = [4, 8, 32, 64];
@@ -71,6 +71,7 @@ export class TokenGroups {
   private readonly regularNonAscii: CharSet;
   private readonly byGroups = new Map<number, Int32Array>();
   private readonly byCharCount = new Map<number, Int32Array>();
+  private longestFirst: Int32Array | undefined;
   private readonly touchedBySet = new WeakMap<CharSet, number>();
 
   constructor(
@@ -114,35 +115,26 @@ export class TokenGroups {
   }
 
   private addFamily(bits: Int32Array, { groups, maxChars }: TokenFamily, flip: number): void {
-    const { spaced } = this;
-    const fitting = this.select(this.byGroups, groups, this.tokenGroups, ~groups, 0);
-    const short =
-      maxChars === Infinity
-        ? fitting
-        : this.select(this.byCharCount, maxChars, this.tokenChars, 0xff, maxChars);
-    for (let word = 0; word < bits.length; word++)
-      bits[word] |= fitting[word] & short[word] & (spaced[word] ^ flip);
+    if (this.byGroups.size >= MAX_CACHED_SETS) this.byGroups.clear();
+    const fitting = this.byGroups.get(groups) ?? tokensOfGroups(this.tokenGroups, groups);
+    this.byGroups.set(groups, fitting);
+    addCommon(bits, fitting, maxChars === Infinity ? fitting : this.tokensUpTo(maxChars), this.spaced, flip);
   }
 
-  /** The tokens whose value, under `mask`, is at most `most`. */
-  private select(
-    cache: Map<number, Int32Array>,
-    key: number,
-    values: Int32Array | Uint8Array,
-    mask: number,
-    most: number,
-  ): Int32Array {
-    let bits = cache.get(key);
+  private tokensUpTo(maxChars: number): Int32Array {
+    let bits = this.byCharCount.get(maxChars);
     if (!bits) {
-      bits = new Int32Array(this.wordCount);
-      for (let word = 0; word < bits.length; word++) {
-        let selected = 0;
-        for (let bit = 0; bit < 32; bit++)
-          selected |= Number((values[word * 32 + bit] & mask) >>> 0 <= most) << bit;
-        bits[word] = selected;
+      this.longestFirst ??= sortLongestFirst(this.tokenChars);
+      bits = new Int32Array(this.wordCount).fill(-1);
+      const { longestFirst, tokenChars } = this;
+      for (
+        let index = 0;
+        index < longestFirst.length && tokenChars[longestFirst[index]] > maxChars;
+        index++
+      ) {
+        clearBit(bits, longestFirst[index]);
       }
-      if (cache === this.byGroups && cache.size >= MAX_CACHED_SETS) cache.clear();
-      cache.set(key, bits);
+      this.byCharCount.set(maxChars, bits);
     }
     return bits;
   }
@@ -194,4 +186,24 @@ export class TokenGroups {
       if (chars[node] > chars[parent[node]]) chars[parent[node]] = chars[node];
     }
   }
+}
+
+function tokensOfGroups(tokenGroups: Int32Array, groups: number): Int32Array {
+  const bits = new Int32Array(tokenGroups.length / 32);
+  for (let id = 0; id < tokenGroups.length; id++) bits[id >> 5] |= (tokenGroups[id] & ~groups ? 0 : 1) << id;
+  return bits;
+}
+
+function addCommon(bits: Int32Array, a: Int32Array, b: Int32Array, c: Int32Array, flipC: number): void {
+  for (let word = 0; word < bits.length; word++) bits[word] |= a[word] & b[word] & (c[word] ^ flipC);
+}
+
+/** Token ids, by a counting sort. */
+function sortLongestFirst(lengths: Uint8Array): Int32Array {
+  const starts = new Int32Array(MAX_CHAR_COUNT + 2);
+  for (let id = 0; id < lengths.length; id++) starts[MAX_CHAR_COUNT - lengths[id] + 1]++;
+  for (let rank = 1; rank < starts.length; rank++) starts[rank] += starts[rank - 1];
+  const ids = new Int32Array(lengths.length);
+  for (let id = 0; id < lengths.length; id++) ids[starts[MAX_CHAR_COUNT - lengths[id]]++] = id;
+  return ids;
 }

@@ -29,11 +29,16 @@ export function writeUnion(bits: Int32Array, sets: readonly TokenSet[]): void {
   for (const set of sets) if (set !== base) addTo(bits, set);
 }
 
-export function compact(ids: number[], wordCount: number): TokenSet {
-  if (ids.length < wordCount / 4) return ids;
-  const bits = new Int32Array(wordCount);
-  addTo(bits, ids);
+/** Returns `bits`. */
+export function setBits(bits: Int32Array, ids: Int32Array): Int32Array {
+  for (let index = 0; index < ids.length; index++) bits[ids[index] >> 5] |= 1 << (ids[index] & 31);
   return bits;
+}
+
+/** `ids` is a list, whatever its type. */
+export function compact(ids: number[] | Int32Array, wordCount: number): TokenSet {
+  if (ids.length < wordCount / 4) return ids instanceof Int32Array ? Array.from(ids) : ids;
+  return setBits(new Int32Array(wordCount), ids instanceof Int32Array ? ids : Int32Array.from(ids));
 }
 
 /** Several ids can have the same bytes. */
