@@ -29,10 +29,10 @@ export function locator(doc: Text, isJson: boolean): (finding: Finding) => Span 
   };
 }
 
-/** A pattern's findings have no path, but their message gives the offset or quotes the part. */
+/** A pattern's findings have no path, but their message gives the place or quotes the part. */
 function namedIn(message: string, source: string): Span {
-  const offset = /at character (\d+)\.$/.exec(message)?.[1];
-  if (offset) return wordAt(source, Number(offset));
+  const place = /at character (\d+)\.$/.exec(message)?.[1];
+  if (place) return wordAt(source, Number(place) - 1);
   const part = /\((.+)\), which cannot/s.exec(message)?.[1] ?? source;
   const from = Math.max(0, source.indexOf(part));
   return { from, to: Math.min(source.length, from + part.length) };
