@@ -14,6 +14,14 @@ export default defineConfig({
       },
       formats: ["es"],
     },
-    rolldownOptions: { output: { minify: true } },
+    rolldownOptions: {
+      output: {
+        minify: true,
+        // One shared chunk, so that a page with no bundler loads the core in two requests.
+        codeSplitting: {
+          groups: [{ name: "core", test: /src[\\/](bundle|grammar|matcher(?![\\/]wide-lexemes)|errors)/ }],
+        },
+      },
+    },
   },
 });

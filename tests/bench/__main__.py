@@ -69,7 +69,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
     plan = make_plan(arguments)
     source = f"a corpus of {len(plan.cases):,}" if arguments.corpus else f"{len(plan.cases)} built-in ones"
     # Built again, so that the figures are never those of older code.
-    subprocess.run(["npx", "vite", "build", "--logLevel=error", "--no-emptyOutDir"], cwd=WEB, check=True)
+    subprocess.run(["npx", "vite", "build", "--logLevel=error"], cwd=WEB, check=True)
     runtime = open_chromium() if arguments.runtime == "chromium" else nullcontext()
     with runtime as browser, open_rig(browser) as rig:
         setup = {"schemas": source, "seconds_per_schema": plan.seconds_per_schema}
