@@ -27,7 +27,7 @@ export interface Alphabet {
 export const FULL_ALPHABET: Alphabet = { chars: ALL_CHARS, controlTokens: new Map() };
 
 /** Past this many states, new grammars start a new pool, and the old one goes with the grammars that use it. */
-const POOL_STATES = 20_000;
+const POOL_STATES = 8_000;
 
 /** The lexemes that grammars over one alphabet share, so that they also share what is cached about them. */
 export class LexemePool {
