@@ -18,6 +18,7 @@ import type {
 import { Engine } from "./engine.ts";
 import { beforeStrippedSpace } from "./first-token.ts";
 import { TokenMatcher } from "./matcher.ts";
+import { snapshot } from "./snapshot.ts";
 import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
 export interface Program extends Compiled {
@@ -39,7 +40,7 @@ export class CompiledGrammar implements Grammar {
     constraint: Constraint,
     options?: CompileOptions,
   ) {
-    const source = [{ ...constraint }, { ...options }] as const;
+    const source = [snapshot({ ...constraint }), { ...options }] as const;
     this.build = () => buildProgram(vocabularyOf(bundle), ...source);
     this.current = this.build();
     this.findings = this.current.context.findings;
@@ -72,7 +73,10 @@ export class CompiledGrammar implements Grammar {
     return withinLimits(() => findMismatch(context.terms, root, text, context.pool.alphabet));
   }
 
-  matcher({ maxTokens = Infinity, midText = false }: MatcherOptions = {}): Matcher {
+  matcher(options: MatcherOptions = {}): Matcher {
+    if (Object(options) !== options)
+      throw new WebConstrainError("invalid-argument", "Pass options as an object, as in { maxTokens: 200 }.");
+    const { maxTokens = Infinity, midText = false } = options;
     const { engine, root, start } = this.program;
     const state = midText ? root : start;
     const isBudgeted = maxTokens !== Infinity;
