@@ -38,8 +38,8 @@ function parse({ source, flags = "", path }: RegexSource): PatternNode[][] {
     try {
       return parsePattern(source, flags.includes("v") ? "v" : "u");
     } catch (error) {
-      // The older grammar would read these escapes as plain letters, which nobody means.
-      if (/[uv]/.test(flags) || /(?<!\\)(\\\\)*\\[pPu]\{/.test(source)) throw error;
+      // The older grammar would read these escapes, and POSIX classes, as plain letters, which nobody means.
+      if (/[uv]/.test(flags) || /(?<!\\)(\\\\)*(\\[pPu]\{|\[:[a-z]+:\])/.test(source)) throw error;
       return parsePattern(source, "");
     }
   } catch (error) {

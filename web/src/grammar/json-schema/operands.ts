@@ -42,7 +42,7 @@ function plainNumberAt(place: Place): string {
 
 export function namesAt(place: Place): string[] {
   const { value } = place;
-  if (Array.isArray(value) && value.every((name) => typeof name === "string")) return value;
+  if (Array.isArray(value) && value.findIndex((name) => typeof name !== "string") < 0) return value;
   throw place.invalid("a list of property names");
 }
 
@@ -51,10 +51,21 @@ export function entriesAt(place: Place): Place[] {
   return place.children();
 }
 
+const FOREIGN_SPELLINGS: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
+
+/** pydantic passes on Python's and Rust's spellings. None of them is valid under the `u` flag that JSON Schema asks for. */
+function toEcmaScript(source: string): string {
+  const respelled = source.replace(
+    /\\.|\[(?:\\.|[^\]\\])*|\(\?P</gs,
+    (part) => FOREIGN_SPELLINGS[part] ?? part,
+  );
+  return respelled.replace(/^\(\?([is]+)\)(.*)/s, "(?$1:$2)");
+}
+
 export function patternExpr({ pool }: Context, source: string, path: string): CharExpr {
   let expr = pool.patterns.get(source);
   if (!expr) {
-    expr = regexToExpr(pool.strings.exprs, { source, anchored: false, path });
+    expr = regexToExpr(pool.strings.exprs, { source: toEcmaScript(source), anchored: false, path });
     pool.patterns.set(source, expr);
   }
   return expr;
