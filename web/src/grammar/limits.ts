@@ -33,6 +33,8 @@ export const LIMITS = {
   shortestOutput: 4_000_000,
   /** `minItems` under `uniqueItems`, and `minProperties` met by extra keys. */
   distinctValues: 200,
+  /** Keys that one object declares. The work for each grows with their number. */
+  declaredKeys: 10_000,
   /** Whitespace characters in a row, in the flexible layout. */
   whitespaceRun: 40,
 } as const;

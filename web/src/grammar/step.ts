@@ -3,9 +3,12 @@
 import type { ByteString } from "./bytes.ts";
 import type { Capture } from "./capture.ts";
 import type { Lexeme } from "./lexeme.ts";
+import { spendOnCall } from "./limits.ts";
 import type { Front, Term, Terms } from "./term.ts";
 
 const NO_CAPTURES: Front["captures"] = [];
+/** Captures never merge, so rivals that nest double the work at each level. */
+const RIVAL_CAPTURE_STEPS = 20;
 let visits = 0;
 
 /**
@@ -128,6 +131,7 @@ export function step(terms: Terms, term: Term, symbol: number): Term {
     const next = lexemes[index].step(symbol);
     if (next) survivors.push(terms.seq(terms.lexeme(next), tails[index]));
   }
+  if (captures.length > 1) spendOnCall(RIVAL_CAPTURE_STEPS * captures.length);
   for (const { capture, tail } of captures) survivors.push(terms.seq(capture.step(symbol), tail));
   if (survivors.length === 0) return terms.never;
   const next = terms.merge(survivors);

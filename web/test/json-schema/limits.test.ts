@@ -51,6 +51,8 @@ test.each([
   ["minLength", { type: "string", minLength: 1e12 }],
   ["unique items", { type: "array", uniqueItems: true, minItems: 1e6 }],
   ["extra keys", { type: "object", minProperties: 1e6 }],
+  ["declared keys", { type: "object", properties: keyed(10_001, () => integer) }],
+  ["text in constants", { enum: range(300, (index) => index + "x".repeat(1e6)) }],
   ["digits", '{"minimum":1e-99999999}'],
   [
     "cases",
@@ -77,4 +79,16 @@ test.each([
   });
   expect(state).not.toBe(terms.never);
   expect(sizes[2000] - sizes[1900]).toBeLessThanOrEqual(1.2 * (sizes[200] - sizes[100]));
+});
+
+test("unique strings may share a long start", () => {
+  const long = "a".repeat(20_000);
+  expectLanguage({ uniqueItems: true }, json([long, `${long}b`, "a"]), json([long, `${long}b`, long]));
+});
+
+test("rival unique arrays that nest deeply are refused", () => {
+  const unique = { type: "array", uniqueItems: true, items: { $ref: "#" } };
+  const grammar = grammarOf({ anyOf: [unique, { ...unique, maxItems: 5 }] });
+  expect(grammar.matches("[[[[[],[[]]]]]]")).toBe(true);
+  expect(() => grammar.matches("[".repeat(40))).toThrow(expect.objectContaining({ code: "limit" }));
 });

@@ -30,15 +30,19 @@ export class WordTrie implements CharState {
 
   /** A trie with one more word. It copies one path, whatever the number of words. */
   with(word: string): WordTrie {
-    const copy = new WordTrie([word], this.offset);
-    copy.accepting ||= this.accepting;
-    copy.children = new Map(this.expand());
-    const char = word.codePointAt(this.offset);
-    if (char !== undefined) {
-      const child = copy.children.get(char);
-      copy.children.set(char, child ? child.with(word) : new WordTrie([word], this.after(char)));
+    const root = new WordTrie([word], this.offset);
+    let copy = root;
+    for (let old: WordTrie | undefined = this; old; ) {
+      copy.accepting ||= old.accepting;
+      copy.children = new Map(old.expand());
+      const char = word.codePointAt(copy.offset);
+      if (char === undefined) break;
+      const child = new WordTrie([word], copy.after(char));
+      old = copy.children.get(char);
+      copy.children.set(char, child);
+      copy = child;
     }
-    return copy;
+    return root;
   }
 
   private after(char: number): number {

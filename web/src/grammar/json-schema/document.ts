@@ -7,6 +7,7 @@ import { LIMITS, limitError } from "../limits.ts";
 /** With no known `$schema`: 2020-12, along with older spellings and OpenAPI's `nullable`. */
 export const UNSTATED_DRAFT = 9999;
 const MOST_PLACES = 200_000;
+const CHARS_PER_PLACE = 64;
 const DEFAULT_BASE = "https://schema.invalid/";
 
 const FIRST_DRAFTS: [number, RegExp][] = [
@@ -48,7 +49,9 @@ export class Place {
     if (this.depth > 2 * LIMITS.depth + 2)
       throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
     this.visits = parent?.visits ?? { count: 0 };
-    this.charge(1);
+    this.charge(
+      1 + Math.floor((key.length + (typeof value === "string" ? value.length : 0)) / CHARS_PER_PLACE),
+    );
     const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
     this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
     const id = parent && this.isBareReference ? undefined : this.id?.split("#")[0];

@@ -2,6 +2,7 @@
 
 import type { ByteString } from "../bytes.ts";
 import { Capture } from "../capture.ts";
+import { LIMITS, limitError, spendOnCall } from "../limits.ts";
 import { shortest, type Term } from "../term.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
 import type { Obstacle, Plan, Site, Value } from "./plan.ts";
@@ -55,6 +56,8 @@ export class ObjectPlan implements Plan {
     const { syntax } = site;
     const { terms, context } = syntax;
     this.syntax = syntax;
+    if (shape.members.size > LIMITS.declaredKeys)
+      throw limitError(`An object declares over ${LIMITS.declaredKeys} keys`, site.path);
     site.logic.spend(4 * shape.members.size);
     for (const [name, { rules, required, ordered }] of shape.members) {
       const value = context.pool.canQuote(name) ? site.child(rules) : UNWRITABLE;
@@ -167,6 +170,7 @@ export class ObjectPlan implements Plan {
     const witness = () => {
       let text = "";
       for (const { key, value } of this.completion(frame)) {
+        spendOnCall(2);
         text += `${text || separator !== terms.empty ? `,${space}` : ""}${key}:${space}${shortest(value.term())}`;
       }
       return `${text}}`;
