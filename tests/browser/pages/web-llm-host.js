@@ -52,24 +52,27 @@ export function createHost(engine) {
   engine.setLogitProcessorRegistry(steerings);
   const pipelineOf = (model) => engine.loadedModelIdToPipeline.get(model);
   const watched = new WeakSet();
+  const bundles = new Map();
   let attachment;
   let passes = [];
 
   async function bundleOf(name) {
-    const bundle = await loadBundle(`/models/${name}/bundle`);
-    steerings.get(name)?.learn(bundle);
-    return bundle;
+    if (!bundles.has(name)) {
+      bundles.set(name, await loadBundle(`/models/${name}/bundle`));
+      steerings.get(name)?.learn(bundles.get(name));
+    }
+    return bundles.get(name);
   }
 
   return {
     /** `names` is one variant's name, or has one for each model id. */
     async attach(names, options) {
       const each = async ([id, name]) => [id, await bundleOf(name)];
-      const bundles =
+      const given =
         typeof names === "string"
           ? await bundleOf(names)
           : Object.fromEntries(await Promise.all(Object.entries(names).map(each)));
-      attachment = await attach(engine, bundles, options);
+      attachment = await attach(engine, given, options);
     },
 
     detach: () => attachment.detach(),

@@ -6,6 +6,7 @@ from tests.browser.web_llm.driver import (
     HELLO,
     PERSON,
     Engine,
+    Rejected,
     finished_text,
     json_format,
     rejection,
@@ -62,9 +63,8 @@ def test_a_model_without_a_bundle_takes_no_constraint(engine):
     assert engine.choice(max_tokens=1)["finish_reason"] == "length"
 
 
-@pytest.mark.parametrize("in_worker", [False, True])
-def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models, in_worker):
-    engine = Engine(page, models, in_worker)
+def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models):
+    engine = Engine(page, models, in_worker=True)
     engine.attach("mistral")
     with rejection("bundle-mismatch", 'bundle for "mistral".*tokenizer of "tiny"'):
         engine.reload("tiny")
@@ -72,6 +72,38 @@ def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models,
         engine.attach("qwen")
     engine.reload("mistral")
     valid_value(engine.choice(PERSON), PERSON)
+
+
+def test_the_next_bundle_can_be_attached_while_its_model_loads(page, models):
+    engine = Engine(page, models, in_worker=False).start("mistral")
+    models.provide("tiny")
+    engine.run(
+        """async () => {
+          const [first, next] = await Promise.all(
+            ["mistral", "tiny"].map((name) => loadBundle(`/models/${name}/bundle`)),
+          );
+          await attach(engine, first);
+          await Promise.all([engine.reload("tiny"), attach(engine, next)]);
+        }"""
+    )
+    valid_value(engine.choice(PERSON, model="tiny"), PERSON)
+
+
+def test_a_failed_download_leaves_the_earlier_bundle_attached(main):
+    with pytest.raises(Rejected, match="absent"):
+        main.run("() => attach(engine, loadBundle('/models/absent'))")
+    assert finished_text(main.choice(PAIR)) == "[true, null]"
+
+
+def test_a_stream_that_is_never_read_leaves_no_hooks(main):
+    hooked = main.run(
+        """async (request) => {
+          await (await engine.chat.completions.create(request)).return();
+          return Object.hasOwn(engine.loadedModelIdToPipeline.get("tiny"), "prefillStep");
+        }""",
+        {"model": "tiny", "messages": HELLO, "stream": True, "response_format": json_format(PAIR)},
+    )
+    assert not hooked
 
 
 def test_tokenizers_of_one_size_are_told_apart(families):

@@ -170,7 +170,7 @@ def test_grammars_are_kept_within_a_bound(main):
     assert reused == [True, False]
 
 
-def test_queued_requests_each_keep_their_own_constraint(engine):
+def test_queued_requests_keep_their_order_and_their_own_constraint(engine):
     base = {"model": "tiny", "messages": HELLO, "seed": 1}
     requests = [
         base | {"response_format": json_format({"const": True})},
@@ -178,7 +178,13 @@ def test_queued_requests_each_keep_their_own_constraint(engine):
         base | {"response_format": json_format({"const": None})},
     ]
     replies = engine.run(
-        "(all) => Promise.all(all.map((one) => engine.chat.completions.create(one)))", requests
+        """async (requests) => {
+          const inOrderOfEnding = [];
+          const send = async (request) => inOrderOfEnding.push(await engine.chat.completions.create(request));
+          await Promise.all(requests.map(send));
+          return inOrderOfEnding;
+        }""",
+        requests,
     )
     one, free, null = (reply["choices"][0] for reply in replies)
     assert (finished_text(one), free["finish_reason"], finished_text(null)) == ("true", "length", "null")

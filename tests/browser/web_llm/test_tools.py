@@ -141,6 +141,17 @@ def test_a_bad_offer_is_refused(engine, request_, path):
         engine.create(**request_)
 
 
+def test_findings_point_into_the_callers_schemas(main):
+    schema = {"properties": {"json_schema": {"type": "string", "pattern": r"(a)\1"}}}
+    request = {"tools": [tool(name="天気 now"), tool(name="f", parameters=schema)], "max_tokens": 64}
+    answer = {"type": "object", "properties": schema["properties"]}
+    choice = main.choice(answer, model="chatml", script="{}", options={"onUnsupported": "report"}, **request)
+    assert {finding["path"] for finding in choice["webconstrain"]["findings"]} == {
+        "/tools/1/function/parameters/properties/json_schema/pattern",
+        "/properties/json_schema/pattern",
+    }
+
+
 def test_a_bad_schema_names_its_tool(engine):
     broken = tool(name="broken", parameters={"properties": {"a": {"type": "text"}}})
     with rejection("invalid-schema", 'Tool "broken"', "/tools/2/function/parameters/properties/a/type"):

@@ -4,7 +4,7 @@ import { WebConstrainError } from "../errors.ts";
 import type { CompileOptions } from "../types.ts";
 
 /** The default comes first. */
-const CHOICES = {
+export const CHOICES = {
   strict: [true, false],
   keyOrder: ["schema", "any"],
   whitespace: ["flexible", "compact", "spaced"],

@@ -22,9 +22,11 @@ type Bundles = Bundle | Readonly<Record<string, Bundle>>;
 class Binder {
   readonly defaults: Settings;
   readonly #engine: MLCEngineInterface;
-  readonly #bundles: Bundles | PromiseLike<Bundles>;
   readonly #classifier: AttachOptions["classifier"];
   readonly #bindings = new Map<string, Binding>();
+  #bundles: Bundles = {};
+  /** Unset once the bundles are here; it stays, rejected, if their download fails. */
+  loading?: Promise<void>;
 
   constructor(engine: MLCEngineInterface, bundles: Bundles | PromiseLike<Bundles>, options?: AttachOptions) {
     const { classifier, ...defaults } = withOptions<Required<AttachOptions>>(
@@ -33,17 +35,21 @@ class Binder {
     );
     this.defaults = defaults;
     this.#engine = engine;
-    this.#bundles = bundles;
     this.#classifier = classifier;
+    this.loading = Promise.resolve(bundles).then((loaded) => {
+      this.#bundles = loaded;
+      this.loading = undefined;
+    });
   }
 
   async bindLoadedModels(): Promise<void> {
-    const bundles = checkBundles(await this.#bundles);
+    await this.loading;
+    const bundles = checkBundles(this.#bundles);
     for (const id of chatModelIds(this.#engine)) this.#bind(selectModel(this.#engine, id), bundles);
   }
 
-  async bindingFor(request: ChatRequest): Promise<Binding> {
-    const bundles = checkBundles(await this.#bundles);
+  bindingFor(request: ChatRequest): Binding {
+    const bundles = checkBundles(this.#bundles);
     const model = selectModel(this.#engine, request.model);
     const binding = this.#bind(model, bundles);
     if (binding) return binding;
@@ -88,12 +94,11 @@ export async function attach(
   };
   install(engine, binder);
 
-  // If the download fails the wrappers stay, so that a page hears of it from its worker's next request.
-  await bundles;
   try {
     await binder.bindLoadedModels();
   } catch (error) {
-    giveWayTo(earlier);
+    // A failed download with nothing to go back to stays, so that a page hears of it from its worker.
+    if (earlier || !binder.loading) giveWayTo(earlier);
     throw portable(error);
   }
   return { detach: () => giveWayTo(undefined) };
@@ -121,7 +126,8 @@ function wrap(engine: MLCEngineInterface, binder: Binder): () => void {
     reload: (...args: Parameters<typeof reload>) =>
       reload
         .apply(engine, args)
-        .then(() => binder.bindLoadedModels())
+        // By now `binder` may be detached or replaced.
+        .then(() => attached.get(engine)?.binder.bindLoadedModels())
         .catch(fail),
     unload() {
       binder.release();

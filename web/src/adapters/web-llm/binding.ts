@@ -1,6 +1,7 @@
 /** A loaded model together with its bundle: turns a request's constraint into a plan for generating it. */
 
 import { type Classifier, createClassifier } from "../../gpu/index.ts";
+import { resolveOptions } from "../../grammar/options.ts";
 import { compile } from "../../index.ts";
 import type { Bundle, Grammar } from "../../types.ts";
 import { fromPlain, type PlainConstraint, toPlain } from "./constraint.ts";
@@ -32,8 +33,10 @@ export class Binding {
     const { model } = this;
     const began = performance.now();
     const jumps = settings.jumpForward && model.canJump && !request.logprobs;
+    const grammar = this.grammar(constraint, settings);
     return {
-      grammar: this.grammar(constraint, settings),
+      grammar,
+      findings: grammar.findings,
       reasoning: request.extra_body?.enable_thinking === false ? undefined : this.#reasoning(settings),
       budget: settings.budget,
       encode: jumps ? (text) => model.tokenizer.encode(text) : undefined,
@@ -43,8 +46,8 @@ export class Binding {
     };
   }
 
-  grammar(constraint: PlainConstraint, { strict, keyOrder, whitespace, onUnsupported }: Settings): Grammar {
-    const options = { strict, keyOrder, whitespace, onUnsupported };
+  grammar(constraint: PlainConstraint, settings: Settings): Grammar {
+    const options = resolveOptions(settings);
     const key = JSON.stringify([constraint, options]);
     const grammar = this.#grammars.get(key) ?? compile(this.bundle, fromPlain(constraint), options);
     this.#grammars.delete(key);

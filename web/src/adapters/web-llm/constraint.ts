@@ -1,7 +1,7 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
-import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { WebConstrainError } from "../../errors.ts";
+import { toJson } from "../../grammar/json-schema/index.ts";
 import type { Constraint } from "../../types.ts";
 import { invalidRequest } from "./errors.ts";
 
@@ -30,30 +30,27 @@ export function fromPlain(plain: PlainConstraint): Constraint {
   return { regex: plain.flags === undefined ? plain.regex : new RegExp(plain.regex, plain.flags) };
 }
 
-/** The model writes a validator's input, which its transforms and defaults then turn into the output. */
-export function jsonSchemaOf(schema: unknown): unknown {
-  if (typeof Object(schema)["~standard"]?.vendor !== "string") return schema;
-  try {
-    return (schema as StandardJSONSchemaV1)["~standard"].jsonSchema.input({ target: "draft-2020-12" });
-  } catch (cause) {
-    const message = `The schema's library cannot turn it into JSON Schema (${cause}). Pass a JSON Schema instead.`;
-    throw new WebConstrainError("invalid-schema", message, "", { cause });
-  }
+/** A tool's parameters as plain values, with each zod or arktype schema in them converted. */
+export function jsonSchemaOf(schema: unknown, path: string): unknown {
+  return typeof schema === "string" ? schema : JSON.parse(jsonText(schema, path));
 }
 
-function jsonText(value: unknown): string {
+function jsonText(value: unknown, path = ""): string {
   if (typeof value === "string") return value;
+  function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
+    // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.
+    if (Object(this[key])["~standard"]?.version === 1) return toJson(this[key], path);
+    // JSON.stringify would write null or nothing, which changes the schema.
+    if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
+    if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
+    return item;
+  }
   try {
-    return JSON.stringify(value, (_key, item) => {
-      // JSON.stringify would write null, which changes the schema.
-      if (typeof item === "number" && !Number.isFinite(item))
-        throw new RangeError(`${item} is no JSON number`);
-      return jsonSchemaOf(item);
-    });
+    return JSON.stringify(value, replace);
   } catch (cause) {
     if (cause instanceof WebConstrainError) throw cause;
     const message = `The constraint is not JSON (${cause}). Use plain values, and $ref for recursion.`;
-    throw new WebConstrainError("invalid-schema", message, "", { cause });
+    throw new WebConstrainError("invalid-schema", message, path, { cause });
   }
 }
 

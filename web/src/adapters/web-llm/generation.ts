@@ -1,7 +1,7 @@
 /** One constrained reply as it is written: an optional reasoning block, and then the answer. */
 
 import { WebConstrainError } from "../../errors.ts";
-import type { Encode, Grammar, Matcher } from "../../types.ts";
+import type { Encode, Finding, Grammar, Matcher } from "../../types.ts";
 import { withoutPartial } from "./text.ts";
 import type { Report, TracedToken } from "./types.ts";
 
@@ -23,6 +23,8 @@ export interface Reasoning {
 
 export interface Plan {
   grammar: Grammar;
+  /** The grammar's, with paths into what the caller wrote. */
+  findings: readonly Finding[];
   reasoning?: Reasoning;
   budget: boolean;
   /** Present if forced tokens are to be skipped. */
@@ -58,7 +60,7 @@ export class Generation {
     const began = performance.now();
     const { grammar, reasoning } = plan;
     this.#plan = plan;
-    this.report = { budgetShaped: false, forcedTokens: 0, findings: grammar.findings };
+    this.report = { budgetShaped: false, forcedTokens: 0, findings: plan.findings };
     this.#stripsSpace = grammar.bundle.manifest.strips_leading_space && !room.midText;
     if (plan.trace) this.tokens = [];
     this.#tokensLeft = usableTokens(plan, room);

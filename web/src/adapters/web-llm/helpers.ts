@@ -37,9 +37,12 @@ export async function chat(engine: Engine, request: ChatRequest): Promise<Comple
   }
   // A zod schema cannot be sent to a worker.
   if (Array.isArray(plain.tools)) {
-    plain.tools = plain.tools.map((tool) => {
+    plain.tools = plain.tools.map((tool, index) => {
       if (!tool?.function?.parameters) return tool;
-      const parameters = jsonSchemaOf(tool.function.parameters) as object;
+      const parameters = jsonSchemaOf(
+        tool.function.parameters,
+        `/tools/${index}/function/parameters`,
+      ) as object;
       return { ...tool, function: { ...tool.function, parameters } };
     });
   }

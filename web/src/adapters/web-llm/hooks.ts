@@ -87,10 +87,13 @@ interface Pipeline {
 
 interface Engine {
   loadedModelIdToPipeline: Map<string, Pipeline>;
+  /** False while `unload` runs, which leaves disposed pipelines in the map until it ends. */
+  deviceLostIsError: boolean;
   getLLMStates(requestName: string, modelId?: string | null): [string, Pipeline];
 }
 
-const ENGINE_MEMBERS = "loadedModelIdToPipeline getLLMStates chatCompletion completion reload unload";
+const ENGINE_MEMBERS = `
+  loadedModelIdToPipeline deviceLostIsError getLLMStates chatCompletion completion reload unload`;
 const PIPELINE_MEMBERS = `
   tvm.beginScope tvm.endScope tvm.detachFromCurrentScope tvm.lib.webGPUContext.device
   tvm.lib.webGPUContext.flushCommands tvm.lib.webGPUContext.gpuBufferFromPtr conversation.config.roles
@@ -139,6 +142,7 @@ export function override<Target extends object>(target: Target, members: Partial
 
 /** The ids of the loaded chat models. Embedding models have no conversation. */
 export function chatModelIds(engine: object): string[] {
+  if (!(engine as Engine).deviceLostIsError) return [];
   const pipelines = [...(engine as Engine).loadedModelIdToPipeline];
   return pipelines.filter(([, pipeline]) => !("embedStep" in pipeline)).map(([id]) => id);
 }

@@ -1,15 +1,13 @@
 /** Checks the adapter's options and lays them over their defaults. */
 
 import { WebConstrainError } from "../../errors.ts";
+import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../../grammar/options.ts";
 import type { RequestOptions } from "./types.ts";
 
 export type Settings = Required<RequestOptions>;
 
 export const DEFAULTS: Settings = {
-  strict: true,
-  keyOrder: "schema",
-  whitespace: "spaced",
-  onUnsupported: "error",
+  ...resolveOptions({ whitespace: "spaced" }),
   budget: true,
   jumpForward: true,
   reasoning: false,
@@ -17,10 +15,7 @@ export const DEFAULTS: Settings = {
 };
 
 const CHOICES: Record<string, readonly unknown[]> = {
-  strict: [true, false],
-  keyOrder: ["schema", "any"],
-  whitespace: ["flexible", "compact", "spaced"],
-  onUnsupported: ["error", "report"],
+  ...COMPILE_CHOICES,
   budget: [true, false],
   jumpForward: [true, false],
   trace: [true, false],

@@ -17,7 +17,8 @@ export type Send = (request: ChatRequest) => Promise<Reply>;
 
 interface Host {
   defaults: Settings;
-  bindingFor(request: ChatRequest): Promise<Binding>;
+  loading?: Promise<void>;
+  bindingFor(request: ChatRequest): Binding;
 }
 
 /** `send` is web-llm's own `chatCompletion`. */
@@ -34,7 +35,9 @@ export async function complete(request: ChatRequest, send: Send, host: Host): Pr
   if (!constraint && !tools?.length && !recallsTools) return send(plain);
 
   const settings = withOptions(host.defaults, request.extra_body?.webconstrain);
-  const binding = await host.bindingFor(request);
+  // Nothing else is awaited before `send`, so requests join web-llm's queue in the order they were made.
+  if (host.loading) await host.loading;
+  const binding = host.bindingFor(request);
   if (tools?.length || recallsTools) {
     plain.messages = withTools(request.messages, offer, toolFormatOf(binding.bundle), binding.model.template);
   }
@@ -52,30 +55,28 @@ export async function complete(request: ChatRequest, send: Send, host: Host): Pr
   const generations: Generation[] = [];
   // This type makes web-llm report grammar timings, and refuse resumable generation as it does unattached.
   const responseFormat = { type: "json_object" } as const;
-  const release = binding.model.constrain(responseFormat, {
-    start(room) {
-      const generation = new Generation(plan, room);
-      generations.push(generation);
-      plan.compileSeconds = 0;
-      return generation;
-    },
-    whilePrefilling: () => binding.classify(plan),
-  });
+  const constrain = () =>
+    binding.model.constrain(responseFormat, {
+      start(room) {
+        const generation = new Generation(plan, room);
+        generations.push(generation);
+        plan.compileSeconds = 0;
+        return generation;
+      },
+      whilePrefilling: () => binding.classify(plan),
+    });
 
-  try {
-    const reply = await send({ ...plain, response_format: responseFormat });
-    if (Symbol.asyncIterator in reply) return released(shapeChunks(reply, generations, read), release);
-    release();
-    return shapeCompletion(reply, generations, read);
-  } catch (error) {
-    release();
-    throw error;
-  }
+  const release = constrain();
+  const reply = await send({ ...plain, response_format: responseFormat }).finally(release);
+  if (Symbol.asyncIterator in reply) return whileRead(shapeChunks(reply, generations, read), constrain);
+  return shapeCompletion(reply, generations, read);
 }
 
 const readText: ReadAnswer = (content) => ({ content, calls: [], freeText: false });
 
-async function* released(chunks: AsyncIterable<Chunk>, release: () => void): AsyncGenerator<Chunk> {
+/** web-llm starts a stream at its first read, so one that is never read leaves no hooks behind. */
+async function* whileRead(chunks: AsyncIterable<Chunk>, constrain: () => () => void): AsyncGenerator<Chunk> {
+  const release = constrain();
   try {
     yield* chunks;
   } catch (error) {

@@ -38,7 +38,7 @@ export function readSchema(context: Context, schema: unknown, path: string): Rul
   return new Reader(context, new Place(toJson(schema, path), path)).read();
 }
 
-function toJson(schema: unknown, path: string): unknown {
+export function toJson(schema: unknown, path: string): unknown {
   if (typeof schema === "string") return parseJson(schema, path);
   if (Object(schema) !== schema || Array.isArray(schema)) return schema;
   const prototype = Object.getPrototypeOf(schema);

@@ -24,12 +24,18 @@ export function replyTag(offer: Offer, format: ToolFormat, answerSchema?: unknow
   return tag(either(indented, { type: "regex", pattern: `(?!\\s*(?:${triggers}))[\\s\\S]*` }));
 }
 
+/** Up to draft 7 a `$ref` hides its siblings, and so the `type` that makes the arguments an object. */
+function onlyObjects(parameters: object): object {
+  const { $ref, ...rest } = parameters as { $ref?: unknown; allOf?: unknown };
+  return $ref === undefined ? parameters : { ...rest, allOf: [rest.allOf ?? [], { $ref }].flat() };
+}
+
 function callsFormat({ tools, parallel }: Offer, format: ToolFormat): object {
   const { openers, beforeName, afterName, afterArguments, separator, closer } = format;
   const tags = tools.map(({ name, parameters }) => ({
     type: "tag",
     begin: beforeName + name + afterName,
-    content: { type: "json_schema", json_schema: parameters },
+    content: { type: "json_schema", json_schema: onlyObjects(parameters) },
     end: afterArguments,
   }));
   const elements: object[] = [

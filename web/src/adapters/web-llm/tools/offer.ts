@@ -20,7 +20,7 @@ export interface Offer {
 }
 
 /** These need no escaping in any call format. */
-const NAME = /^[\w.:/-]{1,128}$/;
+const NAME = /^[\p{L}\p{M}\p{N} _.:/-]{1,128}$/u;
 const NO_PARAMETERS = { type: "object", properties: {}, additionalProperties: false };
 
 /** Undefined if the reply can hold no call. */
@@ -58,13 +58,13 @@ function readTools(tools: NonNullable<ChatRequest["tools"]>): Tool[] {
       throw invalidRequest(
         `${place}/function/name`,
         `Tool ${index} is named ${JSON.stringify(name)}. Give each tool a name of its own, ` +
-          "of up to 128 letters, digits and _ . : / -",
+          "of up to 128 letters, digits, spaces and _ . : / -",
       );
     }
     names.add(name);
 
     const path = `${place}/function/parameters`;
-    const schema = jsonSchemaOf(tool.function.parameters ?? {}) as { type?: unknown };
+    const schema = jsonSchemaOf(tool.function.parameters ?? {}, path) as { type?: unknown };
     if (
       typeof schema !== "object" ||
       Array.isArray(schema) ||

@@ -1,6 +1,7 @@
 /** Plans a request that offers tools: its grammar, and how to read what comes back. */
 
 import { WebConstrainError } from "../../../errors.ts";
+import { resolveOptions } from "../../../grammar/options.ts";
 import { check } from "../../../index.ts";
 import type { Binding } from "../binding.ts";
 import { type PlainConstraint, toPlain } from "../constraint.ts";
@@ -43,6 +44,7 @@ export function planTools(
   } catch (error) {
     throw faultyTool(offer, settings) ?? error;
   }
+  plan.findings = plan.findings.map((finding) => ({ ...finding, path: requestPath(offer, finding.path) }));
   if (answerSchema === undefined) {
     // Prose ends where it would without tools. No stop string can cut a call.
     if (!offer.required) plan.stop = [...plan.stop, ...binding.model.template.stopStrings.filter(Boolean)];
@@ -60,11 +62,16 @@ export function planTools(
   return { plan, read };
 }
 
-/** The caller never saw the structural tag, so an error should point into their request instead. */
+/** The caller never saw the structural tag, so a path into it becomes one into a tool or the answer's schema. */
+function requestPath({ tools }: Offer, path: string): string {
+  const inTag = /^.*?(?:\/tags\/(\d+)\/content)?\/json_schema/;
+  return path.replace(inTag, (_start, index) => tools[index]?.path ?? "");
+}
+
+/** Checks each tool alone, so that the message too speaks of the caller's schema. */
 function faultyTool({ tools }: Offer, settings: Settings): WebConstrainError | undefined {
-  const { strict, keyOrder, whitespace, onUnsupported } = settings;
   for (const { name, parameters, path } of tools) {
-    const { findings } = check({ schema: parameters }, { strict, keyOrder, whitespace, onUnsupported });
+    const { findings } = check({ schema: parameters }, resolveOptions(settings));
     const fault = findings.find((finding) => finding.level === "error");
     if (fault)
       return new WebConstrainError(fault.code, `Tool "${name}": ${fault.message}`, path + fault.path);

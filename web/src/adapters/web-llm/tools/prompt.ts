@@ -18,8 +18,7 @@ export function withTools(
   );
   const example = writeCalls(format, [{ name: "<function name>", arguments: "<arguments object>" }]);
   const instructions = format.describe(definitions, example);
-  const system =
-    written[0]?.role === "system" ? (written.shift()?.content as string) : template.defaultSystem;
+  const system = written[0]?.role === "system" ? text(written.shift()?.content) : template.defaultSystem;
   const role = template.defaultSystem === null ? "user" : "system";
   const lead = paragraphs(system, template.literal(role, instructions));
   if (role === "system") return [{ role, content: lead }, ...written];
@@ -39,9 +38,9 @@ function writeHistory(messages: readonly Message[], format: ToolFormat, template
       for (const { id, function: call } of message.tool_calls) names.set(id, call.name);
       const calls = message.tool_calls.map(({ function: call }) => ({
         ...call,
-        arguments: text(call.arguments),
+        arguments: text(call.arguments) || "{}",
       }));
-      const content = [message.content, writeCalls(format, calls)].filter(Boolean).join("\n");
+      const content = [text(message.content), writeCalls(format, calls)].filter(Boolean).join("\n");
       written.push({ role: "assistant", content: template.literal("assistant", content) });
     } else if (message.role === "tool") {
       const call = { id: message.tool_call_id, name: names.get(message.tool_call_id) };
@@ -69,9 +68,13 @@ function paragraphs(...texts: (string | null | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-/** Apps often pass a result or arguments as a value where the protocol says text. */
+/** The protocol says text or a list of text parts, but apps also pass a result or arguments as a value. */
 function text(value: unknown): string {
-  return typeof value === "string" ? value : spacedJson(value ?? null);
+  if (typeof value === "string" || value == null) return value ?? "";
+  const isTextPart = (part: { type?: unknown; text?: unknown }) =>
+    part?.type === "text" && typeof part.text === "string";
+  const inParts = Array.isArray(value) && value.length > 0 && value.every(isTextPart);
+  return inParts ? value.map((part) => part.text).join("\n") : spacedJson(value);
 }
 
 /** One line with a space after each `:` and `,`, as the families' own templates write JSON. */
