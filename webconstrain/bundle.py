@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from .errors import PackagingError
-from .files import parse_json, read_file, validate
+from .files import exists, local_path, parse_json, read_file, validate
 from .manifest import FORMAT, MANIFEST_NAME, Manifest
 from .payload import decode_payload
 from .storage import write_bundle
@@ -36,9 +35,9 @@ class Bundle:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Bundle":
         """Reads and checks the bundle in a folder, given the folder or its webconstrain.json."""
-        location = Path(path)
-        manifest_path = location if location.is_file() else location / MANIFEST_NAME
-        if not manifest_path.exists():
+        location = local_path(path)
+        manifest_path = location if exists(location) and location.is_file() else location / MANIFEST_NAME
+        if not exists(manifest_path):
             raise PackagingError(
                 f"{location} is not a bundle: there is no {MANIFEST_NAME}. "
                 "Make one with `webconstrain package MODEL`.",
@@ -82,7 +81,7 @@ class Bundle:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes the bundle, atomically replacing one that is there."""
-        write_bundle(Path(folder), self.manifest.to_bytes(), self._payload)
+        write_bundle(local_path(folder), self.manifest.to_bytes(), self._payload)
 
     def to_xgrammar(self) -> "xgrammar.TokenizerInfo":
         """The same vocabulary, size and stop tokens for Python XGrammar."""

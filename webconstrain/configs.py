@@ -68,8 +68,10 @@ class _MlcConfig(_Sizes):
 class _HfConfig(_Sizes):
     model_type: str | None = None
     architectures: Strings = None
-    # A model that also takes images or sound keeps its language model's fields here.
+    # A model that also takes images or sound keeps its language model's fields in one of these.
     text_config: _Sizes | None = None
+    llm_config: _Sizes | None = None
+    language_config: _Sizes | None = None
 
 
 Value = TypeVar("Value")
@@ -100,9 +102,8 @@ class ModelConfig:
                 self.vocab_sizes.append(Fact(size, prefix + name))
                 return
 
-    def add_eos(self, sizes: _Sizes | None, prefix: str) -> None:
-        ids = sizes.eos_token_id if sizes else None
-        self.eos += [Claim(token_id, f"{prefix}eos_token_id") for token_id in ids or []]
+    def add_eos(self, sizes: _Sizes, prefix: str) -> None:
+        self.eos += [Claim(token_id, f"{prefix}eos_token_id") for token_id in sizes.eos_token_id or []]
 
 
 def read_config(files: ModelFiles) -> ModelConfig:
@@ -115,13 +116,16 @@ def read_config(files: ModelFiles) -> ModelConfig:
             code="embedding-model",
         )
     config = _from_mlc(mlc) if MLC_CONFIG in files else ModelConfig()
-    config.add_sizes(hf.text_config, f"{_HF_CONFIG}: text_config.")
+    nested = {f"{_HF_CONFIG}: {name}.": part for name, part in hf if isinstance(part, _Sizes)}
+    for prefix, part in nested.items():
+        config.add_sizes(part, prefix)
     config.add_sizes(hf, f"{_HF_CONFIG}: ")
     if not config.vocab_sizes:  # Meta's and Mistral's own layout
         config.add_sizes(files.optional_json(_PARAMS, _Sizes), f"{_PARAMS}: ")
     config.add_eos(files.optional_json(_GENERATION_CONFIG, _Sizes), f"{_GENERATION_CONFIG}: ")
     config.add_eos(hf, f"{_HF_CONFIG}: ")
-    config.add_eos(hf.text_config, f"{_HF_CONFIG}: text_config.")
+    for prefix, part in nested.items():
+        config.add_eos(part, prefix)
     return config
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -42,6 +43,16 @@ class ModelFiles:
     def optional_json(self, name: str, shape: type[Shape]) -> Shape:
         """A missing file reads as an empty object."""
         return parse_json(self.read(name), shape, name) if name in self else validate({}, shape, name)
+
+
+def local_path(given: str | os.PathLike[str]) -> Path:
+    """A path from the user. No shell expands the `~` of `--output=~/x`, or one in a Python call."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib's raises on an unknown user)
+
+
+def exists(path: str | Path) -> bool:
+    """pathlib's raises on a name that is too long, and in a folder that may not be searched."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def read_file(path: Path) -> bytes:

@@ -1,7 +1,6 @@
 """The main job: from a model's files to a bundle."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from os import PathLike
 
 from .audit import Audit
@@ -47,12 +46,13 @@ def package(
     if verify:
         require_extras()
     requested = _as_tokens(stop_tokens)
+    requested_size = _as_size(vocab_size)
     audit = Audit()
     found = read_model(model, revision, audit)
     vocabulary, config = found.vocabulary, found.config
     repair_decoder(vocabulary, audit)
     named = named_template(template, config)
-    size = choose_vocab_size(vocab_size, config, vocabulary, audit)
+    size = choose_vocab_size(requested_size, config, vocabulary, audit)
     stops = StopTokenChooser(vocabulary, size.value, config, named, audit).choose(requested)
     audit_decoding(config, vocabulary, audit)
 
@@ -98,12 +98,25 @@ def package(
     return bundle
 
 
+def _plain(given: object) -> object:
+    """numpy's and torch's numbers and arrays, as Python's own."""
+    return given.tolist() if hasattr(given, "tolist") else given
+
+
+def _as_size(given: object) -> int | None:
+    size = _plain(given)
+    if size is None or (type(size) is int and size > 0):
+        return size
+    raise PackagingError(f"--vocab-size is a whole number above 0, not {given!r}.", code="bad-option")
+
+
 def _as_tokens(given: object) -> list[int | str]:
+    given = _plain(given)
     if given is None:
         return []
     if isinstance(given, str):
         return [given]
-    if isinstance(given, Integral):
+    if isinstance(given, int) and not isinstance(given, bool):
         return [int(given)]
     if isinstance(given, Iterable) and not isinstance(given, bytes):
         return [token for item in given for token in _as_tokens(item)]

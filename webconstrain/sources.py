@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 from os import PathLike, fspath
-from os.path import exists, expanduser
 from pathlib import Path
 
 from .audit import Audit
 from .configs import CONFIG_NAMES, ModelConfig, read_config
 from .errors import PackagingError
-from .files import ModelFiles
+from .files import ModelFiles, exists, local_path
 from .vocab.declarations import DECLARATION_NAMES, read_declarations
 from .vocab.formats import choose_tokenizer_file, read_vocabulary
 from .vocab.live import read_live_tokenizer, unwrap_tokenizer
@@ -41,10 +40,8 @@ def read_model(model: object, revision: str | None, audit: Audit) -> Model:
         return _read_object(unwrap_tokenizer(model), audit)
 
     given = fspath(model)
-    # Unlike pathlib's, these two never raise on a name that cannot be a path.
-    if exists(expanded := expanduser(given)):  # noqa: PTH110, PTH111
+    if given and exists(path := local_path(given)):
         _refuse_revision(revision, given)
-        path = Path(expanded)
         folder = path if path.is_dir() else path.parent
         is_tokenizer = path != folder and path.name not in (*CONFIG_NAMES, *DECLARATION_NAMES, MERGES_NAME)
         files = ModelFiles.in_folder(folder)
@@ -75,7 +72,8 @@ def _read_files(name: str, files: ModelFiles, tokenizer_file: str | None, audit:
 def _read_object(tokenizer: object, audit: Audit) -> Model:
     vocabulary, declarations = read_live_tokenizer(tokenizer, audit)
     name = str(getattr(tokenizer, "name_or_path", "") or getattr(tokenizer, "name", ""))
-    if name and Path(name).exists():  # a manifest is published, so it holds no local path
+    # A manifest is published, so it holds no local path.
+    if exists(name) or Path(name).is_absolute():
         name = Path(name).resolve().name
     name = name or type(tokenizer).__name__
     return Model(name, ModelConfig(), vocabulary, declarations.chat_template, tokenizer)

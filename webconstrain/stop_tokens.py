@@ -81,9 +81,15 @@ class StopTokenChooser:
         spec = self.template.value
         if spec.stop_token_ids:
             return Fact(spec.stop_token_ids, f"template {spec.name}: stop_token_ids")
-        source = f"template {spec.name}: stop_str"
-        named = self._sound(Claim(text, source) for text in spec.stop_str or [])
-        return Fact(list(named), source) if named else None
+        claims = self._template_strings()
+        named = self._sound(claims)
+        return Fact(list(named), claims[0].source) if named else None
+
+    def _template_strings(self) -> list[Claim]:
+        if not self.template:
+            return []
+        spec = self.template.value
+        return [Claim(text, f"template {spec.name}: stop_str") for text in spec.stop_str or []]
 
     def _note_overridden(self, template: TemplateSpec, stated: Fact[list[int]]) -> None:
         if template.stop_token_ids and set(template.stop_token_ids) != set(stated.value):
@@ -131,7 +137,7 @@ class StopTokenChooser:
             )
 
     def _from_eos_fields(self) -> _Chosen:
-        claims = [*self.config.eos, *self.vocabulary.eos]
+        claims = [*self._template_strings(), *self.config.eos, *self.vocabulary.eos]
         chosen = self._named()
         faults = [
             f"{claim.source} has {fault}"
@@ -159,25 +165,20 @@ class StopTokenChooser:
             self.audit.warn(
                 "stop-token-repaired",
                 f"{'; '.join(faults)}. That is left out, and the stop tokens are {used}. "
-                f'Change the line to "eos_token_id": {json.dumps(sorted(chosen))}',
+                f"Change that line to name them, or pass {self._as_options(chosen)} to confirm.",
             )
         return chosen
 
     def _named(self) -> _Chosen:
         """The control tokens that the stop strings and the EOS fields name."""
-        return self._sound([*self._stop_strings(), *self.config.eos, *self.vocabulary.eos])
+        stop_strings = self.config.stop_strings or self._template_strings()
+        return self._sound([*stop_strings, *self.config.eos, *self.vocabulary.eos])
 
     def _sound_template(self) -> _Chosen:
         listed = self._template_list()
         if not listed or not all(map(self._is_sound, listed.value)):
             return {}
         return dict.fromkeys(listed.value, listed.source)
-
-    def _stop_strings(self) -> list[Claim]:
-        if self.config.stop_strings or not self.template:
-            return self.config.stop_strings
-        template = self.template.value
-        return [Claim(text, f"template {template.name}: stop_str") for text in template.stop_str or []]
 
     def _sound(self, claims: Iterable[Claim]) -> _Chosen:
         chosen: _Chosen = {}
@@ -197,7 +198,10 @@ class StopTokenChooser:
         ids = self.vocabulary.find(claim.token)
         if any(map(self._is_sound, ids)):
             return None
-        return self._fault(ids[0]) if ids else f"{claim.token!r}, which is not a token"
+        if ids:
+            return self._fault(ids[0])
+        # Beside a rank file, the name may well be that of a control token which only has an id.
+        return f"{claim.token!r}, which is not a token" if self.vocabulary.knows_control_ids else None
 
     def _fault(self, token_id: int) -> str:
         if not 0 <= token_id < self.vocab_size:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from .configs import Fact, Ids, ModelConfig, Strings
 from .errors import PackagingError
-from .files import decode_text, malformed, parse_json, read_file, validate
+from .files import decode_text, exists, local_path, malformed, parse_json, read_file, validate
 from .manifest import Reasoning, Template, ToolFormat
 from .vocab.vocabulary import Vocabulary
 
@@ -51,8 +51,8 @@ def named_template(option: str | PathLike[str] | None, config: ModelConfig) -> F
         return Fact(templates[stated.value], stated.source) if stated and stated.value in templates else None
     if isinstance(option, str) and option in templates:
         return Fact(templates[option], "--template")
-    path = Path(option)
-    if not path.is_file():
+    path = local_path(option)
+    if not exists(path) or path.is_dir():
         names = difflib.get_close_matches(fspath(option), templates, n=4) or sorted(templates)
         raise PackagingError(
             f"--template {fspath(option)} is neither a template's name nor a file. Try {', '.join(names)}.",
@@ -99,18 +99,24 @@ def describe_template(
 def _read_file(path: Path) -> list[TemplateSpec]:
     """Top-level fields are defaults for each `[templates.NAME]`, or are themselves the only template."""
     data = read_file(path)
-    if path.suffix == ".json":
-        # A conv_template as MLC writes it has many fields that do not concern us.
-        fields = parse_json(data, dict[str, Any], path.name)
-        fields = {key: value for key, value in fields.items() if key in TemplateSpec.model_fields and value}
+    if path.suffix == ".json" or decode_text(data, path.name).lstrip().startswith("{"):
+        fields = _mlc_template_fields(parse_json(data, dict[str, Any], path.name))
     else:
         try:
             fields = tomllib.loads(decode_text(data, path.name))
         except tomllib.TOMLDecodeError as error:
             raise malformed(path.name, f"is not valid TOML: {error}") from error
-    if not fields:
+    if fields.keys() <= {"name", "family"}:
         raise malformed(path.name, "describes no template: give it stop_token_ids or stop_str")
     entries = validate(fields.pop("templates", {}), dict[str, dict[str, Any]], f"templates in {path.name}")
     defaults = {"name": path.stem, "family": path.stem} | fields
     merged = [defaults | {"name": name} | entry for name, entry in entries.items()] or [defaults]
     return [validate(entry, TemplateSpec, path.name) for entry in merged]
+
+
+def _mlc_template_fields(file: dict[str, Any]) -> dict[str, Any]:
+    """What concerns us of a conv_template of any generation, alone or inside its config."""
+    inner = file.get("conv_template")
+    fields = inner if isinstance(inner, dict) else file
+    fields = {"stop_token_ids": fields.get("stop_tokens")} | fields
+    return {key: fields[key] for key in TemplateSpec.model_fields if fields.get(key) not in (None, "")}

@@ -54,6 +54,26 @@ def test_another_kind_of_file(fails, model, name, data):
     fails([model], name)
 
 
+def test_a_sentencepiece_model_is_refused_wherever_it_is_cut(tmp_path):
+    whole = (tokenizer_folder("t5") / "spiece.model").read_bytes()
+    for length in range(2000, 2040):
+        (tmp_path / "spiece.model").write_bytes(whole[:length])
+        assert refusal(tmp_path).code == "malformed"
+
+
+def test_a_name_that_no_path_can_have(fails, cli, model):
+    fails([model, "--template", "x" * 300], "neither a template's name nor a file")
+    assert "is not a bundle" in cli("inspect", "x" * 300).err
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(cli, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.toml").write_text("stop_token_ids = [2]")
+    assert cli("package", f"~/{model.name}", "--template=~/mine.toml", "--output=~/out").code == 0
+    assert (tmp_path / "out/webconstrain.json").exists()
+    assert cli("inspect", "~/out").code == 0
+
+
 def test_a_truncated_sentencepiece_model(fails, tmp_path):
     whole = (tokenizer_folder("mistral-spm") / "tokenizer.model").read_bytes()
     (tmp_path / "tokenizer.model").write_bytes(whole[: len(whole) // 2])

@@ -1,5 +1,6 @@
 """Stop tokens, size and template, from each generation of config."""
 
+import numpy
 import pytest
 
 from tests.packaging.support import (
@@ -103,15 +104,27 @@ def test_a_bad_stop_option(model, token, code):
     assert refusal(model, stop_tokens=[token]).code == code
 
 
-def test_a_plain_hugging_face_model(model):
+@pytest.mark.parametrize("size", [0, -1, "512", 512.0, True])
+def test_a_bad_size_option(model, size):
+    assert refusal(model, vocab_size=size).code == "bad-option"
+
+
+@pytest.mark.parametrize("stops", [numpy.int64(1), numpy.array(1), numpy.array([1]), [numpy.array(1)]])
+def test_options_may_be_an_array_librarys_numbers(model, stops):
+    bundle = package(model, stop_tokens=stops, vocab_size=numpy.int64(640))
+    assert (bundle.stop_token_ids, bundle.vocab_size) == ([1], 640)
+
+
+@pytest.mark.parametrize("section", ["text_config", "llm_config", "language_config"])
+def test_a_plain_hugging_face_model(model, section):
     (model / CONFIG).unlink()
     write_json(model / "generation_config.json", {"eos_token_id": [0]})
-    write_json(model / "config.json", {"text_config": {"vocab_size": 500, "eos_token_id": 1}})
+    write_json(model / "config.json", {section: {"vocab_size": 500, "eos_token_id": 1}})
     manifest = package(model).manifest
     assert manifest.vocab_size == 500
     assert [(stop.id, stop.source) for stop in manifest.stop_tokens] == [
         (0, "generation_config.json: eos_token_id"),
-        (1, "config.json: text_config.eos_token_id"),
+        (1, f"config.json: {section}.eos_token_id"),
         (2, "tokenizer_config.json: eos_token"),
     ]
 
@@ -190,6 +203,8 @@ def test_every_built_in_template_has_stop_tokens():
         ("mine.toml", '\ufeffstop_str = ["<|endoftext|>"]\r\ntool_format = "llama3"\r\n'),
         ("family.toml", 'tool_format = "llama3"\n[templates.mine]\nstop_token_ids = [0]\n'),
         ("t.json", '{"name": "mine", "stop_token_ids": [0], "seps": ["x"], "tool_format": "llama3"}'),
+        ("mine.JSON", '\ufeff{"name": null, "stop_token_ids": 0, "tool_format": "llama3"}'),
+        ("mine", '{"conv_template": {"stop_tokens": [0], "tool_format": "llama3"}}'),
     ],
 )
 def test_a_users_own_template(model, tmp_path, name, text):
@@ -204,8 +219,17 @@ def test_a_mistyped_template_or_field_is_named(model, tmp_path):
     assert "llama-3" in str(refusal(model, template="llama3"))
     (tmp_path / "mine.toml").write_text("stop_ids = [0]")
     assert "stop_ids" in str(refusal(model, template=tmp_path / "mine.toml"))
-    (tmp_path / "mine.toml").write_text("")
-    assert "describes no template" in str(refusal(model, template=tmp_path / "mine.toml"))
+    for text in ("", '{"name": "mine", "stop_ids": [0]}'):
+        (tmp_path / "mine").write_text(text)
+        assert "describes no template" in str(refusal(model, template=tmp_path / "mine"))
+
+
+def test_a_templates_stop_string_that_is_no_token_is_reported(model, tmp_path):
+    update_json(model / CONFIG, conv_template=None)
+    (tmp_path / "mine.toml").write_text('stop_str = ["<|im_ned|>"]')
+    bundle = package(model, template=tmp_path / "mine.toml")
+    assert (bundle.stop_token_ids, warning_codes(bundle)) == ([2], REPAIRED)
+    assert "template mine: stop_str has '<|im_ned|>'" in bundle.manifest.warnings[0].message
 
 
 def test_the_chat_template_tells_tools_and_reasoning(model):

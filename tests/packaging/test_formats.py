@@ -145,6 +145,13 @@ def test_added_tokens_that_contradict_the_tokenizer_are_reported(model):
     assert (bundle.control_tokens[1], warning_codes(bundle)) == ("<|im_start|>", ["added-token-clash"])
 
 
+@pytest.mark.parametrize("special", [False, True])
+def test_an_added_token_does_not_take_the_id_of_a_learned_one(tmp_path, special):
+    added = [{"id": 1, "content": "<tool>", "special": special}]
+    bundle = package(tokenizer_json(tmp_path, ["a"], {"type": "ByteLevel"}, added=added))
+    assert (tokens_of(bundle), warning_codes(bundle)) == ([b"", b"a"], ["added-token-clash"])
+
+
 def test_sentencepiece(tmp_path):
     written = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
@@ -191,6 +198,11 @@ def test_an_unknown_rank_file_takes_its_control_ids_from_outside(tmp_path):
     assert "--vocab-size" in str(refusal(tmp_path, stop_tokens=[3]))
     assert tokens_of(package(tmp_path, stop_tokens=[3], vocab_size=4)) == [b"a", b"\xff", b"", b""]
 
+    write_json(tmp_path / "config.json", {"vocab_size": 4, "eos_token_id": 2})
+    write_json(tmp_path / "tokenizer_config.json", {"eos_token": "[EOS]"})
+    assert package(tmp_path, strict=True).stop_token_ids == [2]
+
+    (tmp_path / "config.json").unlink()
     added = {"2": {"content": "[EOS]", "special": True}}
     write_json(tmp_path / "tokenizer_config.json", {"added_tokens_decoder": added, "eos_token": "[EOS]"})
     assert package(tmp_path).stop_token_ids == [2]

@@ -63,6 +63,12 @@ def test_a_tokenizers_object_declares_no_eos():
     assert bundle.manifest.payload == package(TINY_MODEL).manifest.payload
 
 
+def test_the_folder_that_a_tokenizer_came_from_is_not_published(tmp_path):
+    live = auto(TINY_MODEL)
+    live.name_or_path = str(tmp_path / "removed since")
+    assert package(live).manifest.model == "removed since"
+
+
 class Engine:
     def __init__(self, inner):
         self.get_tokenizer = lambda: inner
@@ -76,9 +82,19 @@ class AsyncEngine:
         return self.tokenizer
 
 
+class Forwarder:
+    def __init__(self, inner):
+        self._tokenizer = inner
+
+    def __getattr__(self, name):
+        return getattr(self._tokenizer, name)
+
+
 @pytest.mark.parametrize(
     "wrap",
     [
+        Forwarder,
+        lambda inner: Engine(Forwarder(inner)),
         Engine,
         AsyncEngine,
         lambda inner: SimpleNamespace(tokenizer_id="tiny", tokenizer=inner, lora_tokenizers={}),

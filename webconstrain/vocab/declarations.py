@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from ..audit import Audit
 from ..files import ModelFiles, decode_text
 from .pieces import METASPACE, is_bracketed
-from .vocabulary import Claim, Vocabulary
+from .vocabulary import Addition, Claim, Vocabulary
 
 _CONFIG, _MAP, _ADDED = "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"
 _CHAT_TEMPLATE = "chat_template.jinja"
@@ -54,14 +54,6 @@ class _TokenizerConfig(BaseModel):
         return {name for name in roles + self.additional_special_tokens + self.extra_special_tokens if name}
 
 
-@dataclass(frozen=True)
-class Addition:
-    token_id: int
-    piece: str
-    special: bool
-    source: str
-
-
 @dataclass
 class Declarations:
     additions: list[Addition] = field(default_factory=list)
@@ -87,13 +79,12 @@ class Declarations:
         vocabulary.eos = self.eos + ([] if usable else vocabulary.eos)
 
     def _add_tokens(self, vocabulary: Vocabulary, audit: Audit) -> None:
-        clashes = []
+        clashes = vocabulary.clashes
         for addition in self.additions:
             token_id, piece = addition.token_id, addition.piece
-            spellings = (vocabulary.pieces.get(token_id), vocabulary.name(token_id))
             if token_id in vocabulary.placeholders:
                 vocabulary.put_control(token_id, piece)
-            elif token_id in vocabulary and piece not in spellings:
+            elif vocabulary.contradicts(addition):
                 clashes.append(addition)
             elif addition.special:
                 vocabulary.put_control(token_id, piece)
@@ -108,7 +99,7 @@ class Declarations:
                 "added-token-clash",
                 f"{first.source} says that id {first.token_id} is {first.piece!r}, but {vocabulary.source} "
                 f"has {vocabulary.name(first.token_id)!r} there (ids that differ: {count}). The bundle "
-                f"follows {vocabulary.source}. Check that both files come from the same model.",
+                "keeps that token, as the tokenizer does. Check that both come from the same model.",
             )
 
 

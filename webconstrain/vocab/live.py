@@ -8,13 +8,13 @@ from typing import Any
 
 from ..audit import Audit
 from ..errors import PackagingError
-from .declarations import Addition, Declarations, chat_template_text
+from .declarations import Declarations, chat_template_text
 from .sentencepiece_model import from_processor
 from .tekken import from_tekkenizer
 from .tiktoken_ranks import from_encoding
 from .tokenizer_json import read_tokenizer_json
 from .vocab_json import from_piece_ids, mark_unmerged
-from .vocabulary import Claim, Vocabulary
+from .vocabulary import Addition, Claim, Vocabulary
 
 # Where wrappers keep the real one: vLLM, transformers and its processors, mistral-common, mlx-lm and others.
 _INNER_NAMES = (
@@ -40,8 +40,14 @@ _READERS: dict[tuple[str, str], _Reader] = {
 
 
 def unwrap_tokenizer(live: object) -> Any:
-    """The outermost tokenizer that we know, inside any wrappers."""
-    found = _find(live, lambda inner: is_transformers(inner) or _reader(inner) is not None)
+    """The tokenizer inside any wrappers.
+
+    One of transformers comes first: a wrapper that forwards attributes also shows its backend, which knows
+    neither the EOS nor the added tokens.
+    """
+    found = _find(live, is_transformers)
+    if found is None:
+        found = _find(live, _reader)
     if found is None:
         raise PackagingError(
             f"Cannot read a vocabulary from an object of type {type(live).__name__}. Give a folder, a "
@@ -59,7 +65,7 @@ def is_transformers(live: object) -> bool:
 def read_live_tokenizer(live: Any, audit: Audit) -> tuple[Vocabulary, Declarations]:
     """`live` comes from `unwrap_tokenizer`."""
     source = f"the {type(live).__name__} object"
-    backend = _find(live, lambda inner: _reader(inner) is not None)
+    backend = _find(live, _reader)
     reader = _reader(backend)
     vocabulary = reader(backend, source) if reader else _from_table(live, source)
     if not vocabulary.text:
@@ -83,7 +89,7 @@ def _reader(live: object) -> _Reader | None:
     return next((_READERS[cls] for cls in _classes(live) if cls in _READERS), None)
 
 
-def _find(outer: object, is_wanted: Callable[[object], bool]) -> Any:
+def _find(outer: object, is_wanted: Callable[[object], object]) -> Any:
     """Breadth first, and bounded, since wrappers can refer to each other or make up attributes."""
     queue = [outer]
     for live in islice(queue, _MAX_OBJECTS_SEARCHED):

@@ -1,10 +1,15 @@
 """SentencePiece models, read through their own library."""
 
+import re
 from typing import Any
 
 from ..files import malformed
 from .pieces import METASPACE, from_byte_fallback, from_metaspace, is_bracketed
 from .vocabulary import Claim, Vocabulary
+
+# In protobuf's wire format, each piece is this tag, a length and that many bytes.
+_PIECE_TAG = b"\x0a"
+_VARINT = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 
 def read_sentencepiece(data: bytes, source: str) -> Vocabulary:
@@ -15,7 +20,19 @@ def read_sentencepiece(data: bytes, source: str) -> Vocabulary:
         processor.LoadFromSerializedProto(data)
     except (RuntimeError, OSError, ValueError) as error:
         raise malformed(source, "is neither a whole SentencePiece model nor a tiktoken rank file") from error
+    if _holds_only_pieces(data):
+        raise malformed(source, "is not a whole SentencePiece model: it is truncated among its pieces")
     return from_processor(processor, source)
+
+
+def _holds_only_pieces(model: bytes) -> bool:
+    """A model's settings follow its pieces. The library also loads one that is cut between two pieces."""
+    offset = 0
+    while model.startswith(_PIECE_TAG, offset):
+        length = _VARINT.match(model, offset + 1)
+        assert length  # the library has parsed it
+        offset = length.end() + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(length[0]))
+    return offset >= len(model)
 
 
 def from_processor(processor: Any, source: str) -> Vocabulary:

@@ -12,7 +12,7 @@ from ..errors import PackagingError
 from ..files import malformed, parse_json, validate
 from ..manifest import VocabType
 from .pieces import METASPACE, from_byte_fallback, from_byte_level, utf8
-from .vocabulary import Claim, Vocabulary
+from .vocabulary import Addition, Claim, Vocabulary
 
 
 class _AddedToken(BaseModel):
@@ -95,7 +95,10 @@ def read_tokenizer_json(data: bytes | str, source: str) -> Vocabulary:
         unknown_id = ids.get(model.unk_token) if model.unk_token else None
 
     for token in file.added_tokens or []:
-        if token.special or token.control:
+        added = Addition(token.id, token.content, token.special or token.control, f"{source}: added_tokens")
+        if vocabulary.contradicts(added):
+            vocabulary.clashes.append(added)
+        elif added.special:
             vocabulary.put_control(token.id, token.content)
         else:
             vocabulary.put_piece(token.id, token.content, added=True)

@@ -17,6 +17,16 @@ class Claim:
     source: str
 
 
+@dataclass(frozen=True)
+class Addition:
+    """A file's statement that an id is a token that was put in whole."""
+
+    token_id: int
+    piece: str
+    special: bool
+    source: str
+
+
 @dataclass
 class Vocabulary:
     source: str
@@ -33,6 +43,8 @@ class Vocabulary:
     added: set[int] = field(default_factory=set)
     # Control tokens that the format reserves but does not name. A declaration may name them.
     placeholders: set[int] = field(default_factory=set)
+    # Additions that were not made, because their id is another token's.
+    clashes: list[Addition] = field(default_factory=list)
     eos: list[Claim] = field(default_factory=list)
     # False where control tokens exist that no file names, so that an unknown id may be one.
     knows_control_ids: bool = True
@@ -61,6 +73,10 @@ class Vocabulary:
 
     def __contains__(self, token_id: int) -> bool:
         return token_id in self.text or token_id in self.control
+
+    def contradicts(self, addition: Addition) -> bool:
+        token_id = addition.token_id
+        return token_id in self and addition.piece not in (self.pieces.get(token_id), self.name(token_id))
 
     def is_marker(self, token_id: int) -> bool:
         """A control token, or an added one such as Phi-3's `</s>` that only lacks the flag.
