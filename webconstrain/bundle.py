@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -38,13 +39,11 @@ class Bundle:
         location = local_path(path)
         manifest_path = location if exists(location) and location.is_file() else location / MANIFEST_NAME
         if not exists(manifest_path):
-            raise PackagingError(
-                f"{location} is not a bundle: there is no {MANIFEST_NAME}. "
-                "Make one with `webconstrain package MODEL`.",
-                code="not-a-bundle",
-            )
+            raise _not_a_bundle(location, f"there is no {MANIFEST_NAME}")
         fields = parse_json(read_file(manifest_path), dict[str, Any], str(manifest_path))
-        if fields.get("format", FORMAT) != FORMAT:
+        if "format" not in fields:
+            raise _not_a_bundle(location, f"{manifest_path.name} states no `format`")
+        if fields["format"] != FORMAT:
             raise PackagingError(
                 f"{manifest_path} has format {fields['format']!r}, and this version reads format {FORMAT}. "
                 "Upgrade webconstrain, or package the model again.",
@@ -103,3 +102,10 @@ class Bundle:
 
     def __repr__(self) -> str:
         return f"<Bundle {self.manifest.model!r}: {self.vocab_size} ids, stops on {self.stop_token_ids}>"
+
+
+def _not_a_bundle(location: Path, cause: str) -> PackagingError:
+    return PackagingError(
+        f"{location} is not a bundle: {cause}. Make one with `webconstrain package MODEL`.",
+        code="not-a-bundle",
+    )

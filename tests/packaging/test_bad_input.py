@@ -66,6 +66,10 @@ def test_a_name_that_no_path_can_have(fails, cli, model):
     assert "is not a bundle" in cli("inspect", "x" * 300).err
 
 
+def test_a_models_file_is_not_taken_for_a_damaged_bundle(cli, model):
+    assert "is not a bundle" in cli("inspect", model / "tokenizer.json").err
+
+
 def test_a_tilde_is_the_home_folder_in_every_path(cli, model, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "mine.toml").write_text("stop_token_ids = [2]")
