@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import kernels
 import tvm
+from attention import attention_kernels
 from llama import HEAD_SIZE, Llama
 from tvm import relax, tirx
 from tvm.relax.backend import gpu_generic
@@ -25,14 +26,17 @@ def replace_attention_kernels(config):
     def small_kernel(*_):
         return kernels.attention_merger(config.num_attention_heads, HEAD_SIZE)
 
-    def unless_sliding(make):
-        return lambda *args, **options: small_kernel() if args[4] else make(*args, **options)
+    def unless_sliding(kernel):
+        return lambda *args, **_: small_kernel() if args[4] else kernel
 
+    heads = (config.num_attention_heads, config.num_key_value_heads, HEAD_SIZE)
+    on_itself, on_cache, one_on_cache = attention_kernels(*heads)
+    kv_cache._attention_prefill_ragged = lambda *_: on_itself
     kv_cache._merge_state_inplace = small_kernel
     # Tree and sliding-window attention never run here, and each would add seconds to every load.
     kv_cache.tree_attn = kv_cache.tree_attn_with_paged_kv_cache = small_kernel
-    kv_cache._attention_prefill = unless_sliding(kv_cache._attention_prefill)
-    kv_cache._attention_decode = unless_sliding(kv_cache._attention_decode)
+    kv_cache._attention_prefill = unless_sliding(on_cache)
+    kv_cache._attention_decode = unless_sliding(one_on_cache)
 
 
 def add_runtime_functions(module, vocab_size, shapes):
