@@ -11,7 +11,18 @@ export const CHOICES = {
   onUnsupported: ["error", "report"],
 } as const;
 
+/** Other names are let be, so that one object can serve several calls. `key_order` can only be a slip. */
+export function refuseMisspelt(options: object | undefined, names: readonly string[]): void {
+  for (const given of Object.keys(options ?? {})) {
+    const meant = names.find((name) => name.toLowerCase() === given.toLowerCase().replace(/[_-]/g, ""));
+    if (meant && meant !== given) {
+      throw new WebConstrainError("invalid-argument", `There is no option ${given}. Write ${meant}.`);
+    }
+  }
+}
+
 export function resolveOptions(options: CompileOptions | undefined): Required<CompileOptions> {
+  refuseMisspelt(options, Object.keys(CHOICES));
   function pick<Name extends keyof CompileOptions>(name: Name): Required<CompileOptions>[Name] {
     const choices: readonly unknown[] = CHOICES[name];
     const value = options?.[name] ?? choices[0];

@@ -4,6 +4,7 @@ import { WebConstrainError } from "../errors.ts";
 import { type Compiled, compileConstraint } from "../grammar/constraint.ts";
 import { LIMITS, withinLimits } from "../grammar/limits.ts";
 import { findMismatch, matchesAsText } from "../grammar/mismatch.ts";
+import { refuseMisspelt } from "../grammar/options.ts";
 import { shortest, type Term } from "../grammar/term.ts";
 import type {
   Bundle,
@@ -76,6 +77,7 @@ export class CompiledGrammar implements Grammar {
   matcher(options: MatcherOptions = {}): Matcher {
     if (Object(options) !== options)
       throw new WebConstrainError("invalid-argument", "Pass options as an object, as in { maxTokens: 200 }.");
+    refuseMisspelt(options, ["maxTokens", "midText"]);
     const { maxTokens = Infinity, midText = false } = options;
     const { engine, root, start } = this.program;
     const state = midText ? root : start;

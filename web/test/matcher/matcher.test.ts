@@ -143,6 +143,8 @@ test.each([
   ["two constraints", () => compile(bytes, { regex: "a", schema: true })],
   ["a regex that is a number", () => compile(bytes, { regex: 5 })],
   ["a misspelt option", () => compile(bytes, { schema: true }, { whitespace: "none" })],
+  ["a misspelt option name", () => compile(bytes, { schema: true }, { key_order: "any" })],
+  ["a misspelt budget", () => compile(bytes, { schema: true }).matcher({ max_tokens: 9 })],
   ["a parsed value to match", () => compile(bytes, { schema: true }).matches({})],
   ["an id out of range", () => bytes.tokenBytes(257)],
 ])("%s is refused by name", (_, call) => {
