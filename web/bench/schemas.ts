@@ -20,6 +20,8 @@ let current: { compiled?: Compiled; stepper?: Stepper } = {};
 export async function openEngine(setup: Setup & { schema: string }): Promise<number> {
   await Promise.all(setup.prefetchUrls.map(async (url) => (await fetch(url)).arrayBuffer()));
   const load = await engines[setup.engine](setup);
+  // A new browser context keeps both cores busy for a moment.
+  await new Promise((settled) => setTimeout(settled, 500));
   const start = performance.now();
   compile = await load();
   const { refusal } = await compileSchema(setup.schema);

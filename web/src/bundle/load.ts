@@ -45,17 +45,22 @@ async function verifiedContent(received: Bytes, payload: Manifest["payload"], ur
     ? [payload.content_size, payload.content_sha256]
     : [payload.size, payload.sha256];
   if (received.length < size) throw damaged(url, `it is truncated, at ${received.length} of ${size} bytes`);
+  // Unzipping runs beside the hashing, but its result is not looked at unless the hash is right.
+  const unzipping = isContent ? received : unzip(received, payload.content_size);
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", received));
   if (Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") !== sha256) {
     throw damaged(url, "it was altered, as its SHA-256 hash is not the manifest's");
   }
-  if (isContent) return received;
-  const unzipped = (new Response(received).body as ReadableStream).pipeThrough(
-    new DecompressionStream("gzip"),
-  );
-  const content = await readUpTo(unzipped, payload.content_size).catch((error) => {
-    throw damaged(url, "it is not a gzip file", error);
-  });
+  const content = await unzipping;
+  if (!content) throw damaged(url, "it is not a gzip file");
   if (content.length !== payload.content_size) throw damaged(url, "its content is not the manifest's size");
   return content;
+}
+
+function unzip(stored: Bytes, limit: number): Promise<Bytes | null> {
+  const { readable, writable } = new DecompressionStream("gzip");
+  const writer = writable.getWriter();
+  // A fault shows on the reading side too.
+  Promise.allSettled([writer.write(stored), writer.close()]);
+  return readUpTo(readable, limit).catch(() => null);
 }

@@ -1,6 +1,5 @@
 /** Finds a large family of tokens that a text state is sure to admit, so that they need no walk. */
 
-import { ROOT } from "../bundle/token-trie.ts";
 import type { CharEdge, CharState } from "../grammar/chars/automaton.ts";
 import { ALL_CHARS, type CharSet, subtract } from "../grammar/chars/char-set.ts";
 import { IRREGULAR, LOWER, PLAIN, type TokenFamily, type TokenGroups } from "./token-groups.ts";
@@ -59,7 +58,7 @@ export class RunFinder {
         seen.add(target);
       }
 
-      if (level.length === 0 || length >= index.subtreeChars[ROOT])
+      if (level.length === 0 || length >= index.longestToken)
         return { groups, maxChars: Infinity, isExact: true, states: [...seen] };
       // A plain counter is cheap to follow to its end.
       if (seen.size === length + 1 && !isLast) continue;

@@ -1,4 +1,4 @@
-/** Sorts characters into 32 groups and notes which each token and subtree holds, so that walks can skip them. */
+/** Sorts characters into 30 groups and notes which each token and subtree holds, so that walks can skip them. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
 import {
@@ -11,9 +11,10 @@ import {
   union,
 } from "../grammar/chars/char-set.ts";
 import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
-import { clearBit, setBit } from "./token-set.ts";
+import { setBits } from "./token-set.ts";
 
-const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} ! $& * ; ? ~ ^`|\x7f".split(" ");
+// No more than 30 groups: a set of them is then a small integer, which Chromium need not box.
+const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} !$&* ; ? ~ ^`|\x7f".split(" ");
 const [DIGIT, SPACE, BACKSLASH, NON_ASCII] = [4, 8, 32, 64];
 export const LOWER = 1;
 export const UPPER = 2;
@@ -63,15 +64,16 @@ export class TokenGroups {
   /** By node: the groups, and the most characters, in any token of its subtree. */
   readonly subtreeGroups: Int32Array;
   readonly subtreeChars: Uint8Array;
+  /** In characters. */
+  longestToken = 0;
   /** The tokens that start with a space. */
   private readonly spaced: Int32Array;
   /** By token id. An id with no text is `IRREGULAR`. */
   private readonly tokenGroups: Int32Array;
-  private readonly tokenChars: Uint8Array;
+  private readonly tokenChars: Int32Array;
   private readonly regularNonAscii: CharSet;
   private readonly byGroups = new Map<number, Int32Array>();
   private readonly byCharCount = new Map<number, Int32Array>();
-  private longestFirst: Int32Array | undefined;
   private readonly touchedBySet = new WeakMap<CharSet, number>();
 
   constructor(
@@ -83,13 +85,12 @@ export class TokenGroups {
     this.subtreeGroups = new Int32Array(trie.nodeCount);
     this.subtreeChars = new Uint8Array(trie.nodeCount);
     this.tokenGroups = new Int32Array(wordCount * 32).fill(IRREGULAR);
-    this.tokenChars = new Uint8Array(wordCount * 32);
+    this.tokenChars = new Int32Array(wordCount * 32);
     this.spaced = new Int32Array(wordCount);
     const space = trie.child(ROOT, 0x20);
     const end = space === ROOT ? 0 : trie.firstToken[trie.subtreeEnd[space]];
-    for (let index = trie.firstToken[space]; index < end; index++) setBit(this.spaced, trie.sortedIds[index]);
-    this.describePaths();
-    this.gatherSubtrees();
+    setBits(this.spaced, trie.sortedIds.subarray(trie.firstToken[space], end));
+    this.describeTrie();
   }
 
   /** The groups that have a member in the set. */
@@ -115,47 +116,51 @@ export class TokenGroups {
   }
 
   private addFamily(bits: Int32Array, { groups, maxChars }: TokenFamily, flip: number): void {
-    if (this.byGroups.size >= MAX_CACHED_SETS) this.byGroups.clear();
-    const fitting = this.byGroups.get(groups) ?? tokensOfGroups(this.tokenGroups, groups);
-    this.byGroups.set(groups, fitting);
-    addCommon(bits, fitting, maxChars === Infinity ? fitting : this.tokensUpTo(maxChars), this.spaced, flip);
+    const { byGroups, byCharCount } = this;
+    if (byGroups.size >= MAX_CACHED_SETS) byGroups.clear();
+    const fitting = byGroups.get(groups) ?? selectTokens(this.tokenGroups, ~groups, 0);
+    byGroups.set(groups, fitting);
+    const short =
+      maxChars === Infinity
+        ? fitting
+        : (byCharCount.get(maxChars) ?? selectTokens(this.tokenChars, 0xff, maxChars));
+    if (short !== fitting) byCharCount.set(maxChars, short);
+    addCommon(bits, fitting, short, this.spaced, flip);
   }
 
-  private tokensUpTo(maxChars: number): Int32Array {
-    let bits = this.byCharCount.get(maxChars);
-    if (!bits) {
-      this.longestFirst ??= sortLongestFirst(this.tokenChars);
-      bits = new Int32Array(this.wordCount).fill(-1);
-      const { longestFirst, tokenChars } = this;
-      for (
-        let index = 0;
-        index < longestFirst.length && tokenChars[longestFirst[index]] > maxChars;
-        index++
-      ) {
-        clearBit(bits, longestFirst[index]);
-      }
-      this.byCharCount.set(maxChars, bits);
-    }
-    return bits;
-  }
-
-  /** Leaves in each node the groups and length of the path to it. */
-  private describePaths(): void {
-    const { byte, parent, firstToken, sortedIds, nodeCount } = this.trie;
-    const { subtreeGroups: groups, subtreeChars: chars, tokenGroups, tokenChars, regularNonAscii } = this;
+  private describeTrie(): void {
+    const { trie } = this;
     const groupOf = GROUP_OF_BYTE.map((group, code) =>
       code < 0x80 && !has(this.spellable, code) ? group | IRREGULAR : group,
     );
-    // By node: the bits of an unfinished character, then its length and how many bytes it lacks, two bits each.
-    const unfinished = new Int32Array(nodeCount);
-    for (let node = 1; node < nodeCount; node++) {
+    const unfinished = new Int32Array(trie.nodeCount);
+    // High bytes go first. They take every branch, so the loops are not compiled a second time on meeting one.
+    for (let code = 0xff; code >= 0; code--) {
+      const first = trie.child(ROOT, code);
+      if (first === ROOT) continue;
+      this.describePaths(first, groupOf, unfinished);
+      this.gatherSubtrees(first);
+      this.longestToken = Math.max(this.longestToken, this.subtreeChars[first]);
+    }
+  }
+
+  /**
+   * Leaves in each node from `first` down the groups and length of the path to it. `unfinished` gets the bits of a
+   * character that the path leaves unfinished, then its length and how many bytes it lacks, two bits each.
+   */
+  private describePaths(first: number, groupOf: Int32Array, unfinished: Int32Array): void {
+    const { byte, parent, firstToken, sortedIds, subtreeEnd } = this.trie;
+    const { subtreeGroups: groups, subtreeChars: chars, tokenGroups, tokenChars, regularNonAscii } = this;
+    const leadingSpace = byte[first] === 0x20 ? first : -1;
+    for (let node = first, end = subtreeEnd[first]; node < end; node++) {
       const code = byte[node];
       const before = unfinished[parent[node]];
       let pathGroups = groups[parent[node]] | groupOf[code];
       let charCount = chars[parent[node]];
-      if (code === 0x20 && parent[node] === ROOT) pathGroups &= IRREGULAR;
-      else if (before === 0) {
-        if (charCount < MAX_CHAR_COUNT) charCount++;
+      if (before === 0) {
+        const counts = Number(node !== leadingSpace);
+        pathGroups &= -counts | IRREGULAR;
+        charCount = Math.min(charCount + counts, MAX_CHAR_COUNT);
         if (code >= 0xc2 && code <= 0xf4) {
           const tail = code < 0xe0 ? 1 : code < 0xf0 ? 2 : 3;
           unfinished[node] = ((code & (0x3f >> tail)) << 4) | (tail << 2) | tail;
@@ -167,7 +172,7 @@ export class TokenGroups {
         else if (bits < LOWEST_WITH_TAIL[(before >> 2) & 3] || !has(regularNonAscii, bits))
           pathGroups |= IRREGULAR;
       }
-      if (charCount === MAX_CHAR_COUNT) pathGroups |= IRREGULAR;
+      pathGroups |= (charCount + 1) & IRREGULAR; // set only at `MAX_CHAR_COUNT`
       groups[node] = pathGroups;
       chars[node] = charCount;
       for (let index = firstToken[node]; index < firstToken[node + 1]; index++) {
@@ -177,33 +182,34 @@ export class TokenGroups {
     }
   }
 
-  private gatherSubtrees(): void {
-    const { parent, firstToken, sortedIds, nodeCount } = this.trie;
+  private gatherSubtrees(first: number): void {
+    const { parent, firstToken, sortedIds, subtreeEnd } = this.trie;
     const { subtreeGroups: groups, subtreeChars: chars, tokenGroups } = this;
-    for (let node = nodeCount - 1; node > ROOT; node--) {
+    for (let node = subtreeEnd[first] - 1; node >= first; node--) {
       if (firstToken[node] < firstToken[node + 1]) groups[node] |= tokenGroups[sortedIds[firstToken[node]]];
+      if (node === first) break;
       groups[parent[node]] |= groups[node];
-      if (chars[node] > chars[parent[node]]) chars[parent[node]] = chars[node];
+      chars[parent[node]] = Math.max(chars[parent[node]], chars[node]);
     }
   }
 }
 
-function tokensOfGroups(tokenGroups: Int32Array, groups: number): Int32Array {
-  const bits = new Int32Array(tokenGroups.length / 32);
-  for (let id = 0; id < tokenGroups.length; id++) bits[id >> 5] |= (tokenGroups[id] & ~groups ? 0 : 1) << id;
+/** The tokens whose value, under `mask`, is at most `most`. */
+function selectTokens(values: Int32Array, mask: number, most: number): Int32Array {
+  const bits = new Int32Array(values.length >> 5);
+  const halves = new Uint16Array(bits.buffer);
+  for (let half = 0; half < halves.length; half++)
+    halves[half] = selectSixteen(values, half << 4, mask, most);
   return bits;
+}
+
+// A function of its own, so that it is compiled within the first few calls.
+function selectSixteen(values: Int32Array, first: number, mask: number, most: number): number {
+  let refused = 0;
+  for (let bit = 0; bit < 16; bit++) refused |= ((most - (values[first + bit] & mask)) >> 30) & (1 << bit);
+  return ~refused;
 }
 
 function addCommon(bits: Int32Array, a: Int32Array, b: Int32Array, c: Int32Array, flipC: number): void {
   for (let word = 0; word < bits.length; word++) bits[word] |= a[word] & b[word] & (c[word] ^ flipC);
-}
-
-/** Token ids, by a counting sort. */
-function sortLongestFirst(lengths: Uint8Array): Int32Array {
-  const starts = new Int32Array(MAX_CHAR_COUNT + 2);
-  for (let id = 0; id < lengths.length; id++) starts[MAX_CHAR_COUNT - lengths[id] + 1]++;
-  for (let rank = 1; rank < starts.length; rank++) starts[rank] += starts[rank - 1];
-  const ids = new Int32Array(lengths.length);
-  for (let id = 0; id < lengths.length; id++) ids[starts[MAX_CHAR_COUNT - lengths[id]]++] = id;
-  return ids;
 }
