@@ -10,7 +10,7 @@ import { FINISHED, type Lexeme } from "../grammar/lexeme.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import { InsideWalk, type Runs } from "./inside-walk.ts";
 import { type Run, RunFinder } from "./runs.ts";
-import { GROUP_OF_BYTE, QUOTE, TokenGroups } from "./token-groups.ts";
+import { CAPITAL, GROUP_OF_BYTE, QUOTE, TokenGroups, UPPER } from "./token-groups.ts";
 import { compact, setBits, type TokenSet } from "./token-set.ts";
 
 export interface LexemeEntry {
@@ -103,13 +103,14 @@ export class LexemeCache {
     const { byte, subtreeEnd } = this.trie;
     const groups = mayBeWide(entry.lexeme) ? this.index.subtreeGroups : null;
     const closing = entry.lexeme.text?.quoted ? QUOTE : -1;
+    const wanted = following & UPPER ? following | CAPITAL : following;
     const exits: number[] = [];
     const visit = (parent: number, lexeme: Lexeme) => {
       const canEnd = lexeme.accepting && parent !== ROOT;
       for (let node = parent + 1, end = subtreeEnd[parent]; node < end; node = subtreeEnd[node]) {
         if (canEnd && GROUP_OF_BYTE[byte[node]] & following) exits.push(node);
         if (subtreeEnd[node] === node + 1 || lexeme === FINISHED) continue;
-        if (groups && !(groups[node] & following && groups[node] & closing)) continue;
+        if (groups && !(groups[node] & wanted && groups[node] & closing)) continue;
         const next = lexeme.step(byte[node]);
         if (next) visit(node, next);
       }

@@ -2,7 +2,15 @@
 
 import type { CharEdge, CharState } from "../grammar/chars/automaton.ts";
 import { ALL_CHARS, type CharSet, subtract } from "../grammar/chars/char-set.ts";
-import { IRREGULAR, LOWER, PLAIN, type TokenFamily, type TokenGroups } from "./token-groups.ts";
+import {
+  CAPITAL,
+  IRREGULAR,
+  LOWER,
+  PLAIN,
+  type TokenFamily,
+  type TokenGroups,
+  UPPER,
+} from "./token-groups.ts";
 
 /** Every token of the family is admitted. */
 export interface Run extends TokenFamily {
@@ -24,54 +32,60 @@ export class RunFinder {
   constructor(private readonly index: TokenGroups) {}
 
   find(start: CharState, quoted: boolean): Run | null {
-    const groups = this.covered(start) & (quoted ? PLAIN : ~IRREGULAR);
-    return groups & LOWER ? (this.search(start, groups, false) ?? this.search(start, groups, true)) : null;
+    if (!(this.covered(start) & LOWER)) return null;
+    const groups = quoted ? PLAIN : ~IRREGULAR;
+    return this.search(start, groups, false) ?? this.search(start, groups, true);
   }
 
   /**
    * Most of a vocabulary is lower-case letters, so a run keeps them and gives up whatever stands in their way.
-   * If `isNarrow`, it also gives up all that does not lead where they do. If not, it may fail for its size.
+   * If `isNarrow`, it also gives up all but capitals that does not lead where they do. If not, it may fail for its size.
    */
   private search(start: CharState, startGroups: number, isNarrow: boolean): Run | null {
-    const { index } = this;
     const leadsOn = (edge: CharEdge) => (this.covered(edge.target) & LOWER) !== 0;
-    const seen = new Set([start]);
+    // The start is not among them at first: reached again, it reads upper case as `UPPER`.
+    const seen = new Set<CharState>();
     let groups = startGroups;
     let level = [start];
     let hasLoop = false;
     for (let length = 1; ; length++) {
+      const [upperHere, upperElsewhere] = length === 1 ? [CAPITAL, UPPER] : [UPPER, CAPITAL];
+      const here = (found: number) => (found & ~(UPPER | CAPITAL)) | (found & UPPER ? upperHere : 0);
+      const touchedBy = (edge: CharEdge) => here(this.index.touchedBy(edge.chars));
       const edges: CharEdge[] = [];
       for (const state of level) {
-        groups &= this.covered(state);
+        groups &= here(this.covered(state)) | upperElsewhere;
         for (const edge of state.edges()) edges.push(edge);
       }
-      const isLast = edges.some((edge) => index.touchedBy(edge.chars) & LOWER && !leadsOn(edge));
+      const isLast = edges.some((edge) => touchedBy(edge) & LOWER && !leadsOn(edge));
       for (const edge of isLast ? [] : edges) {
-        const touched = index.touchedBy(edge.chars);
-        if (touched & groups && !(touched & LOWER) && (isNarrow || !leadsOn(edge))) groups &= ~touched;
+        const touched = touchedBy(edge);
+        if (!(touched & groups) || touched & LOWER) continue;
+        if (!leadsOn(edge)) groups &= ~touched;
+        else if (isNarrow) groups &= ~touched | CAPITAL;
       }
       level = [];
-      for (const { chars, target } of edges) {
-        if (!(index.touchedBy(chars) & groups)) continue;
-        if (!seen.has(target)) level.push(target);
-        else hasLoop ||= !level.includes(target);
-        seen.add(target);
+      for (const edge of edges) {
+        if (!(touchedBy(edge) & groups)) continue;
+        if (!seen.has(edge.target)) level.push(edge.target);
+        else hasLoop ||= !level.includes(edge.target);
+        seen.add(edge.target);
       }
 
-      if (level.length === 0 || length >= index.longestToken)
-        return { groups, maxChars: Infinity, isExact: true, states: [...seen] };
+      const run = (maxChars: number, isExact: boolean) => ({
+        groups,
+        maxChars,
+        isExact,
+        states: [start, ...seen],
+      });
+      if (level.length === 0 || length >= this.index.longestToken) return run(Infinity, true);
       // A plain counter is cheap to follow to its end.
-      if (seen.size === length + 1 && !isLast) continue;
+      if (seen.size === length && !isLast) continue;
       if (seen.size > MAX_STATES && !isNarrow) return null;
       if (isLast || length >= MAX_SEARCHED_CHARS || seen.size > MAX_STATES) {
         const goesOn = (state: CharState) =>
-          state.edges().some(({ chars }) => index.touchedBy(chars) & groups);
-        return {
-          groups,
-          maxChars: length,
-          isExact: isLast && !hasLoop && !level.some(goesOn),
-          states: [...seen],
-        };
+          state.edges().some(({ chars }) => this.index.touchedBy(chars) & groups);
+        return run(length, isLast && !hasLoop && !level.some(goesOn));
       }
     }
   }

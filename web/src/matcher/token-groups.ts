@@ -14,7 +14,7 @@ import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
 import { setBits } from "./token-set.ts";
 
 // No more than 30 groups: a set of them is then a small integer, which Chromium need not box.
-const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} !$&* ; ? ~ ^`|\x7f".split(" ");
+const PUNCTUATION = "- _ . , : / @ + = # % ' () <> [] {} !$&* ;? ~ ^`|\x7f".split(" ");
 const [DIGIT, SPACE, BACKSLASH, NON_ASCII] = [4, 8, 32, 64];
 export const LOWER = 1;
 export const UPPER = 2;
@@ -22,6 +22,8 @@ export const CONTROL = 16;
 export const QUOTE = 128;
 /** Marks a token that holds part of a character, one that cannot be spelled, or one of `ODD_SPACES`. */
 export const IRREGULAR = 256;
+/** An upper-case letter that starts a word is in this group instead of `UPPER`. */
+export const CAPITAL = 512;
 /** The groups that stand for themselves in a JSON string. */
 export const PLAIN = ~(CONTROL | BACKSLASH | QUOTE | IRREGULAR);
 
@@ -41,7 +43,7 @@ export const GROUP_OF_BYTE = new Int32Array(256)
   .fill(LOWER, 0x61, 0x7b)
   .fill(NON_ASCII, 0x80);
 PUNCTUATION.forEach((chars, index) => {
-  for (const char of chars) GROUP_OF_BYTE[char.charCodeAt(0)] = 512 << index;
+  for (const char of chars) GROUP_OF_BYTE[char.charCodeAt(0)] = 1024 << index;
 });
 
 export function groupsOfBytes(low: number, high: number): number {
@@ -160,6 +162,7 @@ export class TokenGroups {
       if (before === 0) {
         const counts = Number(node !== leadingSpace);
         pathGroups &= -counts | IRREGULAR;
+        if (charCount === 0 && pathGroups & UPPER) pathGroups ^= UPPER | CAPITAL;
         charCount = Math.min(charCount + counts, MAX_CHAR_COUNT);
         if (code >= 0xc2 && code <= 0xf4) {
           const tail = code < 0xe0 ? 1 : code < 0xf0 ? 2 : 3;

@@ -45,6 +45,12 @@ test.each([
   { schema: { type: "string", maxLength: 7 } },
   { schema: { type: "string", pattern: "^[\\w .-]{1,12}$" } },
   { regex: /[^\n]{0,3}\s\S+/ },
+  { regex: /[A-Za-z][a-z]*/ },
+  { regex: /[a-z][A-Za-z]{0,5}/ },
+  {
+    regex: /(?!.*(?:ON|In|HTTP|The.*The)).*(?:APPROVED|REJECTED|ON_HOLD|Draft|DEPRECATED|EXECUTED|SIGNING).*/,
+  },
+  { ebnf: 'root ::= [a-z ]* ("A" root | "1")' },
 ])("skipping runs of tokens loses none of Llama 3's: %o", async (constraint) => {
   expectMasksToAgree(compile(await realBundle("llama3"), constraint, { whitespace: "compact" }), 3, 5);
 });
@@ -95,4 +101,30 @@ describe("a decoder that strips a leading space", () => {
   test("strips none in the middle of a text", () => expect(first("yes", { midText: true })).toEqual([0, 4]));
   test("does not change what matches", () =>
     expect(compile(bundle, { regex: "yes" }).matches(" yes")).toBe(false));
+});
+
+test("runs agree with the reference under random character classes and counts", async () => {
+  const bundle = await realBundle("llama2");
+  const random = seededRandom(11);
+  const pick = (options) => options[Math.floor(random() * options.length)];
+  const classes = [
+    "[a-z]",
+    "[A-Za-z]",
+    "[a-z ]",
+    "[A-Z]",
+    "\\w",
+    "\\S",
+    ".",
+    "[^e]",
+    "[^A]",
+    "[^\\d]",
+    " ",
+    "[a-zà-ÿ]",
+  ];
+  const piece = () => pick(classes) + pick(["", "?", "*", "+", "{2}", "{0,3}", "{1,9}", "{0,30}"]);
+  for (let seed = 0; seed < 60; seed++) {
+    const regex = `(?:${piece()}${piece()})${pick(["", "*", "{1,2}"])}${piece()}`;
+    const constraint = seed % 2 ? { regex } : { schema: { type: "string", pattern: `^${regex}$` } };
+    expectMasksToAgree(compile(bundle, constraint, { whitespace: "compact" }), seed, 3);
+  }
 });

@@ -74,6 +74,16 @@ export function numberLexeme(states: States, range: NumberRange): Lexeme | null 
   });
 }
 
+const rangeNumbers = new WeakMap<States, Map<string, number>>();
+
+/** A short name for a range, since it is part of the key of each of its states. */
+function rangeNumber(states: States, range: string): number {
+  const numbers = rangeNumbers.get(states) ?? new Map<string, number>();
+  rangeNumbers.set(states, numbers);
+  if (!numbers.has(range)) numbers.set(range, numbers.size);
+  return numbers.get(range) as number;
+}
+
 /** The unsigned numbers of a range with `0 <= min <= max`. */
 class Magnitudes {
   private readonly key: string;
@@ -85,7 +95,7 @@ class Magnitudes {
     private readonly states: States,
     private readonly range: NumberRange,
   ) {
-    this.key = JSON.stringify(Object.values(range));
+    this.key = `${rangeNumber(states, JSON.stringify(Object.values(range)))}:`;
     this.steps = [...range.multipleOf, ...range.notMultipleOf];
     this.stepPlaces = Math.max(0, ...this.steps.map(placesOf));
     this.allowsExponent = !range.integer && !range.lossless;
