@@ -21,3 +21,8 @@ export function fromBytes(bytes: ByteString): Uint8Array {
 export function isWellFormed(text: string): boolean {
   return !/\p{Cs}/u.test(text);
 }
+
+/** How many continuation bytes follow this first byte of a UTF-8 character. */
+export function tailLength(lead: number): number {
+  return lead < 0xc2 ? 0 : lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
+}

@@ -1,6 +1,6 @@
 /** Spells a character automaton in bytes: as plain UTF-8, or as the body and closing quote of a JSON string. */
 
-import { type ByteString, utf8 } from "./bytes.ts";
+import { type ByteString, tailLength, utf8 } from "./bytes.ts";
 import type { CharEdge, CharState } from "./chars/automaton.ts";
 import {
   type CharSet,
@@ -89,7 +89,7 @@ export class Speller {
       if (quoted && byte === BACKSLASH) return this.spelling.escapes === "none" ? null : this.escape(edges);
       if (byte < 0x80) return has(this.raw, byte) ? this.after(edges, byte) : null;
       if (byte < 0xc2) return null;
-      const tail = byte < 0xe0 ? 1 : byte < 0xf0 ? 2 : 3;
+      const tail = tailLength(byte);
       const first = (byte & (0x3f >> tail)) << (6 * tail);
       const range = charRange(Math.max(first, LOWEST_WITH_TAIL[tail]), first + 64 ** tail - 1);
       return this.utf8Tail(narrow(edges, intersect(range, this.raw)), first, tail);

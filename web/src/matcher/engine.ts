@@ -4,7 +4,7 @@ import { ROOT } from "../bundle/token-trie.ts";
 import type { ByteString } from "../grammar/bytes.ts";
 import type { Capture } from "../grammar/capture.ts";
 import { CONTROL_BASE } from "../grammar/lexeme.ts";
-import { frontOf, step, stepBytes } from "../grammar/step.ts";
+import { frontOf, step } from "../grammar/step.ts";
 import { shortest, type Term, type Terms } from "../grammar/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
@@ -56,12 +56,6 @@ export class Engine {
   bytesOf(id: number): ByteString {
     const { trie } = this.vocabulary;
     return trie.pathTo(trie.nodeOf[id] ?? ROOT);
-  }
-
-  /** The state after a token other than a stop token, whatever the budget. */
-  after(state: Term, id: number): Term {
-    const bytes = this.bytesOf(id);
-    return bytes === "" ? step(this.terms, state, CONTROL_BASE + id) : stepBytes(this.terms, state, bytes);
   }
 
   /** The text is complete, or this stop token is the delimiter that completes it. */

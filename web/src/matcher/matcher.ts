@@ -1,8 +1,9 @@
 /** One output in progress. */
 
 import { WebConstrainError } from "../errors.ts";
+import { CONTROL_BASE } from "../grammar/lexeme.ts";
 import { LIMITS, limitError, withinLimits } from "../grammar/limits.ts";
-import { frontOf } from "../grammar/step.ts";
+import { frontOf, step, stepBytes } from "../grammar/step.ts";
 import type { Term } from "../grammar/term.ts";
 import type { Encode, Matcher } from "../types.ts";
 import type { Engine, MaskReport, Position } from "./engine.ts";
@@ -53,10 +54,13 @@ export class TokenMatcher implements Matcher {
       const sizeBefore = terms.size;
       const isStopped = stopTokenIds.includes(id);
       if (isStopped && !engine.canStop(previous.state, id)) return false;
-      const state = isStopped ? terms.empty : engine.after(previous.state, id);
+      const bytes = engine.bytesOf(id);
+      let state = terms.empty;
+      if (bytes !== "") state = stepBytes(terms, previous.state, bytes);
+      else if (!isStopped) state = step(terms, previous.state, CONTROL_BASE + id);
       if (state === terms.never) return false;
       frontOf(terms, state);
-      const earned = LIMITS.termsPerByte * engine.bytesOf(id).length;
+      const earned = LIMITS.termsPerByte * bytes.length;
       const termAllowance = previous.termAllowance + earned - (terms.size - sizeBefore);
       if (termAllowance < 0) throw limitError("The output has too many possible parses");
       if (!isStopped && previous.remaining !== Infinity) {

@@ -3,7 +3,7 @@
 import type { LoadedBundle } from "../bundle/payload.ts";
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
 import type { Alphabet, ControlToken } from "../grammar/alphabet.ts";
-import { fromBytes, utf8 } from "../grammar/bytes.ts";
+import { fromBytes, tailLength, utf8 } from "../grammar/bytes.ts";
 import { ALL_CHARS, type CharSet, fromCodePoints, intersect, union } from "../grammar/chars/char-set.ts";
 
 /** In a shortest completion, the character `FIRST_MARK + n` stands for the nth of `markedTokenIds`. */
@@ -82,8 +82,6 @@ function charsSpelledBytewise(isToken: boolean[], hasEveryTail: boolean): CharSe
   return set;
 }
 
-const charLength = (lead: number) => (lead < 0xc2 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4);
-
 /** The characters that are tokens themselves, unless some token could stop part of the way through one. */
 function wholeCharTokens(trie: TokenTrie): CharSet {
   const { byte, parent } = trie;
@@ -95,7 +93,7 @@ function wholeCharTokens(trie: TokenTrie): CharSet {
     let lead = node;
     let length = 1;
     for (; byte[lead] >> 6 === 2; length++) lead = parent[lead];
-    if (length < charLength(byte[lead])) unfinishedLeads.add(byte[lead]);
+    if (length <= tailLength(byte[lead])) unfinishedLeads.add(byte[lead]);
     else if (lead !== ROOT && parent[lead] === ROOT) whole.push(node);
   }
   const codePoints: number[] = [];

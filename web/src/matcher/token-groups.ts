@@ -1,6 +1,7 @@
 /** Sorts characters into 30 groups and notes which each token and subtree holds, so that walks can skip them. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
+import { tailLength } from "../grammar/bytes.ts";
 import {
   type CharSet,
   charRange,
@@ -165,7 +166,7 @@ export class TokenGroups {
         if (charCount === 0 && pathGroups & UPPER) pathGroups ^= UPPER | CAPITAL;
         charCount = Math.min(charCount + counts, MAX_CHAR_COUNT);
         if (code >= 0xc2 && code <= 0xf4) {
-          const tail = code < 0xe0 ? 1 : code < 0xf0 ? 2 : 3;
+          const tail = tailLength(code);
           unfinished[node] = ((code & (0x3f >> tail)) << 4) | (tail << 2) | tail;
         } else if (code >= 0x80) pathGroups |= IRREGULAR;
       } else {
