@@ -12,6 +12,7 @@ export interface Manifest {
   /** For each fact above, the file and field that it came from. */
   sources: Record<string, string>;
   template: Template | null;
+  chat_template?: ChatTemplates | null;
   warnings: { code: string; message: string }[];
   notes?: { code: string; message: string }[];
   /** The hub revision that the files came from. */
@@ -26,6 +27,13 @@ export interface Template {
   tool_format: string;
   /** The markers around a reasoning block, if the family has one. */
   reasoning: { begin: string; end: string } | null;
+}
+
+export interface ChatTemplates {
+  /** The model's own Jinja templates by name: "default", and perhaps "tool_use". */
+  templates: Record<string, string>;
+  /** The special tokens that a template may name, such as `bos_token`. */
+  special_tokens: Record<string, string>;
 }
 
 export interface Bundle {
