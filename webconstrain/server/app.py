@@ -9,9 +9,9 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from ..manifest import MANIFEST_NAME
 from .access import LOCAL_ORIGIN, Access, HostCheck
-from .live import LiveBundle
 from .responses import IMMUTABLE, file_within, send_file, send_json
-from .sources import PACKAGE
+from .served_models import PACKAGE
+from .watched_bundle import LiveBundle
 
 INSTALLED = (PACKAGE / "static").is_dir()
 RUNTIME: Path = PACKAGE / "static/runtime" if INSTALLED else PACKAGE.parent / "web/dist"

@@ -15,8 +15,8 @@ from ..errors import PackagingError
 from ..terminal import echo_lines
 from .access import Access
 from .app import create_app
-from .live import LiveBundle
-from .sources import find_sources
+from .served_models import find_sources
+from .watched_bundle import LiveBundle
 
 POLL_SECONDS = 0.3
 

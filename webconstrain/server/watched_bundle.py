@@ -9,7 +9,7 @@ from urllib.parse import quote
 from ..bundle import Bundle
 from ..manifest import MANIFEST_NAME
 from ..packager import package
-from .sources import Source
+from .served_models import Source
 
 
 @dataclass(frozen=True)
