@@ -3,8 +3,8 @@
  * A matcher carries such a completion, its plan, and the plan's first token is always admitted.
  */
 
-import type { ByteString } from "../grammar/bytes.ts";
-import { shortest } from "../grammar/term.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
+import { shortest } from "../grammar/terms/term.ts";
 import type { Doubts, Ending, Thread, Threads } from "./threads.ts";
 import { TokenCounter } from "./token-counter.ts";
 import type { TokenSet } from "./token-set.ts";

@@ -1,11 +1,11 @@
 /** Joins one grammar's terms to a vocabulary: steps a position by a token, and computes its mask. */
 
 import { ROOT } from "../bundle/token-trie.ts";
-import type { ByteString } from "../grammar/bytes.ts";
-import type { Capture } from "../grammar/capture.ts";
-import { CONTROL_BASE } from "../grammar/lexeme.ts";
-import { frontOf, step } from "../grammar/step.ts";
-import { shortest, type Term, type Terms } from "../grammar/term.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
+import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
+import type { Capture } from "../grammar/terms/capture.ts";
+import { frontOf, step } from "../grammar/terms/step.ts";
+import { shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";

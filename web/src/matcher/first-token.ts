@@ -1,8 +1,8 @@
 /** Where the decoder drops a space from the start of the output, the first token may bring one that is not text. */
 
-import { CONTROL_BASE, Lexeme } from "../grammar/lexeme.ts";
-import { frontOf } from "../grammar/step.ts";
-import type { Term, Terms } from "../grammar/term.ts";
+import { CONTROL_BASE, Lexeme } from "../grammar/lexemes/lexeme.ts";
+import { frontOf } from "../grammar/terms/step.ts";
+import type { Term, Terms } from "../grammar/terms/term.ts";
 
 const SPACE = 0x20;
 

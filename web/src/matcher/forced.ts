@@ -1,10 +1,10 @@
 /** Finds the text that a grammar forces next, and splits it as the model's own tokenizer would. */
 
 import { ROOT } from "../bundle/token-trie.ts";
-import { type ByteString, fromBytes, utf8 } from "../grammar/bytes.ts";
-import { CONTROL_BASE } from "../grammar/lexeme.ts";
-import { frontOf, nextBytes, step, stepBytes } from "../grammar/step.ts";
-import type { Term, Terms } from "../grammar/term.ts";
+import { type ByteString, fromBytes, utf8 } from "../grammar/lexemes/bytes.ts";
+import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
+import { frontOf, nextBytes, step, stepBytes } from "../grammar/terms/step.ts";
+import type { Term, Terms } from "../grammar/terms/term.ts";
 import type { Encode } from "../types.ts";
 import type { Engine } from "./engine.ts";
 

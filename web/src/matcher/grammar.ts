@@ -1,11 +1,11 @@
 /** A constraint compiled for one bundle. */
 
 import { WebConstrainError } from "../errors.ts";
-import { type Compiled, compileConstraint } from "../grammar/constraint.ts";
+import { type Compiled, compileConstraint } from "../grammar/front-ends/constraint.ts";
+import { refuseMisspelt } from "../grammar/front-ends/options.ts";
 import { LIMITS, withinLimits } from "../grammar/limits.ts";
-import { findMismatch, matchesAsText } from "../grammar/mismatch.ts";
-import { refuseMisspelt } from "../grammar/options.ts";
-import { shortest, type Term } from "../grammar/term.ts";
+import { findMismatch, matchesAsText } from "../grammar/terms/mismatch.ts";
+import { shortest, type Term } from "../grammar/terms/term.ts";
 import type {
   Bundle,
   CompileOptions,

@@ -1,7 +1,7 @@
 /** The hot loop: finds the tokens that a lexeme reads whole. It allocates nothing for a node or a token. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import type { Lexeme } from "../grammar/lexeme.ts";
+import type { Lexeme } from "../grammar/lexemes/lexeme.ts";
 import type { Run } from "./runs.ts";
 import { CONTROL, type TokenGroups } from "./token-groups.ts";
 

@@ -4,9 +4,9 @@
  */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import type { ByteString } from "../grammar/bytes.ts";
 import type { CharSet } from "../grammar/chars/char-set.ts";
-import { FINISHED, type Lexeme } from "../grammar/lexeme.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
+import { FINISHED, type Lexeme } from "../grammar/lexemes/lexeme.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import { InsideWalk, type Runs } from "./inside-walk.ts";
 import { type Run, RunFinder } from "./runs.ts";

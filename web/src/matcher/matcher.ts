@@ -1,10 +1,10 @@
 /** One output in progress. */
 
 import { WebConstrainError } from "../errors.ts";
-import { CONTROL_BASE } from "../grammar/lexeme.ts";
+import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
 import { LIMITS, limitError, withinLimits } from "../grammar/limits.ts";
-import { frontOf, step, stepBytes } from "../grammar/step.ts";
-import type { Term } from "../grammar/term.ts";
+import { frontOf, step, stepBytes } from "../grammar/terms/step.ts";
+import type { Term } from "../grammar/terms/term.ts";
 import type { Encode, Matcher } from "../types.ts";
 import type { Engine, MaskReport, Position } from "./engine.ts";
 import { forcedTokens } from "./forced.ts";

@@ -2,9 +2,9 @@
 
 import type { LoadedBundle } from "../bundle/payload.ts";
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import type { Alphabet, ControlToken } from "../grammar/alphabet.ts";
-import { fromBytes, tailLength, utf8 } from "../grammar/bytes.ts";
 import { ALL_CHARS, type CharSet, fromCodePoints, intersect, union } from "../grammar/chars/char-set.ts";
+import type { Alphabet, ControlToken } from "../grammar/lexemes/alphabet.ts";
+import { fromBytes, tailLength, utf8 } from "../grammar/lexemes/bytes.ts";
 
 /** In a shortest completion, the character `FIRST_MARK + n` stands for the nth of `markedTokenIds`. */
 export const FIRST_MARK = 256;

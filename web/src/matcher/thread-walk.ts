@@ -1,10 +1,10 @@
 /** Walks the token trie with one thread of the parser: a lexeme, and the term that follows it. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import type { Capture } from "../grammar/capture.ts";
-import { CONTROL_BASE, FINISHED, type Lexeme } from "../grammar/lexeme.ts";
-import { frontOf } from "../grammar/step.ts";
-import type { Term, Terms } from "../grammar/term.ts";
+import { CONTROL_BASE, FINISHED, type Lexeme } from "../grammar/lexemes/lexeme.ts";
+import type { Capture } from "../grammar/terms/capture.ts";
+import { frontOf } from "../grammar/terms/step.ts";
+import type { Term, Terms } from "../grammar/terms/term.ts";
 import type { Blur } from "./blur.ts";
 import { groupsOfBytes } from "./token-groups.ts";
 import { pushTokensAt } from "./token-set.ts";

@@ -1,12 +1,12 @@
 /** The tokens that each thread of a state admits: the lexeme cache's part, and a short walk with what follows. */
 
 import { ROOT } from "../bundle/token-trie.ts";
-import type { ByteString } from "../grammar/bytes.ts";
-import type { Capture } from "../grammar/capture.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
-import { CONTROL_BASE, type Lexeme } from "../grammar/lexeme.ts";
-import { frontOf } from "../grammar/step.ts";
-import { type Front, shortest, type Term, type Terms } from "../grammar/term.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
+import { CONTROL_BASE, type Lexeme } from "../grammar/lexemes/lexeme.ts";
+import type { Capture } from "../grammar/terms/capture.ts";
+import { frontOf } from "../grammar/terms/step.ts";
+import { type Front, shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Blur } from "./blur.ts";
 import { BoundedCache } from "./bounded-cache.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";

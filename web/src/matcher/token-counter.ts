@@ -1,7 +1,7 @@
 /** Splits a completion into as few tokens as the vocabulary allows. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import type { ByteString } from "../grammar/bytes.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { FIRST_MARK } from "./spellable.ts";
 
 export class TokenCounter {

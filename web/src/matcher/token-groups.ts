@@ -1,7 +1,6 @@
 /** Sorts characters into 30 groups and notes which each token and subtree holds, so that walks can skip them. */
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
-import { tailLength } from "../grammar/bytes.ts";
 import {
   type CharSet,
   charRange,
@@ -11,7 +10,8 @@ import {
   subtract,
   union,
 } from "../grammar/chars/char-set.ts";
-import { LOWEST_WITH_TAIL } from "../grammar/speller.ts";
+import { tailLength } from "../grammar/lexemes/bytes.ts";
+import { LOWEST_WITH_TAIL } from "../grammar/lexemes/speller.ts";
 import { setBits } from "./token-set.ts";
 
 // No more than 30 groups: a set of them is then a small integer, which Chromium need not box.

@@ -1,11 +1,11 @@
 /** What a GPU needs to fill the lexeme cache: a grammar's wide text states, and their automata as tables. */
 
 import { WebConstrainError } from "../errors.ts";
-import { fromBytes } from "../grammar/bytes.ts";
 import type { CharState } from "../grammar/chars/automaton.ts";
 import { type CharSet, has } from "../grammar/chars/char-set.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
-import type { Speller } from "../grammar/speller.ts";
+import { fromBytes } from "../grammar/lexemes/bytes.ts";
+import type { Speller } from "../grammar/lexemes/speller.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { CompiledGrammar } from "./grammar.ts";
 import { LOWER, PLAIN, UPPER } from "./token-groups.ts";

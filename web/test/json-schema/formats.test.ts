@@ -1,7 +1,7 @@
 import { isIPv6 } from "node:net";
 import { expect, test } from "vitest";
 import { ajvFor } from "../../conformance/ajv.ts";
-import { FORMATS } from "../../src/grammar/json-schema/formats.ts";
+import { FORMATS } from "../../src/grammar/front-ends/json-schema/formats.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { generators } from "./generators.ts";
 import { expectLanguage, grammarOf, range } from "./support.ts";

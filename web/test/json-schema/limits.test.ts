@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { FULL_ALPHABET } from "../../src/grammar/alphabet.ts";
-import { compileConstraint } from "../../src/grammar/constraint.ts";
-import { stepBytes } from "../../src/grammar/step.ts";
+import { compileConstraint } from "../../src/grammar/front-ends/constraint.ts";
+import { FULL_ALPHABET } from "../../src/grammar/lexemes/alphabet.ts";
+import { stepBytes } from "../../src/grammar/terms/step.ts";
 import { errorOf, expectLanguage, grammarOf, range } from "./support.ts";
 
 const integer = { type: "integer" };

@@ -1,5 +1,5 @@
-import { CONTROL_BASE } from "../../src/grammar/lexeme.ts";
-import { frontOf, step } from "../../src/grammar/step.ts";
+import { CONTROL_BASE } from "../../src/grammar/lexemes/lexeme.ts";
+import { frontOf, step } from "../../src/grammar/terms/step.ts";
 import type { CompiledGrammar } from "../../src/matcher/grammar.ts";
 import type { Grammar } from "../../src/types.ts";
 

@@ -1,7 +1,7 @@
 /** A loaded model together with its bundle: turns a request's constraint into a plan for generating it. */
 
 import { type Classifier, createClassifier } from "../../gpu/index.ts";
-import { resolveOptions } from "../../grammar/options.ts";
+import { resolveOptions } from "../../grammar/front-ends/options.ts";
 import { compile } from "../../index.ts";
 import type { Bundle, Grammar } from "../../types.ts";
 import { fromPlain, type PlainConstraint, toPlain } from "./constraint.ts";

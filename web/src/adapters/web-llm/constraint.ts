@@ -1,7 +1,7 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../../errors.ts";
-import { toJson } from "../../grammar/json-schema/index.ts";
+import { toJson } from "../../grammar/front-ends/json-schema/index.ts";
 import type { Constraint } from "../../types.ts";
 import { invalidRequest } from "./errors.ts";
 

@@ -1,7 +1,7 @@
 /** Checks the adapter's options and lays them over their defaults. */
 
 import { WebConstrainError } from "../../errors.ts";
-import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../../grammar/options.ts";
+import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../../grammar/front-ends/options.ts";
 import type { RequestOptions } from "./types.ts";
 
 export type Settings = Required<RequestOptions>;

@@ -1,7 +1,7 @@
 /** Plans a request that offers tools: its grammar, and how to read what comes back. */
 
 import { WebConstrainError } from "../../../errors.ts";
-import { resolveOptions } from "../../../grammar/options.ts";
+import { resolveOptions } from "../../../grammar/front-ends/options.ts";
 import { check } from "../../../index.ts";
 import type { Binding } from "../binding.ts";
 import { type PlainConstraint, toPlain } from "../constraint.ts";

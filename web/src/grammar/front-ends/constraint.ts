@@ -1,0 +1,89 @@
+/** Sends a constraint to its front end. */
+
+import { WebConstrainError } from "../../errors.ts";
+import type { CheckResult, CompileOptions, Constraint } from "../../types.ts";
+import { regexToExpr } from "../chars/regex.ts";
+import { type Alphabet, FULL_ALPHABET, poolFor } from "../lexemes/alphabet.ts";
+import { LIMITS, limitError, withinLimits } from "../limits.ts";
+import type { Term } from "../terms/term.ts";
+import { Context } from "./context.ts";
+import { ebnfToTerm } from "./ebnf/index.ts";
+import { schemaToTerm } from "./json-schema/index.ts";
+import { resolveOptions } from "./options.ts";
+import { tagToTerm } from "./tags/index.ts";
+
+const KINDS = ["schema", "regex", "ebnf", "structuralTag"] as const;
+
+export interface Compiled {
+  readonly context: Context;
+  readonly root: Term;
+}
+
+/** Throws the first error that the front end finds. */
+export function compileConstraint(
+  alphabet: Alphabet,
+  constraint: Constraint,
+  options?: CompileOptions,
+): Compiled {
+  const context = new Context(poolFor(alphabet), resolveOptions(options));
+  const root = rootOf(context, constraint);
+  const error = context.findings.find(({ level }) => level === "error");
+  if (error) throw new WebConstrainError(error.code, error.message, error.path);
+  return { context, root };
+}
+
+/** Lists what `compile` would refuse or narrow. It needs no bundle, and does not throw for a bad constraint. */
+export function check(constraint: Constraint, options?: CompileOptions): CheckResult {
+  const context = new Context(poolFor(FULL_ALPHABET), resolveOptions(options));
+  rootOf(context, constraint);
+  return { ok: context.findings.every(({ level }) => level !== "error"), findings: context.findings };
+}
+
+/** Every fault becomes a finding of the context. */
+function rootOf(context: Context, constraint: Constraint): Term {
+  try {
+    const root = withinLimits(() => frontEnd(context, constraint));
+    if (root !== context.terms.never || context.findings.some(({ level }) => level === "error")) return root;
+    const reason =
+      context.pool.alphabet.chars === FULL_ALPHABET.chars ? "" : " that this vocabulary can spell";
+    throw new WebConstrainError("unsatisfiable", `No text${reason} matches the constraint. Loosen it.`);
+  } catch (error) {
+    if (!(error instanceof WebConstrainError)) throw error;
+    context.report("error", error.code, error.path, error.message);
+    return context.terms.never;
+  }
+}
+
+function frontEnd(context: Context, constraint: Constraint): Term {
+  const fields: Partial<Record<(typeof KINDS)[number], unknown>> = Object(constraint);
+  const kinds = KINDS.filter((kind) => fields[kind] !== undefined);
+  if (kinds.length !== 1) {
+    const message = `A constraint has exactly one of ${KINDS.join(", ")}, as in { schema: { type: "object" } }. This one has ${kinds.join(" and ") || "none"}.`;
+    throw new WebConstrainError("invalid-argument", message);
+  }
+  const value = fields[kinds[0]];
+  if (typeof value === "string" && value.length > LIMITS.sourceLength) {
+    throw limitError(`The ${kinds[0]} is longer than ${LIMITS.sourceLength} characters`);
+  }
+  switch (kinds[0]) {
+    case "regex":
+      return regexToTerm(context, value);
+    case "schema":
+      return schemaToTerm(context, value, { path: "", padded: true });
+    case "ebnf":
+      return ebnfToTerm(context, value as string, "");
+    case "structuralTag":
+      return tagToTerm(context, value as object);
+  }
+}
+
+function regexToTerm(context: Context, regex: unknown): Term {
+  const { source, flags } =
+    typeof regex === "string" ? { source: regex, flags: "" } : (Object(regex) as RegExp);
+  if (typeof source !== "string") {
+    throw new WebConstrainError("invalid-argument", "A regex must be a RegExp, or its source as a string.");
+  }
+  const { exprs } = context.pool.text;
+  const expr = context.attempt(() => regexToExpr(exprs, { source, flags, anchored: true, path: "" }));
+  return context.text(expr ?? exprs.anyText);
+}

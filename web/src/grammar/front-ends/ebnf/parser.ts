@@ -1,0 +1,224 @@
+/** Parses the union of XGrammar's EBNF and llama.cpp's GBNF. */
+
+import { LIMITS } from "../../limits.ts";
+import type { Context } from "../context.ts";
+import { freeText, splitAtControls, tokenTerm, tokenText } from "../delimiters.ts";
+import { type Argument, type Arguments, MACROS } from "./macros.ts";
+import { RULE_HEAD, type Scanner } from "./scanner.ts";
+import { alt, type Node, type Rule, repeat, term, text } from "./syntax.ts";
+
+const NAME = /[\w.-]{1,500}/y;
+const SEQUENCE_END = /[|)]|\(=|$/y;
+
+export class Parser {
+  private readonly rules = new Map<string, Rule>();
+  /** Known ahead, since a dot or a macro's name means something else where a rule has it. */
+  private readonly definedNames: Set<string>;
+  private uses = new Set<Rule>();
+  private depth = 0;
+  private size = 0;
+
+  constructor(
+    readonly context: Context,
+    readonly scanner: Scanner,
+  ) {
+    const heads = scanner.source.matchAll(new RegExp(`^[ \t\ufeff]*${RULE_HEAD.source}`, "gm"));
+    this.definedNames = new Set(Array.from(heads, (head) => head[1]));
+  }
+
+  /** Returns the root rule. */
+  grammar(): Rule {
+    const scanner: Scanner = this.scanner;
+    while (scanner.peek()) this.definition();
+    for (const { name, body, offset } of this.rules.values()) {
+      if (!body) scanner.fail(`the rule "${name}" is not defined. Define it, or put text in quotes.`, offset);
+    }
+    return (
+      this.rules.get("root") ??
+      scanner.fail('there is no rule "root". Add one: it is where output starts.', 0)
+    );
+  }
+
+  private definition(): void {
+    const scanner: Scanner = this.scanner;
+    const { offset } = scanner;
+    const [, name, options] = scanner.take(RULE_HEAD) ?? scanner.expected('a rule, as in root ::= "text"');
+    const rule = this.rule(name, offset);
+    if (rule.body) scanner.fail(`the rule "${name}" is defined twice. Join the two with |.`, offset);
+    rule.offset = offset;
+    for (const option of options?.match(/(?:"[^"]*"|[^,])+/g) ?? []) this.ruleOption(rule, option.trim());
+    this.uses = rule.uses;
+    rule.body = this.choice();
+    // XGrammar's "(= ...)" is a hint for its own cache about what follows the rule. It changes no language.
+    this.uses = new Set();
+    if (scanner.skip("(=")) this.group();
+  }
+
+  private ruleOption(rule: Rule, option: string): void {
+    const { exprs } = this.context.pool.text;
+    const maxChars = /^max_chars\s*=\s*(\d+)$/.exec(option)?.[1];
+    if (option === "lazy") {
+      rule.restrictions.push((expr) => exprs.not(exprs.seqOf([expr, exprs.anyChar, exprs.anyText])));
+    } else if (maxChars) rule.restrictions.push(() => exprs.repeat(exprs.anyChar, 0, Number(maxChars)));
+    else if (!/^(capture|stop_capture|temperature)/.test(option)) {
+      this.refuse(`the option ${option}`, "Remove it, or use max_chars", rule.offset);
+    }
+  }
+
+  private rule(name: string, offset: number): Rule {
+    const rule = this.rules.get(name) ?? { name, offset, uses: new Set(), restrictions: [] };
+    this.rules.set(name, rule);
+    return rule;
+  }
+
+  private choice(): Node {
+    const { scanner } = this;
+    const options: Node[] = [];
+    do {
+      const parts: Node[] = [];
+      while (!scanner.sees(SEQUENCE_END) && !scanner.sees(RULE_HEAD)) parts.push(this.repeated());
+      options.push(parts.length === 1 ? parts[0] : { kind: "seq", parts });
+    } while (scanner.skip("|"));
+    return options.length === 1 ? options[0] : alt(options);
+  }
+
+  private group(): Node {
+    const node = this.nested(() => this.choice());
+    this.scanner.expect(")");
+    return node;
+  }
+
+  private nested<T>(parse: () => T): T {
+    if (++this.depth > LIMITS.depth)
+      this.scanner.fail("groups nest too deeply. Split the rule.", undefined, "limit");
+    const result = parse();
+    this.depth--;
+    return result;
+  }
+
+  private repeated(): Node {
+    let node = this.scanner.peek() === "!" ? this.otherTokens() : this.element();
+    for (let bounds = this.bounds(); bounds; bounds = this.bounds()) node = repeat(node, ...bounds);
+    return node;
+  }
+
+  private bounds(): [min: number, max: number] | null {
+    const scanner: Scanner = this.scanner;
+    this.grow();
+    const sign = scanner.take(/[*+?{]/y)?.[0];
+    if (!sign) return null;
+    if (sign !== "{") return [sign === "+" ? 1 : 0, sign === "?" ? 1 : Infinity];
+    const offset = scanner.offset - 1;
+    const min = Number((scanner.take(/\d{1,15}/y) ?? scanner.expected("a count, as in {0,5}"))[0]);
+    // XGrammar prints an open upper bound as -1.
+    const upper = scanner.skip(",") ? Number(scanner.take(/\d{1,15}|-1/y)?.[0] ?? -1) : min;
+    scanner.expect("}");
+    if (upper >= 0 && upper < min) scanner.fail("the least count exceeds the greatest. Swap them.", offset);
+    return [min, upper < 0 ? Infinity : upper];
+  }
+
+  private element(): Node {
+    const scanner: Scanner = this.scanner;
+    const { exprs } = this.context.pool.text;
+    const next = scanner.peek();
+    const { offset } = scanner;
+    if (next === '"') return this.literal(scanner.string());
+    if (next === "[") return text(exprs.set(scanner.charClass()));
+    if (next === "<") return this.anyToken(this.tokens());
+    if (scanner.skip("(")) return this.group();
+    const [word] = scanner.take(NAME) ?? scanner.expected('a "literal", a [class], a rule or a group');
+    if (this.definedNames.has(word)) return this.reference(word, offset);
+    if (Object.hasOwn(MACROS, word) && scanner.skip("(")) return MACROS[word](this, this.arguments(offset));
+    const [name] = word.split(".", 1);
+    scanner.offset = offset + (name.length || 1);
+    return name ? this.reference(name, offset) : text(exprs.anyChar);
+  }
+
+  private reference(name: string, offset: number): Node {
+    const rule = this.rule(name, offset);
+    this.uses.add(rule);
+    return { kind: "rule", rule };
+  }
+
+  literal(literal: string): Node {
+    const { context } = this;
+    const pieces = splitAtControls(context, literal).map((piece, index) =>
+      index % 2 ? term(context.control(piece, true)) : text(context.pool.text.exprs.literal(piece)),
+    );
+    return pieces.length === 1 ? pieces[0] : { kind: "seq", parts: pieces };
+  }
+
+  /** llama.cpp's `<name>`, `<[7]>` and `<[7,10-12]>`, as the texts of those tokens. */
+  private tokens(): string[] {
+    const scanner: Scanner = this.scanner;
+    const { offset } = scanner;
+    const [name, list] =
+      scanner.take(/<\[([\d,-]+)\]>|<[^>\n]*>/y) ?? scanner.expected("a token, as in <think>");
+    if (!list) return this.tokenTexts([name], offset);
+    const ids: number[] = [];
+    for (const range of list.split(",")) {
+      const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(range) ?? [];
+      if (!(Number(first) <= Number(last))) scanner.fail("write token ids as in <[7,10-12]>.", offset);
+      for (let id = Number(first); id <= Number(last); id++) {
+        ids.push(id);
+        this.grow();
+      }
+    }
+    return this.tokenTexts(ids, offset);
+  }
+
+  tokenTexts(tokens: (number | string)[], offset: number): string[] {
+    const fail = (problem: string) => this.scanner.fail(problem, offset, "unknown-token");
+    return tokens.map((token) => tokenText(this.context, token, fail));
+  }
+
+  anyToken(texts: string[]): Node {
+    return alt(texts.map((name) => term(tokenTerm(this.context, name))));
+  }
+
+  /** `!<name>*` is text without that token. Counting such tokens would take a tokenizer. */
+  private otherTokens(): Node {
+    const { context, scanner } = this;
+    const { exprs } = context.pool.text;
+    const offset = scanner.offset++;
+    const others = freeText(context, this.tokens())();
+    if (scanner.skip("+")) return text(exprs.and([others, exprs.not(exprs.empty)]));
+    if (!scanner.skip("*")) this.refuse("a count of tokens", "Put * or + after it", offset);
+    return text(others);
+  }
+
+  /** What follows the opening bracket of a macro's arguments, or of a tuple among them. */
+  private arguments(offset: number): Arguments {
+    const { scanner } = this;
+    const list: Argument[] = [];
+    const named = new Map<string, Argument>();
+    while (!scanner.skip(")")) {
+      const name = scanner.take(/(\w+)\s*=/y)?.[1];
+      const value = this.argument();
+      if (name) named.set(name, value);
+      else list.push(value);
+      if (scanner.peek() !== ")") scanner.expect(",");
+    }
+    return { list, named, offset };
+  }
+
+  private argument(): Argument {
+    const scanner: Scanner = this.scanner;
+    this.grow();
+    if (scanner.peek() === '"') return scanner.string();
+    const { offset } = scanner;
+    if (scanner.skip("(")) return this.nested(() => this.arguments(offset).list);
+    const [word] = scanner.take(NAME) ?? scanner.expected("an argument");
+    if (word === "true" || word === "false") return word === "true";
+    return /^\d+$/.test(word) ? Number(word) : this.reference(word, offset);
+  }
+
+  private grow(): void {
+    if (++this.size > LIMITS.grammarSize)
+      this.scanner.fail("there are too many elements. Simplify the grammar.", undefined, "limit");
+  }
+
+  refuse(what: string, wayOut: string, offset: number): void {
+    this.context.refuse(...this.scanner.locate(`${what} cannot be enforced. ${wayOut}.`, offset));
+  }
+}

@@ -1,0 +1,130 @@
+/** Reads the words, literals and character classes of a grammar, and knows where it stands. */
+
+import { WebConstrainError } from "../../../errors.ts";
+import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../../chars/char-set.ts";
+import { spendOnCall } from "../../limits.ts";
+
+const SPACE = /\s+|#.*/y;
+/** A rule's name, its options and the sign that defines it. */
+export const RULE_HEAD = /([\w.-]{1,500})(?:\[([^\]\n]*)\])?\s*::=/y;
+/** `\x` takes every hex digit, as in XGrammar. Where that is no code point it takes two, as in llama.cpp. */
+const HEX_ESCAPE =
+  /\\(?:x(0{0,6}(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})(?![\da-fA-F])|[\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
+const ESCAPE_LETTERS = "abefnrtv0";
+const ESCAPED_CHARS = "\x07\b\x1b\f\n\r\t\v\0";
+
+export class Scanner {
+  offset = 0;
+
+  /** `path` is the place of the grammar itself, if it is part of a structural tag. */
+  constructor(
+    readonly source: string,
+    private readonly path: string,
+  ) {}
+
+  /** The path of an offset, and a message that names it. */
+  locate(message: string, offset: number): [path: string, message: string] {
+    spendOnCall(offset >> 5);
+    const lines = this.source
+      .slice(0, offset)
+      .replace(/^\ufeff/, "")
+      .split(/\r\n?|\n/);
+    const column = lines[lines.length - 1].length + 1;
+    const grammar = this.path ? `the grammar at ${this.path}` : "the grammar";
+    return [
+      `${this.path && `${this.path}:`}${lines.length}:${column}`,
+      `In ${grammar}, line ${lines.length}, column ${column}: ${message}`,
+    ];
+  }
+
+  fail(problem: string, offset = this.offset, code = "invalid-grammar"): never {
+    const [path, message] = this.locate(problem, offset);
+    throw new WebConstrainError(code, message, path);
+  }
+
+  expected(what: string): never {
+    const [next] = this.source.slice(this.offset, this.offset + 2);
+    return this.fail(`expected ${what}, but found ${next ? JSON.stringify(next) : "the end"}.`);
+  }
+
+  /** Skips white space and comments, and returns the next character. */
+  peek(): string | undefined {
+    while (this.match(SPACE));
+    return this.source[this.offset];
+  }
+
+  /** Whether a sticky pattern comes next, after any space. */
+  sees(pattern: RegExp): boolean {
+    this.peek();
+    pattern.lastIndex = this.offset;
+    return pattern.test(this.source);
+  }
+
+  take(pattern: RegExp): RegExpExecArray | null {
+    this.peek();
+    return this.match(pattern);
+  }
+
+  skip(sign: string): boolean {
+    this.peek();
+    const found = this.source.startsWith(sign, this.offset);
+    if (found) this.offset += sign.length;
+    return found;
+  }
+
+  expect(sign: string): void {
+    if (!this.skip(sign)) this.expected(`"${sign}"`);
+  }
+
+  string(): string {
+    const start = this.offset++;
+    let text = "";
+    while (this.source[this.offset] !== '"') text += String.fromCodePoint(this.char(start));
+    this.offset++;
+    return text;
+  }
+
+  charClass(): CharSet {
+    const start = this.offset++;
+    const negated = this.match(/\^/y);
+    const ranges: CharSet[] = [];
+    while (!this.match(/\]/y)) {
+      const offset = this.offset;
+      const first = this.char(start);
+      const last = this.match(/-(?!\])/y) ? this.char(start) : first;
+      if (last < first)
+        this.fail("this range runs backwards. Swap its ends, or write \\- for a dash.", offset);
+      spendOnCall(10);
+      ranges.push(charRange(first, last));
+    }
+    return negated ? subtract(ALL_CHARS, unionOf(ranges)) : unionOf(ranges);
+  }
+
+  /** One character of the literal or class that opens at `start`. */
+  private char(start: number): number {
+    const offset = this.offset;
+    const codePoint = this.source.codePointAt(offset);
+    // llama.cpp lets a literal span lines, so only the next rule shows that one was left open.
+    if (codePoint === undefined || this.match(/[\r\n][ \t]*[\w.-]+[ \t]*::=/y)) {
+      this.fail(`this ${this.source[start]} is never closed.`, start);
+    }
+    if (codePoint !== 0x5c) {
+      this.offset += codePoint > 0xffff ? 2 : 1;
+      return codePoint;
+    }
+    const hex = this.match(HEX_ESCAPE);
+    const value = hex && Number.parseInt(hex[1] ?? hex[2] ?? hex[3], 16);
+    if (value !== null && value <= 0x10ffff) return value;
+    const letter = !hex && this.match(/\\([abefnrtv0 -/:-@[-`{-~])/y)?.[1];
+    if (letter) return (ESCAPED_CHARS[ESCAPE_LETTERS.indexOf(letter)] ?? letter).charCodeAt(0);
+    const written = hex?.[0] ?? this.source.slice(offset, offset + 2);
+    return this.fail(`${written} is not an escape. Write \\\\ for a backslash, and [0-9] for \\d.`, offset);
+  }
+
+  private match(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.offset;
+    const match = pattern.exec(this.source);
+    if (match) this.offset = pattern.lastIndex;
+    return match;
+  }
+}

@@ -1,0 +1,194 @@
+/** Places in a schema document, the draft that governs each, and references between them. Nothing is fetched. */
+
+import { WebConstrainError } from "../../../errors.ts";
+import { LIMITS, limitError } from "../../limits.ts";
+import { keysOf } from "../json-text.ts";
+
+/** With no known `$schema`: 2020-12, along with older spellings and OpenAPI's `nullable`. */
+export const UNSTATED_DRAFT = 9999;
+const MOST_PLACES = 200_000;
+const CHARS_PER_PLACE = 64;
+const DEFAULT_BASE = "https://schema.invalid/";
+
+const FIRST_DRAFTS: [number, RegExp][] = [
+  [6, /^(const|contains|propertyNames)$/],
+  [7, /^if$/],
+  [2019, /^(dependent|unevaluated|\$recursiveRef|m..Contains)/],
+  [2020, /^(prefixItems|\$dynamicRef)$/],
+];
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function resolveUri(reference: string, base: string): string {
+  try {
+    return new URL(reference, base).href;
+  } catch {
+    return reference;
+  }
+}
+
+export class Place {
+  readonly depth: number;
+  /** 3, 4, 6, 7, 2019, 2020 or `UNSTATED_DRAFT`. */
+  readonly draft: number;
+  /** The nearest schema with an id, where pointers start. */
+  readonly resource: Place;
+  readonly uri: string;
+  /** Places made in this document. A schema built in code can share its parts, and so be far larger than it looks. */
+  private readonly visits: { count: number };
+
+  constructor(
+    readonly value: unknown,
+    readonly path: string,
+    readonly parent?: Place,
+    readonly key = "",
+  ) {
+    this.depth = parent ? parent.depth + 1 : 0;
+    // A subschema is at most two levels below its parent.
+    if (this.depth > 2 * LIMITS.depth + 2)
+      throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
+    this.visits = parent?.visits ?? { count: 0 };
+    this.charge(
+      1 + Math.floor((key.length + (typeof value === "string" ? value.length : 0)) / CHARS_PER_PLACE),
+    );
+    const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
+    this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
+    const id = parent && this.isBareReference ? undefined : this.id?.split("#")[0];
+    const base = parent?.uri ?? DEFAULT_BASE;
+    this.uri = id ? resolveUri(id, base) : base;
+    this.resource = parent && this.uri === base ? parent.resource : this;
+  }
+
+  charge(parts: number): void {
+    this.visits.count += parts;
+    if (this.visits.count > MOST_PLACES)
+      throw limitError(`The schema has over ${MOST_PLACES} parts`, this.path);
+  }
+
+  get id(): string | undefined {
+    return this.text(this.draft <= 4 ? "id" : "$id");
+  }
+
+  /** Up to draft 7, `$ref` silences its siblings. */
+  get isBareReference(): boolean {
+    return this.draft <= 7 && this.text("$ref") !== undefined;
+  }
+
+  get(key: string): unknown {
+    const { value } = this;
+    const isOwn = typeof value === "object" && value !== null && Object.hasOwn(value, key);
+    return isOwn ? (value as Record<string, unknown>)[key] : undefined;
+  }
+
+  /** Whether the schema has the keyword, and its draft knows it. Otherwise it is an annotation. */
+  has(keyword: string): boolean {
+    const isTooNew = ([draft, names]: [number, RegExp]) => this.draft < draft && names.test(keyword);
+    return this.get(keyword) !== undefined && !FIRST_DRAFTS.some(isTooNew);
+  }
+
+  text(key: string): string | undefined {
+    const value = this.get(key);
+    return typeof value === "string" ? value : undefined;
+  }
+
+  at(key: string): Place {
+    const step = /[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key;
+    return new Place(this.get(key), `${this.path}/${step}`, this, key);
+  }
+
+  children(): Place[] {
+    const { value } = this;
+    if (Array.isArray(value)) return Array.from(value, (_, index) => this.at(String(index)));
+    const keys = isRecord(value) ? keysOf(value) : [];
+    return keys.map((key) => this.at(key));
+  }
+
+  invalid(expected: string): WebConstrainError {
+    const what = this.parent ? JSON.stringify(this.key) : "The schema";
+    return new WebConstrainError("invalid-schema", `${what} must be ${expected}.`, this.path);
+  }
+}
+
+const HOLDS_SCHEMAS_BY_NAME =
+  /^(\$defs|definitions|properties|patternProperties|dependencies|dependentSchemas)$/;
+const HOLDS_DATA = /^(const|enum|default|examples?)$/;
+
+export class Document {
+  private targets: Map<string, Place> | undefined;
+  private readonly dynamicAnchors: (string | true)[] = [];
+
+  constructor(private readonly root: Place) {}
+
+  /** The schema that a `$ref`, `$dynamicRef` or `$recursiveRef` names. */
+  resolve(reference: Place): Place {
+    const { value: text, path, key } = reference;
+    if (typeof text !== "string") throw reference.invalid("a string");
+    const [address, encoded = ""] = text.split(/#(.*)/s);
+    const fragment = encoded.replace(
+      /(%[0-9a-f]{2})+/gi,
+      (run) => new URLSearchParams(`=${run}`).get("") ?? run,
+    );
+    const uri = address ? resolveUri(address, reference.uri) : reference.uri;
+    const resource = address ? this.index().get(uri) : reference.resource;
+    if (!resource) {
+      const message = `${JSON.stringify(text)} is in another document, and nothing is fetched. Copy it into $defs.`;
+      throw new WebConstrainError("unsupported", message, path);
+    }
+    const isPointer = fragment === "" || fragment.startsWith("/");
+    let target = isPointer ? follow(resource, fragment) : this.index().get(`${uri}#${fragment}`);
+    // Many schemas give subschemas an id, and still mean their pointers to start at the root.
+    if (target?.value === undefined && isPointer && !address) target = follow(this.root, fragment);
+    if (target?.value === undefined) {
+      const message = `${JSON.stringify(text)} names nothing in the schema. Define it, or correct the reference.`;
+      throw new WebConstrainError("dangling-ref", message, path);
+    }
+    if (key !== "$ref") {
+      this.index();
+      const anchor = key === "$dynamicRef" ? fragment : true;
+      const isDynamic = target.get(key === "$dynamicRef" ? "$dynamicAnchor" : "$recursiveAnchor") === anchor;
+      if (isDynamic && this.dynamicAnchors.filter((other) => other === anchor).length > 1) {
+        throw new WebConstrainError(
+          "unsupported",
+          `This ${key} has several possible targets. Use $ref.`,
+          path,
+        );
+      }
+    }
+    return target;
+  }
+
+  /** Every id and anchor. Most schemas refer only by pointer, and never need it. */
+  private index(): Map<string, Place> {
+    if (this.targets) return this.targets;
+    const targets = new Map<string, Place>();
+    const seen = new Set<unknown>();
+    const pending = [this.root];
+    for (const place of pending) {
+      if (typeof place.value !== "object" || seen.has(place.value)) continue;
+      seen.add(place.value);
+      const add = (uri: string) => targets.has(uri) || targets.set(uri, place);
+      const id = place.id ?? (place.draft === UNSTATED_DRAFT ? place.text("id") : undefined);
+      if (place.resource === place) add(place.uri);
+      else if (id && !place.id) add(resolveUri(id, place.uri).replace(/#$/, ""));
+      const dynamicAnchor = place.text("$dynamicAnchor");
+      for (const name of [place.text("$anchor"), dynamicAnchor, id?.split("#")[1]]) {
+        if (name) add(`${place.uri}#${name}`);
+      }
+      if (dynamicAnchor || place.get("$recursiveAnchor") === true)
+        this.dynamicAnchors.push(dynamicAnchor ?? true);
+      for (const child of place.children()) {
+        if (HOLDS_DATA.test(child.key)) continue;
+        for (const next of HOLDS_SCHEMAS_BY_NAME.test(child.key) ? child.children() : [child])
+          pending.push(next);
+      }
+    }
+    this.targets = targets;
+    return targets;
+  }
+}
+
+function follow(start: Place, pointer: string): Place {
+  const steps = pointer.split("/").slice(1);
+  return steps.reduce((place, step) => place.at(step.replaceAll("~1", "/").replaceAll("~0", "~")), start);
+}

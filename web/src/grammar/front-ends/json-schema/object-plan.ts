@@ -1,0 +1,252 @@
+/** Writes objects. Between two members the state is a frame, and a frame is made only if it can be completed. */
+
+import type { ByteString } from "../../lexemes/bytes.ts";
+import { LIMITS, limitError, spendOnCall } from "../../limits.ts";
+import { Capture } from "../../terms/capture.ts";
+import { shortest, type Term } from "../../terms/term.ts";
+import { regionsOf, UNLISTED } from "./object-cases.ts";
+import type { Obstacle, Plan, Site, Value } from "./plan.ts";
+import type { ObjectShape } from "./shapes.ts";
+import type { Syntax } from "./syntax.ts";
+import { Taken, valueOfText } from "./taken.ts";
+
+/** A member, or a spare: an extra key that completions use to reach `minProperties`. Sets of slots are bit sets. */
+interface Slot {
+  readonly name: string;
+  readonly key: ByteString;
+  readonly value: Value;
+  readonly bit: bigint;
+  readonly kind: "ordered" | "unordered" | "spare";
+  /** The slots that must be present if this one is, and those that need this one. Both include itself. */
+  needs: bigint;
+  neededBy: bigint;
+}
+
+interface Frame {
+  /** The slots that may still be written, and those of them that must. */
+  readonly open: bigint;
+  readonly owed: bigint;
+  /** Members so far, counted only as far as the bounds care. */
+  readonly count: number;
+}
+
+/** The keys that an extra key must not be, and the frames made since the last one was added. */
+interface History {
+  readonly taken: Taken;
+  readonly frames: Map<string, Term>;
+}
+
+const UNWRITABLE: Value = { size: Infinity, term: () => undefined as never };
+
+const bitCount = (bits: bigint) => bits.toString(2).replaceAll("0", "").length;
+
+export class ObjectPlan implements Plan {
+  private readonly syntax: Syntax;
+  /** In the order of writing. */
+  private readonly slots: Slot[] = [];
+  private readonly regions: { keys: Term; value: Value }[];
+  private readonly declared: Taken;
+  private required = 0n;
+
+  constructor(
+    private readonly shape: ObjectShape,
+    site: Site,
+    keepsOrder: boolean,
+  ) {
+    const { syntax } = site;
+    const { terms, context } = syntax;
+    this.syntax = syntax;
+    if (shape.members.size > LIMITS.declaredKeys)
+      throw limitError(`An object declares over ${LIMITS.declaredKeys} keys`, site.path);
+    site.logic.spend(4 * shape.members.size);
+    for (const [name, { rules, required, ordered }] of shape.members) {
+      const value = context.pool.canQuote(name) ? site.child(rules) : UNWRITABLE;
+      const bit = this.addSlot(name, value, ordered && keepsOrder ? "ordered" : "unordered");
+      if (required) this.required |= bit;
+    }
+    if (shape.dependencies.length > 0) this.linkDependencies(site);
+
+    const names = [...shape.members.keys()];
+    this.declared = Taken.of(syntax, names);
+    this.regions = regionsOf(shape, site).map(({ keys, rules }) => ({
+      keys: terms.alt(keys.map((option) => syntax.string(option))),
+      value: site.child(rules),
+    }));
+    const spares = Math.max(shape.min - bitCount(this.required), 0);
+    for (const { keys, value } of this.regions) {
+      for (const text of this.declared.fresh(keys, spares))
+        this.addSlot(valueOfText(text) as string, value, "spare");
+    }
+  }
+
+  private addSlot(name: string, value: Value, kind: Slot["kind"]): bigint {
+    const bit = 1n << BigInt(this.slots.length);
+    this.slots.push({ name, key: this.syntax.quote(name), value, bit, kind, needs: bit, neededBy: bit });
+    return bit;
+  }
+
+  private linkDependencies({ logic }: Site): void {
+    const byName = new Map(this.slots.map((slot) => [slot.name, slot]));
+    for (const pair of this.shape.dependencies) {
+      const [{ neededBy }, { needs }] = pair.map((name) => byName.get(name) as Slot);
+      logic.spend(this.slots.length);
+      for (const slot of this.slotsIn(neededBy)) slot.needs |= needs;
+      for (const slot of this.slotsIn(needs)) slot.neededBy |= neededBy;
+    }
+    for (const slot of this.slotsIn(this.required)) this.required |= slot.needs;
+  }
+
+  private slotsIn(bits: bigint): Slot[] {
+    const digits = bits.toString(2);
+    const slots: Slot[] = [];
+    for (let at = digits.indexOf("1"); at >= 0; at = digits.indexOf("1", at + 1)) {
+      slots.push(this.slots[digits.length - 1 - at]);
+    }
+    return slots.reverse();
+  }
+
+  private start(): Frame {
+    let open = (1n << BigInt(this.slots.length)) - 1n;
+    for (const slot of this.slots) if (slot.value.size === Infinity) open &= ~slot.neededBy;
+    return { open, owed: this.required, count: 0 };
+  }
+
+  private canFinish({ open, owed, count }: Frame): boolean {
+    const { min, max } = this.shape;
+    return (
+      (owed & open) === owed &&
+      (max === Infinity || count + bitCount(owed) <= max) &&
+      (count >= min || count + bitCount(open) >= min)
+    );
+  }
+
+  /** The slots of a short completion, in the order of writing. */
+  private completion({ open, owed, count }: Frame): Slot[] {
+    let chosen = owed;
+    let missing = this.shape.min - count - bitCount(owed);
+    for (const slot of missing > 0 ? this.slotsIn(open).sort((a, b) => sizeOf(a) - sizeOf(b)) : []) {
+      const added = slot.needs & open & ~chosen;
+      chosen |= added;
+      missing -= bitCount(added);
+      if (missing <= 0) break;
+    }
+    return this.slotsIn(chosen);
+  }
+
+  size(): number {
+    const start = this.start();
+    if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.canFinish(start))
+      return Infinity;
+    return this.completion(start).reduce((size, slot) => size + sizeOf(slot), 2);
+  }
+
+  obstacle(): Obstacle {
+    const blocked = this.slotsIn(this.required).find((slot) => slot.value.size === Infinity);
+    if (blocked?.value === UNWRITABLE) return `the key ${JSON.stringify(blocked.name)} cannot be written`;
+    if (blocked) return { value: blocked.value, name: `the property ${JSON.stringify(blocked.name)}` };
+    if (this.canFinish(this.start())) return "the model's vocabulary cannot spell an object";
+    const isClosed = this.shape.everyKey.some(({ value }) => value === UNLISTED);
+    const hint = isClosed ? "; list more keys, or pass strict: false" : "";
+    return `the keys that it allows and requires do not fit minProperties and maxProperties${hint}`;
+  }
+
+  term(): Term {
+    const { terms } = this.syntax;
+    const history = { taken: this.declared, frames: new Map() };
+    return terms.seq(
+      terms.bytes("{"),
+      this.frameTerm(this.start(), () => history, terms.empty),
+    );
+  }
+
+  /** The rest of the object. `separator` comes before the next member, if there is one. */
+  private frameTerm(frame: Frame, history: () => History, separator: Term): Term {
+    const { terms, gap, space } = this.syntax;
+    const expand = () => {
+      const canClose = frame.owed === 0n && frame.count >= this.shape.min;
+      const more = terms.seq(separator, this.nextMember(frame, history()));
+      return terms.alt([canClose ? terms.bytes("}") : terms.never, more]);
+    };
+    const witness = () => {
+      let text = "";
+      for (const { key, value } of this.completion(frame)) {
+        spendOnCall(2);
+        text += `${text || separator !== terms.empty ? `,${space}` : ""}${key}:${space}${shortest(value.term())}`;
+      }
+      return `${text}}`;
+    };
+    return terms.seq(gap, terms.lazy(expand, witness));
+  }
+
+  private nextMember(frame: Frame, history: History): Term {
+    const { terms, comma } = this.syntax;
+    const { min, max } = this.shape;
+    if (frame.count >= max) return terms.never;
+    const count = max === Infinity ? Math.min(frame.count + 1, min) : frame.count + 1;
+    const options: { text: ByteString; next: () => Term }[] = [];
+    // Writing an ordered slot gives up those before it, and whatever needs them.
+    let ahead = frame.open;
+    let hasPassedOwed = false;
+    for (const slot of this.slotsIn(frame.open)) {
+      if (slot.kind === "spare" || (slot.kind === "ordered" && hasPassedOwed)) continue;
+      const open = slot.kind === "ordered" ? ahead : frame.open;
+      if (slot.kind === "ordered") {
+        ahead &= ~slot.neededBy;
+        hasPassedOwed = (frame.owed & slot.bit) !== 0n;
+      }
+      if (!(open & slot.bit)) continue;
+      const next = { open: open & ~slot.bit, owed: (frame.owed | (slot.needs & open)) & ~slot.bit, count };
+      if (!this.canFinish(next)) continue;
+      const rest = () => {
+        const id = `${next.open.toString(32)} ${next.owed.toString(32)} ${count}`;
+        if (!history.frames.has(id))
+          history.frames.set(
+            id,
+            this.frameTerm(next, () => history, comma),
+          );
+        return this.valueThen(slot.value, history.frames.get(id) as Term);
+      };
+      options.push({ text: slot.key, next: rest });
+    }
+    return terms.alt([
+      this.syntax.dispatch(options),
+      this.extraMember({ ...frame, open: ahead, count }, history),
+    ]);
+  }
+
+  /** A member with an extra key, which leads to `next`, less the spare that it may turn out to be. */
+  private extraMember(next: Frame, history: History): Term {
+    const { terms, comma } = this.syntax;
+    const { min } = this.shape;
+    const mayUseLastSpare = next.count < min && next.count + bitCount(next.open) - 1 < min;
+    if (this.regions.length === 0 || !this.canFinish(next) || mayUseLastSpare) return terms.never;
+    const spares = this.slots.filter((slot) => slot.kind === "spare");
+    const afterAny = this.frameTerm(next, () => history, terms.seq(terms.doubt, comma));
+    let reserved: Term | undefined;
+    const captures = this.regions.map(({ keys, value }) => {
+      if (value.size === Infinity) return terms.never;
+      return Capture.term(terms, keys, history.taken.term, {
+        afterAny: this.valueThen(value, afterAny),
+        after: (text) => {
+          const name = valueOfText(text);
+          const open = next.open & ~(spares.find((slot) => slot.name === name)?.bit ?? 0n);
+          const longer = () => ({ taken: history.taken.with(name), frames: new Map() });
+          return this.valueThen(value, this.frameTerm({ ...next, open }, longer, comma));
+        },
+        clashesOnlyWithItsLike: spares.length === 0,
+        reserved: () => {
+          const names = () => this.completion(next).map((slot) => slot.name);
+          reserved ??= next.count < min ? Taken.of(this.syntax, names()).term : terms.never;
+          return reserved;
+        },
+      });
+    });
+    return terms.alt(captures);
+  }
+
+  private valueThen(value: Value, rest: Term): Term {
+    return this.syntax.terms.seqOf([this.syntax.colon, value.term(), rest]);
+  }
+}
+
+const sizeOf = (slot: Slot) => slot.key.length + slot.value.size + 2;

@@ -1,0 +1,117 @@
+/** Reads and checks the values that keywords take: counts, numbers, names, patterns and constants. */
+
+import type { CharExpr } from "../../chars/char-expr.ts";
+import { regexToExpr } from "../../chars/regex.ts";
+import { limitError } from "../../limits.ts";
+import type { Context } from "../context.ts";
+import { numberText } from "../json-text.ts";
+import { prefixRule } from "./array-keywords.ts";
+import { type Decimal, decimal, plain } from "./decimal.ts";
+import { isRecord, type Place } from "./document.ts";
+import { everyKeyRule, membersRule } from "./object-keywords.ts";
+import { ANYTHING, NOTHING, Rule } from "./rule.ts";
+import { constantsRule, countRule, patternRule, typeRule } from "./scalar-keywords.ts";
+
+/** The most digits, and the largest exponent, of a number in a schema. */
+const NUMBER_SIZE = 400;
+/** A constant array or object costs as much as the schema that spells it out. */
+const CONTAINER_PARTS = 20;
+
+export function countAt(place: Place): number {
+  const { value } = place;
+  if (typeof value !== "number" || value < 0 || Math.floor(value) !== value) {
+    throw place.invalid("a whole number, 0 or more");
+  }
+  return value;
+}
+
+export function numberAt(place: Place): Decimal {
+  const text = typeof place.value === "number" ? numberText(place.parent?.value as object, place.key) : "";
+  if (!/\d/.test(text)) throw place.invalid("a finite number");
+  const number = decimal(text);
+  if (Math.max(number.digits.length, Math.abs(number.point)) > NUMBER_SIZE) {
+    throw limitError(`A number has over ${NUMBER_SIZE} digits`, place.path);
+  }
+  return number;
+}
+
+function plainNumberAt(place: Place): string {
+  const text = numberText(place.parent?.value as object, place.key);
+  return /^-?[1-9]\d{0,15}$/.test(text) ? text : plain(numberAt(place));
+}
+
+export function namesAt(place: Place): string[] {
+  const { value } = place;
+  if (Array.isArray(value) && value.findIndex((name) => typeof name !== "string") < 0) return value;
+  throw place.invalid("a list of property names");
+}
+
+export function entriesAt(place: Place): Place[] {
+  if (place.value !== undefined && !isRecord(place.value)) throw place.invalid("an object");
+  return place.children();
+}
+
+const FOREIGN_SPELLINGS: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
+
+/** pydantic passes on Python's and Rust's spellings. None of them is valid under the `u` flag that JSON Schema asks for. */
+function toEcmaScript(source: string): string {
+  const respelled = source.replace(
+    /\\.|\[(?:\\.|[^\]\\])*|\(\?P</gs,
+    (part) => FOREIGN_SPELLINGS[part] ?? part,
+  );
+  return respelled.replace(/^\(\?([is]+)\)(.*)/s, "(?$1:$2)");
+}
+
+export function patternExpr({ pool }: Context, source: string, path: string): CharExpr {
+  let expr = pool.patterns.get(source);
+  if (!expr) {
+    expr = regexToExpr(pool.strings.exprs, { source: toEcmaScript(source), anchored: false, path });
+    pool.patterns.set(source, expr);
+  }
+  return expr;
+}
+
+/** The rule on keys that an entry of `patternProperties` stands for. */
+export const keyPatternAt = (context: Context, { key, path }: Place): Rule =>
+  patternRule(path, patternExpr(context, key, path));
+
+/** The value equals one of those at `places`. */
+export function equalsRule(path: string, places: readonly Place[]): Rule {
+  const scalars = new Map<string, Set<string>>();
+  const containers: Rule[] = [];
+  for (const place of places) {
+    const { value } = place;
+    const type = value === null ? "null" : typeof value;
+    if (type === "object" && !Object(value).toJSON?.call) containers.push(containerRule(place));
+    else if (["null", "boolean", "number", "string"].includes(type)) {
+      const text = type === "number" ? plainNumberAt(place) : String(value);
+      scalars.set(type, (scalars.get(type) ?? new Set<string>()).add(text));
+    } else throw place.invalid("a JSON value");
+  }
+  const rule = constantsRule(path, scalars);
+  return containers.length > 0 ? new Rule("any", path, [rule, ...containers]) : rule;
+}
+
+function containerRule(place: Place): Rule {
+  const { path } = place;
+  place.charge(CONTAINER_PARTS);
+  const children = place.children();
+  const rules = children.map((child) => equalsRule(child.path, [child]));
+  if (Array.isArray(place.value)) {
+    const length = [true, false].map((isMin) => countRule(path, "array", isMin, rules.length));
+    return new Rule("all", path, [typeRule(path, ["array"]), ...length, prefixRule(path, rules)]);
+  }
+  const members = children.map(({ key }, index) => ({
+    name: key,
+    rule: rules[index],
+    required: true,
+    listed: true,
+    ordered: true,
+  }));
+  const except = new Set(children.map(({ key }) => key));
+  return new Rule("all", path, [
+    typeRule(path, ["object"]),
+    membersRule(path, members, true),
+    everyKeyRule(path, { keys: ANYTHING, except, value: NOTHING }),
+  ]);
+}

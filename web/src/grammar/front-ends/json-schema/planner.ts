@@ -1,0 +1,167 @@
+/** Plans every value that a schema can reach, and finds which of them have a finite text. Terms come later. */
+
+import { WebConstrainError } from "../../../errors.ts";
+import type { CompileOptions } from "../../../types.ts";
+import { LIMITS, limitError } from "../../limits.ts";
+import { shortest, type Term } from "../../terms/term.ts";
+import { ArrayPlan } from "./array-plan.ts";
+import type { Conjunction, Logic } from "./logic.ts";
+import { objectCases, UNLISTED } from "./object-cases.ts";
+import { ObjectPlan } from "./object-plan.ts";
+import { OVERSIZED, type Plan, type Site, smallest, type Value } from "./plan.ts";
+import type { Rule } from "./rule.ts";
+import { scalarPlan } from "./scalar-plan.ts";
+import type { Shape } from "./shapes.ts";
+import type { Syntax } from "./syntax.ts";
+
+const TOO_LARGE = `needs more than ${LIMITS.shortestOutput} bytes, or more than ${LIMITS.distinctValues} unique items or optional keys`;
+
+function isOversized(shape: Shape): boolean {
+  if (shape.type === "object") {
+    const required = [...shape.members.values()].filter((member) => member.required);
+    return shape.min - required.length > LIMITS.distinctValues;
+  }
+  if (shape.type === "array" && shape.unique !== undefined) return shape.min > LIMITS.distinctValues;
+  return "min" in shape && shape.min > LIMITS.shortestOutput;
+}
+
+class PlannedValue implements Value {
+  size = Infinity;
+  plans: Plan[] = [];
+  /** The size of each plan. */
+  sizes: number[] = [];
+  hasOversizedPlan = false;
+  built: Term | undefined;
+  readonly parents = new Set<PlannedValue>();
+
+  constructor(
+    readonly conjunction: Conjunction,
+    readonly isCompared: boolean,
+    private readonly syntax: Syntax,
+  ) {}
+
+  term(): Term {
+    if (!this.built) {
+      const { terms } = this.syntax;
+      const options = this.plans.map((plan, index) =>
+        this.sizes[index] < Infinity ? plan.term() : terms.never,
+      );
+      const all = terms.alt(options);
+      const best = options[this.sizes.indexOf(this.size)];
+      // The other options may be recursive, so the shortest text must not look at them.
+      this.built =
+        all === best
+          ? all
+          : terms.lazy(
+              () => all,
+              () => shortest(best),
+            );
+    }
+    return this.built;
+  }
+}
+
+export class Planner {
+  private readonly values: PlannedValue[] = [];
+  private readonly known = [new Map<Conjunction, PlannedValue>(), new Map<Conjunction, PlannedValue>()];
+
+  constructor(
+    private readonly syntax: Syntax,
+    private readonly logic: Logic,
+    private readonly options: Required<CompileOptions>,
+  ) {}
+
+  termFor(rule: Rule): Term {
+    const root = this.valueFor([rule], false);
+    for (const value of this.values) this.plan(value);
+    const innerFirst = [...this.values].reverse();
+    const plans = innerFirst.flatMap((value) => value.plans);
+    const confirm = (isLastChance: boolean) =>
+      plans.filter((plan) => plan.confirm?.(isLastChance)).length > 0;
+    do this.settleSizes(innerFirst);
+    while (confirm(false) || confirm(true));
+    if (root.size === Infinity) throw explain(root);
+    for (const { conjunction } of this.values.filter((value) => value.hasOversizedPlan)) {
+      this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
+    }
+    return root.term();
+  }
+
+  private valueFor(rules: readonly Rule[], isCompared: boolean): PlannedValue {
+    const conjunction = this.logic.conjunction(rules);
+    const known = this.known[Number(isCompared)];
+    let value = known.get(conjunction);
+    if (!value) {
+      value = new PlannedValue(conjunction, isCompared, this.syntax);
+      known.set(conjunction, value);
+      this.values.push(value);
+    }
+    return value;
+  }
+
+  private plan(value: PlannedValue): void {
+    const { syntax, logic, options } = this;
+    const { conjunction, isCompared } = value;
+    const site: Site = {
+      syntax,
+      logic,
+      isCompared,
+      path: conjunction.path,
+      child: (rules, compares = false) => {
+        const child = this.valueFor(rules, isCompared || compares);
+        child.parents.add(value);
+        return child;
+      },
+    };
+    const shapes = logic.shapesOf(conjunction);
+    const objects = shapes.filter((shape) => shape.type === "object");
+    logic.spend(10 * shapes.length);
+    const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
+    value.plans = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
+      if (isOversized(shape)) return OVERSIZED;
+      if (shape.type === "object") return new ObjectPlan(shape, site, options.keyOrder === "schema");
+      return shape.type === "array" ? new ArrayPlan(shape, site) : scalarPlan(shape, site);
+    });
+  }
+
+  /** The least fixed point: every size starts infinite, and falls until none changes. */
+  private settleSizes(values: readonly PlannedValue[]): void {
+    for (const value of values) [value.size, value.built] = [Infinity, undefined];
+    const stale = new Set(values);
+    for (const value of stale) {
+      stale.delete(value);
+      this.logic.spend(value.plans.length);
+      const sizes = value.plans.map((plan) => plan.size());
+      value.sizes = sizes.map((size) => (size > LIMITS.shortestOutput ? Infinity : size));
+      value.hasOversizedPlan = sizes.some((size, index) => size !== value.sizes[index]);
+      const size = smallest(value.sizes, Number) ?? Infinity;
+      if (size !== value.size) for (const parent of value.parents) stale.add(parent);
+      value.size = size;
+    }
+  }
+}
+
+/** Follows what is required down to the value that cannot be written. */
+function explain(root: PlannedValue): WebConstrainError {
+  const seen = new Set<Value>();
+  let value = root;
+  let subject = "";
+  let reason = "it requires itself without end; make the recursive part optional";
+  while (!seen.has(value)) {
+    seen.add(value);
+    if (value.hasOversizedPlan)
+      return limitError(`The smallest valid value ${TOO_LARGE}`, value.conjunction.path);
+    const obstacle = value.plans[0]?.obstacle() ?? contradiction(value.conjunction);
+    if (typeof obstacle === "string") reason = obstacle;
+    else [value, subject] = [obstacle.value as PlannedValue, ` requires ${obstacle.name}, which`];
+  }
+  const { path } = value.conjunction;
+  return new WebConstrainError("unsatisfiable", `The schema${subject} has no valid value: ${reason}.`, path);
+}
+
+function contradiction({ culprit, lossy }: Conjunction): string {
+  if (culprit === UNLISTED)
+    return "it is a key that the schema does not list; list it, or pass strict: false";
+  const place = culprit?.path ? `the schema at ${culprit.path}` : "its logic";
+  return `${place} rules out all that the rest allows${lossy ? ", once narrowed to what can be enforced" : ""}`;
+}

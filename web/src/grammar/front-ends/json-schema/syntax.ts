@@ -1,0 +1,82 @@
+/** The punctuation of JSON in one whitespace layout, and the terms of its strings. */
+
+import type { CharState } from "../../chars/automaton.ts";
+import { charsOf } from "../../chars/char-set.ts";
+import { WordTrie } from "../../chars/word-trie.ts";
+import type { ByteString } from "../../lexemes/bytes.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Term, Terms } from "../../terms/term.ts";
+import type { Context } from "../context.ts";
+import type { StringShape } from "./shapes.ts";
+
+export class Syntax {
+  readonly terms: Terms;
+  /** Optional whitespace. No two are ever adjacent, so its cap is the cap on a run. */
+  readonly gap: Term;
+  /** These two include the whitespace after them, and `colon` also that before it. */
+  readonly comma: Term;
+  readonly colon: Term;
+  /** What the shortest text has after a comma or colon. */
+  readonly space: string;
+
+  constructor(
+    readonly context: Context,
+    whitespace: string,
+    whitespaceRun: number = LIMITS.whitespaceRun,
+  ) {
+    const { terms, pool } = context;
+    const { exprs } = pool.text;
+    const run = exprs.repeat(exprs.set(charsOf(" \t\n\r")), 0, whitespaceRun);
+    const start = whitespace === "flexible" ? pool.text.start(run) : null;
+    this.terms = terms;
+    this.gap = start ? terms.lexeme(pool.textSpeller.lexeme(start)) : terms.empty;
+    this.space = whitespace === "spaced" ? " " : "";
+    this.comma = terms.seq(context.literal(`,${this.space}`), this.gap);
+    this.colon = terms.seqOf([this.gap, context.literal(`:${this.space}`), this.gap]);
+  }
+
+  /** A string in its one canonical spelling, with both quotes. */
+  quote(text: string): ByteString {
+    return `"${this.context.pool.wordSpeller.spell(text)}"`;
+  }
+
+  /** The automaton of a shape with no list of values; null if no string fits. */
+  stringStart({ patterns, min, max }: StringShape): CharState | null {
+    const { strings } = this.context.pool;
+    return strings.start(strings.exprs.and(patterns), min, max);
+  }
+
+  string(shape: StringShape): Term {
+    const { terms, context } = this;
+    const { pool } = context;
+    const quote = context.literal('"');
+    if (shape.values) {
+      const words = shape.values.filter((value) => pool.canQuote(value));
+      if (words.length < 2) return words.length > 0 ? terms.bytes(this.quote(words[0])) : terms.never;
+      return terms.seq(quote, terms.lexeme(pool.wordSpeller.lexeme(new WordTrie(words))));
+    }
+    const start = this.stringStart(shape);
+    if (!start) return terms.never;
+    context.textStarts.set(start, { quoted: true });
+    return terms.seq(quote, terms.lexeme(pool.stringSpeller.lexeme(start)));
+  }
+
+  /** One of several texts, none the start of another, each with its own sequel. It is built as far as it is read. */
+  dispatch(options: readonly { text: ByteString; next: () => Term }[], offset = 0): Term {
+    const { terms } = this;
+    const groups = new Map<string, (typeof options)[number][]>();
+    for (const option of options) {
+      if (!groups.get(option.text[offset])?.push(option)) groups.set(option.text[offset], [option]);
+    }
+    return terms.alt(
+      Array.from(groups.values(), (group) => {
+        const { text, next } = group[0];
+        if (group.length === 1) return terms.seq(terms.bytes(text.slice(offset)), terms.lazy(next));
+        let end = offset + 1;
+        while (group.every((option) => option.text[end] === text[end])) end++;
+        const rest = terms.lazy(() => this.dispatch(group, end));
+        return terms.seq(terms.bytes(text.slice(offset, end)), rest);
+      }),
+    );
+  }
+}

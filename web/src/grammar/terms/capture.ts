@@ -1,0 +1,165 @@
+/**
+ * A capture reads a value that must differ from earlier ones, an extra key or a unique item, and remembers its
+ * text. It is the only part of a state that depends on what was written.
+ */
+
+import type { ByteString } from "../lexemes/bytes.ts";
+import { LIMITS, limitError } from "../limits.ts";
+import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
+import { shortest, type Term, type Terms } from "./term.ts";
+
+export interface CaptureSequel {
+  /** What follows the value with this text. */
+  after(text: ByteString): Term;
+  /** What follows an unknown value: a superset of every `after`, with a `doubt` wherever it may be too wide. */
+  readonly afterAny: Term;
+  /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
+  reserved(): Term;
+  /** Any later value that could equal this one is drawn from the same set of values. */
+  readonly clashesOnlyWithItsLike: boolean;
+}
+
+export class Capture {
+  private ending: Term | null | undefined;
+
+  private constructor(
+    private readonly terms: Terms,
+    /** The rest of the value. */
+    readonly inner: Term,
+    /** The rest of each forbidden value that the text so far could still become, in every spelling. */
+    readonly taken: Term,
+    private readonly text: ByteString,
+    readonly sequel: CaptureSequel,
+  ) {}
+
+  /** `terms.never` if every value of `inner` is taken. */
+  static term(terms: Terms, inner: Term, taken: Term, sequel: CaptureSequel, text = ""): Term {
+    if (!hasUnused(terms, inner, taken)) return terms.never;
+    if (inner === terms.empty) return sequel.after(text);
+    return terms.capture(new Capture(terms, inner, taken, text, sequel));
+  }
+
+  step(symbol: number): Term {
+    const { terms } = this;
+    const inner = step(terms, this.inner, symbol);
+    if (inner === terms.never) return inner;
+    const text = this.text + String.fromCharCode(symbol);
+    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.sequel, text);
+  }
+
+  /** What follows if the value ends here, or null if it cannot. */
+  afterEnd(): Term | null {
+    if (this.ending === undefined) {
+      this.ending = endsUnused(this.terms, this.inner, this.taken) ? this.sequel.after(this.text) : null;
+    }
+    return this.ending;
+  }
+
+  /** The rest of each reserved value that the text so far could still become. */
+  reserved(): Term {
+    return stepBytes(this.terms, this.sequel.reserved(), this.text);
+  }
+
+  shortest(): ByteString {
+    const rest = firstUnused(this.terms, this.inner, this.taken) as ByteString;
+    return rest + shortest(this.sequel.after(this.text + rest));
+  }
+}
+
+function endsUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  return frontOf(terms, inner).nullable && !frontOf(terms, taken).nullable;
+}
+
+export function isShortestUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  return !frontOf(terms, stepBytes(terms, taken, shortest(inner))).nullable;
+}
+
+interface Finding {
+  exists?: boolean;
+  first?: ByteString | null;
+}
+
+/** What searches have found, by `taken` and then `inner`. A mask asks about the same few pairs for many tokens. */
+const findings = new WeakMap<Term, Map<Term, Finding>>();
+
+function findingFor(inner: Term, taken: Term): Finding {
+  const byInner = findings.get(taken) ?? new Map();
+  if (!byInner.has(inner)) findings.set(taken, byInner.set(inner, {}));
+  return byInner.get(inner);
+}
+
+/** Whether some text matches `inner` and not `taken`. It ends because `taken` holds finitely many values. */
+export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  if (inner === terms.never || taken === terms.never) return inner !== terms.never;
+  if (inner === terms.empty) return endsUnused(terms, inner, taken);
+  // A lone lexeme has its witness at hand.
+  if (inner.node.kind === "lexeme" && isShortestUnused(terms, inner, taken)) return true;
+  const finding = findingFor(inner, taken);
+  finding.exists ??= searchForUnused(terms, inner, taken);
+  return finding.exists;
+}
+
+function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
+  const seen = new Set([findingFor(inner, taken)]);
+  const pending = [[inner, taken]];
+  for (let pair = pending.pop(); pair; pair = pending.pop()) {
+    const [value, forbidden] = pair;
+    if (endsUnused(terms, value, forbidden)) return true;
+    // Trying a few bytes first spares open-ended values the listing of them all.
+    for (const limit of [4, 256]) {
+      const bytes = nextBytes(terms, value, limit);
+      for (const byte of bytes) {
+        const next = [step(terms, value, byte), step(terms, forbidden, byte)];
+        if (next[1] === terms.never) return true;
+        const finding = findingFor(next[0], next[1]);
+        if (finding.exists) return true;
+        if (finding.exists === undefined && !seen.has(finding)) pending.push(next);
+        seen.add(finding);
+      }
+      if (bytes.length < limit) break;
+    }
+    if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
+  }
+  for (const finding of seen) finding.exists = false;
+  return false;
+}
+
+/** A short text that matches `inner` and not `taken`, or null. It tries prefixes by the length of their completion. */
+export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString | null {
+  if (!hasUnused(terms, inner, taken)) return null;
+  if (isShortestUnused(terms, inner, taken)) return shortest(inner);
+  const finding = findingFor(inner, taken);
+  finding.first ??= searchByLength(terms, inner, taken);
+  return finding.first;
+}
+
+function searchByLength(terms: Terms, inner: Term, taken: Term): ByteString | null {
+  const seen = new Set<string>();
+  const candidate = (prefix: ByteString, value: Term, forbidden: Term) => ({
+    prefix,
+    value,
+    forbidden,
+    text: prefix + shortest(value),
+  });
+  const byLength = [[candidate("", inner, taken)]];
+  for (let length = 0; length < byLength.length; length++) {
+    for (const { prefix, value, forbidden, text } of byLength[length] ?? []) {
+      if (isShortestUnused(terms, value, forbidden)) return text;
+      for (const byte of nextBytes(terms, value)) {
+        const next = candidate(
+          prefix + String.fromCharCode(byte),
+          step(terms, value, byte),
+          step(terms, forbidden, byte),
+        );
+        const key = `${next.value.id} ${next.forbidden.id}`;
+        if (seen.has(key)) continue;
+        seen.add(key);
+        const rank = Math.max(length, next.text.length);
+        byLength[rank] ??= [];
+        byLength[rank].push(next);
+      }
+      if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
+    }
+  }
+  return null;
+}

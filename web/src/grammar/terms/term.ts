@@ -1,0 +1,293 @@
+/**
+ * Terms are the intermediate form of every constraint, and the states of its parser: a state is the term that
+ * the rest of the output must match. Every term but `never` can be completed, which is why there are no dead ends.
+ */
+
+import type { ByteString } from "../lexemes/bytes.ts";
+import { FINISHED, type Lexeme, literalLexeme } from "../lexemes/lexeme.ts";
+import { LIMITS, limitError, spendOnCall } from "../limits.ts";
+import type { Capture } from "./capture.ts";
+
+type Node =
+  | { kind: "never" | "empty" | "seq" }
+  | { kind: "lexeme"; lexeme: Lexeme }
+  | { kind: "alt"; options: readonly Term[] }
+  | { kind: "repeat"; body: Term; min: number; max: number }
+  | {
+      kind: "lazy";
+      expand: () => Term;
+      shortest: (() => ByteString) | undefined;
+      expansion: Term | undefined;
+    }
+  | { kind: "shared"; body: Term; keepsEmpty: boolean }
+  | { kind: "capture"; capture: Capture }
+  | { kind: "doubt" };
+
+/** What a term can start with: each thread is a head, and the term that follows it. */
+export interface Front {
+  readonly lexemes: readonly Lexeme[];
+  readonly tails: readonly Term[];
+  readonly captures: readonly { capture: Capture; tail: Term }[];
+  readonly nullable: boolean;
+  /** The term starts with a `doubt`. */
+  readonly doubtful: boolean;
+}
+
+export class Term {
+  /** A sequence is `head` then `tail`. Any other term is its own head, with no tail. */
+  head: Term = this;
+  tail: Term | null = null;
+  /** The sequences that end in this term: the first, and the others by head. Most terms end only one. */
+  firstPrefixed: Term | null = null;
+  prefixed: Map<Term, Term> | null = null;
+  front: Front | null = null;
+  steps: Map<number, Term> | null = null;
+  witness: ByteString | null = null;
+  /** The latest front computation that reached this term. */
+  visit = 0;
+
+  constructor(
+    readonly id: number,
+    readonly node: Node,
+  ) {}
+}
+
+/** Merging one option takes about as long as this many steps on a pattern. */
+const MERGE_STEPS = 6;
+
+const SEQ: Node = { kind: "seq" };
+
+/** The memo tables are emptied after this many new terms, about 30 MB, so that a grammar in use does not grow. */
+const TERMS_PER_EPOCH = 100_000;
+
+/** Builds the terms of one grammar, and owns them. */
+export class Terms {
+  /** How many terms were ever made. */
+  size = 0;
+  private ceiling: number = LIMITS.stepTerms;
+  private epochEnd = TERMS_PER_EPOCH;
+  /** The terms that have a memo table. */
+  private remembering: Term[] = [];
+  readonly never = this.make({ kind: "never" });
+  readonly empty = this.make({ kind: "empty" });
+  /** Matches nothing. It tells a mask that what follows is approximate and must be checked by stepping. */
+  readonly doubt = this.make({ kind: "doubt" });
+  private readonly byLexeme = new Map<Lexeme, Term>();
+  private readonly byBytes = new Map<ByteString, Term>();
+  private readonly byKey = new Map<string, Term>();
+
+  /** Starts a piece of work that may make `allowance` terms. Equal terms are one object only within a piece. */
+  begin(allowance: number = LIMITS.stepTerms): void {
+    this.ceiling = this.size + allowance;
+    if (this.size < this.epochEnd) return;
+    this.epochEnd = this.size + TERMS_PER_EPOCH;
+    for (const term of this.remembering) term.firstPrefixed = term.prefixed = term.front = term.steps = null;
+    this.remembering = [];
+    for (const table of [this.byLexeme, this.byBytes, this.byKey]) table.clear();
+  }
+
+  /** To be called before a term gets a `firstPrefixed` or a `front`. It has `steps` only if it has a `front`. */
+  remember(term: Term): void {
+    if (!term.firstPrefixed && !term.front) this.remembering.push(term);
+  }
+
+  lexeme(lexeme: Lexeme | null): Term {
+    if (!lexeme) return this.never;
+    if (lexeme === FINISHED) return this.empty;
+    let term = this.byLexeme.get(lexeme);
+    if (!term) {
+      term = this.make({ kind: "lexeme", lexeme });
+      this.byLexeme.set(lexeme, term);
+    }
+    return term;
+  }
+
+  bytes(bytes: ByteString): Term {
+    let term = this.byBytes.get(bytes);
+    if (!term) {
+      term = this.lexeme(literalLexeme(bytes));
+      this.byBytes.set(bytes, term);
+    }
+    return term;
+  }
+
+  seq(head: Term, tail: Term): Term {
+    if (head === this.never || tail === this.empty) return head;
+    if (tail === this.never || head === this.empty) return tail;
+    // `x* x*` is `x*`. Without this, `sum ::= sum "+" sum` would stack one more loop for each operand.
+    if (
+      tail.head === head &&
+      head.node.kind === "repeat" &&
+      head.node.min === 0 &&
+      head.node.max === Infinity
+    ) {
+      return tail;
+    }
+    if (tail.firstPrefixed?.head === head) return tail.firstPrefixed;
+    let term = tail.prefixed?.get(head);
+    if (term) return term;
+    term = this.make(SEQ);
+    term.head = head;
+    term.tail = tail;
+    if (tail.firstPrefixed) {
+      tail.prefixed ??= new Map();
+      tail.prefixed.set(head, term);
+    } else {
+      this.remember(tail);
+      tail.firstPrefixed = term;
+    }
+    return term;
+  }
+
+  seqOf(parts: readonly Term[]): Term {
+    return parts.reduceRight((tail, head) => this.seq(head, tail), this.empty);
+  }
+
+  alt(choices: readonly Term[]): Term {
+    const options = this.flatten(choices);
+    if (options.length < 2) return options[0] ?? this.never;
+    return this.keyed(`|${keyOf(options)}`, () => this.make({ kind: "alt", options }));
+  }
+
+  /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */
+  merge(choices: readonly Term[]): Term {
+    if (choices.length === 1) return choices[0];
+    // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
+    const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
+    if (options.length < 2) return options[0] ?? this.never;
+    spendOnCall(MERGE_STEPS * options.length);
+    return this.keyed(`&${keyOf(options)}`, () => {
+      const tailsByHead = new Map<Term, Term[]>();
+      for (const { head, tail } of this.joinCounts(options)) {
+        if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
+      }
+      return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails))));
+    });
+  }
+
+  /** A counter: it is never unrolled. `max` may be Infinity. */
+  repeat(body: Term, min: number, max: number): Term {
+    if (max === 0 || body === this.empty) return this.empty;
+    if (body === this.never) return min === 0 ? this.empty : this.never;
+    if (min === 1 && max === 1) return body;
+    return this.keyed(`*${body.id} ${min} ${max}`, () => this.make({ kind: "repeat", body, min, max }));
+  }
+
+  /**
+   * A term built when it is first reached. It must be completable, and not reach itself before reading a byte.
+   * One that is recursive must give `shortest`, a short text that it matches.
+   */
+  lazy(expand: () => Term, shortest?: () => ByteString): Term {
+    return this.make({ kind: "lazy", expand, shortest, expansion: undefined });
+  }
+
+  /**
+   * `body`, with one front for all its contexts: else each level of `sum ::= product "+" sum | product` would
+   * double the work. It has no `shortest`, so it may only start a lazy term that has one.
+   */
+  shared(body: Term, keepsEmpty: boolean): Term {
+    if (body === this.never) return body;
+    return this.keyed(`${keepsEmpty ? "=" : "+"}${body.id}`, () =>
+      this.make({ kind: "shared", body, keepsEmpty }),
+    );
+  }
+
+  /** `seq` with no sequence for a head, so that equal stacks are one term. */
+  append(first: Term, tail: Term): Term {
+    const heads: Term[] = [];
+    for (let rest: Term | null = first; rest; rest = rest.tail) heads.push(rest.head);
+    return heads.reduceRight(
+      (rest, head) => (head.tail ? this.append(head, rest) : this.seq(head, rest)),
+      tail,
+    );
+  }
+
+  capture(capture: Capture): Term {
+    return this.make({ kind: "capture", capture });
+  }
+
+  /** Joins `x{1,4} y` and `x{2,5} y`: a text that splits into rounds in many ways would keep one for each count. */
+  private joinCounts(options: readonly Term[]): Term[] {
+    const joined: Term[] = [];
+    const indexByKey = new Map<string, number>();
+    for (const option of options) {
+      const { node } = option.head;
+      if (node.kind === "repeat") {
+        const key = `${node.body.id} ${option.tail?.id}`;
+        const index = indexByKey.get(key) ?? -1;
+        const other = joined[index]?.head.node;
+        if (other?.kind === "repeat" && node.min <= other.max + 1 && other.min <= node.max + 1) {
+          const both = this.repeat(node.body, Math.min(node.min, other.min), Math.max(node.max, other.max));
+          joined[index] = this.seq(both, option.tail ?? this.empty);
+          continue;
+        }
+        indexByKey.set(key, joined.length);
+      }
+      joined.push(option);
+    }
+    return joined;
+  }
+
+  private flatten(choices: readonly Term[], whole?: Set<Term | null>): Term[] {
+    const options = new Set<Term>();
+    for (const choice of choices) {
+      if (choice.node.kind === "alt" && !whole?.has(choice))
+        for (const option of choice.node.options) options.add(option);
+      else if (choice !== this.never) options.add(choice);
+    }
+    return [...options].sort((a, b) => a.id - b.id);
+  }
+
+  private keyed(key: string, build: () => Term): Term {
+    let term = this.byKey.get(key);
+    if (!term) {
+      term = build();
+      this.byKey.set(key, term);
+    }
+    return term;
+  }
+
+  private make(node: Node): Term {
+    if (this.size >= this.ceiling) throw limitError("The grammar has reached too many states");
+    return new Term(this.size++, node);
+  }
+}
+
+function keyOf(terms: readonly Term[]): string {
+  return terms.map((term) => term.id).join();
+}
+
+/** A short text that completes the term: the shortest, but for the choices that lazy terms make themselves. */
+export function shortest(term: Term): ByteString {
+  if (term.witness !== null) return term.witness;
+  // A stack can be as deep as the output is long, so tails are followed in a loop.
+  const pending: Term[] = [];
+  let rest: Term | null = term;
+  for (; rest && rest.witness === null; rest = rest.tail) pending.push(rest);
+  let text = rest?.witness ?? "";
+  for (const part of pending.reverse()) {
+    text = part.tail ? shortest(part.head) + text : shortestOf(part.node);
+    if (text.length > LIMITS.shortestOutput) throw limitError("The shortest valid output is too long");
+    part.witness = text;
+  }
+  return text;
+}
+
+function shortestOf(node: Node): ByteString {
+  switch (node.kind) {
+    case "lexeme":
+      return node.lexeme.shortest;
+    case "alt":
+      return node.options.map(shortest).reduce((best, text) => (text.length < best.length ? text : best));
+    case "repeat":
+      return node.min === 0 ? "" : shortest(node.body).repeat(node.min);
+    case "lazy":
+      if (node.shortest) return node.shortest();
+      node.expansion ??= node.expand();
+      return shortest(node.expansion);
+    case "capture":
+      return node.capture.shortest();
+    default:
+      return "";
+  }
+}
