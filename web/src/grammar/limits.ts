@@ -73,7 +73,7 @@ export function renewAllowance(): void {
   if (allowance !== Infinity) allowance = LIMITS.callWork;
 }
 
-/** Runs `work` on an allowance, and turns the engine's own limits (stack depth, string length) into ours. */
+/** Runs `work` on an allowance, and turns the runtime's own limits (stack depth, string length) into ours. */
 export function withinLimits<T>(work: () => T): T {
   const outer = allowance;
   allowance = LIMITS.callWork;

@@ -39,7 +39,7 @@ export class Blur {
     into: Blurred = { lexemes: [], tails: [], captures: [] },
   ): Blurred {
     const { terms } = this;
-    const after = terms.seq(closing, terms.seq(capture.sequel.afterAny, tail));
+    const after = terms.seq(closing, terms.seq(capture.continuation.afterAny, tail));
     const inner = frontOf(terms, capture.inner);
     into.captures.push(capture);
     for (let index = 0; index < inner.lexemes.length; index++) {
@@ -67,12 +67,12 @@ export class Blur {
   /** How many bytes blurring can take off a shortest completion; Infinity if there is no telling. */
   marginOf(capture: Capture): number {
     const { terms } = this;
-    const { inner, sequel } = capture;
+    const { inner, continuation } = capture;
     const body =
       inner.tail && step(terms, inner, 0x22) === inner.tail && nextBytes(terms, inner).length === 1
         ? inner.tail
         : inner;
-    return this.isEndless(body) && sequel.reserved() === terms.never ? BLUR_MARGIN : Infinity;
+    return this.isEndless(body) && continuation.reserved() === terms.never ? BLUR_MARGIN : Infinity;
   }
 
   /**
@@ -80,7 +80,7 @@ export class Blur {
    * those after which the blurred completion would repeat a value. It looks under `entrance`, a node whose byte is
    * the capture's next, or under every child of the root.
    */
-  addOverreach(capture: Capture, entrance: number, forBudget: boolean, ids: number[]): void {
+  addClashing(capture: Capture, entrance: number, forBudget: boolean, ids: number[]): void {
     const { terms } = this;
     const { trie, lexemes } = this.vocabulary;
     const report = (node: number, withSubtree: boolean) => {

@@ -1,11 +1,11 @@
 /**
  * Keeps an output within its budget. A token is admitted only if a known completion still fits after it.
- * A matcher carries such a completion, its plan, and the plan's first token is always admitted.
+ * A matcher carries such a completion, and its first token is always admitted.
  */
 
 import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { shortest } from "../grammar/terms/term.ts";
-import type { Doubts, Ending, Thread, Threads } from "./threads.ts";
+import type { Ending, Thread, Threads, Unverified } from "./threads.ts";
 import { TokenCounter } from "./token-counter.ts";
 import type { TokenSet } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
@@ -36,7 +36,7 @@ export class Budget {
   }
 
   /** Adds to `sets` the thread's tokens that leave a completion of at most `room` tokens. */
-  select(thread: Thread, room: number, sets: TokenSet[]): Doubts {
+  select(thread: Thread, room: number, sets: TokenSet[]): Unverified {
     const fitsWhole = this.insideFits(thread, room);
     if (thread.entry && fitsWhole) sets.push(thread.entry.inside);
     for (const { tokens } of this.fittingEndings(thread, room, !fitsWhole)) sets.push(tokens);

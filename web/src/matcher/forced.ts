@@ -6,7 +6,7 @@ import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
 import { frontOf, nextBytes, step, stepBytes } from "../grammar/terms/step.ts";
 import type { Term, Terms } from "../grammar/terms/term.ts";
 import type { Encode } from "../types.ts";
-import type { Engine } from "./engine.ts";
+import type { MaskBuilder } from "./mask-builder.ts";
 
 /** Bounds the work of one call; the rest of a longer text is forced by the next. */
 const MAX_FORCED_BYTES = 4096;
@@ -18,12 +18,17 @@ export interface ForcedContext {
   readonly mayAddSpace: boolean;
 }
 
-export function forcedTokens(engine: Engine, state: Term, encode: Encode, context: ForcedContext): number[] {
-  const { trie } = engine.vocabulary;
-  const forced = forcedBytes(engine.terms, state);
+export function forcedTokens(
+  masks: MaskBuilder,
+  state: Term,
+  encode: Encode,
+  context: ForcedContext,
+): number[] {
+  const { trie } = masks.vocabulary;
+  const forced = forcedBytes(masks.terms, state);
   const text = wholeChars(forced);
   if (text === "") return [];
-  const spell = (id: number) => engine.bytesOf(id);
+  const spell = (id: number) => masks.bytesOf(id);
 
   // Encoders add spaces and control tokens of their own, and read some texts as control tokens. So each
   // attempt counts only as far as its bytes are the forced ones. A line break stands in where there is no context.
@@ -38,12 +43,12 @@ export function forcedTokens(engine: Engine, state: Term, encode: Encode, contex
   }
 
   // A token is held back, with those after it, if a longer one could start where it does.
-  const end = stepBytes(engine.terms, state, forced);
+  const end = stepBytes(masks.terms, state, forced);
   let offset = 0;
   const held = best.ids.findIndex((id) => {
     const rest = best.target.slice(offset);
     offset += spell(id).length;
-    return rest.length < trie.maxTokenLength && canExtend(engine, rest, end);
+    return rest.length < trie.maxTokenLength && canExtend(masks, rest, end);
   });
   return held < 0 ? best.ids : best.ids.slice(0, held);
 }
@@ -99,7 +104,7 @@ function wholeChars(bytes: ByteString): string {
 }
 
 /** Whether some token is `bytes` followed by more that `state` admits. */
-function canExtend({ terms, vocabulary: { trie } }: Engine, bytes: ByteString, state: Term): boolean {
+function canExtend({ terms, vocabulary: { trie } }: MaskBuilder, bytes: ByteString, state: Term): boolean {
   const hasToken = (parent: number, before: Term): boolean => {
     for (let node = parent + 1; node < trie.subtreeEnd[parent]; node = trie.subtreeEnd[node]) {
       const next = step(terms, before, trie.byte[node]);

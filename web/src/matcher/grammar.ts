@@ -16,18 +16,18 @@ import type {
   MatcherOptions,
   Mismatch,
 } from "../types.ts";
-import { Engine } from "./engine.ts";
 import { beforeStrippedSpace } from "./first-token.ts";
+import { MaskBuilder } from "./mask-builder.ts";
 import { TokenMatcher } from "./matcher.ts";
 import { snapshot } from "./snapshot.ts";
 import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
 export interface Program extends Compiled {
-  readonly engine: Engine;
+  readonly masks: MaskBuilder;
   /** The state before the first token of an output. */
   readonly start: Term;
-  /** Compiling alone wore the pool, so compiling again would not help. */
-  readonly wasBornWorn: boolean;
+  /** Compiling alone took the pool near its limit, so compiling again would not help. */
+  readonly startedNearLimit: boolean;
 }
 
 export class CompiledGrammar implements Grammar {
@@ -49,15 +49,15 @@ export class CompiledGrammar implements Grammar {
 
   /** Pattern states only accumulate, so a grammar that has met very many starts afresh. */
   get program(): Program {
-    if (this.current.context.pool.isWorn && !this.current.wasBornWorn) this.current = this.build();
+    if (this.current.context.pool.isNearLimit && !this.current.startedNearLimit) this.current = this.build();
     return this.current;
   }
 
   get minTokens(): number {
     if (this.leastBudget === undefined) {
-      const { engine, root, start } = this.program;
-      const cost = (state: Term) => engine.budget.counter.count(shortest(state));
-      engine.terms.begin();
+      const { masks, root, start } = this.program;
+      const cost = (state: Term) => masks.budget.counter.count(shortest(state));
+      masks.terms.begin();
       this.leastBudget = withinLimits(() => Math.max(cost(root), cost(start)) + 1);
     }
     return this.leastBudget;
@@ -79,7 +79,7 @@ export class CompiledGrammar implements Grammar {
       throw new WebConstrainError("invalid-argument", "Pass options as an object, as in { maxTokens: 200 }.");
     refuseMisspelt(options, ["maxTokens", "midText"]);
     const { maxTokens = Infinity, midText = false } = options;
-    const { engine, root, start } = this.program;
+    const { masks, root, start } = this.program;
     const state = midText ? root : start;
     const isBudgeted = maxTokens !== Infinity;
     if (isBudgeted && !Number.isInteger(maxTokens)) {
@@ -92,10 +92,10 @@ export class CompiledGrammar implements Grammar {
       const message = `A budget of ${maxTokens} tokens is too small: this constraint needs ${this.minTokens}, the stop token included. Raise the budget, or require less.`;
       throw new WebConstrainError("budget-too-small", message);
     }
-    return new TokenMatcher(engine, root, {
+    return new TokenMatcher(masks, root, {
       state,
       remaining: maxTokens,
-      plan: null,
+      completion: null,
       previous: null,
       tokenId: -1,
       isStopped: false,
@@ -121,7 +121,13 @@ function buildProgram(vocabulary: Vocabulary, constraint: Constraint, options: C
   const { terms, pool } = context;
   const strips = vocabulary.bundle.manifest.strips_leading_space;
   const start = strips ? withinLimits(() => beforeStrippedSpace(terms, root)) : root;
-  return { context, root, start, engine: new Engine(vocabulary, terms), wasBornWorn: pool.isWorn };
+  return {
+    context,
+    root,
+    start,
+    masks: new MaskBuilder(vocabulary, terms),
+    startedNearLimit: pool.isNearLimit,
+  };
 }
 
 /** Synchronous. Throws a `WebConstrainError` with the code and place of the first fault. */

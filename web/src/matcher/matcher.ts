@@ -6,8 +6,8 @@ import { LIMITS, limitError, withinLimits } from "../grammar/limits.ts";
 import { frontOf, step, stepBytes } from "../grammar/terms/step.ts";
 import type { Term } from "../grammar/terms/term.ts";
 import type { Encode, Matcher } from "../types.ts";
-import type { Engine, MaskReport, Position } from "./engine.ts";
 import { forcedTokens } from "./forced.ts";
+import type { MaskBuilder, MaskReport, Position } from "./mask-builder.ts";
 import { holds } from "./token-set.ts";
 
 export interface Step extends Position {
@@ -25,7 +25,7 @@ export class TokenMatcher implements Matcher {
 
   /** `root` is the grammar's text. It is not the first state if the decoder strips a leading space. */
   constructor(
-    private readonly engine: Engine,
+    private readonly masks: MaskBuilder,
     private readonly root: Term,
     private step: Step,
   ) {}
@@ -35,7 +35,7 @@ export class TokenMatcher implements Matcher {
   }
 
   mask(): Int32Array {
-    this.bits ??= new Int32Array(this.engine.vocabulary.wordCount);
+    this.bits ??= new Int32Array(this.masks.vocabulary.wordCount);
     if (this.done) {
       this.lastMask = { path: "cpu", budgetShaped: false };
       return this.bits.fill(0);
@@ -45,16 +45,16 @@ export class TokenMatcher implements Matcher {
   }
 
   accept(id: number): boolean {
-    const { engine, step: previous } = this;
-    const { vocabSize, stopTokenIds } = engine.vocabulary.bundle;
+    const { masks, step: previous } = this;
+    const { vocabSize, stopTokenIds } = masks.vocabulary.bundle;
     if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
-    const { terms } = engine;
+    const { terms } = masks;
     terms.begin();
     return withinLimits(() => {
       const sizeBefore = terms.size;
       const isStopped = stopTokenIds.includes(id);
-      if (isStopped && !engine.canStop(previous.state, id)) return false;
-      const bytes = engine.bytesOf(id);
+      if (isStopped && !masks.canStop(previous.state, id)) return false;
+      const bytes = masks.bytesOf(id);
       let state = terms.empty;
       if (bytes !== "") state = stepBytes(terms, previous.state, bytes);
       else if (!isStopped) state = step(terms, previous.state, CONTROL_BASE + id);
@@ -64,13 +64,13 @@ export class TokenMatcher implements Matcher {
       const termAllowance = previous.termAllowance + earned - (terms.size - sizeBefore);
       if (termAllowance < 0) throw limitError("The output has too many possible parses");
       if (!isStopped && previous.remaining !== Infinity) {
-        if (this.verdict?.step !== previous) this.judge(engine.spareMask);
+        if (this.verdict?.step !== previous) this.judge(masks.spareMask);
         if (this.verdict?.bits && !holds(this.verdict.bits, id)) return false;
       }
       this.step = {
         state,
         remaining: previous.remaining - 1,
-        plan: null,
+        completion: null,
         previous,
         tokenId: id,
         isStopped,
@@ -91,16 +91,16 @@ export class TokenMatcher implements Matcher {
   }
 
   fork(): Matcher {
-    return new TokenMatcher(this.engine, this.root, this.step);
+    return new TokenMatcher(this.masks, this.root, this.step);
   }
 
   forcedTokens(encode: Encode): number[] {
-    const { engine, root, step } = this;
-    engine.terms.begin();
+    const { masks, root, step } = this;
+    masks.terms.begin();
     const isFirst = step.previous === null;
     const ids = withinLimits(() =>
-      forcedTokens(engine, isFirst ? root : step.state, encode, {
-        previous: isFirst ? "" : engine.bytesOf(step.tokenId),
+      forcedTokens(masks, isFirst ? root : step.state, encode, {
+        previous: isFirst ? "" : masks.bytesOf(step.tokenId),
         mayAddSpace: isFirst && step.state !== root,
       }),
     );
@@ -112,8 +112,8 @@ export class TokenMatcher implements Matcher {
 
   private judge(bits: Int32Array): MaskReport {
     const { step } = this;
-    this.engine.terms.begin();
-    const report = withinLimits(() => this.engine.writeMask(step, bits));
+    this.masks.terms.begin();
+    const report = withinLimits(() => this.masks.writeMask(step, bits));
     if (step.remaining !== Infinity) this.verdict = { step, bits: report.budgetShaped ? bits.slice() : null };
     return report;
   }

@@ -17,19 +17,19 @@ export interface WalkOptions {
   readonly onToken?: (node: number, lexeme: Lexeme, tail: Term) => void;
   /** Told of each capture that a token enters. */
   readonly onCapture?: (capture: Capture) => void;
-  /** `overreach` must also hold the tokens after which a blurred completion would repeat a value. */
+  /** `clashing` must also hold the tokens after which a blurred completion would repeat a value. */
   readonly forBudget?: boolean;
-  /** The thread is an endless value, so nothing after it is in doubt before another value ends. */
-  readonly ignoresDoubt: boolean;
+  /** The thread is an endless value, so nothing after it is inexact before another value ends. */
+  readonly staysExact: boolean;
 }
 
-/** One walk. It admits `ids`, less any of `overreach` and plus any of `suspects` as exact stepping decides. */
+/** One walk. It admits `ids`, less any of `clashing` and plus any of `uncertain` as exact stepping decides. */
 export class ThreadWalk {
   readonly ids: number[] = [];
-  readonly suspects: number[] = [];
-  readonly overreach: number[] = [];
-  private inDoubt = false;
-  private ignoresDoubt: boolean;
+  readonly uncertain: number[] = [];
+  readonly clashing: number[] = [];
+  private isInexact = false;
+  private staysExact: boolean;
   private exitCount = 0;
   private walked: Set<number> | undefined = undefined;
 
@@ -39,7 +39,7 @@ export class ThreadWalk {
     private readonly blur: Blur,
     private readonly options: WalkOptions,
   ) {
-    this.ignoresDoubt = options.ignoresDoubt;
+    this.staysExact = options.staysExact;
   }
 
   /** Every token below `parent` that starts there in the lexeme. */
@@ -65,8 +65,8 @@ export class ThreadWalk {
 
   /** The tokens that pass through one of `exits`, nodes whose byte is the first of `tail`. */
   through(exits: readonly number[], tail: Term): void {
-    const { lexemes, tails, captures, doubtful } = frontOf(this.terms, tail);
-    this.inDoubt = doubtful && !this.ignoresDoubt;
+    const { lexemes, tails, captures, isInexact } = frontOf(this.terms, tail);
+    this.isInexact = isInexact && !this.staysExact;
     for (let index = 0; index < lexemes.length; index++) this.stepInto(exits, lexemes[index], tails[index]);
     for (const thread of captures) this.enterCapture(exits, thread.capture, thread.tail);
   }
@@ -91,9 +91,9 @@ export class ThreadWalk {
   private arrive(node: number, lexeme: Lexeme, tail: Term): void {
     const { trie } = this;
     if (trie.isToken(node)) {
-      const isSuspect = this.inDoubt || (lexeme === FINISHED && tail.head === this.terms.doubt);
-      pushTokensAt(trie, node, isSuspect ? this.suspects : this.ids);
-      if (!isSuspect) this.options.onToken?.(node, lexeme, tail);
+      const isUncertain = this.isInexact || (lexeme === FINISHED && tail.head === this.terms.inexact);
+      pushTokensAt(trie, node, isUncertain ? this.uncertain : this.ids);
+      if (!isUncertain) this.options.onToken?.(node, lexeme, tail);
     }
     if (trie.subtreeEnd[node] === node + 1) return;
     if (lexeme !== FINISHED) this.below(node, lexeme, tail);
@@ -101,15 +101,15 @@ export class ThreadWalk {
   }
 
   private leave(parent: number, term: Term): void {
-    const { trie, inDoubt } = this;
+    const { trie, isInexact: wasInexact } = this;
     if (++this.exitCount > EXITS_BEFORE_GUARD) {
-      const key = (term.id * trie.nodeCount + parent) * 4 + Number(inDoubt) * 2 + Number(this.ignoresDoubt);
+      const key = (term.id * trie.nodeCount + parent) * 4 + Number(wasInexact) * 2 + Number(this.staysExact);
       this.walked ??= new Set();
       if (this.walked.has(key)) return;
       this.walked.add(key);
     }
-    const { lexemes, tails, captures, doubtful } = frontOf(this.terms, term);
-    this.inDoubt ||= doubtful && !this.ignoresDoubt;
+    const { lexemes, tails, captures, isInexact } = frontOf(this.terms, term);
+    this.isInexact ||= isInexact && !this.staysExact;
     for (let index = 0; index < lexemes.length; index++) this.below(parent, lexemes[index], tails[index]);
     if (captures.length > 0) {
       const children: number[] = [];
@@ -117,24 +117,24 @@ export class ThreadWalk {
         children.push(node);
       for (const { capture, tail } of captures) this.enterCapture(children, capture, tail);
     }
-    this.inDoubt = inDoubt;
+    this.isInexact = wasInexact;
   }
 
   private enterCapture(candidates: readonly number[], capture: Capture, tail: Term): void {
-    const { terms, blur, ignoresDoubt, options } = this;
+    const { terms, blur, staysExact, options } = this;
     const { lexemes, tails, captures } = blur.threadsOf(
       capture,
       tail,
-      ignoresDoubt ? terms.doubt : terms.empty,
+      staysExact ? terms.inexact : terms.empty,
     );
     const nodes = candidates.filter((node) => lexemes.some((lexeme) => lexeme.step(this.trie.byte[node])));
     if (nodes.length === 0) return;
-    this.ignoresDoubt = false;
+    this.staysExact = false;
     for (let index = 0; index < lexemes.length; index++) this.stepInto(nodes, lexemes[index], tails[index]);
-    this.ignoresDoubt = ignoresDoubt;
-    for (const open of this.inDoubt ? [] : captures) {
+    this.staysExact = staysExact;
+    for (const open of this.isInexact ? [] : captures) {
       options.onCapture?.(open);
-      for (const node of nodes) blur.addOverreach(open, node, options.forBudget ?? false, this.overreach);
+      for (const node of nodes) blur.addClashing(open, node, options.forBudget ?? false, this.clashing);
     }
   }
 }

@@ -14,16 +14,16 @@ import { ThreadWalk, type WalkOptions } from "./thread-walk.ts";
 import { compact, pushTokensAt, type TokenSet } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
-/** Tokens for exact stepping to decide: all `suspects`, and those of `overreach` that some thread admits. */
-export interface Doubts {
-  readonly suspects: readonly number[];
-  readonly overreach: readonly number[];
+/** Tokens for exact stepping to decide: all `uncertain`, and those of `clashing` that some thread admits. */
+export interface Unverified {
+  readonly uncertain: readonly number[];
+  readonly clashing: readonly number[];
 }
 
-export interface Thread extends Doubts {
+export interface Thread extends Unverified {
   readonly lexeme: Lexeme;
   readonly tail: Term;
-  readonly ignoresDoubt: boolean;
+  readonly staysExact: boolean;
   /** Null for a lexeme so narrow that walking it is faster than looking it up. */
   readonly entry: LexemeEntry | null;
   /** The tokens that `entry.inside` does not have. */
@@ -31,11 +31,11 @@ export interface Thread extends Doubts {
   /** After a walked token, the shortest completion has at most this many bytes. -1 until a budget asks. */
   readonly longestEnding: number;
   /** The same tokens in detail, once a budget is too tight for that bound. */
-  itemized: (Doubts & { readonly endings: readonly Ending[] }) | null;
+  itemized: (Unverified & { readonly endings: readonly Ending[] }) | null;
 }
 
 /** Threads, and the captures that were blurred to get them: one that holds them all, then those open inside it. */
-export interface Strand {
+export interface ThreadGroup {
   readonly threads: readonly Thread[];
   readonly captures: readonly Capture[];
 }
@@ -64,19 +64,19 @@ export class Threads {
     private readonly blur: Blur,
   ) {}
 
-  /** One strand for the state's lexemes, then one for each of its captures. */
-  of(state: Term, measured: boolean): Strand[] {
+  /** One group for the state's lexemes, then one for each of its captures. */
+  of(state: Term, measured: boolean): ThreadGroup[] {
     const { terms, blur } = this;
     const front = frontOf(terms, state);
-    const threadsOf = ({ lexemes, tails }: Pick<Front, "lexemes" | "tails">, ignoresDoubt: boolean) =>
-      lexemes.map((lexeme, index) => this.thread(lexeme, tails[index], ignoresDoubt, measured));
-    const strands: Strand[] = [{ threads: threadsOf(front, false), captures: [] }];
+    const threadsOf = ({ lexemes, tails }: Pick<Front, "lexemes" | "tails">, staysExact: boolean) =>
+      lexemes.map((lexeme, index) => this.thread(lexeme, tails[index], staysExact, measured));
+    const groups: ThreadGroup[] = [{ threads: threadsOf(front, false), captures: [] }];
     for (const { capture, tail } of front.captures) {
       const blurred = blur.threadsOf(capture, tail, terms.empty);
-      const ignoresDoubt = capture.sequel.clashesOnlyWithItsLike && blur.isEndless(capture.inner);
-      strands.push({ threads: threadsOf(blurred, ignoresDoubt), captures: blurred.captures });
+      const staysExact = capture.continuation.clashesOnlyWithItsLike && blur.isEndless(capture.inner);
+      groups.push({ threads: threadsOf(blurred, staysExact), captures: blurred.captures });
     }
-    return strands;
+    return groups;
   }
 
   /** The thread's walked tokens, by what would complete the output after them. */
@@ -90,10 +90,10 @@ export class Threads {
       byTail.set(rest, byEnding.set(end.shortest, ids));
       pushTokensAt(this.vocabulary.trie, node, ids);
     };
-    const { suspects, overreach } = this.walk(lexeme, tail, entry, {
+    const { uncertain, clashing } = this.walk(lexeme, tail, entry, {
       onToken,
       forBudget: true,
-      ignoresDoubt: false,
+      staysExact: false,
     });
     const endings: Ending[] = [];
     for (const [rest, byEnding] of byTail) {
@@ -101,35 +101,35 @@ export class Threads {
         endings.push({ tokens, text: ending + shortest(rest), cost: -1 });
     }
     if (lexeme.low >= CONTROL_BASE) endings.push({ tokens: thread.walked, text: shortest(tail), cost: -1 });
-    thread.itemized = { endings, suspects, overreach };
+    thread.itemized = { endings, uncertain, clashing };
     return thread.itemized;
   }
 
-  private thread(exact: Lexeme, tail: Term, ignoresDoubt: boolean, measured: boolean): Thread {
+  private thread(exact: Lexeme, tail: Term, staysExact: boolean, measured: boolean): Thread {
     if (exact.low === exact.high || exact.text?.state instanceof WordTrie) {
-      return this.build(exact, tail, null, ignoresDoubt, measured);
+      return this.build(exact, tail, null, staysExact, measured);
     }
     const { lexemes } = this.vocabulary;
     const lexeme = lexemes.twinOf(exact, !measured);
     const key = this.terms.seq(this.terms.lexeme(lexeme), tail);
     const known = this.cache.get(key);
-    if (known?.ignoresDoubt === ignoresDoubt && (!measured || known.longestEnding >= 0)) return known;
-    return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), ignoresDoubt, measured));
+    if (known?.staysExact === staysExact && (!measured || known.longestEnding >= 0)) return known;
+    return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), staysExact, measured));
   }
 
   private build(
     lexeme: Lexeme,
     tail: Term,
     entry: LexemeEntry | null,
-    ignoresDoubt: boolean,
+    staysExact: boolean,
     measured: boolean,
   ): Thread {
     let longest = 0;
     let margin = 0;
     const options: WalkOptions = !measured
-      ? { ignoresDoubt }
+      ? { staysExact }
       : {
-          ignoresDoubt,
+          staysExact,
           onToken: (_, end, rest) => {
             longest = Math.max(longest, end.shortest.length + shortest(rest).length);
           },
@@ -137,7 +137,7 @@ export class Threads {
             margin = Math.max(margin, this.blur.marginOf(capture));
           },
         };
-    const { ids, suspects, overreach } = this.walk(lexeme, tail, entry, options);
+    const { ids, uncertain, clashing } = this.walk(lexeme, tail, entry, options);
     // A stop token is no thread's: whether one is allowed is a question about the whole state.
     const controlId = lexeme.low - CONTROL_BASE;
     if (controlId >= 0 && !this.vocabulary.bundle.stopTokenIds.includes(controlId)) {
@@ -146,7 +146,7 @@ export class Threads {
     }
     const walked = entry ? compact(ids, this.vocabulary.wordCount) : ids;
     const longestEnding = measured ? longest + margin : -1;
-    return { lexeme, tail, ignoresDoubt, entry, walked, suspects, overreach, longestEnding, itemized: null };
+    return { lexeme, tail, staysExact, entry, walked, uncertain, clashing, longestEnding, itemized: null };
   }
 
   private walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {

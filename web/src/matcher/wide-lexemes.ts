@@ -49,15 +49,15 @@ export function wideLexemes(grammar: Grammar): WideLexeme[] {
   if (!(grammar instanceof CompiledGrammar)) {
     throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
   }
-  const { context, engine } = grammar.program;
+  const { context, masks } = grammar.program;
   const { stringSpeller, textSpeller } = context.pool;
   const lexemes: WideLexeme[] = [];
   let room = MAX_STATES_PER_GRAMMAR;
   for (const [start, { quoted }] of context.textStarts) {
     if (room <= 0 || start instanceof WordTrie) continue;
-    const states = reachable(start, Math.min(room, MAX_STATES_PER_LEXEME), engine.vocabulary);
+    const states = reachable(start, Math.min(room, MAX_STATES_PER_LEXEME), masks.vocabulary);
     room -= states.length;
-    const lexeme = describe(states, quoted ? stringSpeller : textSpeller, engine.vocabulary);
+    const lexeme = describe(states, quoted ? stringSpeller : textSpeller, masks.vocabulary);
     if (lexeme) lexemes.push(lexeme);
   }
   return lexemes;

@@ -66,7 +66,7 @@ export class LexemePool {
   }
 
   /** So near the limit that its grammars had better move to a new pool. */
-  get isWorn(): boolean {
+  get isNearLimit(): boolean {
     return (
       Math.max(this.lexemeCounter.count, this.text.size, this.strings.size, this.numbers.size) >
       LIMITS.patternStates / 2

@@ -8,10 +8,10 @@ import { LIMITS, limitError } from "../limits.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
 import { shortest, type Term, type Terms } from "./term.ts";
 
-export interface CaptureSequel {
+export interface Continuation {
   /** What follows the value with this text. */
   after(text: ByteString): Term;
-  /** What follows an unknown value: a superset of every `after`, with a `doubt` wherever it may be too wide. */
+  /** What follows an unknown value: a superset of every `after`, with `inexact` wherever it may be too wide. */
   readonly afterAny: Term;
   /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
   reserved(): Term;
@@ -29,14 +29,14 @@ export class Capture {
     /** The rest of each forbidden value that the text so far could still become, in every spelling. */
     readonly taken: Term,
     private readonly text: ByteString,
-    readonly sequel: CaptureSequel,
+    readonly continuation: Continuation,
   ) {}
 
   /** `terms.never` if every value of `inner` is taken. */
-  static term(terms: Terms, inner: Term, taken: Term, sequel: CaptureSequel, text = ""): Term {
+  static term(terms: Terms, inner: Term, taken: Term, continuation: Continuation, text = ""): Term {
     if (!hasUnused(terms, inner, taken)) return terms.never;
-    if (inner === terms.empty) return sequel.after(text);
-    return terms.capture(new Capture(terms, inner, taken, text, sequel));
+    if (inner === terms.empty) return continuation.after(text);
+    return terms.capture(new Capture(terms, inner, taken, text, continuation));
   }
 
   step(symbol: number): Term {
@@ -44,25 +44,27 @@ export class Capture {
     const inner = step(terms, this.inner, symbol);
     if (inner === terms.never) return inner;
     const text = this.text + String.fromCharCode(symbol);
-    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.sequel, text);
+    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.continuation, text);
   }
 
   /** What follows if the value ends here, or null if it cannot. */
   afterEnd(): Term | null {
     if (this.ending === undefined) {
-      this.ending = endsUnused(this.terms, this.inner, this.taken) ? this.sequel.after(this.text) : null;
+      this.ending = endsUnused(this.terms, this.inner, this.taken)
+        ? this.continuation.after(this.text)
+        : null;
     }
     return this.ending;
   }
 
   /** The rest of each reserved value that the text so far could still become. */
   reserved(): Term {
-    return stepBytes(this.terms, this.sequel.reserved(), this.text);
+    return stepBytes(this.terms, this.continuation.reserved(), this.text);
   }
 
   shortest(): ByteString {
     const rest = firstUnused(this.terms, this.inner, this.taken) as ByteString;
-    return rest + shortest(this.sequel.after(this.text + rest));
+    return rest + shortest(this.continuation.after(this.text + rest));
   }
 }
 

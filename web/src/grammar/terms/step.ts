@@ -30,7 +30,7 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
   const tails: Term[] = [];
   let captures: { capture: Capture; tail: Term }[] | undefined;
   let nullable = false;
-  let doubtful = false;
+  let isInexact = false;
   const visit = ++visits;
   const pending = [root];
   const passOn = (tail: Term) => {
@@ -46,7 +46,7 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
       for (const tail of front.tails) tails.push(tail);
       if (front.captures.length > 0) captures = [...(captures ?? []), ...front.captures];
       nullable ||= front.nullable;
-      doubtful ||= front.doubtful;
+      isInexact ||= front.isInexact;
       continue;
     }
     const { node } = head;
@@ -55,8 +55,8 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
       case "empty":
         nullable = true;
         break;
-      case "doubt":
-        doubtful = true;
+      case "inexact":
+        isInexact = true;
         pending.push(tail);
         break;
       case "lexeme":
@@ -103,7 +103,7 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
     }
   }
   mergeThreads(terms, lexemes, tails);
-  return { lexemes, tails, captures: captures ?? NO_CAPTURES, nullable, doubtful };
+  return { lexemes, tails, captures: captures ?? NO_CAPTURES, nullable, isInexact };
 }
 
 /** Leaves one thread for each lexeme, in place. */

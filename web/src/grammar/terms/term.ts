@@ -21,7 +21,7 @@ type Node =
     }
   | { kind: "shared"; body: Term; keepsEmpty: boolean }
   | { kind: "capture"; capture: Capture }
-  | { kind: "doubt" };
+  | { kind: "inexact" };
 
 /** What a term can start with: each thread is a head, and the term that follows it. */
 export interface Front {
@@ -29,8 +29,8 @@ export interface Front {
   readonly tails: readonly Term[];
   readonly captures: readonly { capture: Capture; tail: Term }[];
   readonly nullable: boolean;
-  /** The term starts with a `doubt`. */
-  readonly doubtful: boolean;
+  /** The term starts with `inexact`. */
+  readonly isInexact: boolean;
 }
 
 export class Term {
@@ -71,7 +71,7 @@ export class Terms {
   readonly never = this.make({ kind: "never" });
   readonly empty = this.make({ kind: "empty" });
   /** Matches nothing. It tells a mask that what follows is approximate and must be checked by stepping. */
-  readonly doubt = this.make({ kind: "doubt" });
+  readonly inexact = this.make({ kind: "inexact" });
   private readonly byLexeme = new Map<Lexeme, Term>();
   private readonly byBytes = new Map<ByteString, Term>();
   private readonly byKey = new Map<string, Term>();

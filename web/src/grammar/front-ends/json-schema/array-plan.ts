@@ -260,7 +260,7 @@ export class ArrayPlan implements Plan {
     const { terms, comma } = syntax;
     let reserved: Term | undefined;
     return Capture.term(terms, value.term(), history.taken.term, {
-      afterAny: this.frameTerm(next, terms.seq(terms.doubt, comma), history),
+      afterAny: this.frameTerm(next, terms.seq(terms.inexact, comma), history),
       after: (text) => this.frameTerm(next, comma, history.with(text)),
       clashesOnlyWithItsLike: this.shape.prefix.length === 0 && this.shape.tallies.length === 0,
       reserved: () => {

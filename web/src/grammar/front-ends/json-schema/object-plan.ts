@@ -221,7 +221,7 @@ export class ObjectPlan implements Plan {
     const mayUseLastSpare = next.count < min && next.count + bitCount(next.open) - 1 < min;
     if (this.regions.length === 0 || !this.canFinish(next) || mayUseLastSpare) return terms.never;
     const spares = this.slots.filter((slot) => slot.kind === "spare");
-    const afterAny = this.frameTerm(next, () => history, terms.seq(terms.doubt, comma));
+    const afterAny = this.frameTerm(next, () => history, terms.seq(terms.inexact, comma));
     let reserved: Term | undefined;
     const captures = this.regions.map(({ keys, value }) => {
       if (value.size === Infinity) return terms.never;

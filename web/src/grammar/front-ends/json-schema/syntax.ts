@@ -61,7 +61,7 @@ export class Syntax {
     return terms.seq(quote, terms.lexeme(pool.stringSpeller.lexeme(start)));
   }
 
-  /** One of several texts, none the start of another, each with its own sequel. It is built as far as it is read. */
+  /** One of several texts, none the start of another, each with its own continuation. It is built as far as it is read. */
   dispatch(options: readonly { text: ByteString; next: () => Term }[], offset = 0): Term {
     const { terms } = this;
     const groups = new Map<string, (typeof options)[number][]>();

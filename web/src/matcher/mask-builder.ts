@@ -9,7 +9,7 @@ import { shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";
-import { type Doubts, type Strand, type Thread, Threads } from "./threads.ts";
+import { type Thread, type ThreadGroup, Threads, type Unverified } from "./threads.ts";
 import { addTo, clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
@@ -22,7 +22,7 @@ export interface Position {
   /** The token that led here. */
   readonly tokenId: number;
   /** A text that completes the state in fewer than `remaining` tokens. Null until a tight budget needs it. */
-  plan: ByteString | null;
+  completion: ByteString | null;
 }
 
 export type MaskReport = Matcher["lastMask"];
@@ -30,7 +30,7 @@ export type MaskReport = Matcher["lastMask"];
 /** After the next token, a completion must leave room for that token and for the stop token. */
 const roomAfterToken = (position: Position) => position.remaining - 2;
 
-export class Engine {
+export class MaskBuilder {
   readonly budget: Budget;
   private readonly blur: Blur;
   private readonly threads: Threads;
@@ -68,17 +68,17 @@ export class Engine {
     const { budget, blur } = this;
     const { state } = position;
     const room = roomAfterToken(position);
-    const strands = this.threads.of(state, room !== Infinity);
-    const threads = strands.length === 1 ? strands[0].threads : strands.flatMap((strand) => strand.threads);
-    const captures = strands.length === 1 ? [] : strands.flatMap((strand) => strand.captures);
+    const groups = this.threads.of(state, room !== Infinity);
+    const threads = groups.length === 1 ? groups[0].threads : groups.flatMap((group) => group.threads);
+    const captures = groups.length === 1 ? [] : groups.flatMap((group) => group.captures);
     const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    const settled = this.settle(state, threads, this.writeStrands(strands, bits), false, bits);
+    const verified = this.verify(state, threads, this.writeGroups(groups, bits), false, bits);
     const sureRoom =
       room === Infinity ? room : room - Math.max(0, ...captures.map((capture) => blur.marginOf(capture)));
     const isRoomy =
       room === Infinity ||
       (threads.every((thread) => budget.isRoomy(thread, sureRoom)) &&
-        settled.every(({ next }) => budget.fits(shortest(next), room)));
+        verified.every(({ next }) => budget.fits(shortest(next), room)));
     const budgetShaped = !isRoomy && this.fitToBudget(position, threads, captures, bits);
 
     const { nullable, lexemes } = frontOf(this.terms, state);
@@ -88,21 +88,21 @@ export class Engine {
     return { path, budgetShaped };
   }
 
-  /** Returns the captures whose overreach is still in `bits`. */
-  private writeStrands(strands: readonly Strand[], bits: Int32Array): Capture[] {
+  /** Returns the captures whose clashing tokens are still in `bits`. */
+  private writeGroups(groups: readonly ThreadGroup[], bits: Int32Array): Capture[] {
     const sets: TokenSet[] = [];
     const nested: Capture[] = [];
     let isWritten = false;
-    for (const { threads, captures } of strands) {
+    for (const { threads, captures } of groups) {
       const refused: number[] = [];
       if (captures.length > 0) {
-        this.blur.addOverreach(captures[0], ROOT, false, refused);
+        this.blur.addClashing(captures[0], ROOT, false, refused);
         nested.push(...captures.slice(1));
       }
       const own = refused.length > 0 ? [] : sets;
       for (const { entry, walked } of threads) own.push(entry?.inside ?? [], walked);
       if (own === sets) continue;
-      // What this capture refuses, another strand may admit, so it is taken out before they are joined.
+      // What this capture refuses, another group may admit, so it is taken out before they are joined.
       const target = isWritten ? this.scratch : bits;
       writeUnion(target, own);
       for (const id of refused) clearBit(target, id);
@@ -128,14 +128,14 @@ export class Engine {
   ): boolean {
     const room = roomAfterToken(position);
     const sets: TokenSet[] = [];
-    const doubts = threads.map((thread) => this.budget.select(thread, room, sets));
+    const unverified = threads.map((thread) => this.budget.select(thread, room, sets));
     const fitting = this.scratch;
     writeUnion(fitting, sets);
-    for (const { id, next } of this.settle(position.state, doubts, captures, true, fitting)) {
+    for (const { id, next } of this.verify(position.state, unverified, captures, true, fitting)) {
       if (!this.budget.fits(shortest(next), room)) clearBit(fitting, id);
     }
-    const plan = this.planOf(position);
-    if (plan !== "") setBit(fitting, this.budget.counter.first(plan).id);
+    const completion = this.completionOf(position);
+    if (completion !== "") setBit(fitting, this.budget.counter.first(completion).id);
     let removed = 0;
     for (let word = 0; word < bits.length; word++) {
       removed |= bits[word] & ~fitting[word];
@@ -144,20 +144,20 @@ export class Engine {
     return removed !== 0;
   }
 
-  /** Decides the tokens in doubt by stepping the exact state, and returns those that it admits. */
-  private settle(
+  /** Decides the unverified tokens by stepping the exact state, and returns those that it admits. */
+  private verify(
     state: Term,
-    doubts: readonly Doubts[],
+    unverified: readonly Unverified[],
     captures: readonly Capture[],
     forBudget: boolean,
     bits: Int32Array,
   ): { id: number; next: Term }[] {
-    const overreach: number[] = [];
-    for (const capture of captures) this.blur.addOverreach(capture, ROOT, forBudget, overreach);
-    const ids = overreach.filter((id) => holds(bits, id));
-    for (const doubt of doubts) {
-      for (const id of doubt.overreach) if (holds(bits, id)) ids.push(id);
-      for (const id of doubt.suspects) ids.push(id);
+    const clashing: number[] = [];
+    for (const capture of captures) this.blur.addClashing(capture, ROOT, forBudget, clashing);
+    const ids = clashing.filter((id) => holds(bits, id));
+    for (const { clashing, uncertain } of unverified) {
+      for (const id of clashing) if (holds(bits, id)) ids.push(id);
+      for (const id of uncertain) ids.push(id);
     }
     const admitted: { id: number; next: Term }[] = [];
     if (ids.length === 0) return admitted;
@@ -179,19 +179,19 @@ export class Engine {
     return admitted;
   }
 
-  private planOf(position: Position): ByteString {
-    position.plan ??= this.findPlan(position);
-    return position.plan;
+  private completionOf(position: Position): ByteString {
+    position.completion ??= this.findCompletion(position);
+    return position.completion;
   }
 
   /** Recovers the completion for which the previous mask admitted the latest token. */
-  private findPlan({ state, remaining, previous, tokenId }: Position): ByteString {
+  private findCompletion({ state, remaining, previous, tokenId }: Position): ByteString {
     const room = remaining - 1;
     if (!previous || this.budget.fits(shortest(state), room)) return shortest(state);
-    // A position whose mask was roomy has no plan, and needed none.
-    const planned = this.budget.counter.first(previous.plan ?? "");
-    if (planned.id === tokenId) return planned.rest;
-    for (const thread of this.threads.of(previous.state, true).flatMap((strand) => strand.threads)) {
+    // A position whose mask was roomy has no completion, and needed none.
+    const expected = this.budget.counter.first(previous.completion ?? "");
+    if (expected.id === tokenId) return expected.rest;
+    for (const thread of this.threads.of(previous.state, true).flatMap((group) => group.threads)) {
       const ending = this.budget
         .fittingEndings(thread, room, true)
         .find(({ tokens }) => holds(tokens, tokenId));
