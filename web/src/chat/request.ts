@@ -1,0 +1,103 @@
+/** A chat request, in OpenAI's shape. web-llm's own request types are assignable to these. */
+
+import type { CompileOptions, Constraint } from "../types.ts";
+
+/** Defaults go to `attach` or `createEngine`; a request overrides them in `extra_body.webconstrain`. */
+export interface RequestOptions extends CompileOptions {
+  /** Finish within `max_tokens` and the context window. Default true. */
+  budget?: boolean;
+  /** What to do if the budget cuts a value short. Default "report". */
+  onCut?: "report" | "error";
+  /** Feed the tokens that the grammar forces in one forward pass. Default true. */
+  jumpForward?: boolean;
+  /** Guess tokens from the prompt and check them in one forward pass. Default true. */
+  drafts?: boolean;
+  /** Keep what the prompt shares with earlier ones in the model's cache. Default true. */
+  reusePrompt?: boolean;
+  /** Report how sure the model was of each value. Default false. */
+  confidence?: boolean;
+  /** Let the model think freely first. The markers default to those of the model's template. */
+  reasoning?: { maxTokens: number; begin?: string; end?: string } | false;
+  /** List each token and how it was chosen, and report the prompt. Default false. */
+  trace?: boolean;
+}
+
+/** Only web-llm's vision and audio models take parts other than text. */
+export type ContentPart = { type: "text"; text: string } | { type: string; image_url?: unknown };
+
+export interface EarlierCall {
+  id?: string;
+  type?: "function";
+  /** `arguments` is JSON text, or the value itself. */
+  function: { name: string; arguments?: string | object };
+}
+
+export type Message =
+  | { role: "system" | "developer" | "user"; content: string | readonly ContentPart[]; name?: string }
+  | {
+      role: "assistant";
+      content?: string | readonly ContentPart[] | null;
+      reasoning_content?: string;
+      tool_calls?: readonly EarlierCall[];
+      name?: string;
+    }
+  /** `content` is text, a list of text parts, or any JSON value. */
+  | { role: "tool"; content: unknown; tool_call_id: string; name?: string };
+
+type Schema = object | boolean | string | null;
+
+export interface ResponseFormat {
+  type?: "text" | "json_object" | "json_schema" | "grammar" | "structural_tag";
+  schema?: Schema;
+  json_schema?: { name?: string; description?: string; strict?: boolean | null; schema?: Schema } | null;
+  grammar?: string | null;
+  structural_tag?: object | string | null;
+}
+
+export interface ToolDefinition {
+  type: "function";
+  /** `parameters` is a JSON Schema, or a zod or arktype schema. */
+  function: { name: string; description?: string; parameters?: object; strict?: boolean | null };
+}
+
+export interface SamplingOptions {
+  temperature?: number | null;
+  top_p?: number | null;
+  /** Transformers.js only. */
+  top_k?: number | null;
+  frequency_penalty?: number | null;
+  presence_penalty?: number | null;
+  repetition_penalty?: number | null;
+  logit_bias?: Record<string, number> | null;
+  logprobs?: boolean | null;
+  top_logprobs?: number | null;
+  seed?: number | null;
+}
+
+export interface ChatRequest extends SamplingOptions {
+  messages: readonly Message[];
+  model?: string | null;
+  /** Takes the place of `response_format`, in `chat` and `prepare`. */
+  constraint?: Constraint;
+  response_format?: ResponseFormat;
+  tools?: readonly ToolDefinition[];
+  tool_choice?: "none" | "auto" | "required" | { type: "function"; function: { name: string } };
+  parallel_tool_calls?: boolean;
+  max_tokens?: number | null;
+  /** OpenAI's newer name for `max_tokens`. */
+  max_completion_tokens?: number | null;
+  n?: number | null;
+  stop?: string | readonly string[] | null;
+  ignore_eos?: boolean;
+  stream?: boolean | null;
+  stream_options?: { include_usage?: boolean } | null;
+  /** Aborting it rejects the request, or the next read of its stream, with the signal's reason. */
+  signal?: AbortSignal | null;
+  extra_body?: {
+    enable_thinking?: boolean | null;
+    enable_latency_breakdown?: boolean | null;
+    /** web-llm's; refused under a constraint. */
+    resumable?: unknown;
+    webconstrain?: RequestOptions;
+  };
+}

@@ -1,0 +1,61 @@
+/** What a request becomes: the text that the model reads, the grammar of its reply, and a reader for that. */
+
+import type { Finding, Grammar } from "../types.ts";
+import type { Message } from "./request.ts";
+
+export interface PromptPiece {
+  text: string;
+  /** It came from the app or its user, so it stays text even where it spells a control token. */
+  literal: boolean;
+}
+
+/** The text of the model's own template, or else messages that any template of the host's can take. */
+export type Prompt = { pieces: PromptPiece[] } | { messages: Message[] };
+
+export interface Call {
+  name: string;
+  /** JSON text, still growing unless `complete`. */
+  arguments: string;
+  complete: boolean;
+}
+
+/** As the reply grows, `reasoning`, `content` and each call's `arguments` only grow too. */
+export interface Reading {
+  /** Undefined if the reply has no thought. */
+  reasoning?: string;
+  /** A thought is open, and its closing marker is not yet written. */
+  thinking: boolean;
+  /** Where the text after the thought begins. */
+  answerStart: number;
+  content: string;
+  calls: Call[];
+  /** The answer so far is prose, which a budget can only cut off. */
+  freeText: boolean;
+}
+
+export interface Thought {
+  /** Empty if the prompt has opened the thought. */
+  begin: string;
+  /** Writing this closes an open thought. */
+  end: string;
+  /** Markers included. Infinity if the request sets no limit. */
+  maxTokens: number;
+}
+
+export interface Turn {
+  prompt: Prompt;
+  /** Covers all that the model writes, thoughts included. Undefined if nothing is constrained. */
+  grammar?: Grammar;
+  /** With paths into the request. */
+  findings: readonly Finding[];
+  /** Present if the reply may or must hold a thought. */
+  thought?: Thought;
+  /** The request's stop strings, and any that the template adds. */
+  stop: readonly string[];
+  /** `content`, where it is not free text, is JSON. */
+  answersInJson: boolean;
+  /** The prompt holds default instructions, which can be dropped to make room. */
+  hasInstructions: boolean;
+  /** Takes any start of a reply, without its stop token. Unless `final`, what may become a marker is held back. */
+  read(text: string, final: boolean): Reading;
+}
