@@ -25,6 +25,7 @@ build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
 test: lint build bundles browser
+	$(PY) -m tests.model.onnx granite smol135
 	cd web && npx vitest run
 	$(PY) -m tests.model tiny wide
 	$(PY) -m pytest

@@ -1,0 +1,89 @@
+"""Real chat models for Transformers.js, exported from their published weights and cached outside git.
+
+`python -m tests.model.onnx NAME...` writes `.cache/onnx/NAME`. Load one with `env.localModelPath` set to
+`.cache/onnx/` and `dtype: "q8"`. Its graph gives logits for every position.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import onnx
+from filelock import FileLock
+from huggingface_hub import hf_hub_download
+
+from tests.support.paths import CACHE
+
+HOME = CACHE / "onnx"
+REPOSITORIES = {
+    "granite": "ibm-granite/granite-4.0-350m",
+    "smol360": "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "smol135": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
+# The others keep their template in tokenizer_config.json.
+TEMPLATE_FILES = {"granite": "chat_template.jinja"}
+
+
+def onnx_model_folder(name: str) -> Path:
+    """The model's folder, which appears whole or not at all. `webconstrain package` reads it too."""
+    folder = HOME / name
+    HOME.mkdir(parents=True, exist_ok=True)
+    with FileLock(HOME / f"{name}.lock"):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=HOME) as scratch:
+                source, draft = Path(scratch, "source"), Path(scratch, "draft")
+                _download(name, source)
+                _export_graph(source, Path(scratch, "export"), draft / "onnx/model_quantized.onnx")
+                _copy_settings(source, draft)
+                draft.rename(folder)
+    return folder
+
+
+def _download(name: str, source: Path) -> None:
+    source.mkdir()
+    for filename in filter(None, ["model.safetensors", *SETTINGS, TEMPLATE_FILES.get(name)]):
+        (source / filename).symlink_to(hf_hub_download(REPOSITORIES[name], filename))
+
+
+def _export_graph(source: Path, work: Path, target: Path) -> None:
+    # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
+    options = ["--input", source, "--output", work, "--cache_dir", work, "-p", "int8", "-e", "cpu"]
+    command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(f"The ONNX export failed:\n{result.stderr}")
+
+    # The exporter leaves the head size symbolic, and Transformers.js needs it to make an empty cache.
+    config = json.loads((source / "config.json").read_text())
+    model = onnx.load(work / "model.onnx")
+    shapes = [value.type.tensor_type.shape for value in (*model.graph.input, *model.graph.output)]
+    for axis in (axis for shape in shapes for axis in shape.dim if axis.dim_param == "kv_cache_dim"):
+        axis.dim_value = config["hidden_size"] // config["num_attention_heads"]
+    target.parent.mkdir(parents=True)
+    onnx.save(model, target)
+
+
+def _copy_settings(source: Path, folder: Path) -> None:
+    for filename in SETTINGS:
+        shutil.copyfile(source / filename, folder / filename)
+    # That section describes the publisher's own exports, whose cache has another type.
+    _edit_json(folder / "config.json", {"transformers.js_config": {"dtype": "q8"}})
+    # Transformers.js reads a text model's template from the tokenizer's config alone.
+    for template in source.glob("*.jinja"):
+        _edit_json(folder / "tokenizer_config.json", {"chat_template": template.read_text()})
+
+
+def _edit_json(path: Path, changes: dict[str, object]) -> None:
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m tests.model.onnx", description=__doc__)
+    parser.add_argument("names", nargs="+", choices=REPOSITORIES)
+    for model_name in parser.parse_args().names:
+        print(onnx_model_folder(model_name))
