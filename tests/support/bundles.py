@@ -6,6 +6,7 @@ each tokenizer comes from and what it holds. The npm copies are third-party ones
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from tests.support.paths import CACHE, ROOT
 
 TOKENIZERS = json.loads(Path(__file__).with_name("tokenizers.json").read_text())
 _DOWNLOAD_SECONDS = 300
+_MODEL_FILE = re.compile(r"\w*(config|token|vocab)\w*\.json|\w+\.(jinja|model)|merges\.txt")
 
 
 def tokenizer_folder(name):
@@ -75,11 +77,12 @@ def _packager_fingerprint():
 
 def _fetch(source, scratch, folder):
     if "hub" in source:
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download, model_info
 
-        wanted = ["*.json", "merges.txt", "*.model"]
-        snapshot_download(source["hub"], local_dir=folder, allow_patterns=wanted, ignore_patterns="*/*")
-        shutil.rmtree(folder / ".cache", ignore_errors=True)
+        # By name, since some mirrors of the hub list no trees and hold only the files that a model needs.
+        for name in (file.rfilename for file in model_info(source["hub"]).siblings):
+            if _MODEL_FILE.fullmatch(name):
+                shutil.copyfile(hf_hub_download(source["hub"], name), folder / name)
     elif "npm" in source:
         _run(["npm", "pack", "--ignore-scripts", source["npm"]], scratch)
         with tarfile.open(next(scratch.glob("*.tgz"))) as archive:
