@@ -59,3 +59,6 @@ export interface Turn {
   /** Takes any start of a reply, without its stop token. Unless `final`, what may become a marker is held back. */
   read(text: string, final: boolean): Reading;
 }
+
+/** The reading of what follows the thought. */
+export type Answer = Pick<Reading, "content" | "calls" | "freeText">;

@@ -1,7 +1,7 @@
 /** A constraint compiled for one bundle. */
 
 import { WebConstrainError } from "../errors.ts";
-import { type Compiled, compileConstraint } from "../grammar/front-ends/constraint.ts";
+import { type Compiled, compileConstraint, type Source } from "../grammar/front-ends/constraint.ts";
 import { refuseMisspelt } from "../grammar/front-ends/options.ts";
 import { LIMITS, withinLimits } from "../grammar/limits.ts";
 import { findMismatch, matchesAsText } from "../grammar/terms/mismatch.ts";
@@ -38,10 +38,10 @@ export class CompiledGrammar implements Grammar {
 
   constructor(
     readonly bundle: Bundle,
-    constraint: Constraint,
+    constraint: Source,
     options?: CompileOptions,
   ) {
-    const source = [snapshot({ ...constraint }), { ...options }] as const;
+    const source = [snapshot(constraint), { ...options }] as const;
     this.build = () => buildProgram(vocabularyOf(bundle), ...source);
     this.current = this.build();
     this.findings = this.current.context.findings;
@@ -116,7 +116,7 @@ export class CompiledGrammar implements Grammar {
   }
 }
 
-function buildProgram(vocabulary: Vocabulary, constraint: Constraint, options: CompileOptions): Program {
+function buildProgram(vocabulary: Vocabulary, constraint: Source, options: CompileOptions): Program {
   const { context, root } = compileConstraint(vocabulary.alphabet, constraint, options);
   const { terms, pool } = context;
   const strips = vocabulary.bundle.manifest.strips_leading_space;
@@ -132,5 +132,5 @@ function buildProgram(vocabulary: Vocabulary, constraint: Constraint, options: C
 
 /** Synchronous. Throws a `WebConstrainError` with the code and place of the first fault. */
 export function compile(bundle: Bundle, constraint: Constraint, options?: CompileOptions): Grammar {
-  return new CompiledGrammar(bundle, constraint, options);
+  return new CompiledGrammar(bundle, { ...constraint }, options);
 }

@@ -19,10 +19,13 @@ export interface Compiled {
   readonly root: Term;
 }
 
+/** A constraint, or a function of this library's that composes one from several. */
+export type Source = Constraint | ((context: Context) => Term);
+
 /** Throws the first error that the front end finds. */
 export function compileConstraint(
   alphabet: Alphabet,
-  constraint: Constraint,
+  constraint: Source,
   options?: CompileOptions,
 ): Compiled {
   const context = new Context(poolFor(alphabet), resolveOptions(options));
@@ -35,14 +38,16 @@ export function compileConstraint(
 /** Lists what `compile` would refuse or narrow. It needs no bundle, and does not throw for a bad constraint. */
 export function check(constraint: Constraint, options?: CompileOptions): CheckResult {
   const context = new Context(poolFor(FULL_ALPHABET), resolveOptions(options));
-  rootOf(context, constraint);
+  rootOf(context, { ...constraint });
   return { ok: context.findings.every(({ level }) => level !== "error"), findings: context.findings };
 }
 
 /** Every fault becomes a finding of the context. */
-function rootOf(context: Context, constraint: Constraint): Term {
+function rootOf(context: Context, constraint: Source): Term {
   try {
-    const root = withinLimits(() => frontEnd(context, constraint));
+    const root = withinLimits(() =>
+      typeof constraint === "function" ? constraint(context) : constraintToTerm(context, constraint),
+    );
     if (root !== context.terms.never || context.findings.some(({ level }) => level === "error")) return root;
     const reason =
       context.pool.alphabet.chars === FULL_ALPHABET.chars ? "" : " that this vocabulary can spell";
@@ -54,7 +59,7 @@ function rootOf(context: Context, constraint: Constraint): Term {
   }
 }
 
-function frontEnd(context: Context, constraint: Constraint): Term {
+export function constraintToTerm(context: Context, constraint: Constraint): Term {
   const fields: Partial<Record<(typeof KINDS)[number], unknown>> = Object(constraint);
   const kinds = KINDS.filter((kind) => fields[kind] !== undefined);
   if (kinds.length !== 1) {

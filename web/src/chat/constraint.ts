@@ -1,0 +1,119 @@
+/** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
+
+import { WebConstrainError } from "../errors.ts";
+import { toJson } from "../grammar/front-ends/json-schema/index.ts";
+import type { Constraint } from "../types.ts";
+import { invalidRequest } from "./errors.ts";
+import type { ChatRequest } from "./request.ts";
+
+export type PlainConstraint =
+  | { schema: string }
+  | { regex: string; flags?: string }
+  | { ebnf: string }
+  | { structuralTag: string }
+  /** The reply is exactly one of these. */
+  | { labels: string[] };
+
+const KINDS = ["schema", "regex", "ebnf", "structuralTag"];
+
+export function toPlain(constraint: Constraint): Exclude<PlainConstraint, { labels: string[] }> {
+  const fields: Partial<Record<string, unknown>> = Object(constraint);
+  const kinds = KINDS.filter((kind) => fields[kind] !== undefined);
+  if (kinds.length !== 1 || "~standard" in fields) {
+    throw invalidRequest(
+      "/constraint",
+      "A constraint is { schema }, { regex }, { ebnf } or { structuralTag }.",
+    );
+  }
+  const value = fields[kinds[0]];
+  if (kinds[0] === "schema") return { schema: jsonText(value) };
+  if (kinds[0] === "structuralTag") return { structuralTag: jsonText(value) };
+  if (typeof value === "string") return kinds[0] === "ebnf" ? { ebnf: value } : { regex: value };
+  // `instanceof` fails for a RegExp from another realm, such as an iframe.
+  const { source, flags } = Object(value);
+  if (kinds[0] === "regex" && typeof source === "string") return { regex: source, flags };
+  const expected = kinds[0] === "regex" ? "a RegExp, or its source as a string" : "a string";
+  throw invalidRequest(`/constraint/${kinds[0]}`, `The ${kinds[0]} must be ${expected}.`);
+}
+
+export function fromPlain(plain: Exclude<PlainConstraint, { labels: string[] }>): Constraint {
+  if (!("regex" in plain)) return plain;
+  return { regex: plain.flags === undefined ? plain.regex : new RegExp(plain.regex, plain.flags) };
+}
+
+/** A tool's parameters as plain values, with each zod or arktype schema in them converted. */
+export function jsonSchemaOf(schema: unknown, path: string): unknown {
+  return typeof schema === "string" ? schema : JSON.parse(jsonText(schema, path));
+}
+
+function jsonText(value: unknown, path = ""): string {
+  if (typeof value === "string") return value;
+  function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
+    // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.
+    if (Object(this[key])["~standard"]?.version === 1) return toJson(this[key], path);
+    // JSON.stringify would write null or nothing, which changes the schema.
+    if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
+    if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
+    return item;
+  }
+  try {
+    return JSON.stringify(value, replace);
+  } catch (cause) {
+    if (cause instanceof WebConstrainError) throw cause;
+    const message = `The constraint is not JSON (${cause}). Use plain values, and $ref for recursion.`;
+    throw new WebConstrainError("invalid-schema", message, path, { cause });
+  }
+}
+
+/** web-llm's own formats, OpenAI's `json_schema`, and the one that the page-side helpers send. */
+interface ResponseFormat {
+  type?: string | null;
+  schema?: Schema;
+  grammar?: string | null;
+  structural_tag?: object | string | null;
+  json_schema?: { schema?: Schema } | null;
+  webconstrain?: PlainConstraint;
+}
+type Schema = object | boolean | string | null;
+
+const FIELD_OF_TYPE = {
+  json_object: "schema",
+  json_schema: "json_schema",
+  grammar: "grammar",
+  structural_tag: "structural_tag",
+} as const;
+
+/** An engine that nothing is attached to rejects this, for want of a `grammar`, instead of ignoring it. */
+export function toResponseFormat(constraint: Constraint): { type: "grammar"; webconstrain: PlainConstraint } {
+  return { type: "grammar", webconstrain: toPlain(constraint) };
+}
+
+export function fromResponseFormat(format: ResponseFormat | null | undefined): PlainConstraint | undefined {
+  if (format == null) return undefined;
+  if (format.webconstrain) return format.webconstrain;
+  const type = typeof format === "object" ? (format.type ?? "text") : undefined;
+  const types = ["text", ...Object.keys(FIELD_OF_TYPE)];
+  if (!types.includes(type as string)) {
+    throw invalidRequest("/response_format/type", `response_format.type must be one of ${types.join(", ")}.`);
+  }
+  for (const [owner, field] of Object.entries(FIELD_OF_TYPE)) {
+    if (format[field] == null || owner === type) continue;
+    throw invalidRequest(`/response_format/${field}`, `response_format.${field} needs type: "${owner}".`);
+  }
+
+  const { schema, json_schema, grammar, structural_tag } = format;
+  if (type === "text") return undefined;
+  if (type === "json_object") return toPlain({ schema: schema ?? { type: "object" } });
+  if (json_schema?.schema != null) return toPlain({ schema: json_schema.schema });
+  if (grammar != null) return { ebnf: grammar };
+  if (structural_tag != null) return toPlain({ structuralTag: structural_tag });
+  const field = type === "json_schema" ? "json_schema.schema" : type;
+  throw invalidRequest("/response_format", `A response_format of type "${type}" needs its ${field}.`);
+}
+
+/** The request's `constraint` or `response_format`. */
+export function constraintOf({ constraint, response_format }: ChatRequest): PlainConstraint | undefined {
+  if (constraint == null) return fromResponseFormat(response_format);
+  if (response_format == null) return toPlain(constraint);
+  throw invalidRequest("/constraint", "Give a constraint or a response_format, but not both.");
+}
