@@ -60,32 +60,38 @@ export class StateCounter {
   }
 }
 
-/** What is left of `LIMITS.callWork`. Work outside any call, such as a GPU's tables, has limits of its own. */
-let allowance = Infinity;
+/**
+ * The steps that the call in progress may still spend. A lexeme pool owns one: its automata work for whichever of
+ * its grammars is being called.
+ */
+export class WorkBudget {
+  /** Work outside any call, such as a GPU's tables, has limits of its own. */
+  private left = Infinity;
 
-export function spendOnCall(steps: number): void {
-  allowance -= steps;
-  if (allowance < 0) throw limitError("The constraint is too large, or matches one text in too many ways");
-}
+  spend(steps: number): void {
+    this.left -= steps;
+    if (this.left < 0) throw limitError("The constraint is too large, or matches one text in too many ways");
+  }
 
-/** For a call that reads a long text, and may spend as much on each stretch of it as others do on a token. */
-export function renewAllowance(): void {
-  if (allowance !== Infinity) allowance = LIMITS.callWork;
-}
+  /** For a call that reads a long text, and may spend as much on each stretch of it as others do on a token. */
+  renew(): void {
+    this.left = LIMITS.callWork;
+  }
 
-/** Runs `work` on an allowance, and turns the runtime's own limits (stack depth, string length) into ours. */
-export function withinLimits<T>(work: () => T): T {
-  const outer = allowance;
-  allowance = LIMITS.callWork;
-  try {
-    return work();
-  } catch (error) {
-    // Firefox reports a full stack as an InternalError.
-    if (error instanceof RangeError || (error as Error)?.name === "InternalError") {
-      throw limitError("The constraint nests too deeply or is too large");
+  /** Runs one call, and turns the runtime's own limits (stack depth, string length) into ours. */
+  run<T>(call: () => T): T {
+    const outer = this.left;
+    this.renew();
+    try {
+      return call();
+    } catch (error) {
+      // Firefox reports a full stack as an InternalError.
+      if (error instanceof RangeError || (error as Error)?.name === "InternalError") {
+        throw limitError("The constraint nests too deeply or is too large");
+      }
+      throw error;
+    } finally {
+      this.left = outer;
     }
-    throw error;
-  } finally {
-    allowance = outer;
   }
 }

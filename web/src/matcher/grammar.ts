@@ -3,7 +3,7 @@
 import { WebConstrainError } from "../errors.ts";
 import { type Compiled, compileConstraint, type Source } from "../grammar/front-ends/constraint.ts";
 import { refuseMisspelt } from "../grammar/front-ends/options.ts";
-import { LIMITS, withinLimits } from "../grammar/limits.ts";
+import { LIMITS } from "../grammar/limits.ts";
 import { findMismatch, matchesAsText } from "../grammar/terms/mismatch.ts";
 import { shortest, type Term } from "../grammar/terms/term.ts";
 import type {
@@ -57,21 +57,20 @@ export class CompiledGrammar implements Grammar {
     if (this.leastBudget === undefined) {
       const { masks, root, start } = this.program;
       const cost = (state: Term) => masks.budget.counter.count(shortest(state));
-      masks.terms.begin();
-      this.leastBudget = withinLimits(() => Math.max(cost(root), cost(start)) + 1);
+      this.leastBudget = masks.terms.call(() => Math.max(cost(root), cost(start)) + 1);
     }
     return this.leastBudget;
   }
 
   matches(text: string): boolean {
     const { context, root } = this.programToRead(text);
-    if (withinLimits(() => matchesAsText(context.terms, root, text))) return true;
+    if (context.pool.work.run(() => matchesAsText(context.terms, root, text))) return true;
     return context.hasControlTokens && this.mismatch(text) === null;
   }
 
   mismatch(text: string): Mismatch | null {
     const { context, root } = this.programToRead(text);
-    return withinLimits(() => findMismatch(context.terms, root, text, context.pool.alphabet));
+    return context.pool.work.run(() => findMismatch(context.terms, root, text, context.pool.alphabet));
   }
 
   matcher(options: MatcherOptions = {}): Matcher {
@@ -120,7 +119,7 @@ function buildProgram(vocabulary: Vocabulary, constraint: Source, options: Compi
   const { context, root } = compileConstraint(vocabulary.alphabet, constraint, options);
   const { terms, pool } = context;
   const strips = vocabulary.bundle.manifest.strips_leading_space;
-  const start = strips ? withinLimits(() => beforeStrippedSpace(terms, root)) : root;
+  const start = strips ? pool.work.run(() => beforeStrippedSpace(terms, root)) : root;
   return {
     context,
     root,

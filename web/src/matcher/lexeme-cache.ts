@@ -40,7 +40,7 @@ export class LexemeCache {
     ({ inside, ends }) => ENTRY_OVERHEAD_BYTES + 4 * (inside.length + ends.length),
   );
   private readonly insideWalk: InsideWalk;
-  private builtIndex: TokenGroups | undefined;
+  private groups: TokenGroups | undefined;
   private runFinder: RunFinder | undefined;
 
   constructor(
@@ -51,9 +51,15 @@ export class LexemeCache {
     this.insideWalk = new InsideWalk(trie);
   }
 
+  /** The steps that remain in building `index`. */
+  get indexing(): Generator<void> {
+    this.groups ??= new TokenGroups(this.trie, this.spellable, this.wordCount);
+    return this.groups.building;
+  }
+
   get index(): TokenGroups {
-    this.builtIndex ??= new TokenGroups(this.trie, this.spellable, this.wordCount);
-    return this.builtIndex;
+    for (const _ of this.indexing);
+    return this.groups as TokenGroups;
   }
 
   /** A string that is far from its length limits shares the entry of one that has none. */

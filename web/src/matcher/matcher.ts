@@ -2,7 +2,7 @@
 
 import { WebConstrainError } from "../errors.ts";
 import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
-import { LIMITS, limitError, withinLimits } from "../grammar/limits.ts";
+import { LIMITS, limitError } from "../grammar/limits.ts";
 import { frontOf, step, stepBytes } from "../grammar/terms/step.ts";
 import type { Term } from "../grammar/terms/term.ts";
 import type { Encode, Matcher } from "../types.ts";
@@ -49,8 +49,7 @@ export class TokenMatcher implements Matcher {
     const { vocabSize, stopTokenIds } = masks.vocabulary.bundle;
     if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
     const { terms } = masks;
-    terms.begin();
-    return withinLimits(() => {
+    return terms.call(() => {
       const sizeBefore = terms.size;
       const isStopped = stopTokenIds.includes(id);
       if (isStopped && !masks.canStop(previous.state, id)) return false;
@@ -96,9 +95,8 @@ export class TokenMatcher implements Matcher {
 
   forcedTokens(encode: Encode): number[] {
     const { masks, root, step } = this;
-    masks.terms.begin();
     const isFirst = step.previous === null;
-    const ids = withinLimits(() =>
+    const ids = masks.terms.call(() =>
       forcedTokens(masks, isFirst ? root : step.state, encode, {
         previous: isFirst ? "" : masks.bytesOf(step.tokenId),
         mayAddSpace: isFirst && step.state !== root,
@@ -112,8 +110,7 @@ export class TokenMatcher implements Matcher {
 
   private judge(bits: Int32Array): MaskReport {
     const { step } = this;
-    this.masks.terms.begin();
-    const report = withinLimits(() => this.masks.writeMask(step, bits));
+    const report = this.masks.terms.call(() => this.masks.writeMask(step, bits));
     if (step.remaining !== Infinity) this.verdict = { step, bits: report.budgetShaped ? bits.slice() : null };
     return report;
   }

@@ -78,6 +78,8 @@ export class TokenGroups {
   private readonly byGroups = new Map<number, Int32Array>();
   private readonly byCharCount = new Map<number, Int32Array>();
   private readonly touchedBySet = new WeakMap<CharSet, number>();
+  /** Fills the tables, one first byte to a step. They may be read once it has ended. */
+  readonly building: Generator<void>;
 
   constructor(
     private readonly trie: TokenTrie,
@@ -93,7 +95,7 @@ export class TokenGroups {
     const space = trie.child(ROOT, 0x20);
     const end = space === ROOT ? 0 : trie.firstToken[trie.subtreeEnd[space]];
     setBits(this.spaced, trie.sortedIds.subarray(trie.firstToken[space], end));
-    this.describeTrie();
+    this.building = this.describeTrie();
   }
 
   /** The groups that have a member in the set. */
@@ -131,7 +133,7 @@ export class TokenGroups {
     addCommon(bits, fitting, short, this.spaced, flip);
   }
 
-  private describeTrie(): void {
+  private *describeTrie(): Generator<void> {
     const { trie } = this;
     const groupOf = GROUP_OF_BYTE.map((group, code) =>
       code < 0x80 && !has(this.spellable, code) ? group | IRREGULAR : group,
@@ -144,6 +146,7 @@ export class TokenGroups {
       this.describePaths(first, groupOf, unfinished);
       this.gatherSubtrees(first);
       this.longestToken = Math.max(this.longestToken, this.subtreeChars[first]);
+      yield;
     }
   }
 

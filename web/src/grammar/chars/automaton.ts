@@ -1,6 +1,6 @@
 /** A lazy DFA over characters, with length bounds, that holds only states from which a match is possible. */
 
-import { LIMITS, limitError, StateCounter } from "../limits.ts";
+import { LIMITS, limitError, StateCounter, type WorkBudget } from "../limits.ts";
 import { AFTER, type CharExpr, CharExprs } from "./char-expr.ts";
 import { type CharSet, sampleChar, union } from "./char-set.ts";
 import { charClasses, contextAfter, derive } from "./derivative.ts";
@@ -51,8 +51,8 @@ export class CharAutomaton {
   private readonly nodes = new Map<number, Node>();
   private readonly stateCounter = new StateCounter();
 
-  constructor(universe: CharSet) {
-    this.exprs = new CharExprs(universe);
+  constructor(universe: CharSet, work: WorkBudget) {
+    this.exprs = new CharExprs(universe, work);
   }
 
   get size(): number {

@@ -1,6 +1,6 @@
 /** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
 
-import { LIMITS, limitError, StateCounter, spendOnCall } from "../limits.ts";
+import { LIMITS, limitError, StateCounter, type WorkBudget } from "../limits.ts";
 import { type CharSet, charsOf, intersect, NO_CHARS, unionOf } from "./char-set.ts";
 
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
@@ -52,7 +52,10 @@ export class CharExprs {
   readonly anyChar: CharExpr;
   readonly anyText: CharExpr;
 
-  constructor(readonly universe: CharSet) {
+  constructor(
+    readonly universe: CharSet,
+    private readonly budget: WorkBudget,
+  ) {
     this.anyChar = this.set(universe);
     this.anyText = this.repeat(this.anyChar, 0, Infinity);
   }
@@ -67,7 +70,7 @@ export class CharExprs {
   }
 
   spend(steps: number): void {
-    spendOnCall(steps);
+    this.budget.spend(steps);
     this.work += steps;
     if (this.work > LIMITS.patternWork) {
       this.work = 0;
@@ -85,7 +88,7 @@ export class CharExprs {
   }
 
   literal(text: string): CharExpr {
-    spendOnCall(LITERAL_STEPS * text.length);
+    this.budget.spend(LITERAL_STEPS * text.length);
     return this.seqOf(
       Array.from(text, (char) => {
         if (!this.singles.has(char)) this.singles.set(char, this.set(charsOf(char)));

@@ -4,7 +4,7 @@ import { WebConstrainError } from "../../errors.ts";
 import type { CheckResult, CompileOptions, Constraint } from "../../types.ts";
 import { regexToExpr } from "../chars/regex.ts";
 import { type Alphabet, FULL_ALPHABET, poolFor } from "../lexemes/alphabet.ts";
-import { LIMITS, limitError, withinLimits } from "../limits.ts";
+import { LIMITS, limitError } from "../limits.ts";
 import type { Term } from "../terms/term.ts";
 import { Context } from "./context.ts";
 import { ebnfToTerm } from "./ebnf/index.ts";
@@ -45,7 +45,7 @@ export function check(constraint: Constraint, options?: CompileOptions): CheckRe
 /** Every fault becomes a finding of the context. */
 function rootOf(context: Context, constraint: Source): Term {
   try {
-    const root = withinLimits(() =>
+    const root = context.pool.work.run(() =>
       typeof constraint === "function" ? constraint(context) : constraintToTerm(context, constraint),
     );
     if (root !== context.terms.never || context.findings.some(({ level }) => level === "error")) return root;

@@ -10,7 +10,7 @@ import { controlLexeme } from "../lexemes/lexeme.ts";
 import { type Term, Terms } from "../terms/term.ts";
 
 export class Context {
-  readonly terms = new Terms();
+  readonly terms: Terms;
   readonly findings: Finding[] = [];
   /** The start of each text lexeme, for a GPU to classify ahead of need. */
   readonly textStarts = new Map<CharState, { quoted: boolean }>();
@@ -20,7 +20,9 @@ export class Context {
   constructor(
     readonly pool: LexemePool,
     readonly options: Required<CompileOptions>,
-  ) {}
+  ) {
+    this.terms = new Terms(pool.work);
+  }
 
   /** Records a finding, once. An error does not stop the front end, so that `check` can list them all. */
   report(level: Finding["level"], code: string, path: string, message: string): void {

@@ -2,7 +2,6 @@
 
 import type { CharExpr } from "../chars/char-expr.ts";
 import type { Alphabet } from "../lexemes/alphabet.ts";
-import { spendOnCall } from "../limits.ts";
 import type { Term } from "../terms/term.ts";
 import type { Context } from "./context.ts";
 
@@ -88,7 +87,7 @@ export function freeText(context: Context, markers: readonly string[]): (next?: 
   return (next = "") => {
     const started: CharExpr[] = [];
     for (const marker of markers) {
-      spendOnCall(marker.length);
+      context.pool.work.spend(marker.length);
       for (let cut = Math.max(marker.length - next.length, 1); cut < marker.length; cut++) {
         if (next.startsWith(marker.slice(cut))) started.push(exprs.literal(marker.slice(0, cut)));
       }

@@ -3,7 +3,7 @@
 import { CharAutomaton } from "../chars/automaton.ts";
 import type { CharExpr } from "../chars/char-expr.ts";
 import { ALL_CHARS, type CharSet, has, hasRange, subtract } from "../chars/char-set.ts";
-import { LIMITS, StateCounter } from "../limits.ts";
+import { LIMITS, StateCounter, WorkBudget } from "../limits.ts";
 import { isWellFormed } from "./bytes.ts";
 import type { Lexeme } from "./lexeme.ts";
 import { NEEDS_ESCAPE, Speller } from "./speller.ts";
@@ -44,13 +44,14 @@ export class LexemePool {
   readonly numbers = new Map<string, Lexeme | null>();
   /** Parsed patterns, by source. */
   readonly patterns = new Map<string, CharExpr>();
+  readonly work = new WorkBudget();
   private readonly lexemeCounter = new StateCounter();
 
   constructor(readonly alphabet: Alphabet) {
     const raw = alphabet.chars;
     const canEscape = hasRange(raw, 0x20, 0x7e);
-    this.text = new CharAutomaton(raw);
-    this.strings = new CharAutomaton(canEscape ? ALL_CHARS : subtract(raw, NEEDS_ESCAPE));
+    this.text = new CharAutomaton(raw, this.work);
+    this.strings = new CharAutomaton(canEscape ? ALL_CHARS : subtract(raw, NEEDS_ESCAPE), this.work);
     this.textSpeller = new Speller({ raw, quoted: false, escapes: "none" }, this.lexemeCounter);
     this.stringSpeller = new Speller(
       { raw, quoted: true, escapes: canEscape ? "all" : "none" },

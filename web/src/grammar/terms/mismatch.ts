@@ -4,7 +4,6 @@ import type { Mismatch } from "../../types.ts";
 import type { Alphabet } from "../lexemes/alphabet.ts";
 import { isWellFormed, utf8 } from "../lexemes/bytes.ts";
 import { CONTROL_BASE } from "../lexemes/lexeme.ts";
-import { renewAllowance } from "../limits.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
 import type { Term, Terms } from "./term.ts";
 
@@ -16,7 +15,7 @@ export function matchesAsText(terms: Terms, root: Term, text: string): boolean {
   const bytes = utf8(text);
   let state = isWellFormed(text) ? root : terms.never;
   for (let offset = 0; offset < bytes.length; offset += STRETCH) {
-    renewAllowance();
+    terms.work.renew();
     state = stepBytes(terms, state, bytes.slice(offset, offset + STRETCH));
   }
   return frontOf(terms, state).nullable;
@@ -29,7 +28,7 @@ export function findMismatch(terms: Terms, root: Term, text: string, alphabet: A
   let furthest = { index: 0, state: root };
   let state = root;
   for (let index = 0; state !== terms.never || arrivals.size > 0; ) {
-    if (index % STRETCH < 2) renewAllowance();
+    if (index % STRETCH < 2) terms.work.renew();
     state = terms.merge([state, ...(arrivals.get(index) ?? [])]);
     arrivals.delete(index);
     if (state !== terms.never) furthest = { index, state };

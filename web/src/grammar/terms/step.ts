@@ -2,7 +2,6 @@
 
 import type { ByteString } from "../lexemes/bytes.ts";
 import type { Lexeme } from "../lexemes/lexeme.ts";
-import { spendOnCall } from "../limits.ts";
 import type { Capture } from "./capture.ts";
 import type { Front, Term, Terms } from "./term.ts";
 
@@ -131,7 +130,7 @@ export function step(terms: Terms, term: Term, symbol: number): Term {
     const next = lexemes[index].step(symbol);
     if (next) survivors.push(terms.seq(terms.lexeme(next), tails[index]));
   }
-  if (captures.length > 1) spendOnCall(RIVAL_CAPTURE_STEPS * captures.length);
+  if (captures.length > 1) terms.work.spend(RIVAL_CAPTURE_STEPS * captures.length);
   for (const { capture, tail } of captures) survivors.push(terms.seq(capture.step(symbol), tail));
   if (survivors.length === 0) return terms.never;
   const next = terms.merge(survivors);

@@ -5,7 +5,7 @@
 
 import type { ByteString } from "../lexemes/bytes.ts";
 import { FINISHED, type Lexeme, literalLexeme } from "../lexemes/lexeme.ts";
-import { LIMITS, limitError, spendOnCall } from "../limits.ts";
+import { LIMITS, limitError, type WorkBudget } from "../limits.ts";
 import type { Capture } from "./capture.ts";
 
 type Node =
@@ -75,6 +75,14 @@ export class Terms {
   private readonly byLexeme = new Map<Lexeme, Term>();
   private readonly byBytes = new Map<ByteString, Term>();
   private readonly byKey = new Map<string, Term>();
+
+  constructor(readonly work: WorkBudget) {}
+
+  /** Runs one call of the API, on a new allowance of work and of terms. */
+  call<T>(work: () => T, allowance?: number): T {
+    this.begin(allowance);
+    return this.work.run(work);
+  }
 
   /** Starts a piece of work that may make `allowance` terms. Equal terms are one object only within a piece. */
   begin(allowance: number = LIMITS.stepTerms): void {
@@ -155,7 +163,7 @@ export class Terms {
     // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
     const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
     if (options.length < 2) return options[0] ?? this.never;
-    spendOnCall(MERGE_STEPS * options.length);
+    this.work.spend(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
       const tailsByHead = new Map<Term, Term[]>();
       for (const { head, tail } of this.joinCounts(options)) {

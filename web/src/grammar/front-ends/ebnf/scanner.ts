@@ -2,7 +2,7 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../../chars/char-set.ts";
-import { spendOnCall } from "../../limits.ts";
+import type { WorkBudget } from "../../limits.ts";
 
 const SPACE = /\s+|#.*/y;
 /** A rule's name, its options and the sign that defines it. */
@@ -20,11 +20,12 @@ export class Scanner {
   constructor(
     readonly source: string,
     private readonly path: string,
+    private readonly work: WorkBudget,
   ) {}
 
   /** The path of an offset, and a message that names it. */
   locate(message: string, offset: number): [path: string, message: string] {
-    spendOnCall(offset >> 5);
+    this.work.spend(offset >> 5);
     const lines = this.source
       .slice(0, offset)
       .replace(/^\ufeff/, "")
@@ -94,7 +95,7 @@ export class Scanner {
       const last = this.match(/-(?!\])/y) ? this.char(start) : first;
       if (last < first)
         this.fail("this range runs backwards. Swap its ends, or write \\- for a dash.", offset);
-      spendOnCall(10);
+      this.work.spend(10);
       ranges.push(charRange(first, last));
     }
     return negated ? subtract(ALL_CHARS, unionOf(ranges)) : unionOf(ranges);

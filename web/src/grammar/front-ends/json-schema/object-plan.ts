@@ -1,7 +1,7 @@
 /** Writes objects. Between two members the state is a frame, and a frame is made only if it can be completed. */
 
 import type { ByteString } from "../../lexemes/bytes.ts";
-import { LIMITS, limitError, spendOnCall } from "../../limits.ts";
+import { LIMITS, limitError } from "../../limits.ts";
 import { Capture } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
@@ -170,7 +170,7 @@ export class ObjectPlan implements Plan {
     const witness = () => {
       let text = "";
       for (const { key, value } of this.completion(frame)) {
-        spendOnCall(2);
+        terms.work.spend(2);
         text += `${text || separator !== terms.empty ? `,${space}` : ""}${key}:${space}${shortest(value.term())}`;
       }
       return `${text}}`;
