@@ -107,7 +107,8 @@ function inToolList(pointer: string): string {
 }
 
 function asFinding(error: unknown): Finding {
-  const { code, path } = error instanceof WebConstrainError ? error : { code: "invalid", path: "" };
+  const { code, path } =
+    error instanceof WebConstrainError ? error : { code: "invalid-argument" as const, path: "" };
   return {
     level: "error",
     code,

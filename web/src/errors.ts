@@ -1,11 +1,43 @@
+/** Every code that any entry throws. */
+export type ErrorCode =
+  | "budget-too-small"
+  | "bundle-damaged"
+  | "bundle-fetch"
+  | "bundle-format"
+  | "bundle-mismatch"
+  | "dangling-ref"
+  | "forbidden-token"
+  | "insecure-context"
+  | "invalid-argument"
+  | "invalid-grammar"
+  | "invalid-json"
+  | "invalid-option"
+  | "invalid-regex"
+  | "invalid-request"
+  | "invalid-schema"
+  | "invalid-tag"
+  | "limit"
+  | "no-bundle"
+  | "not-a-bundle"
+  | "not-attached"
+  | "proxy-engine"
+  | "refinement-failed"
+  | "token-rejected"
+  | "unfinished"
+  | "unknown-token"
+  | "unknown-tool-format"
+  | "unsatisfiable"
+  | "unsupported"
+  | "unsupported-engine";
+
 /** The one error type of the library. `code` is stable; `path` says where in the input the fault lies. */
 export class WebConstrainError extends Error {
   override readonly name = "WebConstrainError";
-  readonly code: string;
+  readonly code: ErrorCode;
   /** A JSON pointer into a schema or tag, `line:column` in a grammar, or a bundle file's URL. */
   readonly path: string;
 
-  constructor(code: string, message: string, path = "", options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, path = "", options?: ErrorOptions) {
     super(message, options);
     this.code = code;
     this.path = path;

@@ -1,5 +1,17 @@
-export { WebConstrainError } from "./errors.ts";
+import { type ErrorCode, WebConstrainError as LibraryError } from "./errors.ts";
+
 export { check } from "./grammar/front-ends/constraint.ts";
 export { compile } from "./matcher/grammar.ts";
 export { loadBundle } from "./matcher/warm.ts";
 export type * from "./types.ts";
+export type { ErrorCode };
+
+export type WebConstrainError = LibraryError;
+/** The library is held to its list of codes. An app may make an error with a code of its own. */
+export const WebConstrainError = LibraryError as typeof LibraryError &
+  (new (
+    code: string,
+    message: string,
+    path?: string,
+    options?: ErrorOptions,
+  ) => LibraryError);

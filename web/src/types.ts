@@ -1,5 +1,7 @@
 /** The public types of the core entry. */
 
+import type { ErrorCode } from "./errors.ts";
+
 export interface Manifest {
   format: number;
   model: string;
@@ -51,25 +53,39 @@ export interface LoadOptions {
   onProgress?: (progress: { loaded: number; total: number }) => void;
 }
 
-/** `schema` is an object, a boolean, JSON text or a Standard JSON Schema. A regex matches the whole output. */
+/** Exactly one kind. `schema` is an object, a boolean, JSON text or a Standard JSON Schema. A regex matches the whole output. */
 export type Constraint =
-  | { schema: object | boolean | string }
-  | { regex: RegExp | string }
-  | { ebnf: string }
-  | { structuralTag: object | string };
+  | { schema: object | boolean | string; regex?: undefined; ebnf?: undefined; structuralTag?: undefined }
+  | { regex: RegExp | string; schema?: undefined; ebnf?: undefined; structuralTag?: undefined }
+  | { ebnf: string; schema?: undefined; regex?: undefined; structuralTag?: undefined }
+  | { structuralTag: object | string; schema?: undefined; regex?: undefined; ebnf?: undefined };
 
 export interface CompileOptions {
   /** An object that lists `properties` and leaves extra keys unmentioned gets none. Default true. */
   strict?: boolean;
   keyOrder?: "schema" | "any";
   whitespace?: "flexible" | "compact" | "spaced";
+  /** With "needed", each character of a JSON string has one spelling: the one that `JSON.stringify` writes. */
+  escapes?: "any" | "needed";
   onUnsupported?: "error" | "report";
 }
 
+type WarningCode =
+  | "ambiguous-escape"
+  | "closed-object"
+  | "ignored-keyword"
+  | "impossible-key"
+  | "misspelt"
+  | "regex-slashes"
+  | "wrapped-schema";
+
 export interface Finding {
-  /** "error" stops `compile`; "narrowed" admits only a subset; "unenforced" comes of `onUnsupported: "report"`. */
-  level: "error" | "narrowed" | "unenforced";
-  code: string;
+  /**
+   * "error" stops `compile`; "warning" marks what is probably a slip; "narrowed" admits only a subset; "unenforced"
+   * comes of `onUnsupported: "report"`.
+   */
+  level: "error" | "warning" | "narrowed" | "unenforced";
+  code: ErrorCode | WarningCode | "narrowed";
   path: string;
   message: string;
 }
@@ -92,7 +108,7 @@ export interface Mismatch {
 
 export interface Grammar {
   readonly bundle: Bundle;
-  /** What was narrowed or left unenforced. */
+  /** The warnings, and what was narrowed or left unenforced. */
   readonly findings: readonly Finding[];
   /** A budget, stop token included, that is sure to be enough. */
   readonly minTokens: number;

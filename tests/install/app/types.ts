@@ -11,11 +11,18 @@ declare const device: GPUDevice;
 const bundle = await loadBundle("/bundle/");
 export const mask: Int32Array = compile(bundle, { regex: /a+/ }).matcher().mask();
 export const code: string = new WebConstrainError("code", "message").code;
+export const isLimit = (error: WebConstrainError) => error.code === "limit";
+export const grammar = compile(bundle, { schema: true, regex: undefined });
+export class AppError extends WebConstrainError {}
 export const used = [createLogitsMasker(device, 8), await attach(engine, bundle), transformers, xgrammar];
 
 // Each of these would pass if an entry's types had fallen back to `any`.
 // @ts-expect-error
 compile(bundle, { regex: 1 });
+// @ts-expect-error
+compile(bundle, { schema: true, regex: /a/ });
+// @ts-expect-error
+export const isMisspelt = (error: unknown) => error instanceof WebConstrainError && error.code === "limt";
 // @ts-expect-error
 createLogitsMasker(device, "8");
 // @ts-expect-error

@@ -11,7 +11,7 @@ import { session } from "../session.ts";
 import { type Kind, settings } from "../settings.ts";
 
 const TYPING_PAUSE_MS = 150;
-const LEVELS = { error: "Error", narrowed: "Narrowed", unenforced: "Not enforced" };
+const LEVELS = { error: "Error", warning: "Warning", narrowed: "Narrowed", unenforced: "Not enforced" };
 
 export function startConstraintPanel(): void {
   let isTyping = false;

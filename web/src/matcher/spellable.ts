@@ -63,8 +63,9 @@ function charsSpelledBytewise(isToken: boolean[], hasEveryTail: boolean): CharSe
     const end = first + 64 ** tailCount;
     if (end <= lowest) return;
     if (tailCount === 0 || hasEveryTail) {
-      if (set.at(-1) === first) set.pop();
-      else set.push(Math.max(first, lowest));
+      const start = Math.max(first, lowest);
+      if (set.at(-1) === start) set.pop();
+      else set.push(start);
       set.push(end);
       return;
     }

@@ -1,6 +1,7 @@
 import type { CompileOptions, Constraint } from "../../src/types.ts";
 
 const open = { strict: false };
+const needed = { escapes: "needed" } as const;
 const words = { type: "array", uniqueItems: true, minItems: 3, items: { type: "string", maxLength: 2 } };
 
 /** One of each way in which a mask comes about. */
@@ -49,6 +50,8 @@ export const CONSTRAINTS: [string, Constraint, CompileOptions?][] = [
       },
     },
   ],
+  ["needed escapes", { schema: { type: "object", minProperties: 2, additionalProperties: words } }, needed],
+  ["only escapes", { schema: { type: "string", pattern: '^[\\0-\\x1f"\\\\é]{3}$' } }, needed],
   ["unique strings", { schema: words }, { whitespace: "compact" }],
   [
     "unique numbers",

@@ -20,7 +20,7 @@ export function toPlain(constraint: Constraint): PlainConstraint {
   }
   if ("schema" in constraint) return { schema: jsonText(constraint.schema) };
   if ("structuralTag" in constraint) return { structuralTag: jsonText(constraint.structuralTag) };
-  if ("ebnf" in constraint) return { ebnf: constraint.ebnf };
+  if ("ebnf" in constraint) return { ebnf: constraint.ebnf as string };
   const { regex } = constraint;
   return regex instanceof RegExp ? { regex: regex.source, flags: regex.flags } : { regex };
 }

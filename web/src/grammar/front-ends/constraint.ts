@@ -1,6 +1,6 @@
 /** Sends a constraint to its front end. */
 
-import { WebConstrainError } from "../../errors.ts";
+import { type ErrorCode, WebConstrainError } from "../../errors.ts";
 import type { CheckResult, CompileOptions, Constraint } from "../../types.ts";
 import { regexToExpr } from "../chars/regex.ts";
 import { type Alphabet, FULL_ALPHABET, poolFor } from "../lexemes/alphabet.ts";
@@ -28,18 +28,23 @@ export function compileConstraint(
   constraint: Source,
   options?: CompileOptions,
 ): Compiled {
-  const context = new Context(poolFor(alphabet), resolveOptions(options));
+  const context = contextFor(alphabet, options);
   const root = rootOf(context, constraint);
   const error = context.findings.find(({ level }) => level === "error");
-  if (error) throw new WebConstrainError(error.code, error.message, error.path);
+  if (error) throw new WebConstrainError(error.code as ErrorCode, error.message, error.path);
   return { context, root };
 }
 
 /** Lists what `compile` would refuse or narrow. It needs no bundle, and does not throw for a bad constraint. */
 export function check(constraint: Constraint, options?: CompileOptions): CheckResult {
-  const context = new Context(poolFor(FULL_ALPHABET), resolveOptions(options));
+  const context = contextFor(FULL_ALPHABET, options);
   rootOf(context, { ...constraint });
   return { ok: context.findings.every(({ level }) => level !== "error"), findings: context.findings };
+}
+
+function contextFor(alphabet: Alphabet, options: CompileOptions | undefined): Context {
+  const resolved = resolveOptions(options);
+  return new Context(poolFor(alphabet, resolved.escapes), resolved);
 }
 
 /** Every fault becomes a finding of the context. */

@@ -25,7 +25,7 @@ export class Context {
   }
 
   /** Records a finding, once. An error does not stop the front end, so that `check` can list them all. */
-  report(level: Finding["level"], code: string, path: string, message: string): void {
+  report(level: Finding["level"], code: Finding["code"], path: string, message: string): void {
     const key = `${code} ${path} ${message}`;
     if (!this.reported.has(key)) this.findings.push({ level, code, path, message });
     this.reported.add(key);

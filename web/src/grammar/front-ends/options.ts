@@ -8,6 +8,7 @@ export const CHOICES = {
   strict: [true, false],
   keyOrder: ["schema", "any"],
   whitespace: ["flexible", "compact", "spaced"],
+  escapes: ["any", "needed"],
   onUnsupported: ["error", "report"],
 } as const;
 
@@ -37,6 +38,7 @@ export function resolveOptions(options: CompileOptions | undefined): Required<Co
     strict: pick("strict"),
     keyOrder: pick("keyOrder"),
     whitespace: pick("whitespace"),
+    escapes: pick("escapes"),
     onUnsupported: pick("onUnsupported"),
   };
 }

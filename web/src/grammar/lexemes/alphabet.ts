@@ -6,7 +6,7 @@ import { ALL_CHARS, type CharSet, has, hasRange, subtract } from "../chars/char-
 import { LIMITS, StateCounter, WorkBudget } from "../limits.ts";
 import { isWellFormed } from "./bytes.ts";
 import type { Lexeme } from "./lexeme.ts";
-import { NEEDS_ESCAPE, Speller } from "./speller.ts";
+import { type Escapes, NEEDS_ESCAPE, Speller } from "./speller.ts";
 
 export interface ControlToken {
   readonly id: number;
@@ -47,18 +47,21 @@ export class LexemePool {
   readonly work = new WorkBudget();
   private readonly lexemeCounter = new StateCounter();
 
-  constructor(readonly alphabet: Alphabet) {
+  constructor(
+    readonly alphabet: Alphabet,
+    escapes: Escapes,
+  ) {
     const raw = alphabet.chars;
     const canEscape = hasRange(raw, 0x20, 0x7e);
     this.text = new CharAutomaton(raw, this.work);
     this.strings = new CharAutomaton(canEscape ? ALL_CHARS : subtract(raw, NEEDS_ESCAPE), this.work);
     this.textSpeller = new Speller({ raw, quoted: false, escapes: "none" }, this.lexemeCounter);
     this.stringSpeller = new Speller(
-      { raw, quoted: true, escapes: canEscape ? "all" : "none" },
+      { raw, quoted: true, escapes: canEscape ? escapes : "none" },
       this.lexemeCounter,
     );
-    this.wordSpeller = new Speller({ raw, quoted: true, escapes: canEscape ? "canonical" : "none" });
-    this.takenSpeller = new Speller({ raw: ALL_CHARS, quoted: true, escapes: "all" });
+    this.wordSpeller = new Speller({ raw, quoted: true, escapes: canEscape ? "needed" : "none" });
+    this.takenSpeller = new Speller({ raw: ALL_CHARS, quoted: true, escapes: "any" });
   }
 
   get isFull(): boolean {
@@ -90,13 +93,13 @@ function within(chars: CharSet, text: string): boolean {
   return true;
 }
 
-const pools = new WeakMap<Alphabet, LexemePool>();
+const pools = { any: new WeakMap<Alphabet, LexemePool>(), needed: new WeakMap<Alphabet, LexemePool>() };
 
-export function poolFor(alphabet: Alphabet): LexemePool {
-  let pool = pools.get(alphabet);
+export function poolFor(alphabet: Alphabet, escapes: Escapes): LexemePool {
+  let pool = pools[escapes].get(alphabet);
   if (!pool || pool.isFull) {
-    pool = new LexemePool(alphabet);
-    pools.set(alphabet, pool);
+    pool = new LexemePool(alphabet, escapes);
+    pools[escapes].set(alphabet, pool);
   }
   return pool;
 }

@@ -2,9 +2,11 @@
 
 import type { CharEdge, CharState } from "../chars/automaton.ts";
 import {
+  ALL_CHARS,
   type CharSet,
   charRange,
   charsOf,
+  fromCodePoints,
   has,
   hasRange,
   intersect,
@@ -23,15 +25,18 @@ const BACKSLASH = 0x5c;
 const SHORT_ESCAPES = new Map(
   [...'"\\/bfnrt'].map((letter, i) => [letter.charCodeAt(0), '"\\/\b\f\n\r\t'.charCodeAt(i)]),
 );
+const WITHOUT_SHORT_ESCAPE = subtract(ALL_CHARS, fromCodePoints([...SHORT_ESCAPES.values()]));
 /** The first code point that takes two, three and four bytes; a lower one would be an overlong form. */
 export const LOWEST_WITH_TAIL = [0, 0x80, 0x800, 0x10000];
+
+/** "needed" gives each character one spelling: that of `JSON.stringify`, or `\u` for one that cannot be raw. */
+export type Escapes = "any" | "needed";
 
 export interface Spelling {
   /** Characters that can be written as themselves. */
   readonly raw: CharSet;
   readonly quoted: boolean;
-  /** "canonical" admits only the escapes that `JSON.stringify` writes, and those for characters outside `raw`. */
-  readonly escapes: "none" | "canonical" | "all";
+  readonly escapes: Escapes | "none";
 }
 
 export class Speller {
@@ -157,18 +162,20 @@ export class Speller {
   }
 
   private escapable(chars: CharSet): CharSet {
-    return this.spelling.escapes === "all" ? chars : subtract(chars, this.raw);
+    return this.spelling.escapes === "any" ? chars : subtract(chars, this.raw);
   }
 
   private escape(allEdges: readonly CharEdge[]): Lexeme | null {
-    const edges =
-      this.spelling.escapes === "all" ? allEdges : narrow(allEdges, this.escapable(charRange(0, 0x10ffff)));
+    const isAny = this.spelling.escapes === "any";
+    const edges = isAny ? allEdges : narrow(allEdges, this.escapable(ALL_CHARS));
     const next = (byte: number) => {
-      if (byte === 0x75) return this.hexDigits(edges, "");
+      if (byte === 0x75) return this.hexDigits(isAny ? edges : narrow(edges, WITHOUT_SHORT_ESCAPE), "");
       const char = SHORT_ESCAPES.get(byte);
       return char === undefined ? null : this.after(edges, char);
     };
-    return this.partial(edges, [QUOTE, 0x75], next, (char) => hexEscape(char).slice(1));
+    return this.partial(edges, [QUOTE, 0x75], next, (char) =>
+      (isAny ? hexEscape(char) : this.spell(char)).slice(1),
+    );
   }
 
   /** `typed` is what has followed the first `\u`, in lower case. A high surrogate must be followed by a low one. */
@@ -182,9 +189,10 @@ export class Speller {
     const mayBecomePair = typed === "" || typed === "d";
     const range = charRange(first, last);
     const edges = narrow(allEdges, mayBecomePair ? union(range, charRange(0x10000, 0x10ffff)) : range);
+    const digit = this.spelling.escapes === "any" ? /[\da-f]/i : /[\da-f]/;
     const next = (byte: number) => {
       const char = String.fromCharCode(byte);
-      const expected = typed.length === 4 ? /\\/ : typed.length === 5 ? /u/ : /[0-9a-f]/i;
+      const expected = typed.length === 4 ? /\\/ : typed.length === 5 ? /u/ : digit;
       return expected.test(char) ? this.hexDigits(edges, typed + char.toLowerCase()) : null;
     };
     return this.partial(edges, [0x30, 0x75], next, (char) => hexEscape(char).slice(2 + typed.length));

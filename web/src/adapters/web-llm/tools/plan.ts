@@ -1,6 +1,6 @@
 /** Plans a request that offers tools: its grammar, and how to read what comes back. */
 
-import { WebConstrainError } from "../../../errors.ts";
+import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
 import { resolveOptions } from "../../../grammar/front-ends/options.ts";
 import { check } from "../../../index.ts";
 import type { Binding } from "../binding.ts";
@@ -74,7 +74,11 @@ function faultyTool({ tools }: Offer, settings: Settings): WebConstrainError | u
     const { findings } = check({ schema: parameters }, resolveOptions(settings));
     const fault = findings.find((finding) => finding.level === "error");
     if (fault)
-      return new WebConstrainError(fault.code, `Tool "${name}": ${fault.message}`, path + fault.path);
+      return new WebConstrainError(
+        fault.code as ErrorCode,
+        `Tool "${name}": ${fault.message}`,
+        path + fault.path,
+      );
   }
   return undefined;
 }

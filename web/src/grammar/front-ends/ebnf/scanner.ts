@@ -1,6 +1,6 @@
 /** Reads the words, literals and character classes of a grammar, and knows where it stands. */
 
-import { WebConstrainError } from "../../../errors.ts";
+import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
 import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../../chars/char-set.ts";
 import type { WorkBudget } from "../../limits.ts";
 
@@ -38,7 +38,7 @@ export class Scanner {
     ];
   }
 
-  fail(problem: string, offset = this.offset, code = "invalid-grammar"): never {
+  fail(problem: string, offset = this.offset, code: ErrorCode = "invalid-grammar"): never {
     const [path, message] = this.locate(problem, offset);
     throw new WebConstrainError(code, message, path);
   }

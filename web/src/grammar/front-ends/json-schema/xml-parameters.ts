@@ -18,7 +18,10 @@ const END = "</parameter>";
 /** Readers trim a value, so what a schema says of a string must hold without the white space around it. */
 const TRIMMED = String.raw`(?:\S(?:[^]*\S)?)?`;
 const UNESCAPED = String.raw`[^<>&\\\0-\x1f]`;
-const ESCAPED = String.raw`(?:${UNESCAPED}|&(?:lt|gt|amp|quot|apos);|\\(?:["\\/bfnrt]|u[\da-fA-F]{4}))*`;
+const ESCAPED = {
+  any: String.raw`(?:${UNESCAPED}|&(?:lt|gt|amp|quot|apos);|\\(?:["\\/bfnrt]|u[\da-fA-F]{4}))*`,
+  needed: String.raw`(?:${UNESCAPED}|&(?:lt|gt|amp);|\\(?:[\\bfnrt]|u00(?:0[0-7bef]|1[\da-f])))*`,
+};
 
 interface XmlOptions extends Required<CompileOptions> {
   readonly whitespaceRun: number;
@@ -57,7 +60,7 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
       );
     // An escape would hide the character that a pattern or a length speaks of.
     const isFree = shape.patterns.length === 0 && shape.min === 0 && shape.max === Infinity;
-    const body = !isEscaped ? `(?![^]*${END})[^]*` : isFree ? ESCAPED : `${UNESCAPED}*`;
+    const body = !isEscaped ? `(?![^]*${END})[^]*` : isFree ? ESCAPED[options.escapes] : `${UNESCAPED}*`;
     return bare({ ...shape, patterns: [...shape.patterns, pattern(body), pattern(TRIMMED)] });
   }
 

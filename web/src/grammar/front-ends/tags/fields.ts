@@ -1,6 +1,6 @@
 /** Reads the fields of one format of a structural tag, with errors that point at the faulty one. */
 
-import { WebConstrainError } from "../../../errors.ts";
+import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,7 +22,7 @@ export class Field {
     return new Field((this.value as Record<string, unknown>)[key], `${this.path}/${key}`);
   }
 
-  fail(problem: string, code: string): never {
+  fail(problem: string, code: ErrorCode): never {
     const place = this.path && `, at ${this.path}`;
     throw new WebConstrainError(code, `In the structural tag${place}: ${problem}`, this.path);
   }
