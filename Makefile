@@ -40,6 +40,7 @@ lint: web/node_modules/.dev-tools .venv/.dev
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
+	.venv/bin/lint-imports --no-cache --no-logo
 	cd web && npm run --silent lint
 
 conformance: web/node_modules/.dev-tools bundles
@@ -49,7 +50,7 @@ bench: web/node_modules/.dev-tools .venv/.bench build browser
 	$(PY) -m tests.bench $(ARGS)
 
 bundles: .venv/.dev
-	$(PY) -m tests.support.bundles smollm2 llama3 llama2 t5
+	$(PY) -m tests.support.bundles smollm2 granite llama3 llama2 t5
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium

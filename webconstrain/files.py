@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -15,21 +16,27 @@ from .limits import MAX_FILE_BYTES, check_limit
 
 Shape = TypeVar("Shape")
 
+TEMPLATE_FOLDER = "additional_chat_templates"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_MODEL_FILE = re.compile(rf"[^/]+|{TEMPLATE_FOLDER}/[^./][^/]*\.jinja")
 
 
 class ModelFiles:
-    """The files at the top of a folder or hub repository. `fetch` gives the local path of one."""
+    """The files at the top of a folder or hub repository, and its further chat templates.
+
+    `fetch` gives the local path of one.
+    """
 
     def __init__(self, place: str, names: Iterable[str], fetch: Callable[[str], Path]) -> None:
         self.place = place
-        self.names = sorted(names)
+        self.names = sorted(filter(_MODEL_FILE.fullmatch, names))
         self._fetch = cache(fetch)
 
     @classmethod
     def in_folder(cls, folder: Path) -> "ModelFiles":
         try:
             names = [path.name for path in folder.iterdir() if not path.is_dir()]
+            names += [f"{TEMPLATE_FOLDER}/{path.name}" for path in folder.glob(f"{TEMPLATE_FOLDER}/*")]
         except OSError as error:
             raise PackagingError(f"Cannot list {folder}: {error.strerror}.", code="unreadable") from error
         return cls(str(folder), names, folder.joinpath)
@@ -45,9 +52,24 @@ class ModelFiles:
         return parse_json(self.read(name), shape, name) if name in self else validate({}, shape, name)
 
 
-def local_path(given: str | os.PathLike[str]) -> Path:
-    """A path from the user. No shell expands the `~` of `--output=~/x`, or one in a Python call."""
-    return Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib's raises on an unknown user)
+def local_path(given: str | os.PathLike[str], *, code: str) -> Path:
+    """A path from the user. No shell expands the `~` of `--output=~/x`, or one in a Python call.
+
+    Raises with `code` for a text that the system's calls would not take.
+    """
+    if not isinstance(given, str | os.PathLike):
+        raise PackagingError(f"A path is a text or a Path, not {given!r}.", code="bad-option")
+    text = os.fsdecode(given)
+    try:
+        is_possible = b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        is_possible = False
+    if not is_possible:
+        raise PackagingError(
+            f"The path {text!r} has a NUL or another character that no file's name can have. Correct it.",
+            code=code,
+        )
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on an unknown user)
 
 
 def exists(path: str | Path) -> bool:

@@ -1,19 +1,23 @@
-"""The main job: from a model's files to a bundle."""
+"""The main job, which runs one way: read a model's files, audit them, write a bundle."""
 
 from collections.abc import Iterable
 from os import PathLike
 
-from .audit import Audit
+from .audit.findings import Audit
+from .audit.reference import load_reference
+from .audit.stop_tokens import StopTokenChooser
+from .audit.token_bytes import audit_coverage, audit_decoding, audit_tokenizer
+from .audit.turns import audit_chat_templates, end_of_turn_ids
+from .audit.verify import require_extras, verify_bundle
+from .audit.vocab_size import choose_vocab_size
 from .bundle import Bundle
-from .consistency import audit_coverage, audit_decoding, choose_vocab_size, repair_decoder
+from .bundle.manifest import FORMAT, ChatTemplates, Manifest
+from .bundle.payload import encode_payload
 from .errors import PackagingError
-from .manifest import FORMAT, Manifest
-from .payload import encode_payload
-from .reference import load_reference
-from .sources import read_model
-from .stop_tokens import StopTokenChooser
-from .templates import describe_template, named_template
-from .verify import require_extras, verify_bundle
+from .files import local_path
+from .limits import MAX_MANIFEST_BYTES, check_limit
+from .model.families import describe_template, named_template
+from .model.reader import read_model
 
 
 def package(
@@ -21,6 +25,7 @@ def package(
     output: str | PathLike[str] | None = None,
     *,
     template: str | PathLike[str] | None = None,
+    chat_template: str | PathLike[str] | None = None,
     stop_tokens: Iterable[int | str] | int | str | None = None,
     vocab_size: int | None = None,
     revision: str | None = None,
@@ -31,8 +36,9 @@ def package(
     """Makes the bundle for a model, and writes it to the folder `output` if one is given.
 
     Args:
-        model: A folder, a tokenizer file, a Hugging Face id or a live tokenizer.
+        model: A folder, a tokenizer file, a Hugging Face or web-llm id, or a live tokenizer.
         template: A conversation template's name, or a file that describes one.
+        chat_template: A Jinja file, or a JSON file with a `chat_template`, in place of the model's own.
         stop_tokens: Ids or texts that replace the stop tokens that the files state.
         vocab_size: The model's number of logits, where no config states it.
         revision: A branch, tag or commit of a Hugging Face repository.
@@ -47,13 +53,19 @@ def package(
         require_extras()
     requested = _as_tokens(stop_tokens)
     requested_size = _as_size(vocab_size)
-    audit = Audit()
-    found = read_model(model, revision, audit)
+    folder = None if output is None else local_path(output, code="unwritable")
+    _check_text("--revision", revision)
+    _check_text("`name`", name)
+
+    found = read_model(model, revision, chat_template)
     vocabulary, config = found.vocabulary, found.config
-    repair_decoder(vocabulary, audit)
     named = named_template(template, config)
+
+    audit = Audit()
+    audit_tokenizer(vocabulary, audit)
     size = choose_vocab_size(requested_size, config, vocabulary, audit)
-    stops = StopTokenChooser(vocabulary, size.value, config, named, audit).choose(requested)
+    end_of_turn = end_of_turn_ids(audit_chat_templates(found, audit), vocabulary)
+    stops = StopTokenChooser(vocabulary, size.value, config, named, end_of_turn, audit).choose(requested)
     audit_decoding(config, vocabulary, audit)
 
     control = {
@@ -66,7 +78,8 @@ def package(
         messages = "\n".join(warning.message for warning in audit.warnings)
         raise PackagingError(f"{messages}\n--strict makes this an error.", code=audit.warnings[0].code)
 
-    described = describe_template(named, found.chat_template, vocabulary)
+    described = describe_template(named, vocabulary)
+    jinja = found.chat_templates
     payload, payload_entry = encode_payload(tokens, control)
     manifest = Manifest(
         format=FORMAT,
@@ -84,23 +97,35 @@ def package(
             "strips_leading_space": vocabulary.source,
             "stop_token_ids": "; ".join(dict.fromkeys(stop.source for stop in stops)),
             **({"template": described.source} if described else {}),
+            **({"chat_template": jinja.source} if jinja else {}),
         },
         template=described.value if described else None,
+        chat_template=ChatTemplates(templates=jinja.value, special_tokens=found.special_token_texts)
+        if jinja
+        else None,
         warnings=audit.warnings,
         notes=audit.notes,
         payload=payload_entry,
     )
+    check_limit(
+        "The manifest's size in bytes, with its chat templates,", len(manifest.to_bytes()), MAX_MANIFEST_BYTES
+    )
     bundle = Bundle(manifest, payload)
     if verify:
         bundle.verified = verify_bundle(bundle, load_reference(found))
-    if output is not None:
-        bundle.save(output)
+    if folder is not None:
+        bundle.save(folder)
     return bundle
 
 
 def _plain(given: object) -> object:
     """numpy's and torch's numbers and arrays, as Python's own."""
     return given.tolist() if hasattr(given, "tolist") else given
+
+
+def _check_text(option: str, given: object) -> None:
+    if given is not None and (not isinstance(given, str) or "\0" in given):
+        raise PackagingError(f"{option} is a text with no NUL in it, not {given!r}.", code="bad-option")
 
 
 def _as_size(given: object) -> int | None:

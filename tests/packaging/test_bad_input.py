@@ -8,7 +8,7 @@ import pytest
 
 from tests.packaging.support import CONFIG, contents, read_json, refusal, update_json, write_json
 from tests.support.bundles import tokenizer_folder
-from webconstrain import package
+from webconstrain import Bundle, PackagingError, package
 from webconstrain.limits import MAX_FILE_BYTES, MAX_TOKEN_BYTES, MAX_VOCAB_SIZE
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
@@ -64,6 +64,29 @@ def test_a_sentencepiece_model_is_refused_wherever_it_is_cut(tmp_path):
 def test_a_name_that_no_path_can_have(fails, cli, model):
     fails([model, "--template", "x" * 300], "neither a template's name nor a file")
     assert "is not a bundle" in cli("inspect", "x" * 300).err
+
+
+@pytest.mark.parametrize("path", ["out\0put", "~\0/out", "out\ud800", 7, b"out"])
+def test_a_path_that_the_system_would_not_take(model, path):
+    calls = {
+        "unwritable": [lambda: package(model, path), lambda: package(model).save(path)],
+        "not-a-bundle": [lambda: Bundle.load(path)],
+        "template-unknown": [lambda: package(model, template=path)],
+        "not-found": [lambda: package(model, chat_template=path)],
+    }
+    for code, each in calls.items():
+        for call in each:
+            with pytest.raises(PackagingError) as caught:
+                call()
+            assert caught.value.code == (code if isinstance(path, str) else "bad-option")
+    assert refusal(path).code == ("not-found" if isinstance(path, str) else "unknown-tokenizer")
+
+
+@pytest.mark.parametrize("option", ["name", "revision"])
+@pytest.mark.parametrize("value", ["a\0b", 7])
+def test_an_option_that_is_no_text(model, option, value):
+    error = refusal(model, **{option: value})
+    assert (error.code, repr(value) in str(error)) == ("bad-option", True)
 
 
 def test_a_models_file_is_not_taken_for_a_damaged_bundle(cli, model):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.packaging.support import contents, digest, tokens_of, update_json
 from tests.support.paths import ROOT
 from webconstrain import Bundle, PackagingError, package
-from webconstrain.payload import decode_payload, encode_payload
+from webconstrain.bundle.payload import decode_payload, encode_payload
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

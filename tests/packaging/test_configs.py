@@ -14,7 +14,7 @@ from tests.packaging.support import (
     write_json,
 )
 from webconstrain import package
-from webconstrain.templates import built_in_templates
+from webconstrain.model.families import built_in_templates
 
 REPAIRED = ["stop-token-repaired"]
 
@@ -35,10 +35,12 @@ def forget_eos(model):
         ({}, {"stop_tokens": ["<|endoftext|>", 1]}, [0, 1], []),
         ({}, {"stop_tokens": "#"}, [5], ["stop-token-ordinary"]),
         ({}, {"template": "redpajama_chat"}, [2], []),
-        ({"conv_template": conversation([0], ["<|im_end|>"])}, {}, [0], []),
+        ({"conv_template": conversation([0], ["<|im_end|>"])}, {}, [0, 2], REPAIRED),
+        ({"conv_template": conversation([0], ["#", "<|im_end|> "])}, {}, [0], []),
         ({"conv_template": conversation([0, 0, 2])}, {}, [0, 2], []),
         ({"conv_template": conversation([0.0]), "eos_token_id": 2.0}, {}, [0], []),
-        ({"conv_config": {"stop_token_ids": [1]}}, {}, [1], []),
+        ({"conv_config": {"stop_token_ids": [1]}}, {}, [1, 2], REPAIRED),
+        ({"conv_config": {"stop_token_ids": [1], "stop_str": []}}, {}, [1], []),
         ({"conv_config": {"system_message": "Hello"}}, {}, [2], []),
         ({"conv_template": "chatml", "conv_config": {"stop_tokens": [0], "stop_str": "x"}}, {}, [0], []),
         ({"conv_template": "redpajama_chat"}, {}, [0], []),
@@ -232,11 +234,9 @@ def test_a_templates_stop_string_that_is_no_token_is_reported(model, tmp_path):
     assert "template mine: stop_str has '<|im_ned|>'" in bundle.manifest.warnings[0].message
 
 
-def test_the_chat_template_tells_tools_and_reasoning(model):
+def test_the_tokenizers_markers_refine_a_named_template(model):
     update_json(model / CONFIG, conv_template="llama-2")
-    (model / "chat_template.jinja").write_text("[INST]{{ message }}")
     template = package(model).manifest.template
-    assert (template.name, template.tool_format, template.reasoning) == ("llama-2", "json", None)
-    (model / "chat_template.jinja").write_text("<tool_call> </think>")
-    template = package(model).manifest.template
-    assert (template.tool_format, template.reasoning.begin) == ("hermes", "<think>")
+    assert (template.name, template.tool_format, template.reasoning.begin) == ("llama-2", "hermes", "<think>")
+    template = package(model, template="llama-2").manifest.template
+    assert (template.tool_format, template.reasoning) == ("json", None)

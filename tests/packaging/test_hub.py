@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -12,11 +13,15 @@ from types import SimpleNamespace
 import pytest
 
 from tests.packaging.support import TINY_MODEL, contents
-from tests.support.paths import ROOT
+from tests.support.paths import ROOT, WEB
 from webconstrain import package
+from webconstrain.model.reader import repository_of
 
 COMMIT = "c0ffee" * 6 + "c0de"
-FILES = contents(TINY_MODEL) | {"params_shard_0.bin": b"weights", "model.py": b"code"}
+TEMPLATES = dict.fromkeys(
+    ["chat_template.jinja", "additional_chat_templates/tool_use.jinja"], b"{{ messages }}"
+)
+FILES = contents(TINY_MODEL) | TEMPLATES | {"params_shard_0.bin": b"weights", "model.py": b"code"}
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -36,6 +41,7 @@ class Hub(BaseHTTPRequestHandler):
             self.answer(401, {"X-Error-Code": "GatedRepo"})
         else:
             self.server.fetched.add(path)
+            name = path.partition(f"/{COMMIT}/")[2]
             etag = hashlib.sha256(FILES[name]).hexdigest()
             self.answer(200, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag}"'}, FILES[name])
 
@@ -92,10 +98,25 @@ def test_only_config_and_tokenizer_files_are_fetched_and_then_cached(hub):
     printed = hub.package("owner/tiny", "--revision", "v1")
     assert (printed["model"], printed["revision"]) == ("owner/tiny", COMMIT)
     assert printed["payload"]["name"] == package(TINY_MODEL).manifest.payload.name
-    assert hub.server.fetched == {f"/owner/tiny/resolve/v1/{path.name}" for path in TINY_MODEL.glob("*.json")}
+    assert printed["chat_template"]["templates"].keys() == {"default", "tool_use"}
+    wanted = [path.name for path in TINY_MODEL.glob("*.json")] + list(TEMPLATES)
+    assert hub.server.fetched == {f"/owner/tiny/resolve/{COMMIT}/{name}" for name in wanted}
 
     hub.server.is_down = True
     assert hub.package("https://huggingface.co/owner/tiny/tree/v1") == printed
+
+
+def test_a_web_llm_id_is_fetched_from_its_repository(hub):
+    assert hub.package("tiny-q4f16_1-MLC-1k")["model"] == "mlc-ai/tiny-q4f16_1-MLC"
+    assert f"/mlc-ai/tiny-q4f16_1-MLC/resolve/{COMMIT}/tokenizer.json" in hub.server.fetched
+
+
+def test_every_id_in_web_llms_list_names_its_repository():
+    source = (WEB / "node_modules/@mlc-ai/web-llm/lib/index.js").read_text()
+    records = re.findall(r'model: "https://huggingface.co/([^"]+)",\s*model_id: "([^"]+)"', source)
+    assert len(records) > 100
+    assert [repository_of(model_id) for _, model_id in records] == [(repo, None) for repo, _ in records]
+    assert repository_of("gpt2") == ("gpt2", None)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from tests.packaging.support import (
 from tests.support.bundles import TOKENIZERS, bundle_path, tokenizer_folder
 from tests.support.paths import ROOT, corpus
 from webconstrain import Bundle, package
-from webconstrain.templates import built_in_templates
+from webconstrain.model.families import built_in_templates
 
 
 @pytest.mark.parametrize("name", TOKENIZERS)

@@ -7,8 +7,8 @@ import xgrammar
 
 from tests.packaging.support import refusal, tokens_of
 from tests.support.bundles import bundle_path, tokenizer_folder
-from webconstrain import Bundle, package
-from webconstrain.vocab import pieces, tokenizer_json
+from webconstrain import Bundle, package, pieces
+from webconstrain.model.tokenizers import tokenizer_json
 
 
 @pytest.mark.parametrize("name", ["smollm2", "llama2", "tekken", "rwkv"])

@@ -19,7 +19,8 @@ from filelock import FileLock
 
 from tests.support.paths import CACHE, ROOT
 
-TOKENIZERS = json.loads(Path(__file__).with_name("tokenizers.json").read_text())
+_LISTING = Path(__file__).with_name("tokenizers.json")
+TOKENIZERS = json.loads(_LISTING.read_text())
 _DOWNLOAD_SECONDS = 300
 _MODEL_FILE = re.compile(r"\w*(config|token|vocab)\w*\.json|\w+\.(jinja|model)|merges\.txt")
 
@@ -52,7 +53,7 @@ def _build(name, folder):
     from webconstrain import package
 
     facts = TOKENIZERS[name]
-    if name == "smollm2":  # its own files state everything, so the manifest shows real sources
+    if name in ("smollm2", "granite"):  # their own files state everything, so the manifest shows real sources
         package(tokenizer_folder(name), folder, name=facts["source"]["hub"])
     else:
         stops, size = facts["stop_token_ids"], facts["vocab_size"]
@@ -65,13 +66,10 @@ def _lock(folder):
 
 
 def _packager_fingerprint():
-    patterns = (
-        "webconstrain/*.py",
-        "webconstrain/vocab/*.py",
-        "config_templates/*",
-        "tests/support/bundles.py",
-    )
-    paths = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
+    """Of all the code that decides what a bundle holds."""
+    package = ROOT / "webconstrain"
+    code = (path for path in package.rglob("*.py") if path.parent.name not in ("cli", "server"))
+    paths = sorted([*code, *ROOT.glob("config_templates/*"), _LISTING, Path(__file__)])
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 

@@ -7,7 +7,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
-from ..manifest import MANIFEST_NAME
+from ..bundle.manifest import MANIFEST_NAME
 from .access import LOCAL_ORIGIN, Access, HostCheck
 from .responses import IMMUTABLE, file_within, send_file, send_json
 from .served_models import PACKAGE

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..bundle.manifest import MANIFEST_NAME
 from ..errors import PackagingError
-from ..manifest import MANIFEST_NAME
 from .responses import file_within
 
 MLC_CONFIG = "mlc-chat-config.json"

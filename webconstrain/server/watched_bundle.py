@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..bundle import Bundle
-from ..manifest import MANIFEST_NAME
+from ..bundle.manifest import MANIFEST_NAME
 from ..packager import package
 from .served_models import Source
 

@@ -1,0 +1,70 @@
+"""Tries the model's chat templates, and finds the tokens with which they end an answer."""
+
+import re
+
+from ..errors import PackagingError
+from ..model.chat_templates import OPTION
+from ..model.reader import Model
+from ..model.vocabulary import Vocabulary
+from ..sandbox.client import TemplateFailure
+from ..sandbox.samples import Sample, render_sample
+from .findings import Audit
+
+_MOST_CLOSING_MARKERS = 4
+
+
+def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
+    """The default template's sample, if there is one and it works."""
+    if not model.chat_templates:
+        return None
+    templates, source = model.chat_templates.value, model.chat_templates.source
+    samples: dict[str, Sample] = {}
+    faults = (
+        [] if "default" in templates else [f"None of the chat templates from {source} is named 'default'"]
+    )
+    for name in filter(templates.__contains__, ("default", "tool_use")):
+        try:
+            samples[name] = render_sample(
+                templates[name], model.special_token_texts, with_tools=name == "tool_use"
+            )
+        except TemplateFailure as failure:
+            faults.append(f"The {name} chat template, from {source}, {failure}")
+    for fault in faults:
+        if source == OPTION:
+            raise PackagingError(f"{fault}. Correct the file, or give another.", code="chat-template-broken")
+        audit.warn("chat-template-broken", f"{fault}. Chat requests may fail on it: pass {OPTION} FILE.")
+
+    used = dict.fromkeys(re.findall(r"\b[be]os_token\b", "".join(templates.values())))
+    if unstated := [name for name in used if name not in model.special_tokens]:
+        audit.note(
+            "special-token-unstated",
+            f"The chat template uses {' and '.join(unstated)}, which no file states, so prompts lack it. "
+            "Add it to tokenizer_config.json.",
+        )
+    return samples.get("default")
+
+
+def end_of_turn_ids(sample: Sample | None, vocabulary: Vocabulary) -> list[int]:
+    """The markers that close an answer, best first. The model can stop if any of them is a stop token.
+
+    They are the ones that follow an answer wherever it stands: Phi adds its EOS after the last one only.
+    Failing that, the last answer decides (gpt-oss), and then an earlier one (GLM, which stops on `<|user|>`).
+    """
+    if not sample:
+        return []
+    markers = {vocabulary.pieces[i]: i for i in reversed(vocabulary.markers()) if vocabulary.pieces[i]}
+    last = _leading_markers(sample.after_last_answer, markers)
+    earlier = _leading_markers(sample.after_earlier_answer, markers)
+    shared = [token_id for n, token_id in enumerate(last, 1) if last[:n] == earlier[:n]]
+    return sorted(shared or last[:1] or earlier[:1], key=lambda token_id: token_id not in vocabulary.control)
+
+
+def _leading_markers(text: str, markers: dict[str, int]) -> list[int]:
+    ids: list[int] = []
+    rest = text.lstrip()
+    for _ in range(_MOST_CLOSING_MARKERS):
+        if not (name := max(filter(rest.startswith, markers), key=len, default="")):
+            break
+        ids.append(markers[name])
+        rest = rest.removeprefix(name)
+    return ids

@@ -1,0 +1,111 @@
+"""A bundle in memory: the true bytes of every id, the stop tokens, and where each fact came from."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from ..errors import PackagingError
+from ..files import exists, local_path, parse_json, read_file, validate
+from ..pieces import to_byte_level
+from .manifest import FORMAT, MANIFEST_NAME, Manifest
+from .payload import decode_payload
+from .storage import write_bundle
+
+if TYPE_CHECKING:
+    import xgrammar
+
+
+class Bundle:
+    """Made by `webconstrain.package` or `Bundle.load`."""
+
+    def __init__(self, manifest: Manifest, payload: bytes) -> None:
+        self.manifest = manifest
+        self.verified: list[str] = []
+        """What `package(verify=True)` compared. It is no part of the bundle's files."""
+        self._payload = payload
+        self._tokens, self._control = decode_payload(payload, manifest.payload, manifest.vocab_size)
+        if not self._control.keys() >= set(manifest.stop_token_ids):
+            raise PackagingError(
+                f"{MANIFEST_NAME} lists a stop token that its payload does not have as a control token. "
+                "To change stop tokens, package the model again with --stop-token.",
+                code="bundle-damaged",
+            )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Bundle":
+        """Reads and checks the bundle in a folder, given the folder or its webconstrain.json."""
+        location = local_path(path, code="not-a-bundle")
+        manifest_path = location if exists(location) and location.is_file() else location / MANIFEST_NAME
+        if not exists(manifest_path):
+            raise _not_a_bundle(location, f"there is no {MANIFEST_NAME}")
+        fields = parse_json(read_file(manifest_path), dict[str, Any], str(manifest_path))
+        if "format" not in fields:
+            raise _not_a_bundle(location, f"{manifest_path.name} states no `format`")
+        if fields["format"] != FORMAT:
+            raise PackagingError(
+                f"{manifest_path} has format {fields['format']!r}, and this version reads format {FORMAT}. "
+                "Upgrade webconstrain, or package the model again.",
+                code="bundle-format",
+            )
+        manifest = validate(fields, Manifest, str(manifest_path))
+        payload_path = manifest_path.with_name(manifest.payload.name)
+        return cls(manifest, read_file(payload_path))
+
+    @property
+    def vocab_size(self) -> int:
+        return self.manifest.vocab_size
+
+    @property
+    def stop_token_ids(self) -> list[int]:
+        return list(self.manifest.stop_token_ids)
+
+    @property
+    def control_tokens(self) -> Mapping[int, str]:
+        """The name of each control token, by id. Stop tokens are among them."""
+        return MappingProxyType(self._control)
+
+    def token_bytes(self, token_id: int) -> bytes:
+        """What the id adds in the middle of a text. Empty for control tokens, holes and padding."""
+        if not 0 <= token_id < self.vocab_size:
+            raise PackagingError(
+                f"There is no token {token_id}: ids run from 0 to {self.vocab_size - 1}.", code="token-range"
+            )
+        return self._tokens[token_id]
+
+    def files(self) -> dict[str, bytes]:
+        """The content of the bundle's two files, by name."""
+        return {MANIFEST_NAME: self.manifest.to_bytes(), self.manifest.payload.name: self._payload}
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Writes the bundle, atomically replacing one that is there."""
+        write_bundle(local_path(folder, code="unwritable"), self.manifest.to_bytes(), self._payload)
+
+    def to_xgrammar(self) -> "xgrammar.TokenizerInfo":
+        """The same vocabulary, size and stop tokens for Python XGrammar."""
+        try:
+            import xgrammar
+        except ImportError as error:
+            raise PackagingError(
+                "This needs XGrammar. Install webconstrain's `xgrammar` extra, or `pip install xgrammar`.",
+                code="missing-extra",
+            ) from error
+        # Byte-level spelling carries any bytes, and XGrammar takes a blank entry for a control token.
+        return xgrammar.TokenizerInfo(
+            [to_byte_level(token) for token in self._tokens],
+            xgrammar.VocabType.BYTE_LEVEL,
+            vocab_size=self.vocab_size,
+            stop_token_ids=self.stop_token_ids,
+            add_prefix_space=self.manifest.strips_leading_space,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Bundle {self.manifest.model!r}: {self.vocab_size} ids, stops on {self.stop_token_ids}>"
+
+
+def _not_a_bundle(location: Path, cause: str) -> PackagingError:
+    return PackagingError(
+        f"{location} is not a bundle: {cause}. Make one with `webconstrain package MODEL`.",
+        code="not-a-bundle",
+    )

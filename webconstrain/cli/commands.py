@@ -1,0 +1,152 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` starts at once."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import PackagingError
+from ..server.command import serve
+from ..terminal import echo_json, echo_lines, errors_as_json
+
+app = typer.Typer(
+    help="Structured generation for language models that run in the browser.",
+    epilog="Start with: webconstrain package HuggingFaceTB/SmolLM2-135M-Instruct",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+_JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"webconstrain {version('webconstrain')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def package(
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help="A model's folder, a tokenizer file, or a Hugging Face or web-llm id."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The bundle's folder. Default: bundles/NAME."),
+    ] = None,
+    template: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="An MLC conversation template such as llama-3, or a file of your own."
+        ),
+    ] = None,
+    chat_template: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A Jinja chat template, or a JSON file with one, in place of the model's own.",
+        ),
+    ] = None,
+    stop_token: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID|TEXT", help="A token that ends the output, in place of the files' own. Repeatable."
+        ),
+    ] = None,
+    vocab_size: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The model's number of logits, in place of the config's."),
+    ] = None,
+    revision: Annotated[
+        str | None, typer.Option(metavar="REV", help="A branch, tag or commit of a Hugging Face id.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make every warning an error.")] = False,
+    verify: Annotated[
+        bool,
+        typer.Option(
+            "--verify", help="Check the bundle against transformers and XGrammar. Needs the verify extra."
+        ),
+    ] = False,
+    as_json: _JsonFlag = False,
+) -> None:
+    """Write a model's vocabulary, stop tokens and chat template as a bundle."""
+    from ..bundle.storage import default_folder
+    from ..packager import package as make_bundle
+    from . import report
+
+    with errors_as_json(as_json):
+        bundle = make_bundle(
+            model,
+            template=template,
+            chat_template=chat_template,
+            stop_tokens=[_id_or_text(token) for token in stop_token or []],
+            vocab_size=vocab_size,
+            revision=revision,
+            strict=strict,
+            verify=verify,
+        )
+        folder = output or default_folder(bundle.manifest.model)
+        bundle.save(folder)
+    if as_json:
+        echo_json({"path": str(folder), **report.bundle_facts(bundle), "verified": bundle.verified})
+    else:
+        echo_lines(report.summary(bundle, f"Wrote {folder}"))
+    echo_lines(report.findings(bundle), err=True)
+
+
+@app.command()
+def inspect(
+    path: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bundle's folder or webconstrain.json.")],
+    token: Annotated[
+        str | None, typer.Option(metavar="ID|TEXT", help="Explain this token, not the whole bundle.")
+    ] = None,
+    as_json: _JsonFlag = False,
+) -> None:
+    """Check a bundle and explain it, or one of its tokens."""
+    from ..bundle import Bundle
+    from . import report
+
+    with errors_as_json(as_json):
+        bundle = Bundle.load(path)
+        facts = None if token is None else report.token_facts(bundle, _id_or_text(token))
+    if as_json:
+        echo_json(facts or report.bundle_facts(bundle))
+    elif facts:
+        echo_lines(report.token_summary(facts))
+    else:
+        echo_lines(report.summary(bundle, str(path)) + report.control_summary(bundle))
+        echo_lines(report.sample_summary(bundle) + report.findings(bundle))
+
+
+def _id_or_text(argument: str) -> int | str:
+    digits = argument.removeprefix("-")
+    return int(argument) if digits.isascii() and digits.isdecimal() and len(digits) < 20 else argument
+
+
+app.command()(serve)
+
+
+def main() -> None:
+    try:
+        app(prog_name="webconstrain")
+    except PackagingError as error:
+        echo_lines(f"error: {error}".split("\n"), err=True)
+        sys.exit(1)
