@@ -7,6 +7,7 @@ export default defineConfig({
     lib: {
       entry: {
         index: "src/index.ts",
+        tokenizer: "src/tokenizer/index.ts",
         gpu: "src/gpu/index.ts",
         "web-llm": "src/adapters/web-llm/index.ts",
         xgrammar: "src/adapters/xgrammar.ts",

@@ -16,7 +16,9 @@ export type ErrorCode =
   | "invalid-request"
   | "invalid-schema"
   | "invalid-tag"
+  | "invalid-tokenizer"
   | "limit"
+  | "needs-packaging"
   | "no-bundle"
   | "not-a-bundle"
   | "not-attached"
@@ -28,7 +30,8 @@ export type ErrorCode =
   | "unknown-tool-format"
   | "unsatisfiable"
   | "unsupported"
-  | "unsupported-engine";
+  | "unsupported-engine"
+  | "unsupported-tokenizer";
 
 /** The one error type of the library. `code` is stable; `path` says where in the input the fault lies. */
 export class WebConstrainError extends Error {

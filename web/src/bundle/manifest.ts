@@ -4,8 +4,8 @@ import { WebConstrainError } from "../errors.ts";
 import type { Manifest } from "../types.ts";
 import { damaged } from "./payload.ts";
 
-const FORMAT = 1;
-const MAX_VOCAB_SIZE = 2 ** 21;
+export const FORMAT = 1;
+export const MAX_VOCAB_SIZE = 2 ** 21;
 const MAX_PAYLOAD_BYTES = 64 * 2 ** 20;
 
 const isInteger = (value: unknown, min: number, max: number) =>

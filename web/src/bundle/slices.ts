@@ -1,0 +1,26 @@
+/** Runs long work in short tasks, so that a page stays responsive meanwhile. */
+
+/** Yields wherever it may be paused, which should be every millisecond or so. */
+export type Work<Result = void> = Generator<void, Result, void>;
+
+const SLICE_MS = 8;
+
+/** A message, not a timer: browsers delay nested timers, and by a second in a hidden tab. */
+export function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+export async function inSlices<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
+  for (;;) {
+    await nextTask();
+    signal?.throwIfAborted();
+    for (const end = performance.now() + SLICE_MS; performance.now() < end; ) {
+      const step = work.next();
+      if (step.done) return step.value;
+    }
+  }
+}
