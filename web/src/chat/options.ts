@@ -8,6 +8,8 @@ export type Settings = Required<RequestOptions>;
 
 export const DEFAULTS: Settings = {
   ...resolveOptions({ whitespace: "spaced" }),
+  instructions: true,
+  examples: [],
   budget: true,
   onCut: "report",
   jumpForward: true,
@@ -39,6 +41,8 @@ export function withOptions<Known extends Settings>(defaults: Known, options?: P
       );
     }
     if (name === "reasoning") checkReasoning(value);
+    else if (name === "instructions") checkInstructions(value);
+    else if (name === "examples") checkExamples(value);
     else if (CHOICES[name]?.includes(value) === false) {
       throw invalidOption(
         `${name} must be one of ${CHOICES[name].join(", ")}, but is ${JSON.stringify(value)}.`,
@@ -63,4 +67,20 @@ function checkReasoning(reasoning: Settings["reasoning"]): void {
   throw invalidOption(
     "reasoning must be false or { maxTokens, begin?, end? }: a positive integer and two texts.",
   );
+}
+
+function checkInstructions(instructions: unknown): void {
+  if (typeof instructions === "boolean" || typeof instructions === "string") return;
+  throw invalidOption(
+    "instructions must be true, false or a string, in which {constraint} stands for the schema or pattern.",
+  );
+}
+
+function checkExamples(examples: unknown): void {
+  if (!Array.isArray(examples)) throw invalidOption("examples must be a list of { input, value }.");
+  const index = examples.findIndex(
+    (example) => typeof example?.input !== "string" || example.value === undefined,
+  );
+  if (index >= 0)
+    throw invalidOption(`examples[${index}] must be { input, value }, with a string as its input.`);
 }

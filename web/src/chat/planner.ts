@@ -8,7 +8,7 @@ import type { Bundle, ChatTemplates, Grammar } from "../types.ts";
 import { constraintOf, fromPlain, type PlainConstraint, toPlain } from "./constraint.ts";
 import { invalidOption, invalidRequest } from "./errors.ts";
 import type { HostTemplate } from "./host-template.ts";
-import { withInstructions } from "./instructions.ts";
+import { withInstructions } from "./instructions/index.ts";
 import type { Settings } from "./options.ts";
 import type { ChatRequest, Message } from "./request.ts";
 import { withoutPartial } from "./text.ts";
@@ -59,7 +59,12 @@ export class Planner {
     if (request.ignore_eos && (answer || offer)) {
       throw invalidRequest("/ignore_eos", "A constrained answer ends with a stop token. Remove ignore_eos.");
     }
-    const instructed = withInstructions(request.messages, offer?.required ? undefined : answer, settings);
+    const answerForm = answer && {
+      constraint: answer,
+      grammar: () => this.#grammar(answer, undefined, settings),
+      besideTools: Boolean(request.tools?.length),
+    };
+    const instructed = withInstructions(request.messages, offer?.required ? undefined : answerForm, settings);
     let { messages } = instructed;
     if (speaksOfTools(request)) {
       const plainest = {

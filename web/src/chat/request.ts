@@ -4,6 +4,13 @@ import type { CompileOptions, Constraint } from "../types.ts";
 
 /** Defaults go to `attach` or `createEngine`; a request overrides them in `extra_body.webconstrain`. */
 export interface RequestOptions extends CompileOptions {
+  /**
+   * Tell the model what the constraint asks for. A string replaces the default wording, with the schema,
+   * pattern or labels in place of each `{constraint}`. Default true.
+   */
+  instructions?: boolean | string;
+  /** Shown to the model as earlier turns. Each `value` must fit the constraint: JSON under a schema, else text. */
+  examples?: readonly { input: string; value: unknown }[];
   /** Finish within `max_tokens` and the context window. Default true. */
   budget?: boolean;
   /** What to do if the budget cuts a value short. Default "report". */

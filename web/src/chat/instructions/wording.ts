@@ -1,0 +1,48 @@
+/** The default instructions for each kind of constraint. docs/quality.md compares them with other wordings. */
+
+import { parseJson } from "../../grammar/front-ends/json-text.ts";
+import type { PlainConstraint } from "../constraint.ts";
+import { showSchema } from "./json.ts";
+
+export interface Description {
+  /** The constraint as the model should read it. */
+  source: string;
+  /** Empty where there is nothing useful to say. */
+  wording: string;
+  /** Whether the app's own text says as much already. */
+  isStatedIn(text: string): boolean;
+}
+
+const ROLE = "You are a helpful assistant that answers in JSON.";
+const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
+
+export function describe(constraint: PlainConstraint): Description {
+  if ("schema" in constraint) return describeSchema(constraint.schema);
+  if ("labels" in constraint) {
+    // Sorted, so that the order in which an app lists them does not sway the choice.
+    const labels = [...constraint.labels].sort();
+    const source = labels.join("\n");
+    const wording = `Answer with exactly one of these labels:\n${source}`;
+    return { source, wording, isStatedIn: (text) => labels.every((label) => text.includes(label)) };
+  }
+  const [source] = Object.values(constraint);
+  const wording =
+    "regex" in constraint ? `Give only the answer, in a form that matches this pattern: ${source}` : "";
+  return { source, wording, isStatedIn: (text) => text.includes(source) };
+}
+
+function describeSchema(schemaText: string): Description {
+  const source = showSchema(parseJson(schemaText, ""));
+  if (SAYS_ONLY_JSON.test(source)) return { source, wording: ROLE, isStatedIn: (text) => /json/i.test(text) };
+  return {
+    source,
+    wording: `${ROLE} Take the values from the user's message, and follow this JSON schema:\n<schema>\n${source}\n</schema>`,
+    isStatedIn: (text) => holdsEveryString(text, source),
+  };
+}
+
+/** A pasted schema is found by its keys and texts, so its layout, its key order and its quotes do not matter. */
+function holdsEveryString(text: string, json: string): boolean {
+  const quoted = new Set(json.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g));
+  return [...quoted].every((token) => text.includes(token.slice(1, -1)) || text.includes(JSON.parse(token)));
+}
