@@ -84,7 +84,6 @@ people | sort(attribute='name') ~ people | sort(true, attribute='age') ~ d | dic
 'a\n\nb\n' | indent ~ 'a\n\nb' | indent(2, true) ~ 'a\n\nb' | indent('>', blank=true)
 'one two three four five' | truncate(9) ~ 'one two three four five' | truncate(9, true, '!', 0) ~ s | wordcount
 '<a href="x">&\'' | e
-'<' + (texts | tojson | safe) + '"'
 '<' ~ (texts | tojson | safe) ~ '"'
 '\d \' \" \\n \x41 \u00e9 \101 \U0001F680 }} %} {%' 'joined'
 range(5, 0, -2) | list ~ range(2) | list ~ dict(a=1) ~ dict(d, b=2).b ~ dict([('a', 1)])
@@ -95,7 +94,7 @@ raise_exception('No, ' ~ 1)
 bos_token ~ eos_token ~ tools ~ documents
 1 | nonsense
 [1e3, 1_000, 2.5E-3]
-('a',) ~ ()
+('a',) ~ () ~ (1 in (1,)) ~ '%s' % (d,) ~ s.strip(' ',)
 people | map(attribute='name') | first | upper is string
 `;
 
@@ -120,7 +119,7 @@ const TEMPLATES = [
   "{% macro f(n) %}{{ n }}{{ f(n - 1) if n }}{% endmacro %}{{ f(3) | length }}",
   "{% macro f() %}{{ varargs }}{{ kwargs }}{{ caller(1) }}{% endmacro %}{% call(x) f(*[1, 2], **{'k': 3}) %}<{{ x }}>{% endcall %}",
   "{% set comma = joiner() %}{% for x in 'ab' %}{{ comma() }}{{ x }}{% endfor %}",
-  "{% set safe = texts | tojson | safe %}{{ '<a>' + safe + '</a>' }}{{ safe | length }}{{ safe is string }}",
+  "{% set safe = texts | tojson | safe %}{{ '<a>' ~ safe ~ '</a>' }}{{ safe | length }}{{ safe is string }}",
   "{% set d.b = 2 %}",
   "{% if true %}",
   "{{ 1",

@@ -166,7 +166,7 @@ class Evaluation {
         scope.names.set(name, value);
       });
       scope.names.set("varargs", listAs("tuple", args.slice(parameters.length))).set("kwargs", rest);
-      if (rest.has("caller")) scope.names.set("caller", rest.get("caller") as Value);
+      if (rest.delete("caller")) scope.names.set("caller", named.get("caller") as Value);
       return this.capture(body, scope);
     };
   }

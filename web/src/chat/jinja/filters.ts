@@ -89,9 +89,12 @@ export function filterNamed(name: string): Callable {
 }
 
 /** Follows a path such as "function.name". */
-function pick(value: Value, path: Value = null): Value {
-  if (typeof path !== "string") return path === null ? value : item(value, path);
-  return path.split(".").reduce((owner, key) => item(owner, /^\d+$/.test(key) ? BigInt(key) : key), value);
+function pick(value: Value, path: Value = null, fallback: Value = null): Value {
+  const keys = typeof path === "string" ? path.split(".") : path === null ? [] : [path];
+  return keys.reduce<Value>((owner, key) => {
+    const found = item(owner, typeof key === "string" && /^\d+$/.test(key) ? BigInt(key) : key);
+    return found instanceof Undefined ? (fallback ?? found) : found;
+  }, value);
 }
 
 function sortKey(value: Value, caseSensitive: Value = false, path: Value = null): Value {
@@ -139,14 +142,11 @@ function map([items, name, ...args]: Value[], named: Dict): Value {
   checkWork(items, args);
   let size = 0;
   const each = (value: Value) => {
-    if (name !== undefined) {
-      const mapped = filterNamed(asText(name))([value, ...args], named);
-      size += sizeOf(mapped);
-      checkSize(size);
-      return mapped;
-    }
-    const picked = pick(value, named.get("attribute"));
-    return picked instanceof Undefined ? (named.get("default") ?? picked) : picked;
+    if (name === undefined) return pick(value, named.get("attribute"), named.get("default"));
+    const mapped = filterNamed(asText(name))([value, ...args], named);
+    size += sizeOf(mapped);
+    checkSize(size);
+    return mapped;
   };
   return listAs("generator", itemsIfAny(items).map(each));
 }
@@ -219,6 +219,7 @@ const extreme = (reverse: boolean) =>
 
 const FILTERS = table<Callable>({
   abs: filter((value) => (compare(value, 0n) < 0 ? operate("-", 0n, value) : value)),
+  "as tuple": filter((items) => listAs("tuple", itemsOf(items))),
   attr: filter((value, name) => attribute(value, asText(name))),
   batch: filter((value, count) => {
     const [items, size] = [itemsOf(value), Math.max(asIndex(count), 1)];

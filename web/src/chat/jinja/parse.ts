@@ -51,6 +51,7 @@ export type Statement =
   | { type: "FilterStatement"; filter: Expression; body: Statement[] };
 
 const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs;
+const LITERAL = new RegExp(String.raw`${STRING.source}|(?<![\w.])\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?`, "gs");
 const token = (type: Token["type"], value = ""): Token => ({ type, value });
 
 export function parseTemplate(template: string): Statement[] {
@@ -77,8 +78,8 @@ export function parseTemplate(template: string): Statement[] {
     isRaw = kind === "%" && body.trim() === "raw";
     if (kind !== "{" && !sign && !isRaw && source[offset] === "\n") offset++;
     if (kind === "#" || (kind === "%" && /^(end)?(raw|generation)$/.test(body.trim()))) continue;
-    const tag = `{${kind} ${body.replace(STRING, withKnownEscapes)} ${kind === "%" ? "%" : "}"}}`;
-    for (const each of testsAsFilters(tokenize(tag))) tokens.push(each);
+    const tag = `{${kind} ${body.replace(LITERAL, plainLiteral)} ${kind === "%" ? "%" : "}"}}`;
+    for (const each of shortTuples(testsAsFilters(tokenize(tag)))) tokens.push(each);
   }
   try {
     return parse(tokens).body as Statement[];
@@ -108,8 +109,9 @@ function tagEnd(source: string, start: number, kind: string): number {
   throw new Error(`the tag on line ${source.slice(0, start).split("\n").length} is never closed`);
 }
 
-/** Python keeps the backslash of an unknown escape, and has more ways to give a character by number. */
-function withKnownEscapes(literal: string): string {
+/** Python keeps the backslash of an unknown escape, and has more ways to write a character or a number. */
+function plainLiteral(literal: string): string {
+  if (/^\d/.test(literal)) return literal.replaceAll("_", "").replace(/.*e.*/i, "('$&' | float)");
   return literal.replace(
     /\\(?:([0-7]{1,3})|U([\da-fA-F]{8})|([^ntrbfvxu'"\\]))|\\./gs,
     (whole, octal, wide, other) => {
@@ -118,6 +120,24 @@ function withKnownEscapes(literal: string): string {
       return String.fromCodePoint(Number.parseInt(octal ?? wide, octal ? 8 : 16)).replace(/['"\\]/, "\\$&");
     },
   );
+}
+
+const OPERATOR_WORDS = ["and", "or", "not", "in", "if", "elif", "else"];
+
+/** The parser knows neither `()` nor `(a,)`, so they become `([a,] | "as tuple")`. */
+function shortTuples(tokens: Token[]): Token[] {
+  const opens: number[] = [];
+  for (let index = 0; index < tokens.length; index++) {
+    if (tokens[index].type === "OpenParen") opens.push(index);
+    const open = tokens[index].type === "CloseParen" && opens.pop();
+    if (!open || !/Comma|OpenParen/.test(tokens[index - 1].type)) continue;
+    const { type, value } = tokens[open - 1];
+    if (type === "Identifier" ? !OPERATOR_WORDS.includes(value) : type.startsWith("Close")) continue;
+    tokens.splice(index, 0, token("CloseSquareBracket"), token("Pipe"), token("Identifier", "as tuple"));
+    tokens.splice(open + 1, 0, token("OpenSquareBracket"));
+    index += 4;
+  }
+  return tokens;
 }
 
 const ENDS_A_TEST = ["and", "or", "else", "if", "is"];
