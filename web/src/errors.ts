@@ -24,6 +24,8 @@ export type ErrorCode =
   | "not-attached"
   | "proxy-engine"
   | "refinement-failed"
+  | "template-error"
+  | "template-limit"
   | "token-rejected"
   | "unfinished"
   | "unknown-token"

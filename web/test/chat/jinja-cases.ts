@@ -126,4 +126,9 @@ const TEMPLATES = [
   "{% include 'x' %}",
 ];
 
-export const CASES = [...EXPRESSIONS.trim().split("\n").map((line) => `{{ ${line} }}`), ...TEMPLATES];
+export const CASES = [
+  ...EXPRESSIONS.trim()
+    .split("\n")
+    .map((line) => `{{ ${line} }}`),
+  ...TEMPLATES,
+];

@@ -6,14 +6,22 @@ import { applyChatTemplate } from "./oracle.ts";
 
 const NAMES = Object.keys(JSON.parse(DATA));
 const withData = (source: string) => `{% set ${NAMES} = ${NAMES.map((name) => `data.${name}`)} %}\n${source}`;
-const variables = { data: new JsonText(DATA), bos_token: "<s>", eos_token: "</s>", tools: null, documents: null };
+const variables = {
+  data: new JsonText(DATA),
+  bos_token: "<s>",
+  eos_token: "</s>",
+  tools: null,
+  documents: null,
+};
 const fails = (code: string) => expect.objectContaining({ name: "WebConstrainError", code });
 
 describe("a template gives what Python gives", () => {
   let expected: ReturnType<typeof applyChatTemplate>;
   beforeAll(() => {
     const rest = `"conversation": [{"role": "user", "content": ""}], "data": ${DATA}`;
-    expected = applyChatTemplate(CASES.map((source) => `{"chat_template": ${JSON.stringify(withData(source))}, ${rest}}`));
+    expected = applyChatTemplate(
+      CASES.map((source) => `{"chat_template": ${JSON.stringify(withData(source))}, ${rest}}`),
+    );
   }, 120_000);
 
   test.each(CASES.map((source, index) => [source, index] as const))("%j", (source, index) => {
