@@ -50,7 +50,7 @@ bench: web/node_modules/.dev-tools .venv/.bench build browser
 	$(PY) -m tests.bench $(ARGS)
 
 bundles: .venv/.dev
-	$(PY) -m tests.support.bundles smollm2 granite llama3 llama2 t5
+	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium

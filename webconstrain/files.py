@@ -77,9 +77,9 @@ def exists(path: str | Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     try:
-        check_limit(f"The size of {path} in bytes", path.stat().st_size, MAX_FILE_BYTES)
+        check_limit(f"The size of {path} in bytes", path.stat().st_size, max_bytes)
         if not path.is_file():
             raise PackagingError(f"{path} is not a regular file.", code="unreadable")
         data = path.read_bytes()

@@ -6,18 +6,21 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.packaging.support import contents, digest, tokens_of, update_json
+from tests.packaging.support import contents, digest, read_json, tokens_of, update_json, write_json
 from tests.support.paths import ROOT
 from webconstrain import Bundle, PackagingError, package
 from webconstrain.bundle.payload import decode_payload, encode_payload
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+ABSENT = ...
 
 
 def read_as_documented(stored):
@@ -113,20 +116,60 @@ def test_writers_at_once_leave_a_whole_bundle(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change_payload", "fields", "code"),
-    [
-        (lambda data: data[:-1], {}, "bundle-damaged"),
-        (lambda data: data[:50] + bytes([data[50] ^ 1]) + data[51:], {}, "bundle-damaged"),
-        (bytes, {"vocab_size": 513}, "bundle-damaged"),
-        (bytes, {"stop_token_ids": [5]}, "bundle-damaged"),
-        (bytes, {"format": 2}, "bundle-format"),
-        (bytes, {"payload": {"name": "../elsewhere.bin"}}, "malformed"),
-    ],
+    "damage", [lambda data: data[:-1], lambda data: data[:50] + bytes([data[50] ^ 1]) + data[51:]]
 )
-def test_a_damaged_bundle_is_refused(tmp_path, change_payload, fields, code):
+def test_a_damaged_payload_is_refused(tmp_path, damage):
     folder = shutil.copytree(FORMAT_1, tmp_path / "bundle")
     (payload,) = folder.glob("*.bin")
-    payload.write_bytes(change_payload(payload.read_bytes()))
+    payload.write_bytes(damage(payload.read_bytes()))
+    with pytest.raises(PackagingError) as caught:
+        Bundle.load(folder)
+    assert caught.value.code == "bundle-damaged"
+
+
+def manifest_cases():
+    """`loadBundle` is tested on the same table."""
+    table = read_json(Path(__file__).with_name("manifest-cases.json"))
+    for field, case in table.items():
+        for verdict in ("opens", "refused"):
+            yield from ((field, value, verdict) for value in case.get(verdict, []))
+        yield field, ABSENT, "opens" if case.get("optional") else "refused"
+
+
+@pytest.mark.parametrize(("field", "value", "verdict"), list(manifest_cases()), ids=ascii)
+def test_each_field_of_a_manifest(tmp_path, field, value, verdict):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "bundle")
+    shutil.copy(next(folder.glob("*.bin")), folder / "renamed.bin")
+    manifest = read_json(folder / "webconstrain.json")
+    *path, last = (int(key) if key.isdigit() else key for key in field.split("."))
+    holder = reduce(getitem, path, manifest)
+    holder[last] = value
+    if value is ABSENT:
+        del holder[last]
+    write_json(folder / "webconstrain.json", manifest)
+    if verdict == "opens":
+        Bundle.load(folder).save(tmp_path / "copy")
+        assert Bundle.load(tmp_path / "copy").stop_token_ids[0] == 2
+    else:
+        with pytest.raises(PackagingError) as caught:
+            Bundle.load(folder)
+        assert (field if path == ["payload"] else field.split(".")[0]) in str(caught.value).replace(
+            str(folder), ""
+        )
+
+
+@pytest.mark.parametrize(
+    ("fields", "code"),
+    [
+        ({"format": 2}, "bundle-format"),
+        ({"format": "1"}, "not-a-bundle"),
+        ({"template": "x"}, "malformed"),
+        ({"stop_token_ids": [5], "stop_tokens": [{"id": 5, "text": "#", "source": ""}]}, "bundle-damaged"),
+        ({"padding": "x" * 2**20}, "too-large"),
+    ],
+)
+def test_the_code_of_a_bad_manifest(tmp_path, fields, code):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "bundle")
     update_json(folder / "webconstrain.json", **fields)
     with pytest.raises(PackagingError) as caught:
         Bundle.load(folder)

@@ -1,4 +1,4 @@
-"""Each reader, on small files that hold the hard cases."""
+"""Each reader, on small files that hold the hard cases. tokenizer-cases.json has more."""
 
 import base64
 import io
@@ -10,89 +10,9 @@ import sentencepiece
 from tests.packaging.support import read_json, refusal, tokens_of, update_json, warning_codes, write_json
 from webconstrain import package
 
-FALLBACK_STEPS = [
-    {"type": "Replace", "pattern": {"String": "▁"}, "content": " "},
-    {"type": "ByteFallback"},
-    {"type": "Fuse"},
-]
-STRIP = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-
-
-def tokenizer_json(folder, pieces, decoder, *, model=None, **fields):
-    """Id 0 is the EOS, and the pieces follow it."""
-    vocab = {piece: token_id for token_id, piece in enumerate(["</s>", *pieces]) if piece is not None}
-    added = [{"id": 0, "content": "</s>", "special": True}, *fields.pop("added", [])]
-    model = {"type": "BPE", "vocab": vocab, "merges": []} | (model or {})
-    write_json(
-        folder / "tokenizer.json", {"model": model, "decoder": decoder, "added_tokens": added} | fields
-    )
-    write_json(folder / "tokenizer_config.json", {"eos_token": {"content": "</s>"}})
-    return folder
-
 
 def b64(token):
     return base64.b64encode(token).decode()
-
-
-def test_byte_level_with_a_hole_and_added_tokens(tmp_path):
-    added = [{"id": 5, "content": "<think>"}, {"id": 6, "content": "a 你"}, {"id": 7, "content": "Ġthe"}]
-    bundle = package(tokenizer_json(tmp_path, ["Ġthe", None, "âĢ", "Ā"], {"type": "ByteLevel"}, added=added))
-    assert tokens_of(bundle) == [b"", b" the", b"", b"\xe2\x80", b"\0", b"<think>", "a 你".encode(), b" the"]
-    assert (bundle.manifest.vocab_type, dict(bundle.control_tokens)) == ("byte_level", {0: "</s>"})
-
-
-@pytest.mark.parametrize("strips", [False, True])
-def test_byte_fallback(tmp_path, strips):
-    decoder = {"type": "Sequence", "decoders": FALLBACK_STEPS + [STRIP] * strips}
-    bundle = package(tokenizer_json(tmp_path, ["<0x80>", "<0x65>", "e", "▁\ufffd", "a▁▁", "<0xZZ>"], decoder))
-    assert tokens_of(bundle)[1:] == [b"\x80", b"e", b"e", b" \xef\xbf\xbd", b"a  ", b"<0xZZ>"]
-    assert (bundle.manifest.vocab_type, bundle.manifest.strips_leading_space) == ("byte_fallback", strips)
-
-
-@pytest.mark.parametrize(
-    ("fields", "strips"),
-    [
-        ({"prepend_scheme": "first"}, True),
-        ({"prepend_scheme": "never"}, False),
-        ({"add_prefix_space": False}, False),
-    ],
-)
-def test_unigram_with_metaspace(tmp_path, fields, strips):
-    vocab = [["</s>", 0], ["<unk>", 0], ["▁yes", -1.5], ["<0x41>", -2], ["▁yes", -3]]
-    model = {"type": "Unigram", "vocab": vocab, "unk_id": 1}
-    bundle = package(tokenizer_json(tmp_path, [], {"type": "Metaspace"} | fields, model=model))
-    assert tokens_of(bundle) == [b"", b"", b" yes", b"<0x41>", b" yes"]
-    assert bundle.manifest.strips_leading_space == strips
-
-
-@pytest.mark.parametrize(
-    ("piece", "fields"),
-    [
-        ("Ġa", {"pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "ByteLevel"}]}}),
-        ("Ġa", {"model": {"byte_level": True}}),
-        ("▁a", {"pre_tokenizer": {"type": "Metaspace"}}),
-        ("▁a", {"piece_normalizer": {"type": "Metaspace", "prepend": "never"}}),
-        ("▁a", {"normalizer": {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}}),
-    ],
-)
-def test_without_a_decoder_the_encoder_tells(tmp_path, piece, fields):
-    bundle = package(tokenizer_json(tmp_path, [piece], None, **fields))
-    assert (bundle.token_bytes(1), warning_codes(bundle)) == (b" a", [])
-
-
-def test_version_2_of_tokenizer_json(tmp_path):
-    split = {"type": "Split", "pattern": {"Regex": {"pattern": r"\s+", "syntax": "fancy_regex"}}}
-    fields = {"pre_tokenizer": split, "role_to_token": {"eos_token": "<end>"}}
-    added = [{"id": 2, "content": "<end>", "special": False, "control": True}]
-    tokenizer_json(tmp_path, ["a"], {"type": "ByteLevel"}, added=added, **fields)
-    (tmp_path / "tokenizer_config.json").unlink()
-    assert package(tmp_path).stop_token_ids == [2]
-
-
-def test_a_decoder_that_belies_its_pieces_is_reported(tmp_path):
-    decoder = {"type": "Sequence", "decoders": [*FALLBACK_STEPS, STRIP]}
-    bundle = package(tokenizer_json(tmp_path, ["Ġthe", "Ċ"], decoder))
-    assert (tokens_of(bundle), warning_codes(bundle)) == ([b"", b" the", b"\n"], ["decoder-clash"])
 
 
 def test_merges_as_strings_or_as_pairs(model):
@@ -100,22 +20,6 @@ def test_merges_as_strings_or_as_pairs(model):
     inner = read_json(model / "tokenizer.json")["model"]
     update_json(model / "tokenizer.json", model=inner | {"merges": [m.split(" ") for m in inner["merges"]]})
     assert package(model).files() == as_strings.files()
-
-
-@pytest.mark.parametrize(
-    ("decoder", "model", "reason"),
-    [
-        (None, {"type": "WordPiece"}, "WordPiece"),
-        ({"type": "WordPiece"}, {"type": None}, "WordPiece"),
-        ({"type": "BPEDecoder"}, {"end_of_word_suffix": "</w>"}, "word-based"),
-        ({"type": "CTC"}, {}, "CTC"),
-        ({"type": "Replace", "pattern": {"Regex": " +"}, "content": " "}, {}, "Replace"),
-    ],
-)
-def test_tokens_without_fixed_bytes_are_refused(tmp_path, decoder, model, reason):
-    error = refusal(tokenizer_json(tmp_path, ["a"], decoder, model=model))
-    assert error.code == "unsupported-tokenizer"
-    assert reason in str(error)
 
 
 def test_a_bare_word_piece_list_is_refused(tmp_path):
@@ -143,13 +47,6 @@ def test_added_tokens_that_contradict_the_tokenizer_are_reported(model):
     write_json(model / "added_tokens.json", {"<other>": 1})
     bundle = package(model)
     assert (bundle.control_tokens[1], warning_codes(bundle)) == ("<|im_start|>", ["added-token-clash"])
-
-
-@pytest.mark.parametrize("special", [False, True])
-def test_an_added_token_does_not_take_the_id_of_a_learned_one(tmp_path, special):
-    added = [{"id": 1, "content": "<tool>", "special": special}]
-    bundle = package(tokenizer_json(tmp_path, ["a"], {"type": "ByteLevel"}, added=added))
-    assert (tokens_of(bundle), warning_codes(bundle)) == ([b"", b"a"], ["added-token-clash"])
 
 
 def test_sentencepiece(tmp_path):

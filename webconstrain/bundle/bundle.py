@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import PackagingError
 from ..files import exists, local_path, parse_json, read_file, validate
+from ..limits import MAX_MANIFEST_BYTES
 from ..pieces import to_byte_level
-from .manifest import FORMAT, MANIFEST_NAME, Manifest
+from .manifest import FORMAT, MANIFEST_NAME, Manifest, as_integer
 from .payload import decode_payload
 from .storage import write_bundle
 
@@ -26,12 +27,11 @@ class Bundle:
         """What `package(verify=True)` compared. It is no part of the bundle's files."""
         self._payload = payload
         self._tokens, self._control = decode_payload(payload, manifest.payload, manifest.vocab_size)
-        if not self._control.keys() >= set(manifest.stop_token_ids):
-            raise PackagingError(
-                f"{MANIFEST_NAME} lists a stop token that its payload does not have as a control token. "
-                "To change stop tokens, package the model again with --stop-token.",
-                code="bundle-damaged",
-            )
+        stops = manifest.stop_tokens
+        if {stop.id for stop in stops} != set(manifest.stop_token_ids):
+            raise _edited_stops("stop_token_ids and stop_tokens that name different tokens")
+        if any(self._control.get(stop.id) != stop.text for stop in stops):
+            raise _edited_stops("stop_tokens that its payload does not have as control tokens")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Bundle":
@@ -40,12 +40,15 @@ class Bundle:
         manifest_path = location if exists(location) and location.is_file() else location / MANIFEST_NAME
         if not exists(manifest_path):
             raise _not_a_bundle(location, f"there is no {MANIFEST_NAME}")
-        fields = parse_json(read_file(manifest_path), dict[str, Any], str(manifest_path))
-        if "format" not in fields:
-            raise _not_a_bundle(location, f"{manifest_path.name} states no `format`")
-        if fields["format"] != FORMAT:
+        data = read_file(manifest_path, MAX_MANIFEST_BYTES)
+        # As a browser reads it: always UTF-8.
+        fields = parse_json(data.decode("utf-8-sig", "replace"), dict[str, Any], str(manifest_path))
+        version = as_integer(fields.get("format"))
+        if type(version) is not int or version < 1:
+            raise _not_a_bundle(location, f"{manifest_path.name} states no `format` number")
+        if version > FORMAT:
             raise PackagingError(
-                f"{manifest_path} has format {fields['format']!r}, and this version reads format {FORMAT}. "
+                f"{manifest_path} has format {version}, and this version reads format {FORMAT}. "
                 "Upgrade webconstrain, or package the model again.",
                 code="bundle-format",
             )
@@ -80,7 +83,8 @@ class Bundle:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes the bundle, atomically replacing one that is there."""
-        write_bundle(local_path(folder, code="unwritable"), self.manifest.to_bytes(), self._payload)
+        path = local_path(folder, code="unwritable")
+        write_bundle(path, self.manifest.to_bytes(), self._payload, self.manifest.payload.name)
 
     def to_xgrammar(self) -> "xgrammar.TokenizerInfo":
         """The same vocabulary, size and stop tokens for Python XGrammar."""
@@ -102,6 +106,13 @@ class Bundle:
 
     def __repr__(self) -> str:
         return f"<Bundle {self.manifest.model!r}: {self.vocab_size} ids, stops on {self.stop_token_ids}>"
+
+
+def _edited_stops(fault: str) -> PackagingError:
+    return PackagingError(
+        f"{MANIFEST_NAME} has {fault}. To change stop tokens, package the model again with --stop-token.",
+        code="bundle-damaged",
+    )
 
 
 def _not_a_bundle(location: Path, cause: str) -> PackagingError:

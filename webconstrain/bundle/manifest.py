@@ -1,64 +1,80 @@
-"""The shape of webconstrain.json."""
+"""The shape of webconstrain.json. The runtime checks it by the same rules, and the two share test cases."""
 
 import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ..limits import MAX_CONTENT_BYTES, MAX_VOCAB_SIZE
 
 FORMAT = 1
 MANIFEST_NAME = "webconstrain.json"
-PAYLOAD_NAME_PATTERN = r"^vocab-[0-9a-f]{16}\.bin$"
 
 VocabType = Literal["byte_level", "byte_fallback", "raw"]
 ToolFormat = Literal["hermes", "llama3", "mistral", "mistral-args", "json"]
 
 
-class Finding(BaseModel):
+def as_integer(value: object) -> object:
+    """To JavaScript, 512.0 is a whole number."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+_Integer = Annotated[int, BeforeValidator(as_integer)]
+_TokenId = Annotated[_Integer, Field(ge=0, lt=MAX_VOCAB_SIZE)]
+_Size = Annotated[_Integer, Field(gt=0, le=MAX_CONTENT_BYTES)]
+_Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class Finding(_Part):
     code: str
     message: str
 
 
-class StopToken(BaseModel):
-    id: int
+class StopToken(_Part):
+    id: _TokenId
     text: str
     source: str
 
 
-class Reasoning(BaseModel):
+class Reasoning(_Part):
     begin: str
     end: str
 
 
-class Template(BaseModel):
+class Template(_Part):
     name: str
     family: str
-    tool_format: ToolFormat
+    # A `ToolFormat` as this version writes it. Like `vocab_type`, a later one may have other values.
+    tool_format: str
     reasoning: Reasoning | None
 
 
-class ChatTemplates(BaseModel):
+class ChatTemplates(_Part):
     templates: dict[str, str]
     special_tokens: dict[str, str]
 
 
-class Payload(BaseModel):
-    name: Annotated[str, Field(pattern=PAYLOAD_NAME_PATTERN)]
-    sha256: str
-    size: int
-    content_sha256: str
-    content_size: Annotated[int, Field(ge=0, le=MAX_CONTENT_BYTES)]
+class Payload(_Part):
+    # A bare file name: a manifest must not send the reader elsewhere.
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
+    sha256: _Hash
+    size: _Size
+    content_sha256: _Hash
+    content_size: _Size
 
 
-class Manifest(BaseModel):
-    format: int
+class Manifest(_Part):
+    format: _Integer
     model: str
     revision: str | None = None
-    vocab_size: Annotated[int, Field(gt=0, le=MAX_VOCAB_SIZE)]
-    vocab_type: VocabType
+    vocab_size: Annotated[_Integer, Field(gt=0, le=MAX_VOCAB_SIZE)]
+    vocab_type: str
     strips_leading_space: bool
-    stop_token_ids: Annotated[list[int], Field(min_length=1)]
+    stop_token_ids: Annotated[list[_TokenId], Field(min_length=1)]
     stop_tokens: list[StopToken]
     sources: dict[str, str]
     template: Template | None

@@ -67,13 +67,12 @@ def encode_payload(tokens: Sequence[bytes], control: Mapping[int, str]) -> tuple
 def decode_payload(stored: bytes, entry: Payload, vocab_size: int) -> tuple[list[bytes], dict[int, str]]:
     """The inverse of `encode_payload`, with every hash and bound checked."""
     try:
-        if len(stored) != entry.size:
-            raise ValueError(f"it has {len(stored):,} bytes and the manifest says {entry.size:,}")
-        if hashlib.sha256(stored).hexdigest() != entry.sha256:
-            raise ValueError("its SHA-256 is not the manifest's")
-        content = zlib.decompressobj(_GZIP_WINDOW_BITS).decompress(stored, entry.content_size + 1)
-        if hashlib.sha256(content).hexdigest() != entry.content_sha256:
-            raise ValueError("the SHA-256 of its content is not the manifest's")
+        _verify(stored, entry.size, entry.sha256, "payload.")
+        member = zlib.decompressobj(_GZIP_WINDOW_BITS)
+        content = member.decompress(stored, entry.content_size + 1)
+        _verify(content, entry.content_size, entry.content_sha256, "payload.content_")
+        if not member.eof or member.unused_data:
+            raise ValueError("it is not one whole gzip member")
         return _decode_content(content, vocab_size)
     except (ValueError, TypeError, struct.error, zlib.error) as error:
         raise PackagingError(
@@ -82,12 +81,19 @@ def decode_payload(stored: bytes, entry: Payload, vocab_size: int) -> tuple[list
         ) from error
 
 
+def _verify(data: bytes, size: int, sha256: str, field_prefix: str) -> None:
+    if len(data) != size:
+        raise ValueError(f"its length is not the manifest's {field_prefix}size, {size:,}")
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise ValueError(f"its SHA-256 hash is not the manifest's {field_prefix}sha256")
+
+
 def _decode_content(content: bytes, vocab_size: int) -> tuple[list[bytes], dict[int, str]]:
     magic, stated_size, count, suffix_size, names_size = _HEADER.unpack_from(content)
     if magic != _MAGIC or len(content) != _HEADER.size + 7 * count + suffix_size + names_size:
         raise ValueError("its header does not describe its content")
     if stated_size != vocab_size:
-        raise ValueError(f"it has {stated_size:,} ids and the manifest says {vocab_size:,}")
+        raise ValueError(f"it has {stated_size:,} ids and the manifest's vocab_size is {vocab_size:,}")
     reader = io.BytesIO(content[_HEADER.size :])
     shared_lengths, suffix_lengths, ids = (_from_planes(reader, count, width) for width in (2, 2, 3))
     if sum(suffix_lengths) != suffix_size or len(set(ids)) != count or max(ids, default=0) >= vocab_size:
@@ -96,10 +102,12 @@ def _decode_content(content: bytes, vocab_size: int) -> tuple[list[bytes], dict[
     tokens, previous = [b""] * vocab_size, b""
     for token_id, shared, length in zip(ids, shared_lengths, suffix_lengths, strict=True):
         token = previous[:shared] + reader.read(length)
-        if shared > len(previous) or token < previous or not token:
+        if shared > len(previous) or token < previous or not 0 < len(token) <= MAX_TOKEN_BYTES:
             raise ValueError("its tokens are out of order")
         tokens[token_id] = previous = token
-    control = {int(token_id): str(name) for token_id, name in json.loads(reader.read())}
+    control = dict(json.loads(reader.read()))
+    if any(type(token_id) is not int or type(name) is not str for token_id, name in control.items()):
+        raise ValueError("a control token is not an id and a name")
     if any(not 0 <= token_id < vocab_size or tokens[token_id] for token_id in control):
         raise ValueError("a control token is out of range or has text")
     return tokens, control

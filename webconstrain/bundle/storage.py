@@ -12,9 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import PackagingError
-from .manifest import MANIFEST_NAME, PAYLOAD_NAME_PATTERN
+from .manifest import MANIFEST_NAME
 from .payload import payload_name
 
+_PAYLOAD_PATTERN = r"^vocab-[0-9a-f]{16}\.bin$"
 _SCRATCH_PATTERN = r"^\.webconstrain-[0-9a-f]{32}\.tmp$"
 
 
@@ -24,12 +25,12 @@ def default_folder(model_name: str) -> Path:
     return Path("bundles", name or "model")
 
 
-def write_bundle(folder: Path, manifest: bytes, payload: bytes) -> None:
+def write_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> None:
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
-            _replace_bundle(folder, manifest, payload)
+            _replace_bundle(folder, manifest, payload, payload_file)
     except BaseException as error:
         for path in new_folders:
             with suppress(OSError):
@@ -43,8 +44,8 @@ def write_bundle(folder: Path, manifest: bytes, payload: bytes) -> None:
         ) from error
 
 
-def _replace_bundle(folder: Path, manifest: bytes, payload: bytes) -> None:
-    manifest_path, payload_path = folder / MANIFEST_NAME, folder / payload_name(payload)
+def _replace_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> None:
+    manifest_path, payload_path = folder / MANIFEST_NAME, folder / payload_file
     old_manifest = _content(manifest_path)
     payload_is_new = not payload_path.exists()
     try:
@@ -66,7 +67,7 @@ def _replace_bundle(folder: Path, manifest: bytes, payload: bytes) -> None:
 
 def _is_unused_payload(path: Path, manifests: bytes) -> bool:
     """Only a file that is named by its own hash is taken for ours."""
-    if not re.match(PAYLOAD_NAME_PATTERN, path.name) or path.name.encode() in manifests:
+    if not re.match(_PAYLOAD_PATTERN, path.name) or path.name.encode() in manifests:
         return False
     return path.name == payload_name(_content(path))
 

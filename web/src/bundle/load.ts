@@ -5,8 +5,10 @@ import type { Bundle, LoadOptions, Manifest } from "../types.ts";
 import { type Bytes, download, readUpTo, resolveUrl } from "./download.ts";
 import { parseManifest } from "./manifest.ts";
 import { damaged, decodePayload } from "./payload.ts";
+import { inSlices, nextTask } from "./slices.ts";
 
 const MAX_MANIFEST_BYTES = 2 ** 20;
+const UNZIP_BYTES = 2 ** 17;
 
 /** `location` is the bundle's folder or its `webconstrain.json`: a URL, or in Node also a path. */
 export async function loadBundle(location: string | URL, options: LoadOptions = {}): Promise<Bundle> {
@@ -32,35 +34,48 @@ export async function loadBundle(location: string | URL, options: LoadOptions = 
     onProgress?.({ loaded: Math.round(share * size), total: size });
   });
   const content = await verifiedContent(received, manifest.payload, url.href);
-  signal?.throwIfAborted();
-  return decodePayload(manifest, content, url.href);
+  return inSlices(decodePayload(manifest, content, url.href), signal);
 }
 
 /** A host that labels the payload `Content-Encoding: gzip` has the browser unzip it on the way. */
 const isGzip = (bytes: Bytes) => bytes[0] === 0x1f;
 
 async function verifiedContent(received: Bytes, payload: Manifest["payload"], url: string): Promise<Bytes> {
-  const isContent = received[0] === "W".charCodeAt(0);
-  const [size, sha256] = isContent
-    ? [payload.content_size, payload.content_sha256]
-    : [payload.size, payload.sha256];
-  if (received.length < size) throw damaged(url, `it is truncated, at ${received.length} of ${size} bytes`);
+  const verify = async (bytes: Bytes, prefix: "" | "content_") => {
+    const size = payload[`${prefix}size`];
+    if (bytes.length < size) {
+      throw damaged(
+        url,
+        `it is truncated, at ${bytes.length} bytes where the manifest's payload.${prefix}size is ${size}`,
+      );
+    }
+    if (bytes.length > size)
+      throw damaged(url, `it was altered, as it is longer than the manifest's payload.${prefix}size`);
+    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+    if (
+      Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") !== payload[`${prefix}sha256`]
+    ) {
+      throw damaged(url, `it was altered, as its SHA-256 hash is not the manifest's payload.${prefix}sha256`);
+    }
+    return bytes;
+  };
+  if (received[0] === "W".charCodeAt(0)) return verify(received, "content_");
   // Unzipping runs beside the hashing, but its result is not looked at unless the hash is right.
-  const unzipping = isContent ? received : unzip(received, payload.content_size);
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", received));
-  if (Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") !== sha256) {
-    throw damaged(url, "it was altered, as its SHA-256 hash is not the manifest's");
-  }
-  const content = await unzipping;
+  const [content] = await Promise.all([unzip(received, payload.content_size), verify(received, "")]);
   if (!content) throw damaged(url, "it is not a gzip file");
-  if (content.length !== payload.content_size) throw damaged(url, "its content is not the manifest's size");
-  return content;
+  return verify(content, "content_");
 }
 
 function unzip(stored: Bytes, limit: number): Promise<Bytes | null> {
   const { readable, writable } = new DecompressionStream("gzip");
-  const writer = writable.getWriter();
-  // A fault shows on the reading side too.
-  Promise.allSettled([writer.write(stored), writer.close()]);
+  // A browser unzips each chunk at once, on this thread.
+  const feed = async (writer: WritableStreamDefaultWriter<BufferSource>) => {
+    for (let at = 0; at < stored.length; at += UNZIP_BYTES) {
+      await writer.write(stored.subarray(at, at + UNZIP_BYTES));
+      await nextTask();
+    }
+    await writer.close();
+  };
+  feed(writable.getWriter()).catch(() => {}); // a fault shows on the reading side too
   return readUpTo(readable, limit).catch(() => null);
 }

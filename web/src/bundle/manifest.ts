@@ -1,4 +1,4 @@
-/** Checks `webconstrain.json`, as far as the runtime relies on it. */
+/** Checks `webconstrain.json` by the same rules as the Python package. The two share their test cases. */
 
 import { WebConstrainError } from "../errors.ts";
 import type { Manifest } from "../types.ts";
@@ -8,18 +8,66 @@ export const FORMAT = 1;
 export const MAX_VOCAB_SIZE = 2 ** 21;
 const MAX_PAYLOAD_BYTES = 64 * 2 ** 20;
 
-const isInteger = (value: unknown, min: number, max: number) =>
-  Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
-const matches = (value: unknown, pattern: RegExp) => typeof value === "string" && pattern.test(value);
+/** A test of a value, or the shapes of an object's fields. */
+type Shape = ((value: unknown) => boolean) | { [field: string]: Shape };
 
-export function parseManifest(text: string, url: string): Manifest {
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+const text = (value: unknown) => typeof value === "string";
+const matching = (pattern: RegExp) => (value: unknown) => text(value) && pattern.test(value);
+const integer = (min: number, max: number) => (value: unknown) =>
+  Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
+const listOf = (item: Shape) => (value: unknown) =>
+  Array.isArray(value) && value.every((each) => fits(each, item));
+const either = (others: unknown[], shape: Shape) => (value: unknown) =>
+  others.includes(value) || fits(value, shape);
+const fits = (value: unknown, shape: Shape) => misfit(value, shape, "") === undefined;
+
+const texts = (value: unknown) => isObject(value) && Object.values(value).every(text);
+const findings = listOf({ code: text, message: text });
+const tokenId = integer(0, MAX_VOCAB_SIZE - 1);
+const size = integer(1, MAX_PAYLOAD_BYTES);
+const hash = matching(/^[0-9a-f]{64}$/);
+
+const MANIFEST: Shape = {
+  model: text,
+  revision: either([null, undefined], text),
+  vocab_size: integer(1, MAX_VOCAB_SIZE),
+  vocab_type: text,
+  strips_leading_space: (value) => typeof value === "boolean",
+  stop_token_ids: (value) => listOf(tokenId)(value) && (value as number[]).length > 0,
+  stop_tokens: listOf({ id: tokenId, text, source: text }),
+  sources: texts,
+  template: either([null], {
+    name: text,
+    family: text,
+    tool_format: text,
+    reasoning: either([null], { begin: text, end: text }),
+  }),
+  chat_template: either([null, undefined], { templates: texts, special_tokens: texts }),
+  warnings: findings,
+  notes: either([undefined], findings),
+  // A bare file name: a manifest must not send the loader elsewhere.
+  payload: { name: matching(/^\w[\w.-]*$/), size, sha256: hash, content_size: size, content_sha256: hash },
+};
+
+/** The path of the first field that does not fit. */
+function misfit(value: unknown, shape: Shape, path: string): string | undefined {
+  if (typeof shape === "function") return shape(value) ? undefined : path;
+  if (!isObject(value)) return path;
+  return Object.entries(shape)
+    .map(([field, inner]) => misfit(value[field], inner, path ? `${path}.${field}` : field))
+    .find(Boolean);
+}
+
+export function parseManifest(json: string, url: string): Manifest {
   let manifest: Manifest;
   try {
-    manifest = JSON.parse(text);
+    manifest = JSON.parse(json);
   } catch (error) {
     throw damaged(url, `it is not valid JSON (${(error as Error).message})`, error);
   }
-  if (!isInteger(manifest?.format, 1, Infinity)) {
+  if (!integer(1, Infinity)(manifest?.format)) {
     const message = `${url} has no "format" number, so it is not a bundle's manifest. Give the URL of a folder that "webconstrain package" wrote.`;
     throw new WebConstrainError("not-a-bundle", message, url);
   }
@@ -27,22 +75,11 @@ export function parseManifest(text: string, url: string): Manifest {
     const message = `${url} has bundle format ${manifest.format}, which is newer than this runtime's ${FORMAT}. Upgrade the webconstrain npm package.`;
     throw new WebConstrainError("bundle-format", message, url);
   }
-  const { vocab_size: size, stop_token_ids: stops, payload } = manifest;
-  const soundFields = {
-    model: typeof manifest.model === "string",
-    vocab_size: isInteger(size, 1, MAX_VOCAB_SIZE),
-    strips_leading_space: typeof manifest.strips_leading_space === "boolean",
-    stop_token_ids:
-      Array.isArray(stops) && stops.length > 0 && stops.every((id) => isInteger(id, 0, size - 1)),
-    // A bare file name: a manifest must not send the loader elsewhere.
-    "payload.name": matches(payload?.name, /^\w[\w.-]*$/),
-    "payload.size": isInteger(payload?.size, 1, MAX_PAYLOAD_BYTES),
-    "payload.sha256": matches(payload?.sha256, /^[0-9a-f]{64}$/),
-    "payload.content_size": isInteger(payload?.content_size, 1, MAX_PAYLOAD_BYTES),
-    "payload.content_sha256": matches(payload?.content_sha256, /^[0-9a-f]{64}$/),
-  };
-  for (const [field, isSound] of Object.entries(soundFields)) {
-    if (!isSound) throw damaged(url, `its ${field} is missing or not valid`);
+  const field = misfit(manifest, MANIFEST, "");
+  if (field) throw damaged(url, `its ${field} is missing or not valid`);
+  const sorted = (ids: number[]) => `${[...new Set(ids)].sort()}`;
+  if (sorted(manifest.stop_token_ids) !== sorted(manifest.stop_tokens.map(({ id }) => id))) {
+    throw damaged(url, "its stop_token_ids and its stop_tokens name different tokens");
   }
   return manifest;
 }

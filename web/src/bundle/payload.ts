@@ -2,6 +2,7 @@
 
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle, Manifest } from "../types.ts";
+import type { Work } from "./slices.ts";
 import { ROOT, TokenTrie } from "./token-trie.ts";
 
 const MAGIC = 0x42564357; // "WCVB"
@@ -37,15 +38,15 @@ export function damaged(url: string, fault: string, cause?: unknown): WebConstra
   return new WebConstrainError("bundle-damaged", message, url, { cause });
 }
 
-export function decodePayload(manifest: Manifest, content: Uint8Array, url: string): LoadedBundle {
+export function* decodePayload(manifest: Manifest, content: Uint8Array, url: string): Work<LoadedBundle> {
   try {
-    return decode(manifest, content);
+    return yield* decode(manifest, content);
   } catch (error) {
     throw damaged(url, (error as Error).message, error);
   }
 }
 
-function decode(manifest: Manifest, content: Uint8Array): LoadedBundle {
+function* decode(manifest: Manifest, content: Uint8Array): Work<LoadedBundle> {
   if (content.length < HEADER_BYTES) throw new Error("it has no header");
   const header = new DataView(content.buffer, content.byteOffset, HEADER_BYTES);
   const [magic, vocabSize, count, suffixSize, namesSize] = [0, 4, 8, 12, 16].map((offset) =>
@@ -62,7 +63,7 @@ function decode(manifest: Manifest, content: Uint8Array): LoadedBundle {
     offset += size;
     return content.subarray(offset - size, offset);
   };
-  const trie = new TokenTrie({
+  const trie = yield* TokenTrie.build({
     vocabSize,
     count,
     sharedLengths: take(2 * count),
@@ -76,8 +77,11 @@ function decode(manifest: Manifest, content: Uint8Array): LoadedBundle {
       throw new Error("a control token is out of range or has text");
     }
   }
-  for (const id of manifest.stop_token_ids) {
-    if (trie.nodeOf[id] !== ROOT) throw new Error(`the manifest's stop token ${id} is ordinary text in it`);
+  for (const { id, text } of manifest.stop_tokens) {
+    if (trie.nodeOf[id] !== ROOT)
+      throw new Error(`the manifest's stop token ${id} is ordinary text in it, or past its end`);
+    if (controlTokens.get(id) !== text)
+      throw new Error(`its token ${id} is not what the manifest's stop_tokens say`);
   }
   return new LoadedBundle(manifest, trie, controlTokens);
 }

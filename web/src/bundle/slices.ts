@@ -4,6 +4,15 @@
 export type Work<Result = void> = Generator<void, Result, void>;
 
 const SLICE_MS = 8;
+const STRIDE = 2048;
+
+/** Visits the numbers below `count` in ranges. Engines optimise a loop in `visit` sooner than one in a generator. */
+export function* inStrides(count: number, visit: (from: number, to: number) => void): Work {
+  for (let from = 0; from < count; from += STRIDE) {
+    visit(from, Math.min(from + STRIDE, count));
+    yield;
+  }
+}
 
 /** A message, not a timer: browsers delay nested timers, and by a second in a hidden tab. */
 export function nextTask(): Promise<void> {

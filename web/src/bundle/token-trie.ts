@@ -1,5 +1,7 @@
 /** The vocabulary as a trie in flat arrays. Nodes are in preorder, so a subtree is one contiguous run. */
 
+import { inStrides, type Work } from "./slices.ts";
+
 export const ROOT = 0;
 
 /** Tokens sorted by their bytes. Each is a prefix of the one before, then its own part of `suffixes`. */
@@ -30,7 +32,15 @@ export class TokenTrie {
   private readonly topChildren = new Int32Array(257 * 256);
 
   /** Throws a plain `Error` that names the fault if the table is not well formed. */
-  constructor(table: FrontCoded) {
+  static *build(table: FrontCoded): Work<TokenTrie> {
+    const trie = new TokenTrie(table);
+    const tip = { node: ROOT, depth: 0 };
+    yield* inStrides(table.count, (from, to) => trie.link(table, from, to, tip));
+    trie.close(tip.node);
+    return trie;
+  }
+
+  private constructor(table: FrontCoded) {
     this.nodeCount = table.suffixes.length + 1;
     this.byte = new Uint8Array(this.nodeCount);
     this.byte.set(table.suffixes, 1);
@@ -39,13 +49,6 @@ export class TokenTrie {
     this.firstToken = new Int32Array(this.nodeCount + 1);
     this.sortedIds = new Int32Array(table.count);
     this.nodeOf = new Int32Array(table.vocabSize);
-    this.link(table);
-    for (let first = 1; first < this.nodeCount; first = this.subtreeEnd[first]) {
-      this.topChildren[this.byte[first]] = first;
-      for (let second = first + 1; second < this.subtreeEnd[first]; second = this.subtreeEnd[second]) {
-        this.topChildren[(this.byte[first] + 1) * 256 + this.byte[second]] = second;
-      }
-    }
   }
 
   /** `ROOT` if there is no such child. */
@@ -70,13 +73,13 @@ export class TokenTrie {
     return path;
   }
 
-  private link({ count, sharedLengths, suffixLengths, ids }: FrontCoded): void {
+  /** `tip` is where the token before `from` ends, which is the newest node. */
+  private link(table: FrontCoded, from: number, to: number, tip: { node: number; depth: number }): void {
+    const { count, sharedLengths, suffixLengths, ids } = table;
     const { byte, parent, subtreeEnd, firstToken, sortedIds, nodeOf, nodeCount } = this;
-    let next = 1;
-    let node = ROOT;
-    let depth = 0;
-    let maxDepth = 0;
-    for (let index = 0; index < count; index++) {
+    let { node, depth } = tip;
+    let next = node + 1;
+    for (let index = from; index < to; index++) {
       const shared = sharedLengths[index] | (sharedLengths[count + index] << 8);
       const added = suffixLengths[index] | (suffixLengths[count + index] << 8);
       const id = ids[index] | (ids[count + index] << 8) | (ids[2 * count + index] << 16);
@@ -96,15 +99,27 @@ export class TokenTrie {
         node = next;
       }
       depth += added;
-      if (depth > maxDepth) maxDepth = depth;
+      if (depth > this.maxTokenLength) this.maxTokenLength = depth;
       if (node === ROOT || nodeOf[id] !== ROOT) throw new Error("a token is empty, repeated or out of range");
       sortedIds[index] = id;
       nodeOf[id] = node;
     }
-    if (next !== nodeCount || maxDepth > 0xffff) throw new Error("its token table is inconsistent");
-    for (; node !== ROOT; node = parent[node]) subtreeEnd[node] = next;
-    subtreeEnd[ROOT] = next;
-    firstToken[next] = count;
-    this.maxTokenLength = maxDepth;
+    tip.node = node;
+    tip.depth = depth;
+  }
+
+  private close(last: number): void {
+    const { nodeCount, subtreeEnd } = this;
+    if (last + 1 !== nodeCount || this.maxTokenLength > 0xffff)
+      throw new Error("its token table is inconsistent");
+    for (let node = last; node !== ROOT; node = this.parent[node]) subtreeEnd[node] = nodeCount;
+    subtreeEnd[ROOT] = nodeCount;
+    this.firstToken[nodeCount] = this.sortedIds.length;
+    for (let first = 1; first < this.nodeCount; first = this.subtreeEnd[first]) {
+      this.topChildren[this.byte[first]] = first;
+      for (let second = first + 1; second < this.subtreeEnd[first]; second = this.subtreeEnd[second]) {
+        this.topChildren[(this.byte[first] + 1) * 256 + this.byte[second]] = second;
+      }
+    }
   }
 }

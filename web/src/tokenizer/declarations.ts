@@ -1,7 +1,8 @@
 /** What tokenizer_config.json adds to a tokenizer: more tokens, their roles, and chat templates. */
 
+import { isObject } from "../bundle/manifest.ts";
 import type { ChatTemplates } from "../types.ts";
-import { CONFIG, type Fields, isFields, malformed } from "./faults.ts";
+import { CONFIG, type Fields, malformed } from "./faults.ts";
 
 /** A file's statement that an id is a token that was put in whole. */
 export interface Addition {
@@ -13,10 +14,10 @@ export interface Addition {
 
 const ROLES = ["eos", "bos", "unk", "pad", "sep", "cls", "mask"].map((role) => `${role}_token`);
 
-const contentOf = (token: unknown) => (isFields(token) ? token.content : token);
+const contentOf = (token: unknown) => (isObject(token) ? token.content : token);
 
 export function additionOf(id: unknown, token: unknown, file: string): Addition {
-  if (!isFields(token) || typeof token.content !== "string" || !Number.isInteger(id)) {
+  if (!isObject(token) || typeof token.content !== "string" || !Number.isInteger(id)) {
     throw malformed(file, `has an added token without a whole id and a content: ${JSON.stringify(token)}`);
   }
   return { id: id as number, piece: token.content, isSpecial: Boolean(token.special || token.control), file };
@@ -39,9 +40,9 @@ export function specialNamesIn(config: Fields): Set<unknown> {
 /** The tokens that transformers hands a template: each `*_token` field, and the named extra ones. */
 export function specialTokensIn(file: Fields, config: Fields): Record<string, string> {
   const roles = {
-    ...(isFields(file.role_to_token) && file.role_to_token),
+    ...(isObject(file.role_to_token) && file.role_to_token),
     ...Object.fromEntries(Object.entries(config).filter(([name]) => name.endsWith("_token"))),
-    ...(isFields(config.extra_special_tokens) && config.extra_special_tokens),
+    ...(isObject(config.extra_special_tokens) && config.extra_special_tokens),
   };
   const texts = Object.entries(roles).map(([role, token]) => [role, contentOf(token)]);
   return Object.fromEntries(texts.filter(([, text]) => typeof text === "string"));
@@ -51,7 +52,7 @@ export function specialTokensIn(file: Fields, config: Fields): Record<string, st
 export function templatesOf(stated: unknown, place: string): ChatTemplates["templates"] | undefined {
   const entries = Array.isArray(stated)
     ? stated.map((entry) => [entry?.name, entry?.template])
-    : Object.entries(isFields(stated) ? stated : { default: stated ?? "" });
+    : Object.entries(isObject(stated) ? stated : { default: stated ?? "" });
   if (!entries.flat().every((text) => typeof text === "string")) {
     throw malformed(place, "has a chat template that is neither a text nor a list of named ones");
   }

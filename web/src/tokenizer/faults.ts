@@ -7,9 +7,6 @@ export const CONFIG = "tokenizer_config.json";
 
 export type Fields = Record<string, unknown>;
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export function malformed(file: string, fault: string, cause?: unknown): WebConstrainError {
   const message = `${file} ${fault}. Correct the file or fetch it again.`;
   return new WebConstrainError("invalid-tokenizer", message, file, { cause });

@@ -1,6 +1,6 @@
 /** `webconstrain/tokenizer`: a bundle made on the spot from a model's tokenizer files, with no build step. */
 
-import { FORMAT, MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
+import { FORMAT, isObject, MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
 import { LoadedBundle } from "../bundle/payload.ts";
 import { inSlices, type Work } from "../bundle/slices.ts";
 import { TokenTrie } from "../bundle/token-trie.ts";
@@ -8,7 +8,7 @@ import { WebConstrainError } from "../errors.ts";
 import type { Bundle, Manifest } from "../types.ts";
 import { specialTokensIn, templatesOf } from "./declarations.ts";
 import { endOfTurnIds, renderAnswers } from "./end-of-turn.ts";
-import { Audit, CONFIG, type Fields, isFields, malformed, TOKENIZER } from "./faults.ts";
+import { Audit, CONFIG, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { parseTokenizerFile } from "./sliced-json.ts";
 import { chooseStopTokens } from "./stop-tokens.ts";
 import { tokenTable } from "./token-table.ts";
@@ -101,10 +101,10 @@ function* parsed(given: TokenizerFiles["tokenizer"]): Work<Fields> {
   // By shape, since a buffer can come from another realm.
   if (ArrayBuffer.isView(file))
     file = yield* parseTokenizerFile(new Uint8Array(file.buffer, file.byteOffset, file.byteLength));
-  else if (isFields(file) && typeof file.byteLength === "number") {
+  else if (isObject(file) && typeof file.byteLength === "number") {
     file = yield* parseTokenizerFile(new Uint8Array(given as ArrayBuffer));
   }
-  if (!isFields(file)) throw malformed(TOKENIZER, "does not hold a JSON object");
+  if (!isObject(file)) throw malformed(TOKENIZER, "does not hold a JSON object");
   return file;
 }
 
@@ -127,6 +127,5 @@ function* assemble(manifest: Manifest, vocabulary: Vocabulary): Work<Bundle> {
   const ids = [...vocabulary.control, ...manifest.stop_token_ids].filter((id) => id < manifest.vocab_size);
   const control = new Map(ids.sort((a, b) => a - b).map((id) => [id, vocabulary.name(id)]));
   const table = yield* tokenTable(vocabulary, manifest.vocab_size, control);
-  yield;
-  return new LoadedBundle(manifest, new TokenTrie(table), control);
+  return new LoadedBundle(manifest, yield* TokenTrie.build(table), control);
 }

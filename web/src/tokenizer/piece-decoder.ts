@@ -1,6 +1,7 @@
 /** How a tokenizer.json spells bytes as text. A piece is such a spelling; a token is the bytes. */
 
-import { type Fields, isFields, malformed, TOKENIZER, unsupported } from "./faults.ts";
+import { isObject } from "../bundle/manifest.ts";
+import { type Fields, malformed, TOKENIZER, unsupported } from "./faults.ts";
 
 export const METASPACE = "▁";
 
@@ -98,7 +99,7 @@ export class ByteSink {
 }
 
 function flattened(step: unknown): Fields[] {
-  if (!isFields(step))
+  if (!isObject(step))
     throw malformed(TOKENIZER, "has a decoder, normalizer or pre-tokenizer that is no object");
   const inner = [step.decoders, step.pretokenizers, step.normalizers].flatMap((steps) => steps ?? []);
   return [...(step.type === "Sequence" ? [] : [step]), ...inner.flatMap(flattened)];
@@ -119,7 +120,7 @@ function impliedSteps(file: Fields, model: Fields): Fields[] {
 
 /** A regular expression could match across tokens; the one that converters write cannot. */
 function literalOf(pattern: unknown): string | undefined {
-  const { Regex: regex, String: literal } = isFields(pattern) ? pattern : ({} as Fields);
-  if ((isFields(regex) ? regex.pattern : regex) === METASPACE) return METASPACE;
+  const { Regex: regex, String: literal } = isObject(pattern) ? pattern : ({} as Fields);
+  if ((isObject(regex) ? regex.pattern : regex) === METASPACE) return METASPACE;
   return typeof literal === "string" ? literal : undefined;
 }

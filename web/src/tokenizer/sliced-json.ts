@@ -6,9 +6,9 @@
 import type { Work } from "../bundle/slices.ts";
 import { type Fields, malformed, TOKENIZER } from "./faults.ts";
 
-/** A large object as several small ones, which also spares one long `Object.keys`. */
-export class SplitObject {
-  constructor(readonly parts: Fields[]) {}
+/** An object as lists of keys and values in turn, which parse in a third of the time. */
+export class FlatObject {
+  constructor(readonly parts: unknown[][]) {}
 }
 
 const PIECE_BYTES = 1 << 16;
@@ -46,6 +46,15 @@ function closingQuote(bytes: Uint8Array, opening: number): number {
   return at;
 }
 
+function colonsAsCommas(members: Uint8Array): Uint8Array {
+  const values = new Uint8Array(members);
+  for (let at = 0; at < values.length; at++) {
+    if (values[at] === QUOTE) at = closingQuote(values, at);
+    else if (values[at] === COLON) values[at] = COMMA;
+  }
+  return values;
+}
+
 class Reader {
   readonly #decoder = new TextDecoder();
   #at: number;
@@ -71,14 +80,15 @@ class Reader {
   }
 
   *#vocab(isList: boolean): Work<unknown> {
-    const parts: Fields[] = [];
+    const parts: unknown[][] = [];
     const entries: unknown[] = [];
     yield* this.#pieces((from, to) => {
-      const text = this.#text(from, to);
-      if (isList) entries.push(...JSON.parse(`[${text}]`));
-      else parts.push(JSON.parse(`{${text}}`));
+      const piece = this.bytes.subarray(from, to);
+      const values = JSON.parse(`[${this.#decoder.decode(isList ? piece : colonsAsCommas(piece))}]`);
+      if (isList) entries.push(...values);
+      else parts.push(values);
     });
-    return isList ? entries : new SplitObject(parts);
+    return isList ? entries : new FlatObject(parts);
   }
 
   /** Passes over a container, a run of whole entries at a time. */

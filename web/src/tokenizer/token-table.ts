@@ -1,14 +1,15 @@
 /** Turns pieces into the sorted, front-coded table that a bundle's payload holds. */
 
-import type { Work } from "../bundle/slices.ts";
+import { inStrides, type Work } from "../bundle/slices.ts";
 import type { FrontCoded } from "../bundle/token-trie.ts";
 import { malformed, TOKENIZER } from "./faults.ts";
 import { ByteSink } from "./piece-decoder.ts";
-import { STRIDE, type Vocabulary } from "./vocabulary.ts";
+import type { Vocabulary } from "./vocabulary.ts";
 
 const MAX_TOKEN_BYTES = 0xffff;
 // Below this, clearing and summing 257 counters costs more than comparing.
 const FEW_TOKENS = 24;
+const TOKENS_BETWEEN_PAUSES = 4096;
 
 /** Token n is `bytes` from `starts[n]` up to `starts[n + 1]`. */
 interface Tokens {
@@ -37,16 +38,17 @@ function* decodeAll(
   const starts = new Int32Array(vocabSize + 1);
   const ids = new Int32Array(vocabSize);
   let count = 0;
-  for (let id = 0; id < vocabSize; id++) {
-    if ((id & STRIDE) === 0) yield;
-    const piece = pieces[id];
-    if (piece !== undefined && !control.has(id)) decoder.decode(piece, out);
-    starts[id + 1] = out.length;
-    if (out.length > starts[id]) ids[count++] = id;
-    if (out.length - starts[id] > MAX_TOKEN_BYTES) {
-      throw malformed(TOKENIZER, `has a token, id ${id}, past the limit of ${MAX_TOKEN_BYTES} bytes`);
+  yield* inStrides(vocabSize, (from, to) => {
+    for (let id = from; id < to; id++) {
+      const piece = pieces[id];
+      if (piece !== undefined && !control.has(id)) decoder.decode(piece, out);
+      starts[id + 1] = out.length;
+      if (out.length > starts[id]) ids[count++] = id;
+      if (out.length - starts[id] > MAX_TOKEN_BYTES) {
+        throw malformed(TOKENIZER, `has a token, id ${id}, past the limit of ${MAX_TOKEN_BYTES} bytes`);
+      }
     }
-  }
+  });
   return { bytes: out.bytes, starts, ids: ids.subarray(0, count) };
 }
 
@@ -56,24 +58,23 @@ function* sortByBytes(tokens: Tokens): Work {
   const bounds = new Int32Array(258);
   // Triples: a range of `ids`, and the number of leading bytes that its tokens share.
   const pending = [0, tokens.ids.length, 0];
-  for (let sincePause = 0; pending.length > 0; ) {
-    const depth = pending.pop() as number;
-    const to = pending.pop() as number;
-    const from = pending.pop() as number;
-    if (to - from < FEW_TOKENS) insertionSort(tokens, from, to, depth);
-    else {
-      distribute(tokens, from, to, depth, scratch, bounds);
-      for (let bucket = 1; bucket < 257; bucket++) {
-        if (bounds[bucket] - bounds[bucket - 1] > 1)
-          pending.push(bounds[bucket - 1], bounds[bucket], depth + 1);
+  const sortSome = () => {
+    for (let seen = 0; seen < TOKENS_BETWEEN_PAUSES && pending.length > 0; ) {
+      const depth = pending.pop() as number;
+      const to = pending.pop() as number;
+      const from = pending.pop() as number;
+      if (to - from < FEW_TOKENS) insertionSort(tokens, from, to, depth);
+      else {
+        distribute(tokens, from, to, depth, scratch, bounds);
+        for (let bucket = 1; bucket < 257; bucket++) {
+          if (bounds[bucket] - bounds[bucket - 1] > 1)
+            pending.push(bounds[bucket - 1], bounds[bucket], depth + 1);
+        }
       }
+      seen += to - from;
     }
-    sincePause += to - from;
-    if (sincePause > STRIDE) {
-      sincePause = 0;
-      yield;
-    }
-  }
+  };
+  while (pending.length > 0) yield sortSome();
 }
 
 /** Bucket 0 has the tokens that end at `depth`, and bucket b + 1 those with byte b. Each ends at its bound. */
@@ -127,15 +128,16 @@ function* frontCode(tokens: Tokens, vocabSize: number): Work<FrontCoded> {
   const [sharedLengths, suffixLengths, ids] = [2, 2, 3].map((width) => new Uint8Array(width * count));
   const suffixes = new Uint8Array(starts[vocabSize]);
   let suffixSize = 0;
-  for (let index = 0; index < count; index++) {
-    if ((index & STRIDE) === 0) yield;
-    const id = tokens.ids[index];
-    const shared = index === 0 ? 0 : sharedLength(tokens, tokens.ids[index - 1], id, 0);
-    for (let at = starts[id] + shared; at < starts[id + 1]; at++) suffixes[suffixSize++] = bytes[at];
-    putInPlanes(sharedLengths, index, count, shared);
-    putInPlanes(suffixLengths, index, count, starts[id + 1] - starts[id] - shared);
-    putInPlanes(ids, index, count, id);
-  }
+  yield* inStrides(count, (from, to) => {
+    for (let index = from; index < to; index++) {
+      const id = tokens.ids[index];
+      const shared = index === 0 ? 0 : sharedLength(tokens, tokens.ids[index - 1], id, 0);
+      for (let at = starts[id] + shared; at < starts[id + 1]; at++) suffixes[suffixSize++] = bytes[at];
+      putInPlanes(sharedLengths, index, count, shared);
+      putInPlanes(suffixLengths, index, count, starts[id + 1] - starts[id] - shared);
+      putInPlanes(ids, index, count, id);
+    }
+  });
   return { vocabSize, count, sharedLengths, suffixLengths, ids, suffixes: suffixes.subarray(0, suffixSize) };
 }
 

@@ -1,14 +1,12 @@
 /** What a tokenizer's two files say about its ids. The twin of the packager's reader of tokenizer.json. */
 
-import { MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
-import type { Work } from "../bundle/slices.ts";
+import { isObject, MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
+import { inStrides, type Work } from "../bundle/slices.ts";
 import { type Addition, additionOf, additionsIn, specialNamesIn } from "./declarations.ts";
-import { type Audit, type Fields, isFields, malformed, TOKENIZER } from "./faults.ts";
+import { type Audit, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { METASPACE, PieceDecoder } from "./piece-decoder.ts";
-import { SplitObject } from "./sliced-json.ts";
+import { FlatObject } from "./sliced-json.ts";
 
-/** A mask, for the ids between two pauses. */
-export const STRIDE = 2047;
 const BRACKETED = /^(<[^\n]+>|\[[^\n]+\])$/;
 const BYTE_LEVEL_SPACE = "Ġ";
 // Most ids come in rising order, but keys that are numbers come first, and would make a short array sparse.
@@ -52,7 +50,7 @@ export class Vocabulary {
 
 export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Work<Vocabulary> {
   const { model } = file;
-  if (!isFields(model) || !(Array.isArray(model.vocab) || isFields(model.vocab))) {
+  if (!isObject(model) || !(Array.isArray(model.vocab) || isObject(model.vocab))) {
     throw malformed(TOKENIZER, "has no `model.vocab`");
   }
   const vocabulary = new Vocabulary(new PieceDecoder(file, model));
@@ -82,27 +80,33 @@ export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Wor
 }
 
 function* putLearned(vocabulary: Vocabulary, vocab: Fields | unknown[]): Work {
+  const put = (id: unknown, piece: unknown) => {
+    const other = vocabulary.pieces[id as number];
+    if (typeof other === "string") {
+      throw malformed(
+        TOKENIZER,
+        `gives the id ${id} to both ${JSON.stringify(other)} and ${JSON.stringify(piece)}`,
+      );
+    }
+    vocabulary.put(id, piece);
+  };
   if (Array.isArray(vocab)) {
-    for (let id = 0; id < vocab.length; id++) {
-      vocabulary.put(id, Array.isArray(vocab[id]) ? (vocab[id] as unknown[])[0] : undefined);
-      if ((id & STRIDE) === 0) yield;
+    yield* inStrides(vocab.length, (from, to) => {
+      for (let id = from; id < to; id++)
+        put(id, Array.isArray(vocab[id]) ? (vocab[id] as unknown[])[0] : undefined);
+    });
+  } else if (vocab instanceof FlatObject) {
+    for (const part of vocab.parts) {
+      yield* inStrides(part.length / 2, (from, to) => {
+        for (let index = from; index < to; index++) put(part[2 * index + 1], part[2 * index]);
+      });
     }
   } else {
-    for (const part of vocab instanceof SplitObject ? vocab.parts : [vocab]) {
-      const pieces = Object.keys(part);
-      for (let index = 0; index < pieces.length; index++) {
-        if ((index & STRIDE) === 0) yield;
-        const id = part[pieces[index]];
-        const other = vocabulary.pieces[id as number];
-        if (typeof other === "string") {
-          throw malformed(
-            TOKENIZER,
-            `gives the id ${id} to both ${JSON.stringify(other)} and ${JSON.stringify(pieces[index])}`,
-          );
-        }
-        vocabulary.put(id, pieces[index]);
-      }
-    }
+    const pieces = Object.keys(vocab);
+    yield;
+    yield* inStrides(pieces.length, (from, to) => {
+      for (let index = from; index < to; index++) put(vocab[pieces[index]], pieces[index]);
+    });
   }
   if (vocabulary.size === 0) throw malformed(TOKENIZER, "holds no tokens");
 }
@@ -133,12 +137,13 @@ function refuseClash(vocabulary: Vocabulary, { id, piece, file }: Addition, audi
 /** Some models pad with an ordinary token such as "!", which must stay text. */
 function* flagSpecialNames({ pieces, size, added, control }: Vocabulary, names: Set<unknown>): Work {
   const metaspaces = new RegExp(`^${METASPACE}+`);
-  for (let id = 0; id < size; id++) {
-    if ((id & STRIDE) === 0) yield;
-    const piece = pieces[id];
-    if (piece === undefined || !names.has(piece)) continue;
-    if (BRACKETED.test(piece.replace(metaspaces, "")) || (added.has(id) && piece.trim())) control.add(id);
-  }
+  yield* inStrides(size, (from, to) => {
+    for (let id = from; id < to; id++) {
+      const piece = pieces[id];
+      if (piece === undefined || !names.has(piece)) continue;
+      if (BRACKETED.test(piece.replace(metaspaces, "")) || (added.has(id) && piece.trim())) control.add(id);
+    }
+  });
 }
 
 /** In a learned vocabulary, a good share of the pieces start with a space. No language has as many Ġs. */
@@ -146,11 +151,12 @@ function* refuseWrongDecoder({ pieces, size, decoder }: Vocabulary, audit: Audit
   if (decoder.type === "byte_level") return;
   let count = 0;
   let spacedCount = 0;
-  for (let id = 0; id < size; id++) {
-    if ((id & STRIDE) === 0) yield;
-    if (pieces[id] !== undefined) count++;
-    if (pieces[id]?.startsWith(BYTE_LEVEL_SPACE)) spacedCount++;
-  }
+  yield* inStrides(size, (from, to) => {
+    for (let id = from; id < to; id++) {
+      if (pieces[id] !== undefined) count++;
+      if (pieces[id]?.startsWith(BYTE_LEVEL_SPACE)) spacedCount++;
+    }
+  });
   if (spacedCount > count / 20) {
     throw audit.refusal(
       `${TOKENIZER} has byte-level pieces such as "Ġthe", but a decoder that does not read them`,

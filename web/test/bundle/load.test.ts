@@ -3,9 +3,8 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { decodePayload } from "../../src/bundle/payload.ts";
 import { type Bundle, compile, loadBundle, WebConstrainError } from "../../src/index.ts";
-import { bundleFiles, bundleOf, TOY_TOKENS, withContent } from "../support/bundles.ts";
+import { bundleFiles, bundleOf, decoded, TOY_TOKENS, withContent } from "../support/bundles.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 
 const toy = bundleFiles({ tokens: TOY_TOKENS });
@@ -92,7 +91,11 @@ test.each([
   ["bundle-damaged", /payload.name/, edited({ payload: { ...toy.manifest.payload, name: "../other.bin" } })],
   ["bundle-damaged", /vocab_size/, edited({ vocab_size: 5000 })],
   ["bundle-damaged", /stop_token_ids/, edited({ stop_token_ids: [] })],
-  ["bundle-damaged", /ordinary text/, edited({ stop_token_ids: [35] })],
+  [
+    "bundle-damaged",
+    /ordinary text/,
+    edited({ stop_token_ids: [35], stop_tokens: [{ id: 35, text: "#", source: "" }] }),
+  ],
 ])("fails with %s, saying %s", async (code, message, hosting) => {
   host(hosting);
   const error = await loadBundle(`${origin}/b`).catch((error) => error);
@@ -137,7 +140,7 @@ test("mutated content is refused, or is a vocabulary that works", () => {
       for (const [offset, byte] of edits) content[offset] = byte;
       let bundle: Bundle;
       try {
-        bundle = decodePayload(small.manifest, content, "mutant");
+        bundle = decoded(small.manifest, content);
       } catch (error) {
         outcomes.add(error.code);
         return;

@@ -93,7 +93,15 @@ export function withContent(content: Buffer, fields) {
 
 export function bundleOf(spec: VocabularySpec): Bundle {
   const { manifest, content } = bundleFiles(spec);
-  return decodePayload(manifest, content, "toy");
+  return decoded(manifest, content);
+}
+
+export function decoded(manifest, content: Uint8Array): Bundle {
+  const work = decodePayload(manifest, content, "toy");
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
 }
 
 export const BYTES = Array.from({ length: 256 }, (_, byte) => [byte]);
