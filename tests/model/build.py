@@ -23,7 +23,13 @@ ONE_LAYER = {
 }
 
 # What each model changes in SmolLM2's config.json.
-MODELS = {"tiny": ONE_LAYER, "wide": ONE_LAYER | {"vocab_size": 151936}, "smol": {}}
+MODELS = {
+    "tiny": ONE_LAYER,
+    "wide": ONE_LAYER | {"vocab_size": 151936},
+    "media": ONE_LAYER | {"takes_media": True, "prefill_chunk_size": 1024},
+    "smol": {},
+}
+DEFAULTS = {"takes_media": False, "prefill_chunk_size": 128}
 
 
 def download(filename: str) -> Path:
@@ -68,7 +74,7 @@ def chat_config(vocab_size: int) -> dict[str, Any]:
 
 def assemble(name: str, folder: Path) -> None:
     toolchain.prepare()
-    config = json.loads(download("config.json").read_text()) | MODELS[name]
+    config = json.loads(download("config.json").read_text()) | DEFAULTS | MODELS[name]
     work = folder / "work"
     work.mkdir(parents=True)
     (work / "config.json").write_text(json.dumps(config))

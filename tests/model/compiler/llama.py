@@ -6,6 +6,8 @@ from tvm.relax.frontend.nn import op
 from tvm.relax.frontend.nn.llm.kv_cache import PagedKVCache, RopeMode, TIRPagedKVCache
 
 HEAD_SIZE = 64
+WEIGHTED = {"$": {"param_mode": "packed", "effect_mode": "none"}}
+PLAIN = {"$": {"param_mode": "none", "effect_mode": "none"}}
 
 
 def rms_norm(config):
@@ -66,11 +68,18 @@ class Llama(nn.Module):
     def embed(self, token_ids):
         return self.embed_tokens(token_ids)
 
-    def prefill(self, hidden, cache):
+    def logits(self, hidden, cache, choose_positions):
         for index, layer in enumerate(self.layers):
             hidden = layer(hidden, cache, index)
-        hidden = self.norm(op.tensor_expr_op(last_position, "last_position", [hidden]))
-        return op.matmul(hidden, op.permute_dims(self.embed_tokens.weight)), cache
+        return op.matmul(
+            self.norm(choose_positions(hidden)), op.permute_dims(self.embed_tokens.weight)
+        ), cache
+
+    def prefill(self, hidden, cache):
+        return self.logits(hidden, cache, lambda last: op.tensor_expr_op(last_position, "last", [last]))
+
+    def batch_prefill(self, hidden, positions, cache):
+        return self.logits(hidden, cache, lambda last: op.take(last, positions, axis=1))
 
     def decode(self, hidden, cache):
         return self.prefill(hidden, cache)
@@ -95,22 +104,27 @@ class Llama(nn.Module):
         # Left unsorted: `kernels.nucleus_sampler` needs no order, and a sort would dominate each step.
         return probabilities, probabilities
 
-    def exports(self):
-        tensor, width, vocab_size = nn.spec.Tensor, self.config.hidden_size, self.config.vocab_size
+    def functions(self):
+        tensor, vocab_size = nn.spec.Tensor, self.config.vocab_size
+        hidden = tensor([1, "length", self.config.hidden_size], "float32")
         cache = nn.spec.Object(object_type=PagedKVCache)
-        weighted = {"$": {"param_mode": "packed", "effect_mode": "none"}}
-        plain = {"$": {"param_mode": "none", "effect_mode": "none"}}
         cache_sizes = dict.fromkeys(["sequences", "capacity", "chunk_size", "page_size", "sliding"], int)
-        functions = {
-            "embed": {"token_ids": tensor(["length"], "int32"), **weighted},
-            "prefill": {"hidden": tensor([1, "length", width], "float32"), "cache": cache, **weighted},
-            "decode": {"hidden": tensor([1, 1, width], "float32"), "cache": cache, **weighted},
-            "create_tir_paged_kv_cache": cache_sizes | plain,
+        return {
+            "embed": {"token_ids": tensor(["length"], "int32"), **WEIGHTED},
+            "prefill": {"hidden": hidden, "cache": cache, **WEIGHTED},
+            # A length that is not fixed at 1 lets this share its shaders with prefill, so models load sooner.
+            "decode": {"hidden": hidden, "cache": cache, **WEIGHTED},
+            "batch_prefill": {
+                "hidden": hidden,
+                "positions": tensor(["batch_size"], "int32"),
+                "cache": cache,
+                **WEIGHTED,
+            },
+            "create_tir_paged_kv_cache": cache_sizes | PLAIN,
             "softmax_with_temperature": {
                 "logits": tensor([1, 1, vocab_size], "float32"),
                 "temperature": tensor([1], "float32"),
-                **plain,
+                **PLAIN,
             },
-            "argsort_probs": {"probabilities": tensor([1, vocab_size], "float32"), **plain},
+            "argsort_probs": {"probabilities": tensor([1, vocab_size], "float32"), **PLAIN},
         }
-        return nn.spec.ModuleSpec.from_raw(functions, self)

@@ -7,15 +7,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import kernels
+import media
 import tvm
 from attention import attention_kernels
 from llama import HEAD_SIZE, Llama
 from tvm import relax, tirx
 from tvm.relax.backend import gpu_generic
+from tvm.relax.frontend import nn
 from tvm.relax.frontend.nn.llm import kv_cache
 from tvm.s_tir import dlight
 
-PREFILL_CHUNK = 128
+MAX_BATCH_SIZE = 8
 TARGET = tvm.target.Target(
     {"kind": "webgpu", "max_num_threads": 256},
     host={"kind": "llvm", "mtriple": "wasm32-unknown-unknown-wasm"},
@@ -39,7 +41,7 @@ def replace_attention_kernels(config):
     kv_cache._attention_decode = unless_sliding(one_on_cache)
 
 
-def add_runtime_functions(module, vocab_size, shapes):
+def add_runtime_functions(module, vocab_size, metadata):
     for name, editor in kernels.logit_editors(vocab_size).items():
         module[name] = editor
     builder = relax.BlockBuilder(module)
@@ -54,8 +56,6 @@ def add_runtime_functions(module, vocab_size, shapes):
         call = relax.call_tir(sampler, [probabilities, uniform, top_p], relax.TensorType((1,), "int32"))
         builder.emit_func_output(builder.emit(call))
 
-    parameters = [{"name": name} for name in shapes]
-    metadata = {"prefill_chunk_size": PREFILL_CHUNK, "kv_state_kind": "kv_cache", "params": parameters}
     with builder.function("_metadata", []):
         builder.emit_func_output(tvm.ir.StringImm(json.dumps(metadata)))
     return builder.finalize()
@@ -85,13 +85,27 @@ def lowering_passes():
 def main(folder):
     config = SimpleNamespace(**json.loads((folder / "config.json").read_text()))
     replace_attention_kernels(config)
-    model = Llama(config, TARGET)
-    module, parameters = model.export_tvm(model.exports())
+    model = (media.MediaLlama if config.takes_media else Llama)(config, TARGET)
+    module, parameters = model.export_tvm(nn.spec.ModuleSpec.from_raw(model.functions(), model))
     shapes = {name: [int(size) for size in parameter.shape] for name, parameter in parameters}
     (folder / "parameters.json").write_text(json.dumps(shapes))
 
-    module = add_runtime_functions(module, config.vocab_size, shapes)
-    module["prefill"] = module["prefill"].with_attr("tir_var_upper_bound", {"length": PREFILL_CHUNK})
+    metadata = {
+        "prefill_chunk_size": config.prefill_chunk_size,
+        "max_batch_size": MAX_BATCH_SIZE,
+        "kv_state_kind": "kv_cache",
+        "params": [{"name": name} for name in shapes],
+    }
+    if config.takes_media:
+        metadata["artifact"] = media.ARTIFACT
+        (folder.parent / "mlc-model-manifest.json").write_text(json.dumps(media.MANIFEST))
+    module = add_runtime_functions(module, config.vocab_size, metadata)
+    # As mlc-llm does, which makes room for the logits of MAX_BATCH_SIZE positions and no more.
+    bounds = {"length": config.prefill_chunk_size, "batch_size": MAX_BATCH_SIZE}
+    for name in ("prefill", "batch_prefill"):
+        module[name] = module[name].with_attr(
+            {"tir_var_upper_bound": bounds, "relax.memory_plan_dynamic_func_output": True}
+        )
     with TARGET:
         library = relax.build(module, TARGET, relax_pipeline=lowering_passes(), system_lib=True)
 
