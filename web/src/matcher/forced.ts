@@ -84,7 +84,7 @@ function align(
   return split;
 }
 
-function forcedBytes(terms: Terms, start: Term): ByteString {
+export function forcedBytes(terms: Terms, start: Term): ByteString {
   let bytes = "";
   for (let state = start; bytes.length < MAX_FORCED_BYTES; ) {
     const { nullable, lexemes } = frontOf(terms, state);

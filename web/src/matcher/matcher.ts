@@ -4,9 +4,9 @@ import { WebConstrainError } from "../errors.ts";
 import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
 import { LIMITS, limitError } from "../grammar/limits.ts";
 import { frontOf, step, stepBytes } from "../grammar/terms/step.ts";
-import type { Term } from "../grammar/terms/term.ts";
+import { shortest, type Term } from "../grammar/terms/term.ts";
 import type { Encode, Matcher } from "../types.ts";
-import { forcedTokens } from "./forced.ts";
+import { forcedBytes, forcedTokens } from "./forced.ts";
 import type { MaskBuilder, MaskReport, Position } from "./mask-builder.ts";
 import { holds } from "./token-set.ts";
 
@@ -106,6 +106,16 @@ export class TokenMatcher implements Matcher {
     const trial = this.fork();
     const refused = ids.findIndex((id) => !trial.accept(id));
     return refused < 0 ? ids : ids.slice(0, refused);
+  }
+
+  /** As bytes: the text that the grammar forces next, and a short one that completes the output. */
+  outlook(): { forced: string; completion: string } {
+    const { masks, step } = this;
+    masks.terms.begin();
+    return withinLimits(() => ({
+      forced: forcedBytes(masks.terms, step.state),
+      completion: shortest(step.state),
+    }));
   }
 
   private judge(bits: Int32Array): MaskReport {

@@ -1,0 +1,120 @@
+/** Shapes one generation as a choice of a completion, or as the choices of a stream's chunks. */
+
+import type { Reading } from "../chat/turn.ts";
+import type { Generation, Job } from "../decode/generation.ts";
+import { ValueReport } from "../decode/value-report.ts";
+import { WebConstrainError } from "../errors.ts";
+import type { Choice, ChunkChoice, Delta, FinishReason, Report, ToolCall } from "./types.ts";
+
+export function wholeChoice(index: number, job: Job, generation: Generation): Choice {
+  const { decoder, logprobs } = generation;
+  const reading = decoder.read(true);
+  const calls = reading.calls.filter((call) => call.complete).map(toolCall);
+  return {
+    index,
+    message: {
+      role: "assistant",
+      content: reading.content || (calls.length > 0 ? null : ""),
+      ...(reading.reasoning !== undefined && { reasoning_content: reading.reasoning }),
+      ...(calls.length > 0 && { tool_calls: calls }),
+    },
+    logprobs: job.needsLogprobs ? { content: logprobs } : null,
+    ...ending(job, generation, reading),
+    ...(job.settings.trace && { tokens: decoder.tokens }),
+  };
+}
+
+/** Gives what a generation has added since it was last asked. */
+export class Deltas {
+  #sent: Pick<Reading, "reasoning" | "content" | "calls"> = { content: "", calls: [] };
+  #sentTokens = 0;
+  #sentLogprobs = 0;
+
+  constructor(
+    private readonly index: number,
+    private readonly job: Job,
+    private readonly generation: Generation,
+  ) {}
+
+  next(final = this.generation.decoder.ending !== undefined): ChunkChoice {
+    const { index, job, generation } = this;
+    const reading = generation.decoder.read(final);
+    const tokens = generation.decoder.tokens.slice(this.#sentTokens);
+    const logprobs = generation.logprobs.slice(this.#sentLogprobs);
+    const delta = this.#difference(reading);
+    this.#sent = reading;
+    this.#sentTokens += tokens.length;
+    this.#sentLogprobs += logprobs.length;
+    return {
+      index,
+      delta,
+      finish_reason: null,
+      logprobs: job.needsLogprobs ? { content: logprobs } : null,
+      ...(job.settings.trace && { tokens }),
+    };
+  }
+
+  /** Whatever was held back, and then the finish reason. */
+  *last(): Generator<ChunkChoice> {
+    const { index, job, generation } = this;
+    const rest = this.next(true);
+    const { content, tool_calls, reasoning_content } = rest.delta;
+    if (content || tool_calls || reasoning_content || rest.tokens?.length) yield rest;
+    const end = ending(job, generation, generation.decoder.read(true));
+    yield { index, delta: {}, ...end, ...(job.settings.trace && { tokens: [] }) };
+  }
+
+  #difference(now: Reading): Delta {
+    const sent = this.#sent;
+    const delta: Delta = { role: "assistant", content: now.content.slice(sent.content.length) };
+    const reasoning = now.reasoning?.slice(sent.reasoning?.length);
+    if (reasoning) delta.reasoning_content = reasoning;
+    now.calls.forEach((call, index) => {
+      const before = sent.calls[index];
+      if (before?.arguments === call.arguments) return;
+      delta.tool_calls ??= [];
+      delta.tool_calls.push(
+        before
+          ? { index, function: { arguments: call.arguments.slice(before.arguments.length) } }
+          : { index, ...toolCall(call) },
+      );
+    });
+    return delta;
+  }
+}
+
+/** The id is nine letters and digits, the only shape that every family's template takes. */
+function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
+  const id = crypto.getRandomValues(new Uint8Array(9)).reduce((id, byte) => id + (byte % 36).toString(36), "");
+  return { id, type: "function", function: { name, arguments: text } };
+}
+
+function ending(
+  { turn, settings }: Job,
+  { decoder, observations, passCount }: Generation,
+  reading: Reading,
+): { finish_reason: FinishReason; webconstrain: Report } {
+  const values = new ValueReport(turn, decoder.tokens, reading, observations);
+  const cut = values.cut();
+  if (cut.length > 0 && settings.onCut === "error") {
+    const names = cut.map((pointer) => (pointer ? `"${pointer}"` : "the answer")).join(", ");
+    const message = `The budget cut ${names} short. Raise max_tokens, or shorten the messages. The text is in this error's cause.`;
+    throw new WebConstrainError("budget-cut", message, cut[0], { cause: { text: decoder.text, cut } });
+  }
+  const count = (kind: string) => decoder.tokens.filter((token) => token.kind === kind).length;
+  const prompt = "pieces" in turn.prompt ? turn.prompt.pieces.map(({ text }) => text).join("") : undefined;
+  const called = decoder.ending === "stop" && reading.calls.length > 0;
+  return {
+    finish_reason: called ? "tool_calls" : (decoder.ending ?? "abort"),
+    webconstrain: {
+      budgetShaped: decoder.budgetShaped,
+      cut,
+      forcedTokens: count("forced"),
+      draftedTokens: count("drafted"),
+      passes: passCount,
+      findings: turn.findings,
+      ...(settings.confidence && { confidence: values.confidence() }),
+      ...(settings.trace && { prompt }),
+    },
+  };
+}

@@ -1,0 +1,200 @@
+/** Typed ways to make a request. They work on either host's engine, and on a page's proxy for one. */
+
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { parse as parsePartial } from "partial-json";
+import { jsonSchemaOf, toResponseFormat } from "../chat/constraint.ts";
+import { invalidRequest } from "../chat/errors.ts";
+import type { ChatRequest } from "../chat/request.ts";
+import { pointerTo } from "../decode/json-spans.ts";
+import { WebConstrainError } from "../errors.ts";
+import type { Constraint } from "../types.ts";
+import { labelsFormat, type ScoredChoice } from "./labels.ts";
+import { restoreError } from "./portable-errors.ts";
+import { sendWithSignal } from "./signals.ts";
+import type { Answer, ChatEngine, Choice, Chosen, Chunk, Completion, Reply, Report, Update, Usage } from "./types.ts";
+
+type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
+type AnswerRequest = Omit<
+  ChatRequest,
+  "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
+>;
+
+type Typed<Given, Side extends "input" | "output"> = Given extends { schema: infer Schema }
+  ? Schema extends { "~standard": { types?: infer Types } }
+    ? NonNullable<Types> extends Record<Side, infer Value>
+      ? Value
+      : unknown
+    : unknown
+  : string;
+
+/** `engine.chat.completions.create`, with any constraint, and with a worker's errors restored. */
+export function chat(engine: ChatEngine, request: ChatRequest & { stream: true }): Promise<AsyncIterable<Chunk>>;
+export function chat(engine: ChatEngine, request: ChatRequest & { stream?: false | null }): Promise<Completion>;
+export function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
+export async function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>> {
+  if (typeof engine?.chatCompletion !== "function") {
+    const message = "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
+    throw new WebConstrainError("invalid-argument", message);
+  }
+  const { constraint, ...plain } = request ?? {};
+  if (constraint !== undefined) {
+    if (plain.response_format)
+      throw invalidRequest("/constraint", "Give a constraint or a response_format, not both.");
+    plain.response_format = toResponseFormat(constraint);
+  }
+  // A zod schema cannot be sent to a worker.
+  if (Array.isArray(plain.tools)) {
+    plain.tools = plain.tools.map((tool, index) => {
+      if (!tool?.function?.parameters) return tool;
+      const parameters = jsonSchemaOf(
+        tool.function.parameters,
+        `/tools/${index}/function/parameters`,
+      ) as object;
+      return { ...tool, function: { ...tool.function, parameters } };
+    });
+  }
+
+  try {
+    const reply = await sendWithSignal(plain, (each) => engine.chatCompletion(each as never) as Promise<Reply>);
+    return Symbol.asyncIterator in reply ? restoring(reply) : reply;
+  } catch (error) {
+    const isOurs = "webconstrain" in Object(plain.response_format);
+    if (!isOurs || !String(error).startsWith("InvalidResponseFormatGrammarError")) {
+      throw restoreError(error);
+    }
+    throw new WebConstrainError(
+      "not-attached",
+      "Nothing is attached to this engine. Call attach(engine), or attach(handler.engine) in its worker.",
+    );
+  }
+}
+
+async function* restoring(chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+  try {
+    yield* chunks;
+  } catch (error) {
+    throw restoreError(error);
+  }
+}
+
+/** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */
+export async function generate<Given extends Constraint>(
+  engine: ChatEngine,
+  constraint: Given,
+  request: AnswerRequest,
+): Promise<Answer<Typed<Given, "output">>> {
+  const { choices, usage } = await chat(engine, { ...answerRequest(constraint, request), stream: false });
+  const [{ message, ...ending }] = choices;
+  return conclude(constraint, message.content ?? "", message.reasoning_content ?? "", ending, usage);
+}
+
+/** Yields the answer as it grows. The last update is `done`, and has what `generate` returns. */
+export async function* stream<Given extends Constraint>(
+  engine: ChatEngine,
+  constraint: Given,
+  request: AnswerRequest,
+): AsyncGenerator<Update<Typed<Given, "output">, Typed<Given, "input">>> {
+  const streaming = { stream: true, stream_options: { include_usage: true } } as const;
+  const chunks = await chat(engine, { ...answerRequest(constraint, request), ...streaming });
+  let [text, reasoning] = ["", ""];
+  let partial: unknown;
+  let ending: Ending = { finish_reason: null };
+  let usage: Usage | undefined;
+  for await (const chunk of chunks) {
+    const [choice] = chunk.choices;
+    usage ??= chunk.usage;
+    if (choice?.finish_reason) ending = choice;
+    if (!choice?.delta.content && !choice?.delta.reasoning_content) continue;
+    text += choice.delta.content ?? "";
+    reasoning += choice.delta.reasoning_content ?? "";
+    partial = constraint.schema !== undefined ? grown(text, partial) : text;
+    yield { done: false, partial: partial as never, text, reasoning };
+  }
+  yield {
+    done: true,
+    partial: partial as never,
+    ...(await conclude(constraint, text, reasoning, ending, usage)),
+  };
+}
+
+/** The likeliest label, and the exact probability of each. Nothing is sampled, and the model does not think first. */
+export async function choose<const Label extends string>(
+  engine: ChatEngine,
+  labels: readonly Label[],
+  request: AnswerRequest,
+): Promise<Chosen<Label>> {
+  const response_format = labelsFormat(labels);
+  requireOneAnswer(request);
+  const extra_body = { ...request.extra_body, enable_thinking: false };
+  const { choices } = await chat(engine, { ...request, response_format, extra_body, stream: false });
+  const { message, probabilities } = choices[0] as ScoredChoice;
+  const byLabel = Object.fromEntries(labels.map((label, index) => [label, probabilities[index]]));
+  return { label: message.content as Label, probabilities: byLabel as Record<Label, number> };
+}
+
+function requireOneAnswer(request: ChatRequest): void {
+  if (Object(request) !== request) throw invalidRequest("", "The last argument is a request, such as { messages }.");
+  if (request.tools?.length || (request.n ?? 1) !== 1) {
+    const message = "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
+    throw invalidRequest("", message);
+  }
+}
+
+function answerRequest(constraint: Constraint, request: ChatRequest): ChatRequest {
+  requireOneAnswer(request);
+  // Null is refused as a constraint, where undefined would mean none.
+  return { ...request, constraint: constraint ?? null };
+}
+
+function grown(text: string, earlier: unknown): unknown {
+  try {
+    return parsePartial(text);
+  } catch {
+    // No value has begun yet, as with "" or "-".
+    return earlier;
+  }
+}
+
+interface Ending {
+  finish_reason: Choice["finish_reason"] | null;
+  webconstrain?: Report;
+}
+
+async function conclude<Given extends Constraint>(
+  constraint: Given,
+  text: string,
+  reasoning: string,
+  { finish_reason, webconstrain }: Ending,
+  usage: Usage | undefined,
+): Promise<Answer<Typed<Given, "output">>> {
+  if (finish_reason !== "stop") {
+    const why = finish_reason === "length" ? "ran out of tokens with the budget off" : "was interrupted";
+    const message = `The answer ${why}. Its text so far is in this error's cause.`;
+    throw new WebConstrainError("unfinished", message, "", { cause: { text } });
+  }
+  const value = constraint.schema !== undefined ? await validated(constraint.schema, text) : text;
+  return {
+    value: value as never,
+    text,
+    reasoning,
+    usage: usage as Usage,
+    ...(webconstrain as Report),
+  };
+}
+
+/** A library's refinements are not part of its JSON Schema, so only its validator can check them. */
+async function validated(schema: unknown, text: string): Promise<unknown> {
+  const value = JSON.parse(text);
+  const result = await (schema as Partial<StandardSchemaV1>)["~standard"]?.validate?.(value);
+  if (!result?.issues) return result ? result.value : value;
+  const [{ message, path = [] }] = result.issues;
+  const keys = path.map((step) => String(typeof step === "object" ? step.key : step));
+  const pointer = keys.reduce(pointerTo, "");
+  throw new WebConstrainError(
+    "refinement-failed",
+    `The answer fits the JSON Schema, but the schema's own validator rejects "${pointer}": ${message}. ` +
+      "State that rule in keywords, or retry. The text is in this error's cause.",
+    pointer,
+    { cause: { text, issues: result.issues } },
+  );
+}

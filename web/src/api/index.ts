@@ -1,0 +1,5 @@
+/** What every host's entry exports. */
+
+export type { ChatRequest, Message, RequestOptions } from "../chat/request.ts";
+export { chat, choose, generate, stream } from "./helpers.ts";
+export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";

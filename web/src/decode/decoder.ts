@@ -1,0 +1,159 @@
+/** One reply's progress: which tokens may come next, which need no sampling, and when it ends. */
+
+import { withoutPartial } from "../chat/text.ts";
+import type { Reading, Turn } from "../chat/turn.ts";
+import { WebConstrainError } from "../errors.ts";
+import type { Bundle, Encode, Matcher } from "../types.ts";
+import { forcedRun } from "./forced-run.ts";
+import { ReplyText } from "./reply-text.ts";
+
+export interface TracedToken {
+  id: number;
+  /** What the token adds: nothing for a stop token, or for the first bytes of a character. */
+  text: string;
+  /**
+   * "forced" needed no sampling. "drafted" was sampled, but guessed beforehand, so it needed no pass of its
+   * own. "budget" was sampled from a mask that the budget had narrowed.
+   */
+  kind: "sampled" | "forced" | "drafted" | "budget";
+  /** Whether the GPU classified part of the token's mask. */
+  path: "cpu" | "gpu";
+}
+
+export interface DecoderLimits {
+  /** How many tokens the reply may take, stop token included. */
+  maxTokens: number;
+  /** Close the answer within `maxTokens`. */
+  budget: boolean;
+  ignoresStops: boolean;
+}
+
+/** A thought is closed this many tokens early, since it cannot be closed in the middle of a character. */
+const CHARACTER_TOKENS = 3;
+
+export class Decoder {
+  readonly tokens: TracedToken[] = [];
+  /** Undefined for free text. */
+  readonly matcher?: Matcher;
+  ending?: "stop" | "length";
+  /** The budget removed tokens from some mask of the answer. */
+  budgetShaped = false;
+
+  readonly #bundle: Bundle;
+  readonly #turn: Turn;
+  readonly #encode: Encode;
+  readonly #limits: DecoderLimits;
+  readonly #reply: ReplyText;
+  /** How many tokens the thought may take, markers included. */
+  readonly #thoughtTokens: number;
+  /** How much of the text was searched for stop strings. */
+  #searched = 0;
+  #stoppedAt?: number;
+
+  constructor(bundle: Bundle, turn: Turn, encode: Encode, limits: DecoderLimits) {
+    const { grammar, thought } = turn;
+    const maxTokens = limits.budget ? limits.maxTokens : Infinity;
+    this.#bundle = bundle;
+    this.#turn = turn;
+    this.#encode = encode;
+    this.#limits = limits;
+    this.#reply = new ReplyText(bundle);
+    this.matcher = grammar?.matcher({ maxTokens });
+    const spare = maxTokens - (grammar?.minTokens ?? 0);
+    const wanted = grammar && thought ? thought.maxTokens : Infinity;
+    // With no limit of its own, a thought leaves the answer a quarter of the spare tokens.
+    this.#thoughtTokens = wanted <= spare ? wanted : Math.floor(spare * (wanted === Infinity ? 0.75 : 0.5));
+  }
+
+  /** It comes from the bundle's bytes, so it is exactly what the grammar checked. */
+  get text(): string {
+    return this.#reply.text.slice(0, this.#stoppedAt);
+  }
+
+  get tokensLeft(): number {
+    return this.#limits.maxTokens - this.tokens.length;
+  }
+
+  /** Unless `final`, leaves out what could turn out to be a marker or a stop string. */
+  read(final: boolean): Reading {
+    return this.#turn.read(final ? this.text : withoutPartial(this.text, this.#turn.stop), final);
+  }
+
+  /** Accepts up to `limit` tokens that the grammar forces, and returns them. */
+  acceptForced(limit: number, mayStop: boolean): number[] {
+    if (!this.matcher || this.ending) return [];
+    const run = forcedRun(this.#bundle, this.matcher.fork(), this.#encode, limit, mayStop);
+    return this.#acceptAll(run);
+  }
+
+  /** If an open thought has used up its share, accepts the tokens that close it, and returns them. */
+  closeThought(): number[] {
+    const { thought } = this.#turn;
+    if (!thought || !this.matcher || this.ending) return [];
+    const tokensLeft = this.#thoughtTokens - this.tokens.length - CHARACTER_TOKENS;
+    // No marker has more tokens than characters, which spares most steps the encoding.
+    if (tokensLeft > thought.end.length || !this.#turn.read(this.text, false).thinking) return [];
+    if (tokensLeft > this.#encode(thought.end).length) return [];
+    const begun = this.text.length - withoutPartial(this.text, [thought.end]).length;
+    const ids = Array.from(this.#encode(thought.end.slice(begun)));
+    const trial = this.matcher.fork();
+    return ids.every((id) => trial.accept(id) && !trial.done) ? this.#acceptAll(ids) : [];
+  }
+
+  /** The token came of the matcher's latest mask. */
+  acceptSampled(id: number, wasDrafted: boolean): void {
+    const { path, budgetShaped } = this.matcher?.lastMask ?? { path: "cpu", budgetShaped: false };
+    this.#accept({ id, kind: budgetShaped ? "budget" : wasDrafted ? "drafted" : "sampled", path });
+    if (!budgetShaped) return;
+    const { thinking, freeText } = this.#turn.read(this.text, false);
+    this.budgetShaped ||= !thinking;
+    // The budget, and not the model, chose where this prose stops.
+    if (freeText && this.matcher?.done && this.tokensLeft === 0) this.ending = "length";
+  }
+
+  #acceptAll(ids: number[]): number[] {
+    const count = ids.findIndex((id) => {
+      this.#accept({ id, kind: "forced", path: "cpu" });
+      return this.ending !== undefined;
+    });
+    return count < 0 ? ids : ids.slice(0, count + 1);
+  }
+
+  #accept({ id, kind, path }: Omit<TracedToken, "text">): void {
+    const { matcher } = this;
+    if (matcher?.accept(id) === false) {
+      throw new WebConstrainError(
+        "forbidden-token",
+        `The engine sampled token ${id}, which the constraint forbids. The model's logits may be NaN: ` +
+          "try its f32 build, or another GPU.",
+      );
+    }
+    const stops = matcher?.done ?? (!this.#limits.ignoresStops && this.#bundle.stopTokenIds.includes(id));
+    const text = stops || !this.#isWritten(id) ? "" : this.#reply.append(id);
+    this.tokens.push({ id, text, kind, path });
+    if (this.#findStopString() || stops) this.ending = "stop";
+    else if (this.tokensLeft === 0) this.ending = "length";
+  }
+
+  /** Free text keeps no control tokens but the markers of a thought. */
+  #isWritten(id: number): boolean {
+    const name = this.#bundle.controlTokens.get(id);
+    const { begin = "", end = "" } = this.#turn.thought ?? {};
+    return name === undefined || this.matcher !== undefined || begin.includes(name) || end.includes(name);
+  }
+
+  /** A stop string ends the answer only where the text in front of it satisfies the constraint. */
+  #findStopString(): boolean {
+    const { stop: stops, grammar } = this.#turn;
+    const { text } = this.#reply;
+    const places: number[] = [];
+    for (const stop of this.#limits.ignoresStops ? [] : stops) {
+      let place = text.indexOf(stop, this.#searched - stop.length + 1);
+      for (; place >= 0; place = text.indexOf(stop, place + 1)) places.push(place);
+    }
+    this.#searched = text.length;
+    const endsAnswer = (start: string) => grammar?.matches(start) ?? !this.#turn.read(start, false).thinking;
+    this.#stoppedAt = places.sort((a, b) => a - b).find((place) => endsAnswer(text.slice(0, place)));
+    return this.#stoppedAt !== undefined;
+  }
+}

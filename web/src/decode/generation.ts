@@ -1,0 +1,186 @@
+/** The loop that writes one reply on a host: feed what is known, guess ahead, sample, and repeat. */
+
+import type { Settings } from "../chat/options.ts";
+import type { Turn } from "../chat/turn.ts";
+import type { Matcher } from "../types.ts";
+import { Decoder, type DecoderLimits } from "./decoder.ts";
+import { Drafter, type HitRates } from "./drafter.ts";
+import { forcedRun } from "./forced-run.ts";
+import { Guesser } from "./guesser.ts";
+import type { Host, Input, Logits, Sampler, TokenLogprob } from "./host.ts";
+import type { PassCosts } from "./pass-costs.ts";
+import { allows, likeliest, logTotal } from "./probabilities.ts";
+import { ReplyText } from "./reply-text.ts";
+import type { Observation } from "./value-report.ts";
+
+/** A request that is ready to run. */
+export interface Job {
+  turn: Turn;
+  prompt: readonly Input[];
+  /** In tokens. */
+  promptSize: number;
+  settings: Settings;
+  limits: DecoderLimits;
+  /** Every token is sampled, so that each has its log probability. */
+  needsLogprobs: boolean;
+}
+
+/** What an engine learns as it runs. */
+export interface Experience {
+  costs: PassCosts;
+  rates: HitRates;
+}
+
+export class Generation {
+  readonly decoder: Decoder;
+  readonly logprobs: TokenLogprob[] = [];
+  readonly observations: Observation[] = [];
+  passCount = 0;
+  /** How many of the prompt's inputs were already in the cache. */
+  cachedCount = 0;
+  matchingSeconds = 0;
+
+  readonly #host: Host;
+  readonly #job: Job;
+  readonly #sampler: Sampler;
+  readonly #costs: PassCosts;
+  readonly #drafter?: Drafter;
+  readonly #encode = (text: string) => this.#host.encode(text);
+  /** Follows the reply with no budget, from the first mask that the budget narrows. */
+  #unbudgeted?: { matcher: Matcher; tokenCount: number };
+
+  constructor(host: Host, job: Job, sampler: Sampler, { costs, rates }: Experience) {
+    this.#host = host;
+    this.#job = job;
+    this.#sampler = sampler;
+    this.#costs = costs;
+    this.decoder = new Decoder(host.bundle, job.turn, this.#encode, job.limits);
+    if (job.settings.jumpForward && job.settings.drafts) {
+      const ids = job.prompt.filter((input) => typeof input === "number");
+      this.#drafter = new Drafter(new Guesser(host.bundle, ids), rates, costs);
+    }
+  }
+
+  /** Pauses after each pass. Left at any pause, the host's cache holds a start of the prompt and the reply. */
+  async *passes(signal: AbortSignal, reusesCache: boolean): AsyncGenerator<void> {
+    const { prompt } = this.#job;
+    const host = this.#host;
+    // The prompt's last token is always run, for its logits.
+    this.cachedCount = host.reuse(reusesCache ? prompt.slice(0, -1) : []);
+    let unfed: Input[] = [...prompt.slice(this.cachedCount), ...this.#acceptForced()];
+    while (!this.decoder.ending) {
+      signal.throwIfAborted();
+      unfed = await this.#pass(unfed, signal);
+      yield;
+    }
+  }
+
+  /** Returns the tokens that were written but not yet run. */
+  async #pass(unfed: Input[], signal: AbortSignal): Promise<number[]> {
+    const host = this.#host;
+    const isFirst = this.passCount === 0;
+    const together = isFirst || (host.abilities.jumps && this.#costs.jumpPays(unfed.length));
+    for (const input of together ? [] : unfed.splice(0, unfed.length - 1)) {
+      await host.forward([input], 1, signal);
+      this.passCount++;
+    }
+    const draft = together ? this.#draft(unfed.length) : [];
+    const began = performance.now();
+    const running = host.forward([...unfed, ...draft], draft.length + 1, signal);
+    if (isFirst && this.#job.turn.grammar) host.expect?.(this.#job.turn.grammar);
+    const rows = await running;
+    this.passCount++;
+
+    // Each token is sampled just as it would be with no draft, which only decides how many rows are of use.
+    let agreed = 0;
+    for (;;) {
+      const sampled = await this.#sample(rows[agreed], draft[agreed]);
+      // A GPU's work is over only when a token has come back.
+      if (agreed === 0 && together) this.#costs.record(unfed.length + draft.length, performance.now() - began);
+      const written = [sampled, ...this.#acceptForced()];
+      while (written.length > 0 && written[0] === draft[agreed]) {
+        written.shift();
+        agreed++;
+      }
+      if (written.length === 0 && !this.decoder.ending) continue;
+      if (agreed < draft.length) host.cut(draft.length - agreed);
+      return written;
+    }
+  }
+
+  get #forces(): boolean {
+    const { settings, needsLogprobs } = this.#job;
+    return settings.jumpForward && !needsLogprobs && this.#host.abilities.jumps;
+  }
+
+  #acceptForced(): number[] {
+    const { decoder } = this;
+    const mayStop = !this.#host.abilities.cachesWholeReply;
+    const ids = this.#timed(() => {
+      const closing = decoder.closeThought();
+      const limit = this.#forces ? decoder.tokensLeft - Number(!mayStop) : 0;
+      return [...closing, ...decoder.acceptForced(limit, mayStop)];
+    });
+    for (const id of ids) this.#announce(id);
+    return ids;
+  }
+
+  #draft(runCount: number): number[] {
+    const { bundle, abilities } = this.#host;
+    const drafter = this.#drafter;
+    if (!drafter || !abilities.drafts) return [];
+    const { tokensLeft } = this.decoder;
+    const matcher = this.decoder.matcher?.fork();
+    const force = () =>
+      matcher && this.#forces
+        ? forcedRun(bundle, matcher, this.#encode, tokensLeft, !abilities.cachesWholeReply)
+        : [];
+    return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
+  }
+
+  async #sample(logits: Logits, draftedId: number | undefined): Promise<number> {
+    const { decoder } = this;
+    const { matcher } = decoder;
+    const mask = this.#timed(() => matcher?.mask());
+    const isShaped = matcher?.lastMask.budgetShaped;
+    const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
+    const { id, logprob } = await this.#sampler.sample(logits, mask);
+    if (logprob) this.logprobs.push(logprob);
+    if (scores) {
+      const allowed = logTotal(scores, mask);
+      this.observations.push({
+        tokenIndex: decoder.tokens.length,
+        logs: { chosen: scores[id] - allowed, allowed: allowed - logTotal(scores) },
+        denied: isShaped ? this.#deniedByBudget(scores, mask as Int32Array) : undefined,
+      });
+    }
+    this.#timed(() => {
+      if (this.#host.abilities.drafts) this.#drafter?.learn(id, matcher, mask);
+      decoder.acceptSampled(id, id === draftedId);
+    });
+    this.#announce(id);
+    return id;
+  }
+
+  #deniedByBudget(scores: Float32Array, mask: Int32Array): string | undefined {
+    const { tokens } = this.decoder;
+    this.#unbudgeted ??= { matcher: this.#job.turn.grammar?.matcher() as Matcher, tokenCount: 0 };
+    const { matcher, tokenCount } = this.#unbudgeted;
+    for (const { id } of tokens.slice(tokenCount)) matcher.accept(id);
+    this.#unbudgeted.tokenCount = tokens.length;
+    const wanted = likeliest(scores, matcher.mask());
+    return wanted < 0 || allows(mask, wanted) ? undefined : new ReplyText(this.#host.bundle).append(wanted);
+  }
+
+  #announce(id: number): void {
+    this.#sampler.accept(id);
+    this.#drafter?.accept(id);
+  }
+
+  #timed<Result>(work: () => Result): Result {
+    const began = performance.now();
+    const result = work();
+    this.matchingSeconds += (performance.now() - began) / 1000;
+    return result;
+  }
+}

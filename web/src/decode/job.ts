@@ -1,0 +1,67 @@
+/** Fits a request into the model's context window and `max_tokens`, or refuses it before anything is run. */
+
+import { invalidRequest } from "../chat/errors.ts";
+import type { Settings } from "../chat/options.ts";
+import type { Planner } from "../chat/planner.ts";
+import type { ChatRequest } from "../chat/request.ts";
+import { WebConstrainError } from "../errors.ts";
+import type { Job } from "./generation.ts";
+import type { Host } from "./host.ts";
+
+export async function planJob(
+  host: Host,
+  planner: Planner,
+  request: ChatRequest,
+  settings: Settings,
+): Promise<Job> {
+  const asked = maxTokensOf(request);
+  const draw = async (options: Settings) => {
+    const turn = await planner.plan(request, options);
+    const prompt = await host.encodePrompt(turn.prompt, request);
+    const size = prompt.reduce<number>((sum, input) => sum + (typeof input === "number" ? 1 : input.size), 0);
+    return { turn, prompt, size, room: host.contextWindow - size };
+  };
+
+  let plan = await draw(settings);
+  const needed = settings.budget ? (plan.turn.grammar?.minTokens ?? 1) : 1;
+  const wanted = asked ?? host.defaultMaxTokens + needed;
+  // Default instructions give way where they would take room that the answer is likely to miss.
+  if (plan.turn.hasInstructions && plan.room < wanted) {
+    const bare = await draw({ ...settings, instructions: false } as Settings);
+    if (bare.room >= wanted || plan.room < Math.max(needed, 0.75 * bare.room)) plan = bare;
+  }
+
+  const { turn, prompt, size, room } = plan;
+  if (room < 1 && !turn.grammar) {
+    const message = `The prompt has ${size} tokens, which fills the context window of ${host.contextWindow}. Shorten the messages.`;
+    throw invalidRequest("/messages", message);
+  }
+  if (Math.min(wanted, room) < needed) throw tooFewTokens(needed, wanted, room);
+  const limits = {
+    maxTokens: Math.min(wanted, room),
+    budget: settings.budget,
+    ignoresStops: request.ignore_eos === true,
+  };
+  return { turn, prompt, promptSize: size, settings, limits, needsLogprobs: Boolean(request.logprobs) };
+}
+
+function maxTokensOf(request: ChatRequest): number | undefined {
+  const field = request.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens";
+  const value = request[field];
+  if (value == null) return undefined;
+  if (typeof value === "number" && value >= 1) return Math.floor(value);
+  throw invalidRequest(`/${field}`, `${field} must be at least 1, but is ${JSON.stringify(value)}.`);
+}
+
+function tooFewTokens(needed: number, byMaxTokens: number, byContext: number): WebConstrainError {
+  const [limit, room, remedy, path] =
+    byMaxTokens <= byContext
+      ? ["max_tokens", byMaxTokens, "Raise max_tokens", "/max_tokens"]
+      : ["the context window", byContext, "Shorten the messages or widen the window", "/messages"];
+  return new WebConstrainError(
+    "budget-too-small",
+    `This constraint needs ${needed} tokens to be sure of finishing, but ${limit} leaves ${Math.max(room, 0)}. ` +
+      `${remedy}, or set budget: false to allow an unfinished answer.`,
+    path,
+  );
+}

@@ -1,0 +1,32 @@
+/** Splits a rendered prompt into tokens, so that only the template's own text becomes control tokens. */
+
+import type { PromptPiece } from "../chat/turn.ts";
+import type { Bundle, Encode } from "../types.ts";
+
+/** Unless the app's text spells a control token, this is `encode` of the whole prompt. */
+export function encodePieces(bundle: Bundle, encode: Encode, pieces: readonly PromptPiece[]): number[] {
+  const text = pieces.map((piece) => piece.text).join("");
+  const cuts = new Set<number>();
+  let offset = 0;
+  for (const piece of pieces) {
+    for (const name of piece.literal ? bundle.controlTokens.values() : []) {
+      // A tokenizer cannot find a name that is cut after its first character.
+      let place = name.length > 1 ? piece.text.indexOf(name) : -1;
+      for (; place >= 0; place = piece.text.indexOf(name, place + 1)) cuts.add(offset + place + 1);
+    }
+    offset += piece.text.length;
+  }
+  return [0, ...cuts]
+    .sort((a, b) => a - b)
+    .flatMap((start, index, starts) => {
+      const part = text.slice(start, starts[index + 1]);
+      return start === 0 ? Array.from(encode(part)) : encodeMidText(bundle, encode, part);
+    });
+}
+
+/** Some tokenizers put a space in front of a text. A line break takes that space, and is dropped with it. */
+function encodeMidText(bundle: Bundle, encode: Encode, text: string): number[] {
+  const ids = Array.from(encode(`\n${text}`));
+  const lineBreak = ids.slice(0, 2).findIndex((id) => bundle.tokenBytes(id).at(-1) === 0x0a);
+  return lineBreak < 0 ? Array.from(encode(text)) : ids.slice(lineBreak + 1);
+}

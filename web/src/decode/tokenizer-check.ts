@@ -1,0 +1,99 @@
+/** Refuses a bundle whose ids mean something else to the model's own tokenizer. */
+
+import { WebConstrainError } from "../errors.ts";
+import { forEachInSlices } from "../gpu/time-slices.ts";
+import type { Bundle } from "../types.ts";
+
+export interface ModelVocabulary {
+  modelId: string;
+  logitCount: number;
+  /** How many ids the tokenizer knows. A tokenizer.model lacks the tokens that were added to it. */
+  knownCount: number;
+  decode(ids: number[]): string;
+  idToToken(id: number): string;
+}
+
+const BATCH_SIZE = 512;
+/** Decoders differ on broken UTF-8, and wasm bindings on NUL and the byte-order mark. */
+const INCOMPARABLE = /[\0\uFEFF\uFFFD]/;
+
+/** Compares the sizes, the stop tokens, and a thousand tokens from all over. That tells models apart. */
+export function checkTokenizerSample(model: ModelVocabulary, bundle: Bundle): void {
+  const stride = Math.ceil(bundle.vocabSize / BATCH_SIZE);
+  const spread = idsFrom(0, BATCH_SIZE).map((index) => index * stride);
+  const last = idsFrom(Math.max(0, Math.min(bundle.vocabSize, model.knownCount) - BATCH_SIZE), BATCH_SIZE);
+  const difference =
+    sizeDifference(model, bundle) ??
+    textDifference(model, bundle, [...spread, ...last]) ??
+    stopDifference(model, bundle);
+  refuse(model, bundle, difference);
+}
+
+/** Compares every token, in slices that leave the thread free. */
+export async function checkTokenizer(model: ModelVocabulary, bundle: Bundle): Promise<void> {
+  checkTokenizerSample(model, bundle);
+  await forEachInSlices(Math.ceil(bundle.vocabSize / BATCH_SIZE), (batch) =>
+    refuse(model, bundle, textDifference(model, bundle, idsFrom(batch * BATCH_SIZE, BATCH_SIZE))),
+  );
+}
+
+function refuse({ modelId }: ModelVocabulary, bundle: Bundle, difference: string | undefined): void {
+  if (difference === undefined) return;
+  throw new WebConstrainError(
+    "bundle-mismatch",
+    `The bundle for "${bundle.manifest.model}" does not fit the tokenizer of "${modelId}": ${difference}. ` +
+      "Make this model's own bundle with `webconstrain package`.",
+  );
+}
+
+function idsFrom(first: number, count: number): number[] {
+  return Array.from({ length: count }, (_, index) => first + index);
+}
+
+/** A model may lack logits for unused ids at the end, as Gemma 3's text models do. */
+export function missingLogit(bundle: Bundle, logitCount: number): number | undefined {
+  for (let id = logitCount; id < bundle.vocabSize; id++) {
+    if (bundle.tokenBytes(id).length > 0 || bundle.stopTokenIds.includes(id)) return id;
+  }
+  return undefined;
+}
+
+function sizeDifference({ knownCount, logitCount }: ModelVocabulary, bundle: Bundle): string | undefined {
+  if (Math.min(knownCount, logitCount) > bundle.vocabSize) {
+    return `the model has ${knownCount} tokens, but the bundle only ${bundle.vocabSize}`;
+  }
+  const id = missingLogit(bundle, logitCount);
+  return id === undefined ? id : `the bundle uses token ${id}, but the model has only ${logitCount} logits`;
+}
+
+function textDifference(model: ModelVocabulary, bundle: Bundle, ids: number[]): string | undefined {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const textOf = (id: number) => decoder.decode(bundle.tokenBytes(id));
+  const known = Math.min(bundle.vocabSize, model.knownCount);
+  const tokens = ids
+    .filter((id) => id < known)
+    .map((id) => ({ id, text: textOf(id) }))
+    .filter(({ text }) => text !== "" && !INCOMPARABLE.test(text));
+  // With a word in front, no decoder strips a leading space.
+  const lead = tokens.filter(({ text }) => /^\S/.test(text)).slice(0, 1);
+  const agrees = (some: typeof tokens) =>
+    model.decode(some.map(({ id }) => id)) === some.map(({ text }) => text).join("");
+  if (lead.length === 0 || agrees([...lead, ...tokens])) return undefined;
+  const odd = agrees(lead) ? tokens.find((token) => !agrees([...lead, token])) : lead[0];
+  return odd && contrast(odd.id, odd.text, model.idToToken(odd.id));
+}
+
+function stopDifference(model: ModelVocabulary, bundle: Bundle): string | undefined {
+  for (const { id, text } of bundle.manifest.stop_tokens) {
+    if (id >= model.knownCount) continue;
+    const spellings = [model.idToToken(id), model.decode([id])];
+    if (!spellings.some((spelling) => spelling.trim() === text.trim())) {
+      return contrast(id, text, spellings[0]);
+    }
+  }
+  return undefined;
+}
+
+function contrast(id: number, inBundle: string, inModel: string): string {
+  return `token ${id} is ${JSON.stringify(inBundle)} in the bundle and ${JSON.stringify(inModel)} in the model`;
+}
