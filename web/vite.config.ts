@@ -11,7 +11,7 @@ export default defineConfig({
         gpu: "src/gpu/index.ts",
         "web-llm": "src/adapters/web-llm/index.ts",
         xgrammar: "src/adapters/xgrammar.ts",
-        transformers: "src/adapters/transformers.ts",
+        transformers: "src/hosts/transformers/index.ts",
       },
       formats: ["es"],
     },

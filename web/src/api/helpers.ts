@@ -2,13 +2,14 @@
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { parse as parsePartial } from "partial-json";
-import { jsonSchemaOf, toResponseFormat } from "../chat/constraint.ts";
+import { toResponseFormat } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { pointerTo } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
 import { labelsFormat, type ScoredChoice } from "./labels.ts";
+import { withPlainSchemas } from "./plain-request.ts";
 import { restoreError } from "./portable-errors.ts";
 import { sendWithSignal } from "./signals.ts";
 import type { Answer, ChatEngine, Choice, Chosen, Chunk, Completion, Reply, Report, Update, Usage } from "./types.ts";
@@ -36,22 +37,11 @@ export async function chat(engine: ChatEngine, request: ChatRequest): Promise<Co
     const message = "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
     throw new WebConstrainError("invalid-argument", message);
   }
-  const { constraint, ...plain } = request ?? {};
+  const { constraint, ...plain } = withPlainSchemas(request);
   if (constraint !== undefined) {
     if (plain.response_format)
       throw invalidRequest("/constraint", "Give a constraint or a response_format, not both.");
     plain.response_format = toResponseFormat(constraint);
-  }
-  // A zod schema cannot be sent to a worker.
-  if (Array.isArray(plain.tools)) {
-    plain.tools = plain.tools.map((tool, index) => {
-      if (!tool?.function?.parameters) return tool;
-      const parameters = jsonSchemaOf(
-        tool.function.parameters,
-        `/tools/${index}/function/parameters`,
-      ) as object;
-      return { ...tool, function: { ...tool.function, parameters } };
-    });
   }
 
   try {

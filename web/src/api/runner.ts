@@ -4,14 +4,16 @@ import { invalidRequest } from "../chat/errors.ts";
 import { type Settings, withOptions } from "../chat/options.ts";
 import type { Planner } from "../chat/planner.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import type { Turn } from "../chat/turn.ts";
 import { HitRates } from "../decode/drafter.ts";
 import { type Experience, Generation, type Job } from "../decode/generation.ts";
 import type { Host, Sampler } from "../decode/host.ts";
-import { planJob } from "../decode/job.ts";
+import { checkMaxTokens, fitJob } from "../decode/job.ts";
 import { labelProbabilities } from "../decode/labels.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { Deltas, wholeChoice } from "./choices.ts";
 import { labelsOf, scoredChoice } from "./labels.ts";
+import type { Queue } from "./queue.ts";
 import { abortable, signalOf, unlessAborted } from "./signals.ts";
 import type { Choice, Chunk, Completion, Envelope, Reply } from "./types.ts";
 import { UsageMeter } from "./usage.ts";
@@ -19,15 +21,11 @@ import { Warnings } from "./warnings.ts";
 
 const MAX_CHOICES = 128;
 
-export interface Queue {
-  /** Resolves, in the order of the calls, with the function that lets the next request in. */
-  acquire(): Promise<() => void>;
-}
-
 /** One request, from its planning to its reply. */
 interface Run {
   request: ChatRequest;
-  job: Job;
+  settings: Settings;
+  turn: Turn;
   signal: AbortSignal;
   choiceCount: number;
   nextSampler(): Sampler;
@@ -83,17 +81,18 @@ export class Runner {
     }
     const settings = withOptions(defaults, request.extra_body?.webconstrain);
     const nextSampler = this.#host.sampling(request);
-    const job = await planJob(this.#host, this.#planner, request, settings);
+    const turn = await this.#planner.plan(request, settings);
+    checkMaxTokens(request, settings, turn);
     meter.planned();
-    this.#warnings.show(job.turn.findings);
+    this.#warnings.show(turn.findings);
     const id = `chatcmpl-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
     const envelope = { id, model: this.#host.modelId, created: Math.floor(Date.now() / 1000) };
-    return { request, job, signal, choiceCount, nextSampler, meter, envelope };
+    return { request, settings, turn, signal, choiceCount, nextSampler, meter, envelope };
   }
 
   async #completion(run: Run): Promise<Completion> {
-    const { request, job, signal, meter, envelope } = run;
-    signal.throwIfAborted();
+    const { request, signal, meter, envelope } = run;
+    const job = await this.#fit(run);
     const labels = labelsOf(request);
     const choices: Choice[] = [];
     if (labels) {
@@ -104,7 +103,7 @@ export class Runner {
       choices.push(scoredChoice(labels, await labelProbabilities(this.#host, prompt, labels, signal)));
     }
     while (choices.length < run.choiceCount) {
-      const [generation, passes] = this.#generate(run, choices.length);
+      const [generation, passes] = this.#generate(run, job, choices.length);
       for await (const _ of passes);
       choices.push(wholeChoice(choices.length, job, generation));
     }
@@ -112,12 +111,13 @@ export class Runner {
   }
 
   async *#chunks(run: Run): AsyncGenerator<Chunk> {
-    const { request, job, meter } = run;
+    const { request, meter } = run;
     const envelope = { ...run.envelope, object: "chat.completion.chunk" } as const;
     const release = await this.#takeTurn();
     try {
+      const job = await this.#fit(run);
       for (let index = 0; index < run.choiceCount; index++) {
-        const [generation, passes] = this.#generate(run, index);
+        const [generation, passes] = this.#generate(run, job, index);
         const deltas = new Deltas(index, job, generation);
         for await (const _ of passes) yield { ...envelope, choices: [deltas.next()] };
         for (const choice of deltas.last()) yield { ...envelope, choices: [choice] };
@@ -128,8 +128,14 @@ export class Runner {
     }
   }
 
-  #generate(run: Run, index: number): [Generation, AsyncIterable<void>] {
-    const { job, signal, meter } = run;
+  #fit({ request, settings, turn, signal }: Run): Promise<Job> {
+    signal.throwIfAborted();
+    const withoutInstructions = () => this.#planner.plan(request, { ...settings, instructions: false } as Settings);
+    return fitJob(this.#host, request, settings, turn, withoutInstructions);
+  }
+
+  #generate(run: Run, job: Job, index: number): [Generation, AsyncIterable<void>] {
+    const { signal, meter } = run;
     signal.throwIfAborted();
     const generation = new Generation(this.#host, job, run.nextSampler(), this.#experience);
     const passes = generation.passes(signal, job.settings.reusePrompt || index > 0);

@@ -51,6 +51,7 @@ export class UsageMeter {
         decode_tokens_per_s: per(this.#decodedCount, this.#decodeSeconds),
         time_to_first_token_s: this.#prefillSeconds,
         time_per_output_token_s: per(this.#decodeSeconds, this.#decodedCount),
+        ...this.#generations.at(-1)?.hostUsage,
         ...(turn.grammar && {
           grammar_init_s: this.#planningSeconds,
           grammar_per_token_s: per(sum(({ matchingSeconds }) => matchingSeconds), written),

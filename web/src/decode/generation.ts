@@ -61,6 +61,10 @@ export class Generation {
     }
   }
 
+  get hostUsage(): object | undefined {
+    return this.#sampler.extra;
+  }
+
   /** Pauses after each pass. Left at any pause, the host's cache holds a start of the prompt and the reply. */
   async *passes(signal: AbortSignal, reusesCache: boolean): AsyncGenerator<void> {
     const { prompt } = this.#job;

@@ -14,7 +14,7 @@ export type Input = number | Media;
 
 /** The model's scores for the token after one position. Valid until the next `forward`. */
 export interface Logits {
-  /** A copy on the CPU, or the thing itself. Called before `sample`, and never written to. */
+  /** A copy on the CPU, or the thing itself. Called before `sample`, and only the sampler may write to it. */
   read(): Promise<Float32Array>;
 }
 
@@ -34,6 +34,8 @@ export interface Sampler {
   sample(logits: Logits, mask?: Int32Array): Promise<{ id: number; logprob?: TokenLogprob }>;
   /** Told of each token of the reply, in order, forced ones and the stop token too. */
   accept(id: number): void;
+  /** Joins `usage.extra`. */
+  readonly extra?: object;
 }
 
 export interface Abilities {
@@ -50,7 +52,7 @@ export interface Host {
   readonly bundle: Bundle;
   /** How many tokens the prompt and the reply may have together. */
   readonly contextWindow: number;
-  /** The limit on a reply if the request sets none. */
+  /** If the request sets no limit, a reply gets this many tokens more than its grammar needs. */
   readonly defaultMaxTokens: number;
   readonly abilities: Abilities;
 
@@ -58,6 +60,9 @@ export interface Host {
   encode(text: string): ArrayLike<number>;
   /** A prompt as the model reads it. `encodePieces` does this for a rendered template. */
   encodePrompt(prompt: Prompt, request: ChatRequest): Promise<Input[]>;
+
+  /** Throws the runtime's own error for a prompt longer than the context window. */
+  refuseLong?(promptSize: number): Promise<never>;
 
   /** Makes the cache hold as long a start of `inputs` as it can, and nothing more. Returns how many it holds. */
   reuse(inputs: readonly Input[]): number;

@@ -2,36 +2,42 @@
 
 import { invalidRequest } from "../chat/errors.ts";
 import type { Settings } from "../chat/options.ts";
-import type { Planner } from "../chat/planner.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import type { Turn } from "../chat/turn.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Job } from "./generation.ts";
 import type { Host } from "./host.ts";
 
-export async function planJob(
+/** Needs no host, so it can refuse a request that is still in the queue. */
+export function checkMaxTokens(request: ChatRequest, settings: Settings, turn: Turn): void {
+  const [asked, needed] = [maxTokensOf(request) ?? Infinity, neededTokens(settings, turn)];
+  if (asked < needed) throw tooFewTokens(needed, asked, Infinity);
+}
+
+export async function fitJob(
   host: Host,
-  planner: Planner,
   request: ChatRequest,
   settings: Settings,
+  planned: Turn,
+  withoutInstructions: () => Promise<Turn>,
 ): Promise<Job> {
-  const asked = maxTokensOf(request);
-  const draw = async (options: Settings) => {
-    const turn = await planner.plan(request, options);
+  const measure = async (turn: Turn) => {
     const prompt = await host.encodePrompt(turn.prompt, request);
     const size = prompt.reduce<number>((sum, input) => sum + (typeof input === "number" ? 1 : input.size), 0);
     return { turn, prompt, size, room: host.contextWindow - size };
   };
 
-  let plan = await draw(settings);
-  const needed = settings.budget ? (plan.turn.grammar?.minTokens ?? 1) : 1;
-  const wanted = asked ?? host.defaultMaxTokens + needed;
+  let plan = await measure(planned);
+  const needed = neededTokens(settings, planned);
+  const wanted = maxTokensOf(request) ?? host.defaultMaxTokens + needed;
   // Default instructions give way where they would take room that the answer is likely to miss.
   if (plan.turn.hasInstructions && plan.room < wanted) {
-    const bare = await draw({ ...settings, instructions: false } as Settings);
+    const bare = await measure(await withoutInstructions());
     if (bare.room >= wanted || plan.room < Math.max(needed, 0.75 * bare.room)) plan = bare;
   }
 
   const { turn, prompt, size, room } = plan;
+  if (room < 0) await host.refuseLong?.(size);
   if (room < 1 && !turn.grammar) {
     const message = `The prompt has ${size} tokens, which fills the context window of ${host.contextWindow}. Shorten the messages.`;
     throw invalidRequest("/messages", message);
@@ -43,6 +49,10 @@ export async function planJob(
     ignoresStops: request.ignore_eos === true,
   };
   return { turn, prompt, promptSize: size, settings, limits, needsLogprobs: Boolean(request.logprobs) };
+}
+
+function neededTokens({ budget }: Settings, { grammar }: Turn): number {
+  return budget && grammar ? grammar.minTokens : 1;
 }
 
 function maxTokensOf(request: ChatRequest): number | undefined {

@@ -1,7 +1,19 @@
 /** Constrains generation in Transformers.js (`@huggingface/transformers`) with a logits processor. */
 
-import { WebConstrainError } from "../errors.ts";
-import type { Bundle, Grammar, Matcher, MatcherOptions } from "../types.ts";
+import { allows } from "../../decode/probabilities.ts";
+import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check.ts";
+import { WebConstrainError } from "../../errors.ts";
+import type { Bundle, Grammar, Matcher, MatcherOptions } from "../../types.ts";
+import type { Tokenizer } from "./library.ts";
+import { vocabularyOf } from "./vocabulary.ts";
+
+/** Models pad their logits to a round number, by a few thousand at most. */
+const MAX_PADDING = 4096;
+
+export interface ProcessorOptions extends MatcherOptions {
+  /** The model's tokenizer, to check the bundle against. Without it, only the logits and the prompt can tell. */
+  tokenizer?: object;
+}
 
 /** The part of `@huggingface/transformers` that is used. */
 export interface Transformers<ProcessorList> {
@@ -30,7 +42,7 @@ interface Logits {
 export function constrain<ProcessorList>(
   transformers: Transformers<ProcessorList>,
   grammar: Grammar,
-  options: MatcherOptions = {},
+  processorOptions: ProcessorOptions = {},
 ): GenerationOptions<ProcessorList> {
   if (typeof transformers?.LogitsProcessorList !== "function") {
     throw new WebConstrainError(
@@ -41,13 +53,16 @@ export function constrain<ProcessorList>(
   if (typeof grammar?.matcher !== "function") {
     throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
   }
-  grammar.matcher(options); // refuses too small a budget before the model runs
+  const { tokenizer, ...options }: ProcessorOptions = Object(processorOptions);
+  // Refuses faulty options, and too small a budget, before the model runs.
+  grammar.matcher(tokenizer ? options : processorOptions);
   const { bundle } = grammar;
+  if (tokenizer) checkTokenizerSample(vocabularyOf(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1), bundle);
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */
   const generations = new WeakMap<bigint[][], { matchers: Matcher[]; idsSeen: number }>();
 
   function start(inputIds: bigint[][], logitCount: number) {
-    checkWidth(bundle, logitCount);
+    checkFit(bundle, inputIds, logitCount);
     const matchers = inputIds.map((prompt) => {
       const midText = options.midText ?? prompt.some((id) => hasText(bundle, Number(id)));
       return grammar.matcher({ ...options, midText });
@@ -85,16 +100,16 @@ function hasText(bundle: Bundle, id: number): boolean {
   return id < bundle.vocabSize && bundle.tokenBytes(id).length > 0;
 }
 
-/** A model may lack logits for unused ids at the end, as Gemma 3's text models do. */
-function checkWidth(bundle: Bundle, logitCount: number): void {
-  for (let id = logitCount; id < bundle.vocabSize; id++) {
-    if (!hasText(bundle, id) && !bundle.stopTokenIds.includes(id)) continue;
-    throw new WebConstrainError(
-      "bundle-mismatch",
-      `The model has ${logitCount} logits, but the bundle of ${bundle.manifest.model} uses token ${id}. ` +
-        "Package the tokenizer of the model that you run.",
-    );
-  }
+function checkFit(bundle: Bundle, prompts: bigint[][], logitCount: number): void {
+  const missing = missingLogit(bundle, logitCount);
+  const stranger = prompts.flat().find((id) => !hasText(bundle, Number(id)) && !bundle.controlTokens.has(Number(id)));
+  const name = `the bundle of ${bundle.manifest.model}`;
+  let fault: string | undefined;
+  if (missing !== undefined) fault = `The model has ${logitCount} logits, but ${name} uses token ${missing}`;
+  else if (logitCount > bundle.vocabSize + MAX_PADDING) {
+    fault = `The model has ${logitCount} logits, but ${name} has only ${bundle.vocabSize} tokens`;
+  } else if (stranger !== undefined) fault = `The prompt holds token ${stranger}, which ${name} lacks`;
+  if (fault) throw new WebConstrainError("bundle-mismatch", `${fault}. Package the tokenizer of the model that you run.`);
 }
 
 function advance(matcher: Matcher, id: number, row: number): void {
@@ -115,8 +130,4 @@ function applyMask(logits: Float32Array, mask: Int32Array): void {
   if (anyLeft) return;
   // Earlier processors, such as no_repeat_ngram_size, banned all that the constraint allows. It overrules them.
   for (let id = 0; id < logits.length; id++) if (allows(mask, id)) logits[id] = 0;
-}
-
-function allows(mask: Int32Array, id: number): boolean {
-  return id >>> 5 < mask.length && ((mask[id >>> 5] >>> (id & 31)) & 1) === 1;
 }

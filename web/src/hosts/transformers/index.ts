@@ -1,0 +1,6 @@
+/** Structured generation on Transformers.js: a chat engine, and a logits processor for the library's own loop. */
+
+export * from "../../api/index.ts";
+export { createEngine, type Engine, type EngineOptions } from "./engine.ts";
+export { constrain, type GenerationOptions, type Transformers } from "./processor.ts";
+export { connectEngine, exposeEngine } from "./worker.ts";

@@ -1,0 +1,136 @@
+/** One sequence of tokens in a Transformers.js model, with the attention cache that belongs to it. */
+
+import { cutOnCpu, cutOnGpu } from "./cut-tensor.ts";
+import type { Library, Model, Session, Tensor } from "./library.ts";
+
+/** Most graphs give logits for every token, so a long prompt in one pass would take gigabytes. */
+const MAX_PASS_TOKENS = 256;
+
+/**
+ * `tokens` is what counts. The cache holds a start of it, or more that `forward` cuts off first, and whatever
+ * it lacks is run again. So a model with no cache, or one that cannot be cut, is slower but never wrong.
+ */
+export class Sequence {
+  readonly tokens: number[] = [];
+  /** Known after the first pass: the cache can be cut, and a pass can give logits for each of its tokens. */
+  checksDrafts = false;
+
+  readonly #library: Library;
+  readonly #model: Model;
+  readonly #session: Session;
+  readonly #hasCache: boolean;
+  #cache: Record<string, Tensor> = {};
+  /** How many tokens the cache's tensors hold, and how many of those are still in `tokens`. */
+  #storedCount = 0;
+  #validCount = 0;
+  #device?: GPUDevice;
+
+  constructor(library: Library, model: Model, session: Session) {
+    this.#library = library;
+    this.#model = model;
+    this.#session = session;
+    this.#hasCache = session.inputNames.some((name) => name.startsWith("past_"));
+  }
+
+  /** Keeps the first `length` tokens, and returns how many of them need not be run again. */
+  truncate(length: number): number {
+    this.tokens.length = length;
+    if (length < this.#validCount && (length === 0 || !this.#canCut())) this.#store({}, 0);
+    this.#validCount = Math.min(this.#validCount, length);
+    return this.#validCount;
+  }
+
+  /** The logits after each of the last `rowCount` tokens. */
+  async forward(ids: readonly number[], rowCount: number, signal: AbortSignal): Promise<Float32Array[]> {
+    const all = [...this.tokens, ...ids];
+    try {
+      for (;;) {
+        await nextTask();
+        signal.throwIfAborted();
+        const start = this.#validCount;
+        const isLast = !this.#hasCache || all.length - start <= Math.max(MAX_PASS_TOKENS, rowCount);
+        const end = isLast ? all.length : Math.min(start + MAX_PASS_TOKENS, all.length - rowCount);
+        const rows = await this.#pass(all.slice(start, end), isLast ? rowCount : 1);
+        this.tokens.push(...all.slice(this.tokens.length, end));
+        if (isLast) return rows;
+      }
+    } catch (error) {
+      if (error !== signal.reason) this.truncate(0);
+      throw error;
+    }
+  }
+
+  async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {
+    const { Tensor, DynamicCache, env } = this.#library;
+    const start = this.#validCount;
+    const end = start + ids.length;
+    if (start < this.#storedCount) this.#cut(start);
+    const int64 = (values: number[], dims: number[]) => new Tensor("int64", BigInt64Array.from(values, BigInt), dims);
+    const positions = ids.map((_, index) => start + index);
+    const positionShape = this.#session.inputMetadata.find(({ name }) => name === "position_ids")?.shape;
+    const outputs = await this.#model.forward({
+      input_ids: int64(ids, [1, ids.length]),
+      attention_mask: new Tensor("int64", new BigInt64Array(end).fill(1n), [1, end]),
+      past_key_values: start > 0 ? new DynamicCache(this.#cache) : null,
+      num_logits_to_keep: int64([rowCount], []),
+      // Qwen's multimodal graphs place a token on three axes, which the library does only for one token a pass.
+      ...(positionShape?.length === 3 && {
+        position_ids: int64([positions, positions, positions].flat(), [3, 1, ids.length]),
+      }),
+    });
+
+    const cache = Object.entries(outputs)
+      .filter(([name]) => name.startsWith("present"))
+      .map(([name, tensor]) => [name.replace(/^present(_?)/, (_, kind) => (kind ? "past_" : "past_key_values")), tensor]);
+    this.#store(Object.fromEntries(cache), this.#hasCache ? end : 0);
+    if (Object.values(this.#cache).some(isOnGpu)) this.#device ??= await env.backends.onnx.webgpu?.device;
+
+    const [, given, width] = outputs.logits.dims;
+    if (ids.length > 1) {
+      const givesRows = given > 1 || this.#session.inputNames.includes("num_logits_to_keep");
+      this.checksDrafts = givesRows && this.#hasCache && this.#canCut();
+    }
+    const { type, data } = outputs.logits;
+    const last = new Tensor(type, data.subarray((given - rowCount) * width), [rowCount, width]).to("float32").data;
+    return Array.from({ length: rowCount }, (_, row) => last.subarray(row * width, (row + 1) * width));
+  }
+
+  /** Convolution and recurrent states, and windows that have begun to slide, have no place for each token. */
+  #canCut(): boolean {
+    return Object.entries(this.#cache).every(
+      ([name, tensor]) =>
+        name.startsWith("past_key_values.") &&
+        tensor.dims.length === 4 &&
+        tensor.dims[2] === this.#storedCount &&
+        (!isOnGpu(tensor) || (this.#device !== undefined && tensor.type.startsWith("float"))),
+    );
+  }
+
+  #cut(length: number): void {
+    for (const [name, tensor] of Object.entries(this.#cache)) {
+      this.#cache[name] = isOnGpu(tensor)
+        ? cutOnGpu(this.#library, this.#device as GPUDevice, tensor, length)
+        : cutOnCpu(this.#library, tensor, length);
+    }
+    this.#storedCount = length;
+  }
+
+  #store(cache: Record<string, Tensor>, count: number): void {
+    for (const tensor of Object.values(this.#cache).filter(isOnGpu)) tensor.dispose();
+    this.#cache = cache;
+    this.#storedCount = this.#validCount = count;
+  }
+}
+
+function isOnGpu(tensor: Tensor): boolean {
+  return tensor.location === "gpu-buffer";
+}
+
+/** The wasm runtime never returns to the event loop, where aborts arrive. Timers would be slow in a hidden tab. */
+function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}

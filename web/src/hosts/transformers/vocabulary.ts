@@ -1,0 +1,60 @@
+/** What a Transformers.js model and its tokenizer say about their vocabulary and their chat template. */
+
+import type { ModelVocabulary } from "../../decode/tokenizer-check.ts";
+import { WebConstrainError } from "../../errors.ts";
+import type { Bundle, ChatTemplates } from "../../types.ts";
+import type { Model, Tokenizer } from "./library.ts";
+
+const VERBATIM = { skip_special_tokens: false, clean_up_tokenization_spaces: false };
+
+export function vocabularyOf(tokenizer: Tokenizer, modelId: string, logitCount?: number): ModelVocabulary {
+  let knownCount = 0;
+  for (const id of tokenizer.get_vocab().values()) knownCount = Math.max(knownCount, id + 1);
+  const decode = (ids: number[]) => tokenizer.decode(ids, VERBATIM);
+  return {
+    modelId,
+    logitCount: logitCount ?? knownCount,
+    knownCount,
+    decode,
+    idToToken: (id) => tokenizer._tokenizer?.id_to_token(id) ?? decode([id]),
+  };
+}
+
+/** For a bundle that carries none. */
+export function templatesOf({ chat_template: template, config }: Tokenizer): ChatTemplates | null {
+  if (!template) return null;
+  const tokens = Object.entries(config).flatMap(([name, token]) => {
+    const text = Object(token).content ?? token;
+    return name.endsWith("_token") && typeof text === "string" ? [[name, text]] : [];
+  });
+  return {
+    templates: typeof template === "string" ? { default: template } : { ...template },
+    special_tokens: Object.fromEntries(tokens),
+  };
+}
+
+export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
+  if (!tokenizer._tokenizerJSON) {
+    throw new WebConstrainError(
+      "no-bundle",
+      "This version of Transformers.js does not keep its tokenizer's file. " +
+        "Run `webconstrain package` on the model, and pass { bundle }.",
+    );
+  }
+  const config = { ...model.config, ...model.config.text_config };
+  const stops = model.generation_config?.eos_token_id ?? config.eos_token_id;
+  const { bundleFromTokenizer } = await import("../../tokenizer/index.ts");
+  return bundleFromTokenizer({
+    tokenizer: tokenizer._tokenizerJSON,
+    tokenizerConfig: { ...tokenizer.config, chat_template: listed(tokenizer.chat_template) },
+    stopTokenIds: stops == null ? undefined : [stops].flat(),
+    vocabSize: config.vocab_size,
+    model: modelId,
+  });
+}
+
+/** An app may have set the tokenizer's template by hand, so that one is put back in the file's form. */
+function listed(template: Tokenizer["chat_template"]): unknown {
+  if (template === null || typeof template === "string") return template;
+  return Object.entries(template).map(([name, text]) => ({ name, template: text }));
+}
