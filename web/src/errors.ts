@@ -1,5 +1,6 @@
 /** Every code that any entry throws. */
 export type ErrorCode =
+  | "budget-cut"
   | "budget-too-small"
   | "bundle-damaged"
   | "bundle-fetch"
@@ -33,7 +34,8 @@ export type ErrorCode =
   | "unsatisfiable"
   | "unsupported"
   | "unsupported-engine"
-  | "unsupported-tokenizer";
+  | "unsupported-tokenizer"
+  | "worker-failed";
 
 /** The one error type of the library. `code` is stable; `path` says where in the input the fault lies. */
 export class WebConstrainError extends Error {

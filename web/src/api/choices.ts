@@ -85,7 +85,9 @@ export class Deltas {
 
 /** The id is nine letters and digits, the only shape that every family's template takes. */
 function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
-  const id = crypto.getRandomValues(new Uint8Array(9)).reduce((id, byte) => id + (byte % 36).toString(36), "");
+  const id = crypto
+    .getRandomValues(new Uint8Array(9))
+    .reduce((id, byte) => id + (byte % 36).toString(36), "");
   return { id, type: "function", function: { name, arguments: text } };
 }
 

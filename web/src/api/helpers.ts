@@ -12,7 +12,18 @@ import { labelsFormat, type ScoredChoice } from "./labels.ts";
 import { withPlainSchemas } from "./plain-request.ts";
 import { restoreError } from "./portable-errors.ts";
 import { sendWithSignal } from "./signals.ts";
-import type { Answer, ChatEngine, Choice, Chosen, Chunk, Completion, Reply, Report, Update, Usage } from "./types.ts";
+import type {
+  Answer,
+  ChatEngine,
+  Choice,
+  Chosen,
+  Chunk,
+  Completion,
+  Reply,
+  Report,
+  Update,
+  Usage,
+} from "./types.ts";
 
 type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
 type AnswerRequest = Omit<
@@ -29,12 +40,22 @@ type Typed<Given, Side extends "input" | "output"> = Given extends { schema: inf
   : string;
 
 /** `engine.chat.completions.create`, with any constraint, and with a worker's errors restored. */
-export function chat(engine: ChatEngine, request: ChatRequest & { stream: true }): Promise<AsyncIterable<Chunk>>;
-export function chat(engine: ChatEngine, request: ChatRequest & { stream?: false | null }): Promise<Completion>;
+export function chat(
+  engine: ChatEngine,
+  request: ChatRequest & { stream: true },
+): Promise<AsyncIterable<Chunk>>;
+export function chat(
+  engine: ChatEngine,
+  request: ChatRequest & { stream?: false | null },
+): Promise<Completion>;
 export function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
-export async function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>> {
+export async function chat(
+  engine: ChatEngine,
+  request: ChatRequest,
+): Promise<Completion | AsyncIterable<Chunk>> {
   if (typeof engine?.chatCompletion !== "function") {
-    const message = "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
+    const message =
+      "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
     throw new WebConstrainError("invalid-argument", message);
   }
   const { constraint, ...plain } = withPlainSchemas(request);
@@ -45,7 +66,10 @@ export async function chat(engine: ChatEngine, request: ChatRequest): Promise<Co
   }
 
   try {
-    const reply = await sendWithSignal(plain, (each) => engine.chatCompletion(each as never) as Promise<Reply>);
+    const reply = await sendWithSignal(
+      plain,
+      (each) => engine.chatCompletion(each as never) as Promise<Reply>,
+    );
     return Symbol.asyncIterator in reply ? restoring(reply) : reply;
   } catch (error) {
     const isOurs = "webconstrain" in Object(plain.response_format);
@@ -123,9 +147,11 @@ export async function choose<const Label extends string>(
 }
 
 function requireOneAnswer(request: ChatRequest): void {
-  if (Object(request) !== request) throw invalidRequest("", "The last argument is a request, such as { messages }.");
+  if (Object(request) !== request)
+    throw invalidRequest("", "The last argument is a request, such as { messages }.");
   if (request.tools?.length || (request.n ?? 1) !== 1) {
-    const message = "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
+    const message =
+      "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
     throw invalidRequest("", message);
   }
 }

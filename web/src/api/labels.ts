@@ -15,7 +15,10 @@ export interface ScoredChoice extends Choice {
 
 export function labelsFormat(labels: readonly string[]): ChatRequest["response_format"] {
   if (!Array.isArray(labels) || labels.length === 0 || labels.length > MAX_LABELS) {
-    throw invalidRequest("/labels", `labels must be a list of 1 to ${MAX_LABELS} texts, such as ["yes", "no"].`);
+    throw invalidRequest(
+      "/labels",
+      `labels must be a list of 1 to ${MAX_LABELS} texts, such as ["yes", "no"].`,
+    );
   }
   for (const [index, label] of labels.entries()) {
     if (typeof label !== "string" || label.trim() === "" || label.length > MAX_LABEL_LENGTH) {
@@ -23,7 +26,10 @@ export function labelsFormat(labels: readonly string[]): ChatRequest["response_f
       throw invalidRequest(`/labels/${index}`, message);
     }
     if (labels.indexOf(label) < index) {
-      throw invalidRequest(`/labels/${index}`, `The label ${JSON.stringify(label)} is repeated. List it once.`);
+      throw invalidRequest(
+        `/labels/${index}`,
+        `The label ${JSON.stringify(label)} is repeated. List it once.`,
+      );
     }
   }
   const format = { type: "grammar", webconstrain: { labels: [...labels] } } as const;

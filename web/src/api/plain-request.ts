@@ -13,7 +13,8 @@ export function withPlainSchemas(request: ChatRequest): ChatRequest {
     });
   }
   const format = plain.response_format;
-  if (format?.schema) plain.response_format = { ...format, schema: jsonSchemaOf(format.schema, "") as object };
+  if (format?.schema)
+    plain.response_format = { ...format, schema: jsonSchemaOf(format.schema, "") as object };
   else if (format?.json_schema?.schema) {
     const schema = jsonSchemaOf(format.json_schema.schema, "") as object;
     plain.response_format = { ...format, json_schema: { ...format.json_schema, schema } };

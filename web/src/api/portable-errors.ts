@@ -19,4 +19,3 @@ export function restoreError(error: unknown): unknown {
   const { code, path } = JSON.parse(parts[2]);
   return new WebConstrainError(code, parts[1], path);
 }
-

@@ -49,12 +49,15 @@ export class Runner {
 
   /** A whole reply joins the queue at this call. A stream does at its first read, so one never read holds nothing. */
   async complete(request: ChatRequest, defaults: Settings): Promise<Reply> {
-    if (Object(request) !== request) throw invalidRequest("", "A request is an object, such as { messages }.");
+    if (Object(request) !== request)
+      throw invalidRequest("", "A request is an object, such as { messages }.");
     const signal = signalOf(request);
     signal?.throwIfAborted();
     const planned = this.#plan(request, defaults, signal ?? new AbortController().signal);
     if (request.stream) return abortable(this.#chunks(await unlessAborted(planned, signal)), signal);
-    const reply = this.#takeTurn().then((release) => planned.then((run) => this.#completion(run)).finally(release));
+    const reply = this.#takeTurn().then((release) =>
+      planned.then((run) => this.#completion(run)).finally(release),
+    );
     // A faulty request is refused without waiting for its turn.
     return unlessAborted(Promise.all([reply, planned]), signal).then(([completion]) => completion);
   }
@@ -73,7 +76,10 @@ export class Runner {
   async #plan(request: ChatRequest, defaults: Settings, signal: AbortSignal): Promise<Run> {
     const meter = new UsageMeter();
     if (request.constraint) {
-      throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
+      throw invalidRequest(
+        "/constraint",
+        "The engine takes no constraint field. Call chat(engine, request).",
+      );
     }
     const choiceCount = request.n ?? 1;
     if (!Number.isInteger(choiceCount) || choiceCount < 1 || choiceCount > MAX_CHOICES) {
@@ -99,7 +105,10 @@ export class Runner {
       if (!job.settings.reusePrompt) this.#host.reuse([]);
       const { thought } = job.turn;
       // A thought that the prompt opens is closed at once, since labels are scored in one go.
-      const prompt = [...job.prompt, ...Array.from(thought?.begin === "" ? this.#host.encode(thought.end) : [])];
+      const prompt = [
+        ...job.prompt,
+        ...Array.from(thought?.begin === "" ? this.#host.encode(thought.end) : []),
+      ];
       choices.push(scoredChoice(labels, await labelProbabilities(this.#host, prompt, labels, signal)));
     }
     while (choices.length < run.choiceCount) {
@@ -130,7 +139,8 @@ export class Runner {
 
   #fit({ request, settings, turn, signal }: Run): Promise<Job> {
     signal.throwIfAborted();
-    const withoutInstructions = () => this.#planner.plan(request, { ...settings, instructions: false } as Settings);
+    const withoutInstructions = () =>
+      this.#planner.plan(request, { ...settings, instructions: false } as Settings);
     return fitJob(this.#host, request, settings, turn, withoutInstructions);
   }
 

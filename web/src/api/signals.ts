@@ -71,7 +71,11 @@ export class Cancellations {
 
   /** Calls `run` at once, with the request's ticket turned back into a signal. */
   async serve(request: ChatRequest, run: (request: ChatRequest) => Promise<Reply>): Promise<Reply> {
-    const { webconstrain_ticket: ticket, webconstrain_cancel: cancels, ...plain } = Object(request) as Ticketed;
+    const {
+      webconstrain_ticket: ticket,
+      webconstrain_cancel: cancels,
+      ...plain
+    } = Object(request) as Ticketed;
     if (ticket === undefined) return run(request);
     const forget = () => this.#controllers.delete(ticket);
     if (cancels) {

@@ -55,7 +55,10 @@ export interface Usage {
     grammar_init_s?: number;
     grammar_per_token_s?: number;
     /** web-llm's, with `enable_latency_breakdown`. Each list has seconds for each sampled token. */
-    latencyBreakdown?: Record<`${"logitProcessor" | "logitBias" | "penalty" | "sample" | "total" | "grammarBitmask"}Time`, number[]>;
+    latencyBreakdown?: Record<
+      `${"logitProcessor" | "logitBias" | "penalty" | "sample" | "total" | "grammarBitmask"}Time`,
+      number[]
+    >;
   };
 }
 

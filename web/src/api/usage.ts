@@ -54,7 +54,10 @@ export class UsageMeter {
         ...this.#generations.at(-1)?.hostUsage,
         ...(turn.grammar && {
           grammar_init_s: this.#planningSeconds,
-          grammar_per_token_s: per(sum(({ matchingSeconds }) => matchingSeconds), written),
+          grammar_per_token_s: per(
+            sum(({ matchingSeconds }) => matchingSeconds),
+            written,
+          ),
         }),
       },
     };

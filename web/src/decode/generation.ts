@@ -100,7 +100,8 @@ export class Generation {
     for (;;) {
       const sampled = await this.#sample(rows[agreed], draft[agreed]);
       // A GPU's work is over only when a token has come back.
-      if (agreed === 0 && together) this.#costs.record(unfed.length + draft.length, performance.now() - began);
+      if (agreed === 0 && together)
+        this.#costs.record(unfed.length + draft.length, performance.now() - began);
       const written = [sampled, ...this.#acceptForced()];
       while (written.length > 0 && written[0] === draft[agreed]) {
         written.shift();

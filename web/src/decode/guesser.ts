@@ -1,6 +1,6 @@
 /** Guesses a reply's next token from the prompt and the grammar, and learns how often each kind of guess holds. */
 
-import { type LoadedBundle } from "../bundle/payload.ts";
+import type { LoadedBundle } from "../bundle/payload.ts";
 import { ROOT } from "../bundle/token-trie.ts";
 import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import type { TokenMatcher } from "../matcher/matcher.ts";

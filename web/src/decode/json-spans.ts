@@ -29,7 +29,12 @@ export function jsonSpans(text: string, root = ""): Span[] {
       if (closingQuote) parent.key = JSON.parse(token);
     } else {
       const pointer = parent ? pointerTo(parent.span.pointer, parent.key as string) : root;
-      const span = { pointer, start, end: isOpen ? Infinity : start + token.length, isNumber: /^[-\d]/.test(token) };
+      const span = {
+        pointer,
+        start,
+        end: isOpen ? Infinity : start + token.length,
+        isNumber: /^[-\d]/.test(token),
+      };
       spans.push(span);
       if (parent) parent.key = typeof parent.key === "number" ? parent.key + 1 : undefined;
       if (token === "{" || token === "[") open.push({ span, key: token === "[" ? 0 : undefined });

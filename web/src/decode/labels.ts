@@ -22,7 +22,8 @@ export async function labelProbabilities(
   const paths = labels.map((text) => [...encodePieces(host.bundle, encode, [{ text, literal: true }]), STOP]);
   /** For each start of a label, the log probability of each token that follows it in some label. */
   const next = new Map<string, Map<number, number>>();
-  const after = (path: number[], length: number) => next.get(path.slice(0, length).join()) as Map<number, number>;
+  const after = (path: number[], length: number) =>
+    next.get(path.slice(0, length).join()) as Map<number, number>;
   for (const path of paths) {
     path.forEach((id, length) => {
       next.set(path.slice(0, length).join(), (after(path, length) ?? new Map()).set(id, Number.NaN));
@@ -44,7 +45,9 @@ export async function labelProbabilities(
     }
   }
 
-  const logs = paths.map((path) => path.reduce((sum, id, at) => sum + (after(path, at).get(id) as number), 0));
+  const logs = paths.map((path) =>
+    path.reduce((sum, id, at) => sum + (after(path, at).get(id) as number), 0),
+  );
   const highest = logs.reduce((a, b) => Math.max(a, b));
   const weights = logs.map((log) => Math.exp(log - highest));
   const total = weights.reduce((a, b) => a + b);

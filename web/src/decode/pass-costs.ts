@@ -59,7 +59,8 @@ export class PassCosts {
 
   #slopeFrom(single: number | undefined, other: Timing | undefined): number {
     if (!other) return (single as number) * ASSUMED_SHARE;
-    if (single === undefined) return (other.ms * ASSUMED_SHARE) / (1 + ASSUMED_SHARE * (other.tokenCount - 1));
+    if (single === undefined)
+      return (other.ms * ASSUMED_SHARE) / (1 + ASSUMED_SHARE * (other.tokenCount - 1));
     return Math.max(0, other.ms - single) / (other.tokenCount - 1);
   }
 

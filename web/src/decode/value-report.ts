@@ -73,7 +73,9 @@ export class ValueReport {
     });
     this.#spans.forEach((spans, part) => {
       for (const span of spans) {
-        report[span.pointer] = over((place) => place.call === part - 1 && !place.inName && touches(place, span));
+        report[span.pointer] = over(
+          (place) => place.call === part - 1 && !place.inName && touches(place, span),
+        );
       }
     });
     return Object.assign(report, { "": over(() => true) });
@@ -112,7 +114,9 @@ export class ValueReport {
         const first = Math.max(answerStart, text.indexOf(content, answerStart));
         return [{ ...observation, place: { call: -1, from: start - first, to: end - first, inName: false } }];
       }
-      const [before, after] = [start, end].map((length) => this.#turn.read(text.slice(0, length), false).calls);
+      const [before, after] = [start, end].map(
+        (length) => this.#turn.read(text.slice(0, length), false).calls,
+      );
       const last = before.at(-1);
       const inName = !last || last.complete;
       const call = inName ? before.length : before.length - 1;

@@ -111,8 +111,7 @@ export class TokenMatcher implements Matcher {
   /** As bytes: the text that the grammar forces next, and a short one that completes the output. */
   outlook(): { forced: string; completion: string } {
     const { masks, step } = this;
-    masks.terms.begin();
-    return withinLimits(() => ({
+    return masks.terms.call(() => ({
       forced: forcedBytes(masks.terms, step.state),
       completion: shortest(step.state),
     }));

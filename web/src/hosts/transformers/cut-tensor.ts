@@ -9,7 +9,12 @@ export function cutOnCpu(library: Library, tensor: Tensor, length: number): Tens
   for (let row = 1; row < batch * heads; row++) {
     data.copyWithin(row * length * size, row * tokens * size, (row * tokens + length) * size);
   }
-  return new library.Tensor(tensor.type, data.subarray(0, batch * heads * length * size), [batch, heads, length, size]);
+  return new library.Tensor(tensor.type, data.subarray(0, batch * heads * length * size), [
+    batch,
+    heads,
+    length,
+    size,
+  ]);
 }
 
 /** Disposes of the tensor. */
@@ -28,7 +33,11 @@ export function cutOnGpu(library: Library, device: GPUDevice, tensor: Tensor, le
     encoder.copyBufferToBuffer(gpuBuffer, from, buffer, to, length * tokenBytes);
   }
   device.queue.submit([encoder.finish()]);
-  const description = { dataType: tensor.type, dims: [batch, heads, length, size], dispose: () => buffer.destroy() };
+  const description = {
+    dataType: tensor.type,
+    dims: [batch, heads, length, size],
+    dispose: () => buffer.destroy(),
+  };
   tensor.dispose();
   return new library.Tensor(OrtTensor.fromGpuBuffer(buffer, description));
 }

@@ -39,7 +39,10 @@ export interface Engine {
   resetChat(): Promise<void>;
 }
 
-export function engineOf(complete: (request: ChatRequest) => Promise<Reply>, rest: Pick<Engine, "interruptGenerate" | "resetChat">): Engine {
+export function engineOf(
+  complete: (request: ChatRequest) => Promise<Reply>,
+  rest: Pick<Engine, "interruptGenerate" | "resetChat">,
+): Engine {
   const create = complete as CreateCompletion;
   return { chat: { completions: { create } }, chatCompletion: create, ...rest };
 }
@@ -53,23 +56,42 @@ export async function createEngine(
   const library = checkLibrary(transformers);
   const known = { ...DEFAULTS, bundle: undefined, contextWindow: undefined };
   if (isBundle(options)) throw invalidOption("Pass the bundle among the options, as { bundle }.");
-  const { bundle: given, contextWindow: window, ...defaults } = withOptions<typeof DEFAULTS & EngineOptions>(known, options);
+  const {
+    bundle: given,
+    contextWindow: window,
+    ...defaults
+  } = withOptions<typeof DEFAULTS & EngineOptions>(known, options);
   if (window !== undefined && !(Number.isInteger(window) && window > 0)) {
     throw invalidOption(`contextWindow must be a number of tokens, but is ${JSON.stringify(window)}.`);
   }
-  const [{ model, tokenizer, session }, loaded] = await Promise.all([Promise.resolve(source).then(checkSource), given]);
-  if (loaded !== undefined && !isBundle(loaded)) throw invalidOption("bundle must be the result of loadBundle(url).");
+  const [{ model, tokenizer, session }, loaded] = await Promise.all([
+    Promise.resolve(source).then(checkSource),
+    given,
+  ]);
+  if (loaded !== undefined && !isBundle(loaded))
+    throw invalidOption("bundle must be the result of loadBundle(url).");
 
   const config = { ...model.config, ...model.config.text_config };
   const modelId = config._name_or_path || loaded?.manifest.model || config.model_type || "model";
-  if (loaded) await checkTokenizer(vocabularyOf(tokenizer, config._name_or_path || `this ${config.model_type} model`, config.vocab_size), loaded);
+  if (loaded)
+    await checkTokenizer(
+      vocabularyOf(tokenizer, config._name_or_path || `this ${config.model_type} model`, config.vocab_size),
+      loaded,
+    );
   const bundle = loaded ?? (await bundleOf(model, tokenizer, modelId));
   for (const { message } of loaded ? [] : bundle.manifest.warnings) console.warn("webconstrain: %s", message);
   void warm(bundle);
 
   const sequence = new Sequence(library, model, session);
   const contextWindow = window ?? config.max_position_embeddings ?? config.n_positions ?? Infinity;
-  const host = new TransformersHost({ modelId, bundle, tokenizer, sequence, contextWindow, config: model.generation_config ?? {} });
+  const host = new TransformersHost({
+    modelId,
+    bundle,
+    tokenizer,
+    sequence,
+    contextWindow,
+    config: model.generation_config ?? {},
+  });
   const queue = createQueue();
   const runner = new Runner(host, new Planner(bundle, { templates: templatesOf(tokenizer) }), queue);
   const cancellations = new Cancellations();
@@ -91,7 +113,10 @@ function checkLibrary(transformers: unknown): Library {
   const { Tensor, DynamicCache } = Object(transformers);
   if (Tensor && DynamicCache) return transformers as Library;
   if (Tensor) {
-    throw new WebConstrainError("unsupported-engine", "createEngine needs @huggingface/transformers 4. Upgrade it.");
+    throw new WebConstrainError(
+      "unsupported-engine",
+      "createEngine needs @huggingface/transformers 4. Upgrade it.",
+    );
   }
   throw new WebConstrainError(
     "invalid-argument",
@@ -102,7 +127,8 @@ function checkLibrary(transformers: unknown): Library {
 function checkSource(source: unknown): { model: Model; tokenizer: Tokenizer; session: Session } {
   const { model, tokenizer }: { model?: Model; tokenizer?: Tokenizer } = Object(source);
   if (!model?.sessions || !tokenizer?.encode) {
-    const message = 'The second argument must be a "text-generation" pipeline, or { model, tokenizer } with both awaited.';
+    const message =
+      'The second argument must be a "text-generation" pipeline, or { model, tokenizer } with both awaited.';
     throw new WebConstrainError("invalid-argument", message);
   }
   const session = model.sessions.decoder_model_merged ?? model.sessions.model;
@@ -110,5 +136,8 @@ function checkSource(source: unknown): { model: Model; tokenizer: Tokenizer; ses
   const [kind, remedy] = model.config.is_encoder_decoder
     ? ["is an encoder-decoder", "Use the `constrain` logits processor with it"]
     : ["does not generate text", 'Load a chat model with pipeline("text-generation", ...)'];
-  throw new WebConstrainError("unsupported-engine", `This ${model.config.model_type} model ${kind}. ${remedy}.`);
+  throw new WebConstrainError(
+    "unsupported-engine",
+    `This ${model.config.model_type} model ${kind}. ${remedy}.`,
+  );
 }

@@ -57,7 +57,8 @@ export function constrain<ProcessorList>(
   // Refuses faulty options, and too small a budget, before the model runs.
   grammar.matcher(tokenizer ? options : processorOptions);
   const { bundle } = grammar;
-  if (tokenizer) checkTokenizerSample(vocabularyOf(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1), bundle);
+  if (tokenizer)
+    checkTokenizerSample(vocabularyOf(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1), bundle);
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */
   const generations = new WeakMap<bigint[][], { matchers: Matcher[]; idsSeen: number }>();
 
@@ -102,14 +103,20 @@ function hasText(bundle: Bundle, id: number): boolean {
 
 function checkFit(bundle: Bundle, prompts: bigint[][], logitCount: number): void {
   const missing = missingLogit(bundle, logitCount);
-  const stranger = prompts.flat().find((id) => !hasText(bundle, Number(id)) && !bundle.controlTokens.has(Number(id)));
+  const stranger = prompts
+    .flat()
+    .find((id) => !hasText(bundle, Number(id)) && !bundle.controlTokens.has(Number(id)));
   const name = `the bundle of ${bundle.manifest.model}`;
   let fault: string | undefined;
   if (missing !== undefined) fault = `The model has ${logitCount} logits, but ${name} uses token ${missing}`;
   else if (logitCount > bundle.vocabSize + MAX_PADDING) {
     fault = `The model has ${logitCount} logits, but ${name} has only ${bundle.vocabSize} tokens`;
   } else if (stranger !== undefined) fault = `The prompt holds token ${stranger}, which ${name} lacks`;
-  if (fault) throw new WebConstrainError("bundle-mismatch", `${fault}. Package the tokenizer of the model that you run.`);
+  if (fault)
+    throw new WebConstrainError(
+      "bundle-mismatch",
+      `${fault}. Package the tokenizer of the model that you run.`,
+    );
 }
 
 function advance(matcher: Matcher, id: number, row: number): void {

@@ -95,7 +95,8 @@ export class CpuSampler implements Sampler {
 
 function idsFrom(scores: Float32Array, mask: Int32Array | undefined, floor: number): number[] {
   const ids: number[] = [];
-  for (let id = 0; id < scores.length; id++) if (scores[id] >= floor && (!mask || allows(mask, id))) ids.push(id);
+  for (let id = 0; id < scores.length; id++)
+    if (scores[id] >= floor && (!mask || allows(mask, id))) ids.push(id);
   return ids;
 }
 

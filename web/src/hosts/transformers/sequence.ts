@@ -65,7 +65,8 @@ export class Sequence {
     const start = this.#validCount;
     const end = start + ids.length;
     if (start < this.#storedCount) this.#cut(start);
-    const int64 = (values: number[], dims: number[]) => new Tensor("int64", BigInt64Array.from(values, BigInt), dims);
+    const int64 = (values: number[], dims: number[]) =>
+      new Tensor("int64", BigInt64Array.from(values, BigInt), dims);
     const positions = ids.map((_, index) => start + index);
     const positionShape = this.#session.inputMetadata.find(({ name }) => name === "position_ids")?.shape;
     const outputs = await this.#model.forward({
@@ -81,7 +82,10 @@ export class Sequence {
 
     const cache = Object.entries(outputs)
       .filter(([name]) => name.startsWith("present"))
-      .map(([name, tensor]) => [name.replace(/^present(_?)/, (_, kind) => (kind ? "past_" : "past_key_values")), tensor]);
+      .map(([name, tensor]) => [
+        name.replace(/^present(_?)/, (_, kind) => (kind ? "past_" : "past_key_values")),
+        tensor,
+      ]);
     this.#store(Object.fromEntries(cache), this.#hasCache ? end : 0);
     if (Object.values(this.#cache).some(isOnGpu)) this.#device ??= await env.backends.onnx.webgpu?.device;
 
@@ -91,7 +95,9 @@ export class Sequence {
       this.checksDrafts = givesRows && this.#hasCache && this.#canCut();
     }
     const { type, data } = outputs.logits;
-    const last = new Tensor(type, data.subarray((given - rowCount) * width), [rowCount, width]).to("float32").data;
+    const last = new Tensor(type, data.subarray((given - rowCount) * width), [rowCount, width]).to(
+      "float32",
+    ).data;
     return Array.from({ length: rowCount }, (_, row) => last.subarray(row * width, (row + 1) * width));
   }
 

@@ -33,28 +33,9 @@ export function templatesOf({ chat_template: template, config }: Tokenizer): Cha
   };
 }
 
-export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
-  if (!tokenizer._tokenizerJSON) {
-    throw new WebConstrainError(
-      "no-bundle",
-      "This version of Transformers.js does not keep its tokenizer's file. " +
-        "Run `webconstrain package` on the model, and pass { bundle }.",
-    );
-  }
-  const config = { ...model.config, ...model.config.text_config };
-  const stops = model.generation_config?.eos_token_id ?? config.eos_token_id;
-  const { bundleFromTokenizer } = await import("../../tokenizer/index.ts");
-  return bundleFromTokenizer({
-    tokenizer: tokenizer._tokenizerJSON,
-    tokenizerConfig: { ...tokenizer.config, chat_template: listed(tokenizer.chat_template) },
-    stopTokenIds: stops == null ? undefined : [stops].flat(),
-    vocabSize: config.vocab_size,
-    model: modelId,
-  });
-}
-
-/** An app may have set the tokenizer's template by hand, so that one is put back in the file's form. */
-function listed(template: Tokenizer["chat_template"]): unknown {
-  if (template === null || typeof template === "string") return template;
-  return Object.entries(template).map(([name, text]) => ({ name, template: text }));
+export async function bundleOf(_model: Model, _tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
+  throw new WebConstrainError(
+    "no-bundle",
+    `Run \`webconstrain package\` on ${modelId}, and pass { bundle }.`,
+  );
 }

@@ -1,8 +1,8 @@
 /** Lets a page use an engine that runs in a worker. */
 
+import { withPlainSchemas } from "../../api/plain-request.ts";
 import { sendWithSignal } from "../../api/signals.ts";
 import type { Chunk, Reply } from "../../api/types.ts";
-import { withPlainSchemas } from "../../api/plain-request.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { type Engine, engineOf } from "./engine.ts";
@@ -26,7 +26,10 @@ type Outcome = { value: unknown } | Failure;
 type Message = { webconstrain?: string; call?: Call; outcome?: Outcome };
 
 /** In the worker. Given a promise, it listens at once, and requests wait for the engine or share its failure. */
-export function exposeEngine(engine: Engine | PromiseLike<Engine>, endpoint: Endpoint = globalThis as never): void {
+export function exposeEngine(
+  engine: Engine | PromiseLike<Engine>,
+  endpoint: Endpoint = globalThis as never,
+): void {
   const ready = Promise.resolve(engine);
   ready.catch(() => {});
   const streams = new Map<string, AsyncIterator<Chunk>>();
@@ -69,7 +72,9 @@ export function connectEngine(endpoint: Endpoint): Engine {
   endpoint.addEventListener("error", ({ message }: ErrorEvent) => {
     if (hasAnswered) return;
     const cause = message || "its script could not be loaded";
-    broken = { error: new WebConstrainError("worker-failed", `The engine's worker did not start: ${cause}.`) };
+    broken = {
+      error: new WebConstrainError("worker-failed", `The engine's worker did not start: ${cause}.`),
+    };
     for (const settle of waiting.values()) settle(broken);
   });
 
