@@ -118,6 +118,20 @@ def test_the_cpu_gives_the_same_masks_without_the_gpu(page, site, fault, reason)
     assert reason in result["classification"]["reason"]
 
 
+@pytest.mark.parametrize(
+    ("walk_ms", "batch_ms", "paths"),
+    [
+        (1, 0, "cpu cpu cpu cpu cpu cpu cpu cpu cpu"),
+        (100, 10, "cpu cpu cpu gpu gpu gpu gpu gpu gpu"),
+        (100, 140, "cpu cpu cpu gpu cpu cpu cpu cpu gpu"),
+    ],
+)
+def test_auto_uses_the_gpu_only_while_it_gains(page, site, walk_ms, batch_ms, paths):
+    request = {"url": TINY, "walkMs": walk_ms, "batchMs": batch_ms}
+    result = call(page, site, "classifier", "classifyByTheClock", request)
+    assert result == {"errors": [], "paths": paths.split()}
+
+
 def test_misuse_is_explained(page, site):
     causes = ['is "fast"', "not a GPUDevice", "not a bundle", "compiled with another", "not a grammar"]
     for message, cause in zip(call(page, site, "classifier", "misuses", TINY), causes, strict=True):

@@ -5,10 +5,11 @@ import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";
 import { ClassifyKernel } from "./classify-kernel.ts";
+import { payoffFor } from "./payoff.ts";
 import { forEachInSlices } from "./time-slices.ts";
 
 export interface ClassifierOptions {
-  /** "auto", the default, declines a software adapter and batches too small to pay. */
+  /** "auto", the default, uses the GPU while it is measured to save time, and never a software adapter. */
   path?: "auto" | "gpu" | "cpu";
 }
 
@@ -29,11 +30,6 @@ export interface Classifier {
   classify(grammar: Grammar): Promise<Classification>;
   destroy(): void;
 }
-
-/** Spelling the vocabulary for the GPU costs about as much CPU time as walking this many wide states. */
-const STATES_TO_PAY_FOR_UPLOAD = 16;
-/** One state is walked sooner than a round trip can be relied on to return. */
-const STATES_TO_PAY_FOR_SUBMIT = 2;
 
 export function createClassifier(
   device: GPUDevice | null | undefined,
@@ -58,6 +54,7 @@ export function createClassifier(
   else if (path === "auto" && device?.adapterInfo?.isFallbackAdapter) {
     declined = "The WebGPU adapter runs in software, which is slower than the CPU path.";
   }
+  const payoff = device && path === "auto" && !declined ? payoffFor(bundle) : undefined;
   let kernel: ClassifyKernel | undefined;
   /** Batches take turns: they share buffers, and each skips the states that earlier ones cached. */
   let queue: Promise<unknown> = Promise.resolve();
@@ -69,16 +66,18 @@ export function createClassifier(
     if (earlier) return earlier;
     if (!device) return onCpu("There is no WebGPU device.");
     if (declined) return onCpu(declined);
+    if (payoff?.favoursGpu === false) return onCpu("No gain from the GPU has been measured.");
+    let began = performance.now();
     const lexemes = wideLexemes(grammar);
-    const stateCount = lexemes.reduce((sum, { states }) => sum + states.length, 0);
-    if (stateCount === 0) return onCpu("No wide lexeme state is left to classify.");
-    if (path === "auto" && stateCount < (kernel ? STATES_TO_PAY_FOR_SUBMIT : STATES_TO_PAY_FOR_UPLOAD)) {
-      return onCpu("There are too few wide lexeme states for the GPU to pay.");
-    }
+    if (lexemes.length === 0) return onCpu("No wide lexeme state is left to classify.");
 
     let states = 0;
     try {
-      kernel ??= await ClassifyKernel.create(device, bundle);
+      if (!kernel) {
+        kernel = await ClassifyKernel.create(device, bundle);
+        // The upload is not repeated, so it says nothing of what later batches cost.
+        began = performance.now();
+      }
       const batch = packBatch(lexemes, kernel.limits);
       if (batch.rows.length === 0) return onCpu("The lexemes' automata are too large to upload.");
       const bitsets = await kernel.run(batch);
@@ -93,6 +92,7 @@ export function createClassifier(
       kernel?.destroy();
       return onCpu(declined);
     }
+    payoff?.charge(performance.now() - began);
     const result: Classification = { path: "gpu", states };
     submitted.set(grammar, result);
     return result;

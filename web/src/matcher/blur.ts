@@ -87,6 +87,15 @@ export class Blur {
       const end = trie.firstToken[withSubtree ? trie.subtreeEnd[node] : node + 1];
       for (let index = trie.firstToken[node]; index < end; index++) ids.push(trie.sortedIds[index]);
     };
+    // Only the tokens that fit the value: those that part from it are no concern of this capture.
+    const reportAll = (node: number, value: Term) => {
+      const hasEnded = frontOf(terms, value).nullable;
+      report(node, hasEnded);
+      for (let child = node + 1; !hasEnded && child < trie.subtreeEnd[node]; child = trie.subtreeEnd[child]) {
+        const next = step(terms, value, trie.byte[child]);
+        if (next !== terms.never) reportAll(child, next);
+      }
+    };
     const visit = (node: number, valueBefore: Term, watchedBefore: Term) => {
       const value = step(terms, valueBefore, trie.byte[node]);
       const watched = value === terms.never ? value : step(terms, watchedBefore, trie.byte[node]);
@@ -94,7 +103,7 @@ export class Blur {
       const known = forBudget ? undefined : this.harmless.get(watched);
       if (known?.node === node && known.value === value) return;
       const reported = ids.length;
-      if (!hasUnused(terms, value, watched)) return report(node, true);
+      if (!hasUnused(terms, value, watched)) return reportAll(node, value);
       if (forBudget && !(value.node.kind === "lexeme" && isShortestUnused(terms, value, watched)))
         report(node, false);
       if (frontOf(terms, watched).nullable) {

@@ -42,6 +42,8 @@ export class LexemeCache {
   private readonly insideWalk: InsideWalk;
   private groups: TokenGroups | undefined;
   private runFinder: RunFinder | undefined;
+  /** Told of each entry that a mask asks for, and how long it took to make, if it was not cached. */
+  onLookup: ((entry: LexemeEntry, walkMs?: number) => void) | undefined;
 
   constructor(
     private readonly trie: TokenTrie,
@@ -75,9 +77,20 @@ export class LexemeCache {
 
   entryOf(lexeme: Lexeme): LexemeEntry {
     const known = this.entries.get(lexeme);
-    if (known) return known;
+    if (known) {
+      this.onLookup?.(known);
+      return known;
+    }
+    const began = performance.now();
     const runs = [this.runFrom(lexeme), this.runFrom(lexeme.text && lexeme.step(SPACE))] as const;
-    return this.classify(lexeme, runs, runs.some(Boolean) ? this.index.tokensOf(...runs) : null, false);
+    const entry = this.classify(
+      lexeme,
+      runs,
+      runs.some(Boolean) ? this.index.tokensOf(...runs) : null,
+      false,
+    );
+    this.onLookup?.(entry, performance.now() - began);
+    return entry;
   }
 
   private runFrom(lexeme: Lexeme | null): Run | null {

@@ -8,6 +8,7 @@ import { fromBytes } from "../grammar/lexemes/bytes.ts";
 import type { Speller } from "../grammar/lexemes/speller.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { CompiledGrammar } from "./grammar.ts";
+import type { LexemeEntry } from "./lexeme-cache.ts";
 import { LOWER, PLAIN, UPPER } from "./token-groups.ts";
 import { holds, setBit } from "./token-set.ts";
 import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
@@ -63,6 +64,27 @@ export function wideLexemes(grammar: Grammar): WideLexeme[] {
   return lexemes;
 }
 
+export interface WideLookups {
+  /** A mask had to walk a wide state. */
+  onWalked(ms: number): void;
+  /** A mask used a state from the GPU for the first time. */
+  onSaved(): void;
+}
+
+/** A bundle has one watcher at most. */
+export function watchWideLookups(bundle: Bundle, watcher: WideLookups): void {
+  const vocabulary = vocabularyOf(bundle);
+  const used = new WeakSet<LexemeEntry>();
+  vocabulary.lexemes.onLookup = (entry, walkMs) => {
+    const state = entry.lexeme.text?.state;
+    if (walkMs !== undefined && state && isWide(state, vocabulary)) watcher.onWalked(walkMs);
+    else if (entry.isFromGpu && !used.has(entry)) {
+      used.add(entry);
+      watcher.onSaved();
+    }
+  };
+}
+
 /** No token can tell a state from its twin, and it is the twin that the matcher looks up. */
 function twinOf(state: CharState, { trie }: Vocabulary): CharState {
   return state.twinWithin?.(trie.maxTokenLength + 1) ?? state;
@@ -86,10 +108,8 @@ function reachable(start: CharState, limit: number, vocabulary: Vocabulary): Cha
 
 function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary): WideLexeme | null {
   const { lexemes: cache, trie, bundle, wordCount } = vocabulary;
-  const isWide = (state: CharState) =>
-    state.edges().some(({ chars }) => cache.index.touchedBy(chars) & (LOWER | UPPER) && size(chars) >= 20);
   const wanted = states.flatMap((state, index) =>
-    isWide(state) && !cache.has(speller.lexeme(state)) ? [index] : [],
+    isWide(state, vocabulary) && !cache.has(speller.lexeme(state)) ? [index] : [],
   );
   if (wanted.length === 0) return null;
   // The verdicts cover every plain token, and all that they end in is in the table.
@@ -114,6 +134,12 @@ function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary)
       return bits;
     },
   };
+}
+
+function isWide(state: CharState, { lexemes }: Vocabulary): boolean {
+  return state
+    .edges()
+    .some(({ chars }) => size(chars) >= 20 && lexemes.index.touchedBy(chars) & (LOWER | UPPER));
 }
 
 function size(chars: CharSet): number {

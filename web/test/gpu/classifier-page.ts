@@ -6,6 +6,8 @@ import { packBatch } from "../../src/gpu/batch.ts";
 import { ClassifyKernel } from "../../src/gpu/classify-kernel.ts";
 import { createClassifier } from "../../src/gpu/index.ts";
 import { check, compile, loadBundle } from "../../src/index.ts";
+import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
+import { warm } from "../../src/matcher/warm.ts";
 import { wideLexemes } from "../../src/matcher/wide-lexemes.ts";
 import { referenceMask } from "../support/reference.ts";
 import { pickToken, seededRandom } from "../support/walks.ts";
@@ -145,6 +147,38 @@ export async function classifyWithout({ url, fault }) {
   const classification = await classifier.classify(onGpu);
   const { isFallbackAdapter } = device.adapterInfo;
   return { errors, classification, isFallbackAdapter, gpuMasks: walkBoth(onGpu, onCpu, 1, 20) };
+}
+
+/**
+ * "auto" on an adapter that does not say that it is slow. Each walk of a wide state takes `walkMs` by the clock, and
+ * each batch `batchMs`. Gives the path of each of a series of new grammars.
+ */
+export async function classifyByTheClock({ url, walkMs, batchMs }) {
+  const { device, errors } = await openDevice();
+  Object.defineProperty(device, "adapterInfo", { value: { isFallbackAdapter: false } });
+  const bundle = await loadBundle(url);
+  await warm(bundle);
+  let now = 0;
+  const { lexemes } = vocabularyOf(bundle);
+  const [classify, submit] = [lexemes.classify.bind(lexemes), device.queue.submit.bind(device.queue)];
+  performance.now = () => now;
+  lexemes.classify = (lexeme, runs, decided, isFromGpu) => {
+    if (!isFromGpu) now += walkMs;
+    return classify(lexeme, runs, decided, isFromGpu);
+  };
+  device.queue.submit = (buffers) => {
+    now += batchMs;
+    submit(buffers);
+  };
+  const classifier = createClassifier(device, bundle);
+  const paths = [];
+  for (let round = 0; round < 9; round++) {
+    const grammar = compile(bundle, { regex: `[a-z]+${round}` });
+    paths.push((await classifier.classify(grammar)).path);
+    grammar.matcher().mask();
+  }
+  Reflect.deleteProperty(performance, "now");
+  return { errors, paths };
 }
 
 export async function misuses(url) {
