@@ -7,6 +7,7 @@ from tests.support.paths import ROOT
 
 IMPORTS = {
     "webconstrain": "/dist/index.js",
+    "webconstrain/tokenizer": "/dist/tokenizer.js",
     "webconstrain/gpu": "/dist/gpu.js",
     "webconstrain/xgrammar": "/dist/xgrammar.js",
     "webconstrain/transformers": "/dist/transformers.js",

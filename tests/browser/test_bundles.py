@@ -6,9 +6,9 @@ import re
 import pytest
 from fastapi import FastAPI, Response
 
-from tests.browser.calls import call
+from tests.browser.calls import call, run_docs_example
 from tests.support.browser import serve_app
-from tests.support.bundles import TOKENIZERS, bundle_path
+from tests.support.bundles import TOKENIZERS, bundle_path, tokenizer_folder
 
 
 @pytest.mark.parametrize("name", ["smollm2", "llama3", "qwen3", "gemma3"])
@@ -18,6 +18,15 @@ def test_token_bytes_match_the_tokenizers_own_decoder(page, site, name):
     facts = TOKENIZERS[name]
     assert loaded["sha256"] == facts["sha256"]
     assert (loaded["vocabSize"], loaded["stopTokenIds"]) == (facts["vocab_size"], facts["stop_token_ids"])
+
+
+def test_the_docs_example_makes_a_bundle_from_a_tokenizer(page, site):
+    folder = tokenizer_folder("smollm2")
+    page.route(
+        "https://huggingface.co/**",
+        lambda route: route.fulfill(path=folder / route.request.url.rpartition("/")[2]),
+    )
+    assert run_docs_example(page, site, "tokenizer.md") == [[49152, [2]], [True]]
 
 
 @pytest.mark.parametrize("compresses_again", [True, False], ids=["compresses again", "labels it as gzip"])
