@@ -167,9 +167,11 @@ def test_a_template_that_reads_only_parts_and_marks_its_generation():
     assert render_sample(template, {}).after_last_answer == "!"
 
 
-def test_the_users_stop_tokens_stand_with_a_note(model):
+@pytest.mark.parametrize("options", [{"stop_tokens": [0]}, {"template": "redpajama_chat"}])
+def test_the_users_stop_tokens_stand_with_a_note(model, options):
+    update_json(model / CONFIG, conv_template=None)
     write_files(model, {"chat_template.jinja": CHATML})
-    bundle = package(model, stop_tokens=[0], strict=True)
+    bundle = package(model, **options, strict=True)
     assert (bundle.stop_token_ids, note_codes(bundle)) == ([0], ["stop-token-unlisted"])
 
 

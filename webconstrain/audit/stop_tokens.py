@@ -109,7 +109,10 @@ class StopTokenChooser:
         sound = {token_id: listed.source for token_id in listed.value if self._is_sound(token_id)}
         faults = "; ".join(self._fault(token_id) for token_id in listed.value if token_id not in sound)
         chosen = (self._replacements() if faults else self._sound(self._stop_strings())) | sound
-        chosen |= self._end_of_turn(chosen)
+        end_of_turn = self._end_of_turn(chosen)
+        # A conversation template's own list is complete for its turns, which need not be the chat template's.
+        if faults or listed is self.config.stop_token_ids:
+            chosen |= end_of_turn
         if not chosen:
             raise PackagingError(
                 f"{listed.source} has {faults}, and no other field names a control token. "
@@ -126,7 +129,9 @@ class StopTokenChooser:
                 f"{listed.source} is {listed.value}, {fault}. The right stop tokens are "
                 f"{self._with_sources(chosen)}. {fix}",
             )
-        elif left_out := {i: source for i, source in self._named().items() if i not in chosen}:
+        elif left_out := {
+            i: source for i, source in (end_of_turn | self._named()).items() if i not in chosen
+        }:
             self._note_unlisted(listed.source, chosen, left_out)
         return chosen
 
