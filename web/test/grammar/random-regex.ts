@@ -15,7 +15,8 @@ export function randomPattern(random: Random, depth = 4): string {
   if (roll < 0.45) return inner() + inner();
   if (roll < 0.6) return `(?:${inner()}|${random() < 0.2 ? "" : inner()})`;
   if (roll < 0.8) return `(${inner()})${pick(random, QUANTIFIERS)}`;
-  if (roll < 0.92) return `(?${pick(random, ["=", "!"])}${inner()})${inner()}`;
+  if (roll < 0.87) return `(?${pick(random, ["=", "!"])}${inner()})${inner()}`;
+  if (roll < 0.94) return `${inner()}(?${pick(random, ["<=", "<!"])}${inner()})`;
   const anchor = pick(random, ["^", "$", "\\b", "\\B"]);
   return random() < 0.5 ? anchor + inner() : inner() + anchor;
 }

@@ -53,9 +53,8 @@ function nodeOf(node) {
   if (node.type === "Quantifier")
     return { kind: "repeat", body: nodeOf(node.element), min: node.min, max: node.max };
   if (node.type === "Backreference") return refused(node, "a backreference");
-  if (node.kind === "lookbehind") return refused(node, "a lookbehind");
-  if (node.kind === "lookahead")
-    return { kind: "group", options: optionsOf(node), look: node.negate ? "!" : "=" };
+  if (node.kind?.startsWith("look"))
+    return { kind: "group", options: optionsOf(node), look: /<?[=!]/.exec(node.raw)[0] };
   if (node.type === "Assertion") return { kind: "anchor", sign: node.raw };
   if (node.type === "CapturingGroup") return { kind: "group", options: optionsOf(node) };
   if (node.type !== "Group") return { kind: "chars", chars: charsOf(node), raw: node.raw };
@@ -110,5 +109,5 @@ test.each([
   ["a[z-a]", "Range out of order at character 3"],
   ["a|*", "Nothing to repeat at character 3"],
   ["a{2,1}", "Counts out of order at character 2"],
-  ["(?P<n>a)", "Invalid group at character 1"],
+  ["(?Q<n>a)", "Invalid group at character 1"],
 ])("%s is an error with a place", (regex, words) => expect(errorOf({ regex })?.message).toContain(words));

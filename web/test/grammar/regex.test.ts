@@ -96,7 +96,12 @@ test("a pattern never admits a control token", () => {
 test.each([
   ["(a)\\1", "unsupported", "backreference"],
   ["(?<x>a)\\k<x>", "unsupported", "backreference"],
-  ["(?<=a)b", "unsupported", "lookbehind"],
+  ["(?P<x>a)(?P=x)", "unsupported", "backreference"],
+  ["(?>a|ab)c", "unsupported", "atomic group"],
+  ["a++", "unsupported", "possessive"],
+  ["\\((?R)?\\)", "unsupported", "recursion"],
+  ["[[:alfa:]]", "invalid-regex", "POSIX"],
+  ["\\U00110000", "invalid-regex", "escape"],
   ["a(b", "invalid-regex", "Unterminated group"],
   ["\\p{Nope}", "invalid-regex", "property"],
   ["(?=a)b", "unsatisfiable", "No text"],

@@ -58,7 +58,7 @@ test("an impossible optional part is only left out", () => {
 
 const flawed = {
   properties: {
-    a: { pattern: "(?<=a)b", maxLength: 2 },
+    a: { pattern: "(a)\\1", maxLength: 2 },
     b: { format: "idn-email" },
     c: { $ref: "far.json" },
   },

@@ -1,4 +1,4 @@
-/** Hash-consed regular expressions over code points, with intersection, complement and lookahead. */
+/** Hash-consed regular expressions over code points, with intersection, complement and lookaround. */
 
 import { LIMITS, limitError, StateCounter, type WorkBudget } from "../limits.ts";
 import { type CharSet, charsOf, intersect, NO_CHARS, unionOf } from "./char-set.ts";
@@ -6,7 +6,8 @@ import { type CharSet, charsOf, intersect, NO_CHARS, unionOf } from "./char-set.
 /** What came before a position, one bit each. It is all that `^`, `\b` and `\B` need to know. */
 export const AFTER = { start: 1, word: 2, newline: 4, foldedWord: 8, other: 16, any: 31 } as const;
 
-type Kind = "none" | "empty" | "set" | "seq" | "or" | "and" | "not" | "repeat" | "ahead" | "behind";
+type Kind =
+  "none" | "empty" | "set" | "seq" | "or" | "and" | "not" | "repeat" | "ahead" | "behind" | "lookbehind";
 
 export class CharExpr {
   chars: CharSet = NO_CHARS;
@@ -20,7 +21,12 @@ export class CharExpr {
   maxLength = 0;
   /** Free of intersection, complement and assertions, and so never an empty language in disguise. */
   isClassic: boolean;
+  /** Its `AFTER` context matters. */
   looksBehind: boolean;
+  /** These three serve lookbehind.ts. */
+  hasLookbehind: boolean;
+  hasMark: boolean;
+  isNegated = false;
 
   constructor(
     readonly id: number,
@@ -29,6 +35,8 @@ export class CharExpr {
   ) {
     this.isClassic = CLASSIC_KINDS.has(kind) && parts.every((part) => part.isClassic);
     this.looksBehind = kind === "behind" || parts.some((part) => part.looksBehind);
+    this.hasLookbehind = kind === "lookbehind" || parts.some((part) => part.hasLookbehind);
+    this.hasMark = kind !== "lookbehind" && parts.some((part) => part.hasMark);
   }
 }
 
@@ -191,6 +199,15 @@ export class CharExprs {
   behind(contexts: number): CharExpr {
     return this.intern("behind", [], String(contexts), (expr) => {
       expr.nullableAfter = contexts;
+      expr.hasMark = contexts === 0;
+    });
+  }
+
+  /** Matches nothing, where the assertion `test` holds. Both it and `state` change with each character read. */
+  lookbehind(state: CharExpr, test: CharExpr, isNegated: boolean): CharExpr {
+    return this.intern("lookbehind", [state, test], String(isNegated), (expr) => {
+      expr.nullableAfter = test.nullableAfter;
+      expr.isNegated = isNegated;
     });
   }
 

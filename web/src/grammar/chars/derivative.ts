@@ -2,6 +2,7 @@
 
 import { AFTER, type CharExpr, type CharExprs } from "./char-expr.ts";
 import { type CharSet, charRange, charsOf, fromCodePoints, has, intersect, subtract } from "./char-set.ts";
+import { advance } from "./lookbehind.ts";
 
 export const WORD_CHARS: CharSet = [0x30, 0x3a, 0x41, 0x5b, 0x5f, 0x60, 0x61, 0x7b];
 export const LINE_BREAKS: CharSet = charsOf("\n\r\u2028\u2029");
@@ -89,6 +90,8 @@ export function derive(exprs: CharExprs, root: CharExpr, context: number, codePo
     switch (expr.kind) {
       case "ahead":
         return consume(expr.parts[0], empty);
+      case "lookbehind":
+        return skip(expr.parts[1]);
       case "seq":
         return exprs.and(expr.parts.map(skip));
       case "or":
@@ -112,7 +115,10 @@ export function derive(exprs: CharExprs, root: CharExpr, context: number, codePo
     return live.length < 2 ? (live[0] ?? none) : exprs.or(live);
   }
 
-  return consume(root, empty);
+  const rest = consume(root, empty);
+  return rest.hasLookbehind
+    ? advance(exprs, rest, (state) => derive(exprs, state, context, codePoint))
+    : rest;
 }
 
 /** Splits the universe so that the characters of one class have one derivative. */
@@ -123,7 +129,8 @@ export function charClasses(exprs: CharExprs, root: CharExpr): CharSet[] {
   for (const expr of reachable) {
     if (isSingle(expr.chars)) singles.push(expr.chars[0]);
     else if (expr.kind === "set") tested.push(expr.chars);
-    else if (expr.kind === "seq" && expr.parts[0].minLength > 0) reachable.add(expr.parts[0]);
+    else if (expr.kind === "seq" && expr.parts[0].minLength > 0 && !expr.parts[1].hasLookbehind)
+      reachable.add(expr.parts[0]);
     else for (const part of expr.parts) reachable.add(part);
   }
   exprs.spend(reachable.size);

@@ -1,4 +1,9 @@
-/** Parses ECMAScript patterns, on code points: by the grammar of the `u` or `v` flag, or by the older one. */
+/**
+ * Parses ECMAScript patterns, on code points: by the grammar of the `u` or `v` flag, or by the older one. Source text
+ * may also use the spellings of Python, PCRE, Go and Rust, none of which is valid under the `u` flag.
+ */
+
+import { isProperty, posixRanges, propertyNamed } from "./class-names.ts";
 
 export type CharsNode =
   | { kind: "range"; first: number; last: number }
@@ -12,32 +17,50 @@ type Refused = { kind: "refused"; what: string; raw: string };
 
 export type PatternNode =
   | { kind: "chars"; chars: CharsNode; raw: string }
-  /** `^`, `$`, `\b` or `\B`. */
+  /** `^`, `$`, `\b`, `\B`, `\A`, `\Z` or `\z`. */
   | { kind: "anchor"; sign: string }
-  /** `look` is "=" or "!" for a lookahead. `on` and `off` are the letters of modifiers. */
-  | { kind: "group"; options: PatternNode[][]; look?: string; on?: string; off?: string }
+  /** `look` is "=", "!", "<=" or "<!". `on` and `off` are the letters of modifiers. */
+  | { kind: "group"; options: Element[][]; look?: string; on?: string; off?: string }
   | { kind: "repeat"; body: PatternNode; min: number; max: number }
   | Refused;
 
+/** What an alternative holds. Modifiers, as in `(?i)`, apply to the rest of their group. */
+export type Element = PatternNode | { kind: "modifiers"; on: string; off?: string };
+
 const QUANTIFIER = /(?:([*+?])|\{(\d+)(?:,(\d*))?\})\??/y;
 const GROUP_OPENING = /\((?:\?(?:(<?[=!])|([ims]*)(?:-([ims]*))?:|<([^>]*)>))?/y;
+const FOREIGN_QUANTIFIER = /(?:([*+?])|\{(\d+|(?=,))(?:,(\d*))?\})\??/y;
+/** `a`, `u` and `U` change nothing here: classes are ASCII, and greed does not decide whether a text matches. */
+const FOREIGN_OPENING = /\((?:\?(?:(<?[=!]|>)|([aimsuUx]*)(?:-([imsx]*))?:|P?[<']([^>']*)[>']))?/y;
 /** Finds the groups that capture, and passes over escapes and classes. */
-const CAPTURES = /\\.|\[(?:\\.|[^\]\\])*|\((?!\?)|\(\?<(?![=!])/gs;
+const CAPTURES = /\\.|\[(?:\\.|[^\]\\])*|\((?!\?)|\(\?P?<(?![=!])/gs;
 const IDENTIFIER = /^[$_\p{IDS}](?:[$\p{IDC}]|\u200c|\u200d)*$/u;
+
+export interface Dialect {
+  /** Reads the spellings of other languages. A RegExp does not: it must mean here what it means to its owner. */
+  readonly isForeign?: boolean;
+  /** Told of what the older grammar reads as plain characters, though it hardly means them. */
+  readonly onLiteral?: (raw: string) => void;
+}
 
 /**
  * `mode` is "u", "v", or "" for the older grammar. Throws a `SyntaxError` with the reason and the place. Only a
  * RegExp can carry the `v` flag, so its classes are known to be valid.
  */
-export function parsePattern(source: string, mode: string): PatternNode[][] {
+export function parsePattern(
+  source: string,
+  mode: string,
+  { isForeign, onLiteral }: Dialect = {},
+): Element[][] {
   const captures = source.match(CAPTURES)?.filter((found) => found[0] === "(") ?? [];
-  const hasNames = mode !== "" || captures.includes("(?<");
+  const hasNames = mode !== "" || captures.some((found) => found.endsWith("<"));
   /** Where each name was last defined, and where each is referred to. */
   const names = new Map<string, number>();
   const references = new Map<string, number>();
   /** For each open choice, the span of its earlier alternatives. */
   const earlier: [from: number, to: number][] = [];
   let offset = 0;
+  let isVerbose = false;
 
   function fail(reason: string, at = offset): never {
     throw new SyntaxError(`${reason} at character ${at + 1}`);
@@ -50,6 +73,10 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
     return match;
   }
 
+  const takeForeign = (pattern: RegExp) => (isForeign ? take(pattern) : null);
+  const skipComments = () =>
+    takeForeign(isVerbose ? /(?:\(\?#[^)]*\)|[\t-\r ]|#.*)*/y : /(?:\(\?#[^)]*\))*/y);
+  const takeQuantifier = () => take(isForeign ? FOREIGN_QUANTIFIER : QUANTIFIER);
   const refused = (what: string, start: number): Refused => ({
     kind: "refused",
     what,
@@ -58,30 +85,61 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
   const single = (codePoint: number): CharsNode => ({ kind: "range", first: codePoint, last: codePoint });
   const hex = (digits: string) => Number.parseInt(digits, 16);
 
-  function choice(): PatternNode[][] {
+  function choice(): Element[][] {
     const span: [number, number] = [offset, offset];
-    const options: PatternNode[][] = [];
+    const options: Element[][] = [];
     earlier.push(span);
     do {
       span[1] = offset;
-      const parts: PatternNode[] = [];
-      while (offset < source.length && !"|)".includes(source[offset])) parts.push(term());
+      const parts: Element[] = [];
+      for (skipComments(); offset < source.length && !"|)".includes(source[offset]); skipComments()) {
+        const quoted = takeForeign(/\\Q(.+?)(?:\\E|$)/sy);
+        if (quoted) parts.push(...quotation(quoted));
+        else parts.push(term());
+      }
       options.push(parts);
     } while (take(/\|/y));
     earlier.pop();
     return options;
   }
 
-  function term(): PatternNode {
+  function term(): Element {
     const start = offset;
-    if (take(QUANTIFIER)) fail("Nothing to repeat", start);
-    const anchor = take(/[$^]|\\[bB]/y);
+    if (takeQuantifier()) fail("Nothing to repeat", start);
+    const anchor = take(/[$^]|\\[bB]/y) ?? takeForeign(/\\[AZz]/y);
     if (anchor) return { kind: "anchor", sign: anchor[0] };
-    const opening = take(GROUP_OPENING);
+    const modifiers = takeForeign(/\(\?(?!\))([aimsuUx]*)(?:-([imsx]+))?\)/y);
+    if (modifiers) {
+      const [, on, off] = modifiers;
+      setVerbose(on, off);
+      return { kind: "modifiers", on, off };
+    }
+    if (takeForeign(/\(\?P=\w+\)/y)) return repeated(refused("a backreference", start), start);
+    if (takeForeign(/\(\?(?:R|[+-]?\d+|(?:&|P>)\w+)\)/y))
+      return repeated(refused("a recursion", start), start);
+    const opening = take(isForeign ? FOREIGN_OPENING : GROUP_OPENING);
     const body = opening ? group(opening, start) : atom(start);
     const look = opening?.[1];
-    const bounds = look && (mode || look[0] === "<") ? null : take(QUANTIFIER);
+    return look && look !== ">" && (mode || look[0] === "<") ? body : repeated(body, start);
+  }
+
+  /** What stands between `\Q` and `\E`. A count after it applies to its last character. */
+  function quotation({ 1: text, index }: RegExpExecArray): PatternNode[] {
+    const nodes = Array.from(text, (char): PatternNode => {
+      return { kind: "chars", chars: single(char.codePointAt(0) as number), raw: `\\Q${char}` };
+    });
+    return [...nodes.slice(0, -1), repeated(nodes[nodes.length - 1], index)];
+  }
+
+  function setVerbose(on = "", off = ""): void {
+    isVerbose = (isVerbose || on.includes("x")) && !off.includes("x");
+  }
+
+  function repeated(body: PatternNode, start: number): PatternNode {
+    skipComments();
+    const bounds = takeQuantifier();
     if (!bounds) return body;
+    if (takeForeign(/\+/y)) return refused("a possessive repeat", start);
     const [, sign, least = sign === "+" ? 1 : 0, most = sign === "?" ? 1 : sign ? "" : least] = bounds;
     const [min, max] = [Number(least), most === "" ? Infinity : Number(most)];
     if (min > max) fail("Counts out of order", bounds.index);
@@ -100,9 +158,12 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
       }
       names.set(key, start);
     }
+    const wasVerbose = isVerbose;
+    setVerbose(on, off);
     const options = choice();
+    isVerbose = wasVerbose;
     if (!take(/\)/y)) fail("Unterminated group", start);
-    return look?.[0] === "<" ? refused("a lookbehind", start) : { kind: "group", options, look, on, off };
+    return look === ">" ? refused("an atomic group", start) : { kind: "group", options, look, on, off };
   }
 
   function groupName(written: string, start: number): string {
@@ -119,6 +180,9 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
     if (named || (number && Number(number[1]) <= captures.length)) return refused("a backreference", start);
     offset = start;
     if (mode && take(/[\]{}]/y)) fail("Lone bracket", start);
+    const count = take(/\{,\d+\}/y);
+    if (count) onLiteral?.(count[0]);
+    offset = start;
     const chars: CharsNode = take(/\./y)
       ? { kind: "named", letter: "." }
       : take(/\[/y)
@@ -132,10 +196,13 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
     const negate = take(/\^/y) !== null;
     const members: CharsNode[] = [];
     let operator = "";
+    // Elsewhere a class may start with its bracket, as in `[^]]`. Here that leaves a lone one, which `u` forbids.
+    if (takeForeign(/\](?=(?:\\.|\[:\w+:\]|[^[\]\\])*\])/sy)) members.push(single(0x5d));
     while (!take(/\]/y)) {
       if (offset === source.length) fail("Unterminated class", start);
       if (mode === "v") operator = take(/&&|--/y)?.[0] ?? operator;
       const at = offset;
+      if (!mode && source.startsWith("&&[", at)) onLiteral?.("&&[");
       const low = mode === "v" && take(/\[/y) ? charClass() : char(true);
       const high = take(mode === "v" ? /-(?!-)/y : /-(?=[^\]])/y) && char(true);
       if (!high) members.push(low);
@@ -151,19 +218,36 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
   /** One character, or an escape that stands for a set of them. */
   function char(inClass: boolean): CharsNode {
     const start = offset;
+    const posix = inClass && takeForeign(/\[:(\^?)([a-z]+):\](?=.*\])/sy);
+    if (posix) return posixClass(posix[2], posix[1] !== "") ?? fail("Unknown POSIX class", start);
     const plain = take(/[^\\]/uy);
     if (plain) return single(plain[0].codePointAt(0) as number);
-    const set = take(/\\([dsw])/iy) ?? (mode ? take(/\\(p)\{([\w=]*)\}/iy) : null);
-    if (set) {
-      const [raw, letter, property] = set;
-      if (isValid(raw)) return { kind: "named", letter, property };
-      return mode === "v" ? refused("a property of strings", start) : fail("Invalid property name", start);
-    }
+    const set = take(/\\([dsw])/iy);
+    if (set) return { kind: "named", letter: set[1] };
+    const named =
+      takeForeign(/\\([pP])(?:\{(\^?)([^}]*)\}|([CLMNPSZ]))/y) ??
+      (mode ? take(/\\(p)\{()([\w=]*)\}/iy) : null);
+    if (named) return property(named, start);
     if (mode === "v" && take(/\\q\{(?:\\.|[^\\}])*\}/sy)) return refused("a class of strings", start);
     return single(escapedChar(inClass) ?? fail("Invalid escape", start));
   }
 
+  function property([, sign, caret, braced, name = braced]: RegExpExecArray, start: number): CharsNode {
+    const negate = (sign === "P") !== (caret === "^");
+    const named = (property?: string): CharsNode | undefined =>
+      property ? { kind: "named", letter: negate ? "P" : "p", property } : undefined;
+    const found = isProperty(name)
+      ? named(name)
+      : isForeign && (posixClass(name, negate) ?? named(propertyNamed(name)));
+    if (found) return found;
+    return mode === "v" ? refused("a property of strings", start) : fail("Invalid property name", start);
+  }
+
   function escapedChar(inClass: boolean): number | undefined {
+    const bellOrEscape = takeForeign(/\\[ae]/y);
+    if (bellOrEscape) return bellOrEscape[0] === "\\a" ? 0x07 : 0x1b;
+    const long = takeForeign(/\\(?:U([\da-fA-F]{8})|[xu]\{([\da-fA-F]+)\})/y);
+    if (long) return hex(long[1] ?? long[2]) <= 0x10ffff ? hex(long[1] ?? long[2]) : undefined;
     const letter = take(/\\([btnvfr])/y);
     if (letter) return 8 + "btnvfr".indexOf(letter[1]);
     const control = take(inClass && !mode ? /\\c(\w)/y : /\\c([a-zA-Z])/y);
@@ -183,6 +267,7 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
       mode === "u"
         ? /[$(-+./?[-^{-}]/.test(escaped) || (inClass && escaped === "-")
         : !hasNames || escaped !== "k";
+    if (!mode && /[a-z]/i.test(escaped)) onLiteral?.(`\\${escaped}`);
     return isAllowed ? escaped.codePointAt(0) : undefined;
   }
 
@@ -192,11 +277,7 @@ export function parsePattern(source: string, mode: string): PatternNode[][] {
   return options;
 }
 
-/** The host knows the names of Unicode's properties, and is what supplies their members. */
-function isValid(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source, "u"));
-  } catch {
-    return false;
-  }
+function posixClass(name: string, negate: boolean): CharsNode | undefined {
+  const members = posixRanges(name)?.map(([first, last]): CharsNode => ({ kind: "range", first, last }));
+  return members && { kind: "class", negate, operator: "", members };
 }

@@ -14,7 +14,8 @@ import {
   unionOf,
 } from "./char-set.ts";
 import { LINE_BREAKS, WORD_CHARS } from "./derivative.ts";
-import { type CharsNode, type PatternNode, parsePattern } from "./regex-parser.ts";
+import { lookbehind } from "./lookbehind.ts";
+import { type CharsNode, type Element, type PatternNode, parsePattern } from "./regex-parser.ts";
 import { foldCase, propertyChars } from "./unicode.ts";
 
 export interface RegexSource {
@@ -24,6 +25,9 @@ export interface RegexSource {
   anchored: boolean;
   /** The place to name in errors. */
   path: string;
+  /** It came as a RegExp and not as text, so it has only JavaScript's meaning. */
+  isRegExp?: boolean;
+  warn?: (code: "ambiguous-escape" | "regex-slashes", message: string) => void;
 }
 
 const SPACES = union(
@@ -32,21 +36,54 @@ const SPACES = union(
 );
 const ESCAPED_SETS: Record<string, CharSet> = { d: charRange(0x30, 0x39), s: SPACES, w: WORD_CHARS };
 
+const [START, END] = [/[A^]/, /[Zz$]/];
+const isMultiline = (sign: string, modes: string) => sign.length === 1 && modes.includes("m");
+
+/** A regex literal pasted into a string. A path such as `/api/v1/` is not one. */
+const SLASHED = /^\/(?![\w-]+\/$)(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\/[])+\/[gimsuy]*$/;
+
 /** Patterns that the `u` flag forbids, such as `\-` or `[\w-.]`, are read by the older grammar. */
-function parse({ source, flags = "", path }: RegexSource): PatternNode[][] {
+function parse({ source, flags = "", isRegExp, path, warn }: RegexSource): Element[][] {
+  const pattern = `The pattern /${source.slice(0, 200)}/`;
+  const isForeign = !isRegExp;
+  if (isForeign && SLASHED.test(source)) {
+    const message = `The slashes of the pattern ${source.slice(0, 200)} are matched as text. Leave them out, and write a flag as in (?i).`;
+    warn?.("regex-slashes", message);
+  }
+  const onLiteral = (raw: string) => {
+    const wayOut = `Spell out what is meant${isRegExp ? ", or pass the source as a string" : ""}`;
+    warn?.("ambiguous-escape", `${pattern} has ${raw}, which JavaScript reads as plain text. ${wayOut}.`);
+  };
   try {
     try {
-      return parsePattern(source, flags.includes("v") ? "v" : "u");
+      return parsePattern(source, flags.includes("v") ? "v" : "u", { isForeign });
     } catch (error) {
-      // The older grammar would read these escapes, and POSIX classes, as plain letters, which nobody means.
-      if (/[uv]/.test(flags) || /(?<!\\)(\\\\)*(\\[pPu]\{|\[:[a-z]+:\])/.test(source)) throw error;
-      return parsePattern(source, "");
+      // In a RegExp, the older grammar would read these escapes, and POSIX classes, as letters, which nobody means.
+      if (isRegExp && (/[uv]/.test(flags) || /(?<!\\)(\\\\)*(\\[pPu]\{|\[:[a-z]+:\])/.test(source)))
+        throw error;
+      return parsePattern(source, "", { isForeign, onLiteral });
     }
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    const message = `The pattern ${JSON.stringify(source.slice(0, 200))} is not valid ECMAScript: ${error.message}.`;
-    throw new WebConstrainError("invalid-regex", message, path);
+    throw new WebConstrainError("invalid-regex", `${pattern} is not valid: ${error.message}.`, path);
   }
+}
+
+const withModifiers = (modes: string, { on = "", off = "" }) =>
+  [..."ims"].filter((mode) => (modes + on).includes(mode) && !off.includes(mode)).join("");
+
+type Scoped = [node: PatternNode, modes: string];
+
+/** Pairs each node with its modes. A modifier such as `(?i)` also holds in the alternatives after its own. */
+function scoped(options: Element[][], outer: string): Scoped[][] {
+  let modes = outer;
+  return options.map((nodes) =>
+    nodes.flatMap((node): Scoped[] => {
+      if (node.kind !== "modifiers") return [[node, modes]];
+      modes = withModifiers(modes, node);
+      return [];
+    }),
+  );
 }
 
 /** Throughout, `modes` holds those of the flags `i`, `m` and `s` that are in force. */
@@ -102,9 +139,9 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
   }
 
   function anchor(sign: string, modes: string): CharExpr {
-    const multiline = modes.includes("m");
-    if (sign === "^") return exprs.behind(AFTER.start | (multiline ? AFTER.newline : 0));
-    if (sign === "$") {
+    const multiline = isMultiline(sign, modes);
+    if (START.test(sign)) return exprs.behind(AFTER.start | (multiline ? AFTER.newline : 0));
+    if (END.test(sign)) {
       return exprs.ahead(
         exprs.or([exprs.empty, multiline ? startsWith(exprs.set(LINE_BREAKS)) : exprs.none]),
       );
@@ -125,12 +162,10 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
       case "repeat":
         return exprs.repeat(element(node.body, modes), node.min, node.max);
       case "group": {
-        const { options, look, on = "", off = "" } = node;
-        const inner = [..."ims"]
-          .filter((mode) => (modes + on).includes(mode) && !off.includes(mode))
-          .join("");
-        const body = exprs.or(options.map((option) => sequence(option, inner)));
+        const { options, look } = node;
+        const body = exprs.or(scoped(options, withModifiers(modes, node)).map(sequence));
         if (!look) return body;
+        if (look[0] === "<") return lookbehind(exprs, body, look === "<!");
         return exprs.ahead(look === "!" ? exprs.not(startsWith(body)) : startsWith(body));
       }
       case "chars": {
@@ -144,19 +179,19 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
     }
   }
 
-  function sequence(nodes: readonly PatternNode[], modes: string): CharExpr {
-    return exprs.seqOf(nodes.map((node) => element(node, modes)));
+  function sequence(nodes: readonly Scoped[]): CharExpr {
+    return exprs.seqOf(nodes.map(([node, modes]) => element(node, modes)));
   }
 
   const padding = anchored ? exprs.empty : exprs.anyText;
   // Outer anchors are taken off here, which keeps the usual pattern classic and so free of searches.
-  const isAnchor = (node: PatternNode | undefined, sign: string) =>
-    !flags.includes("m") && node?.kind === "anchor" && node.sign === sign;
+  const isAnchor = (outer: Scoped | undefined, signs: RegExp) =>
+    outer?.[0].kind === "anchor" && signs.test(outer[0].sign) && !isMultiline(outer[0].sign, outer[1]);
   return exprs.or(
-    alternatives.map((nodes) => {
-      const atStart = isAnchor(nodes[0], "^");
-      const atEnd = isAnchor(nodes.at(-1), "$");
-      const body = sequence(nodes.slice(Number(atStart), nodes.length - Number(atEnd)), flags);
+    scoped(alternatives, flags).map((nodes) => {
+      const atStart = isAnchor(nodes[0], START);
+      const atEnd = isAnchor(nodes.at(-1), END);
+      const body = sequence(nodes.slice(Number(atStart), nodes.length - Number(atEnd)));
       return exprs.seqOf([atStart ? exprs.empty : padding, body, atEnd ? exprs.empty : padding]);
     }),
   );

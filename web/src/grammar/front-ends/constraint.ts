@@ -2,7 +2,6 @@
 
 import { type ErrorCode, WebConstrainError } from "../../errors.ts";
 import type { CheckResult, CompileOptions, Constraint } from "../../types.ts";
-import { regexToExpr } from "../chars/regex.ts";
 import { type Alphabet, FULL_ALPHABET, poolFor } from "../lexemes/alphabet.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import type { Term } from "../terms/term.ts";
@@ -31,8 +30,11 @@ export function compileConstraint(
   const context = contextFor(alphabet, options);
   const root = rootOf(context, constraint);
   const error = context.findings.find(({ level }) => level === "error");
-  if (error) throw new WebConstrainError(error.code as ErrorCode, error.message, error.path);
-  return { context, root };
+  if (!error) return { context, root };
+  // A slip is often why nothing matches, and a caller of `compile` sees no findings when it throws.
+  const slip = error.code === "unsatisfiable" && context.findings.find(({ level }) => level === "warning");
+  const message = slip ? `${error.message} ${slip.message}` : error.message;
+  throw new WebConstrainError(error.code as ErrorCode, message, error.path);
 }
 
 /** Lists what `compile` would refuse or narrow. It needs no bundle, and does not throw for a bad constraint. */
@@ -93,7 +95,6 @@ function regexToTerm(context: Context, regex: unknown): Term {
   if (typeof source !== "string") {
     throw new WebConstrainError("invalid-argument", "A regex must be a RegExp, or its source as a string.");
   }
-  const { exprs } = context.pool.text;
-  const expr = context.attempt(() => regexToExpr(exprs, { source, flags, anchored: true, path: "" }));
-  return context.text(expr ?? exprs.anyText);
+  const expr = context.attempt(() => context.regex({ source, flags, isRegExp: source !== regex, path: "" }));
+  return context.text(expr ?? context.pool.text.exprs.anyText);
 }

@@ -4,6 +4,7 @@ import { WebConstrainError } from "../../errors.ts";
 import type { CompileOptions, Finding } from "../../types.ts";
 import type { CharState } from "../chars/automaton.ts";
 import type { CharExpr } from "../chars/char-expr.ts";
+import { type RegexSource, regexToExpr } from "../chars/regex.ts";
 import type { LexemePool } from "../lexemes/alphabet.ts";
 import { utf8 } from "../lexemes/bytes.ts";
 import { controlLexeme } from "../lexemes/lexeme.ts";
@@ -39,6 +40,16 @@ export class Context {
       path,
       message,
     );
+  }
+
+  warn(code: Finding["code"], path: string, message: string): void {
+    this.report("warning", code, path, message);
+  }
+
+  /** A pattern that the whole of a plain text must match. */
+  regex(regex: Pick<RegexSource, "source" | "flags" | "path" | "isRegExp">): CharExpr {
+    const warn = (code: Finding["code"], message: string) => this.warn(code, regex.path, message);
+    return regexToExpr(this.pool.text.exprs, { ...regex, anchored: true, warn });
   }
 
   /** Runs `work`. If it throws a `WebConstrainError`, records that and returns undefined. */

@@ -1,7 +1,6 @@
 /** XGrammar's macros, written out as plain grammar. */
 
 import { ALL_CHARS, subtract } from "../../chars/char-set.ts";
-import { regexToExpr } from "../../chars/regex.ts";
 import { NEEDS_ESCAPE } from "../../lexemes/speller.ts";
 import { freeText } from "../delimiters.ts";
 import type { Parser } from "./parser.ts";
@@ -74,9 +73,7 @@ function regex(parser: Parser, args: Arguments): Node {
   const flags = read.option("flags", isString, "s");
   if (source === undefined || extra !== undefined || /[^isu]/.test(flags)) read.fail();
   const [path] = parser.scanner.locate("", args.offset);
-  // XGrammar also takes Python's spelling of a leading flag and of a named group.
-  const pattern = source.replace(/^\(\?i\)(.*)/s, "(?i:$1)").replace(/(?<!\\)\(\?P</g, "(?<");
-  const expr = regexToExpr(exprs, { source: pattern, flags, anchored: true, path });
+  const expr = parser.context.regex({ source, flags, path });
   if (!read.option("json_string", isBoolean, false)) return text(expr);
   return text(exprs.and([expr, exprs.repeat(exprs.set(subtract(ALL_CHARS, NEEDS_ESCAPE)), 0, Infinity)]));
 }

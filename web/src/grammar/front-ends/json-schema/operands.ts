@@ -1,7 +1,7 @@
 /** Reads and checks the values that keywords take: counts, numbers, names, patterns and constants. */
 
 import type { CharExpr } from "../../chars/char-expr.ts";
-import { regexToExpr } from "../../chars/regex.ts";
+import { type RegexSource, regexToExpr } from "../../chars/regex.ts";
 import { limitError } from "../../limits.ts";
 import type { Context } from "../context.ts";
 import { numberText } from "../json-text.ts";
@@ -51,22 +51,18 @@ export function entriesAt(place: Place): Place[] {
   return place.children();
 }
 
-const FOREIGN_SPELLINGS: Record<string, string> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
-
-/** pydantic passes on Python's and Rust's spellings. None of them is valid under the `u` flag that JSON Schema asks for. */
-function toEcmaScript(source: string): string {
-  const respelled = source.replace(
-    /\\.|\[(?:\\.|[^\]\\])*|\(\?P</gs,
-    (part) => FOREIGN_SPELLINGS[part] ?? part,
-  );
-  return respelled.replace(/^\(\?([is]+)\)(.*)/s, "(?$1:$2)");
-}
-
-export function patternExpr({ pool }: Context, source: string, path: string): CharExpr {
-  let expr = pool.patterns.get(source);
+export function patternExpr(context: Context, source: string, path: string): CharExpr {
+  const { patterns, strings } = context.pool;
+  let expr = patterns.get(source);
   if (!expr) {
-    expr = regexToExpr(pool.strings.exprs, { source: toEcmaScript(source), anchored: false, path });
-    pool.patterns.set(source, expr);
+    let hasWarning = false;
+    const warn: RegexSource["warn"] = (code, message) => {
+      hasWarning = true;
+      context.warn(code, path, message);
+    };
+    expr = regexToExpr(strings.exprs, { source, anchored: false, path, warn });
+    // One with a warning is parsed each time, so that every use of it is reported.
+    if (!hasWarning) patterns.set(source, expr);
   }
   return expr;
 }

@@ -1,6 +1,5 @@
 /** Turns XGrammar's structural tags into terms. */
 
-import { regexToExpr } from "../../chars/regex.ts";
 import { LIMITS, limitError } from "../../limits.ts";
 import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
@@ -122,8 +121,9 @@ class Formats {
       case "regex": {
         const pattern = format.at("pattern");
         // XGrammar's dot matches line breaks.
-        const regex = { source: pattern.nonEmptyString(), flags: "s", anchored: true, path: pattern.path };
-        return context.text(regexToExpr(context.pool.text.exprs, regex));
+        return context.text(
+          context.regex({ source: pattern.nonEmptyString(), flags: "s", path: pattern.path }),
+        );
       }
       case "tag":
         return this.tag(format, scope).term;
