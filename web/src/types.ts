@@ -72,9 +72,8 @@ export interface CompileOptions {
 
 type WarningCode =
   | "ambiguous-escape"
-  | "closed-object"
   | "ignored-keyword"
-  | "impossible-key"
+  | "impossible-part"
   | "misspelt"
   | "regex-slashes"
   | "wrapped-schema";

@@ -1,7 +1,8 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../errors.ts";
-import { toJson } from "../grammar/front-ends/json-schema/index.ts";
+import { asJsonSchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import type { Constraint } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import type { ChatRequest } from "./request.ts";
@@ -41,19 +42,20 @@ export function fromPlain(plain: Exclude<PlainConstraint, { labels: string[] }>)
   return { regex: plain.flags === undefined ? plain.regex : new RegExp(plain.regex, plain.flags) };
 }
 
-/** A tool's parameters as plain values, with each zod or arktype schema in them converted. */
+/** A tool's parameters as plain values, out of any wrapper, with each zod or arktype schema in them converted. */
 export function jsonSchemaOf(schema: unknown, path: string): unknown {
-  return typeof schema === "string" ? schema : JSON.parse(jsonText(schema, path));
+  return typeof schema === "string" ? schema : JSON.parse(jsonText(...unwrap(schema, path)));
 }
 
 function jsonText(value: unknown, path = ""): string {
   if (typeof value === "string") return value;
   function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
     // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.
-    if (Object(this[key])["~standard"]?.version === 1) return toJson(this[key], path);
+    const converted = asJsonSchema(this[key], path, key);
+    if (!Object.is(converted, this[key])) return converted;
     // JSON.stringify would write null or nothing, which changes the schema.
     if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
-    if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
+    if (typeof item === "function" && !wrappedField(this)) throw new TypeError(`"${key}" is a function`);
     return item;
   }
   try {

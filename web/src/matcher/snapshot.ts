@@ -1,5 +1,7 @@
 /** A grammar may compile its constraint again later, when the caller may have edited theirs. */
 
+import { isPlain } from "../grammar/front-ends/json-schema/library-schemas.ts";
+
 type Data = Record<string, unknown>;
 
 /** Copies arrays and plain objects, with their sharing and cycles. A RegExp or a Standard JSON Schema is kept. */
@@ -8,8 +10,7 @@ export function snapshot<T>(root: T): T {
   const copyOf = (value: unknown) => {
     if (typeof value !== "object" || value === null) return value;
     const isArray = Array.isArray(value);
-    const isPlain = Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
-    if (!isArray && (!isPlain || {}.propertyIsEnumerable.call(value, "~standard"))) return value;
+    if (!isArray && (!isPlain(value) || {}.propertyIsEnumerable.call(value, "~standard"))) return value;
     if (!copies.has(value)) copies.set(value, (isArray ? new Array(value.length) : { ...value }) as Data);
     return copies.get(value);
   };

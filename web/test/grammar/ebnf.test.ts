@@ -5,7 +5,16 @@ import { bundleOf, realBundle, TOY_TOKENS, toyBundle } from "../support/bundles.
 import { allowedIds, seededRandom } from "../support/walks.ts";
 import { matchesOf, printRules, randomRules } from "./random-grammar.ts";
 import { pick, textsUpTo } from "./random-regex.ts";
-import { after, bytes, controlsAfter, errorOf, expectLanguage, finishedWalk, stateCount } from "./support.ts";
+import {
+  after,
+  bytes,
+  controlsAfter,
+  errorOf,
+  expectLanguage,
+  finishedWalk,
+  stateCount,
+  warningsOf,
+} from "./support.ts";
 
 const { raw } = String;
 const toy = toyBundle();
@@ -309,3 +318,24 @@ describe("limits", () => {
     expect(() => compile(bytes, { ebnf }).matches(text)).toThrow(expect.objectContaining({ code: "limit" }));
   });
 });
+
+test.each([
+  [String.raw`"\x22a\x22"`, '"a"', ["ambiguous-escape 1:11"]],
+  [String.raw`"\x22abc\x0a1"`, '"abc\n1', ["ambiguous-escape 1:11"]],
+  [String.raw`[\x4e00-\x9fff] "\x5c0f"`, "中小", ["ambiguous-escape 1:11"]],
+  [String.raw`"\x22face\x41z"`, '"faceAz', []],
+])("root ::= %s", (body, text, warnings) => {
+  const ebnf = `root ::= ${body}`;
+  expectLanguage({ ebnf }, [text], [`${text}a`]);
+  expect(warningsOf({ ebnf })).toEqual(warnings);
+});
+
+test.each(['start: "a" NUMBER\nNUMBER: /[0-9]+/', '%import common.WS\n?start : "a"'])(
+  "Lark is refused by name",
+  (ebnf) => {
+    expect(errorOf({ ebnf })).toMatchObject({
+      code: "invalid-grammar",
+      message: expect.stringContaining("Lark"),
+    });
+  },
+);

@@ -1,14 +1,10 @@
 /** Patterns written for Python, PCRE, Go, Rust or Java mean the same wherever source text is taken. */
 
 import { expect, test } from "vitest";
-import { check, compile } from "../../src/index.ts";
-import { bytes, expectLanguage } from "./support.ts";
+import { compile } from "../../src/index.ts";
+import { bytes, expectLanguage, warningsOf } from "./support.ts";
 
 const r = String.raw;
-const warningsOf = (constraint) =>
-  check(constraint)
-    .findings.filter(({ level }) => level === "warning")
-    .map(({ code, path }) => `${code} ${path}`.trim());
 
 test.each([
   [r`\A\d{2}\Z`, ["42"], ["A42Z", "421"]],

@@ -28,6 +28,14 @@ export function errorOf(constraint) {
   return error;
 }
 
+/** Each as its code and path. */
+export function warningsOf(constraint, options = {}): string[] {
+  const { findings } = check(constraint, options);
+  return findings
+    .filter(({ level }) => level === "warning")
+    .map(({ code, path }) => `${code} ${path}`.trim());
+}
+
 /** The text of a walk that ends within `slack` tokens of the least budget. */
 export function finishedWalk(grammar: Grammar, random: () => number, slack: number): string {
   const { ids, done, text } = randomWalk(grammar, random, { maxTokens: grammar.minTokens + slack });

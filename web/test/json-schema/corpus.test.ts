@@ -1,11 +1,24 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { outcomeOf, readCases, readSchemas, score } from "../../conformance/corpus.ts";
-import { bytes } from "./support.ts";
+import { bytes, expectLanguage, warningsOf } from "../grammar/support.ts";
 
 test.each(readCases(new URL("cases.jsonl", import.meta.url)))("$name", (group) => {
   expect(outcomeOf(bytes, group)).toBe("passed");
 });
+
+const AS_WRITTEN = readFileSync(new URL("as-written.jsonl", import.meta.url), "utf8")
+  .trim()
+  .split("\n");
+
+test.each(AS_WRITTEN.map((line) => JSON.parse(line)))(
+  "as written: $name",
+  ({ kind, spec, accept, reject }) => {
+    const constraint = { [kind === "json_schema" ? "schema" : kind]: spec };
+    if (accept) expectLanguage(constraint, accept, reject);
+    else expect(warningsOf(constraint)).toHaveLength(1);
+  },
+);
 
 // The schemas known to fail. A new failure fails the test, and so does a pass until it is struck from the list.
 const known = JSON.parse(readFileSync(new URL("known-failures.json", import.meta.url), "utf8"));

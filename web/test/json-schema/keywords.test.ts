@@ -219,9 +219,8 @@ describe("references and drafts", () => {
     expectLanguage({ $schema: draft("07"), items: [integer], additionalItems: string }, '[1,"a"]', "[1,2]");
   });
 
-  test("nullable is OpenAPI's, which states no draft", () => {
+  test("nullable adds null to a type", () => {
     expectLanguage({ ...string, nullable: true }, 'null | "a"', "1");
-    expectLanguage({ $schema: draft("07"), ...string, nullable: true }, '"a"', "null");
   });
 });
 

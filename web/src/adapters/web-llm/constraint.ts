@@ -1,7 +1,7 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../../errors.ts";
-import { toJson } from "../../grammar/front-ends/json-schema/index.ts";
+import { asJsonSchema } from "../../grammar/front-ends/json-schema/library-schemas.ts";
 import type { Constraint } from "../../types.ts";
 import { invalidRequest } from "./errors.ts";
 
@@ -39,7 +39,8 @@ function jsonText(value: unknown, path = ""): string {
   if (typeof value === "string") return value;
   function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
     // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.
-    if (Object(this[key])["~standard"]?.version === 1) return toJson(this[key], path);
+    const converted = asJsonSchema(this[key], path, key);
+    if (!Object.is(converted, this[key])) return converted;
     // JSON.stringify would write null or nothing, which changes the schema.
     if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
     if (typeof item === "function") throw new TypeError(`"${key}" is a function`);

@@ -14,7 +14,7 @@ export function ebnfToTerm(context: Context, source: string, path: string): Term
   if (typeof source !== "string")
     throw new WebConstrainError("invalid-argument", "Pass a grammar as a string.");
   if (source.length > LIMITS.sourceLength) throw limitError("The grammar is too long", path);
-  const scanner = new Scanner(source, path, context.pool.work);
+  const scanner = new Scanner(source, path, context);
   const parser = new Parser(context, scanner);
   const root = parser.grammar();
   const term = new RuleTerms(context.terms, skeletons(parser, root)).reference(root);

@@ -8,6 +8,7 @@ import { RULE_HEAD, type Scanner } from "./scanner.ts";
 import { alt, type Node, type Rule, repeat, term, text } from "./syntax.ts";
 
 const NAME = /[\w.-]{1,500}/y;
+const LARK_RULE = /^[ \t]*(?:[?!]?\w{1,500}(?:\.\d+)?[ \t]*:(?![:=])|%(?:import|ignore|llguidance))/m;
 const SEQUENCE_END = /[|)]|\(=|$/y;
 
 export class Parser {
@@ -29,6 +30,12 @@ export class Parser {
   /** Returns the root rule. */
   grammar(): Rule {
     const scanner: Scanner = this.scanner;
+    if (!scanner.source.includes("::=") && LARK_RULE.test(scanner.source)) {
+      scanner.fail(
+        'this is a Lark grammar, which is not read. Write EBNF, as in root ::= "a" Regex("[0-9]+").',
+        0,
+      );
+    }
     while (scanner.peek()) this.definition();
     for (const { name, body, offset } of this.rules.values()) {
       if (!body) scanner.fail(`the rule "${name}" is not defined. Define it, or put text in quotes.`, offset);

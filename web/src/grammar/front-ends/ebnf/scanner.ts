@@ -2,30 +2,34 @@
 
 import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
 import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../../chars/char-set.ts";
-import type { WorkBudget } from "../../limits.ts";
+import type { Context } from "../context.ts";
 
 const SPACE = /\s+|#.*/y;
 /** A rule's name, its options and the sign that defines it. */
 export const RULE_HEAD = /([\w.-]{1,500})(?:\[([^\]\n]*)\])?\s*::=/y;
-/** `\x` takes every hex digit, as in XGrammar. Where that is no code point it takes two, as in llama.cpp. */
+/**
+ * `\x` takes every hex digit, as in XGrammar. It takes two, as in llama.cpp, where more are no code point, and where
+ * the two are a quote, backslash, tab or line break before what reads as a word.
+ */
 const HEX_ESCAPE =
-  /\\(?:x(0{0,6}(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})(?![\da-fA-F])|[\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
+  /\\(?:x((?:22|5[cC]|0[9aAdD])(?=(?:\d|[a-fA-F]+)(?![\da-fA-F]))|0{0,6}(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})(?![\da-fA-F])|[\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
 const ESCAPE_LETTERS = "abefnrtv0";
 const ESCAPED_CHARS = "\x07\b\x1b\f\n\r\t\v\0";
 
 export class Scanner {
   offset = 0;
+  private hasWarned = false;
 
   /** `path` is the place of the grammar itself, if it is part of a structural tag. */
   constructor(
     readonly source: string,
     private readonly path: string,
-    private readonly work: WorkBudget,
+    private readonly context: Context,
   ) {}
 
   /** The path of an offset, and a message that names it. */
   locate(message: string, offset: number): [path: string, message: string] {
-    this.work.spend(offset >> 5);
+    this.context.pool.work.spend(offset >> 5);
     const lines = this.source
       .slice(0, offset)
       .replace(/^\ufeff/, "")
@@ -95,7 +99,7 @@ export class Scanner {
       const last = this.match(/-(?!\])/y) ? this.char(start) : first;
       if (last < first)
         this.fail("this range runs backwards. Swap its ends, or write \\- for a dash.", offset);
-      this.work.spend(10);
+      this.context.pool.work.spend(10);
       ranges.push(charRange(first, last));
     }
     return negated ? subtract(ALL_CHARS, unionOf(ranges)) : unionOf(ranges);
@@ -115,11 +119,25 @@ export class Scanner {
     }
     const hex = this.match(HEX_ESCAPE);
     const value = hex && Number.parseInt(hex[1] ?? hex[2] ?? hex[3], 16);
-    if (value !== null && value <= 0x10ffff) return value;
+    if (value !== null && value <= 0x10ffff) {
+      if (hex?.[1]) this.warnIfAmbiguous(hex[1], offset);
+      return value;
+    }
     const letter = !hex && this.match(/\\([abefnrtv0 -/:-@[-`{-~])/y)?.[1];
     if (letter) return (ESCAPED_CHARS[ESCAPE_LETTERS.indexOf(letter)] ?? letter).charCodeAt(0);
     const written = hex?.[0] ?? this.source.slice(offset, offset + 2);
     return this.fail(`${written} is not an escape. Write \\\\ for a backslash, and [0-9] for \\d.`, offset);
+  }
+
+  /** Once: a grammar that is written for one dialect may have thousands. */
+  private warnIfAmbiguous(digits: string, offset: number): void {
+    const written = /^[\da-f]*/i.exec(this.source.slice(offset + 2, offset + 14))?.[0] ?? "";
+    if (this.hasWarned || written.length <= 2 || Number.parseInt(written, 16) > 0x10ffff) return;
+    const long =
+      written.length > 4 ? `U${written.padStart(8, "0").slice(-8)}` : `u${written.padStart(4, "0")}`;
+    const problem = `\\x${written} is read as \\x${digits} here, but llama.cpp takes two digits and XGrammar all. Write \\u00${written} or \\${long}.`;
+    this.hasWarned = true;
+    this.context.warn("ambiguous-escape", ...this.locate(problem, offset));
   }
 
   private match(pattern: RegExp): RegExpExecArray | null {

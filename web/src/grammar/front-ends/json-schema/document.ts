@@ -3,8 +3,9 @@
 import { WebConstrainError } from "../../../errors.ts";
 import { LIMITS, limitError } from "../../limits.ts";
 import { keysOf } from "../json-text.ts";
+import { asJsonSchema, HOLDS_SCHEMAS_BY_NAME } from "./library-schemas.ts";
 
-/** With no known `$schema`: 2020-12, along with older spellings and OpenAPI's `nullable`. */
+/** With no known `$schema`: 2020-12, along with older spellings. */
 export const UNSTATED_DRAFT = 9999;
 const MOST_PLACES = 200_000;
 const CHARS_PER_PLACE = 64;
@@ -29,6 +30,9 @@ function resolveUri(reference: string, base: string): string {
 }
 
 export class Place {
+  readonly value: unknown;
+  /** Why a library's schema here could not be converted. Only its `type` is then left. */
+  readonly fault?: WebConstrainError;
   readonly depth: number;
   /** 3, 4, 6, 7, 2019, 2020 or `UNSTATED_DRAFT`. */
   readonly draft: number;
@@ -39,11 +43,18 @@ export class Place {
   private readonly visits: { count: number };
 
   constructor(
-    readonly value: unknown,
+    value: unknown,
     readonly path: string,
     readonly parent?: Place,
     readonly key = "",
   ) {
+    try {
+      this.value = parent ? asJsonSchema(value, path, key) : value;
+    } catch (error) {
+      if (!(error instanceof WebConstrainError)) throw error;
+      this.fault = error;
+      this.value = { type: Object(value).type };
+    }
     this.depth = parent ? parent.depth + 1 : 0;
     // A subschema is at most two levels below its parent.
     if (this.depth > 2 * LIMITS.depth + 2)
@@ -81,10 +92,11 @@ export class Place {
     return isOwn ? (value as Record<string, unknown>)[key] : undefined;
   }
 
-  /** Whether the schema has the keyword, and its draft knows it. Otherwise it is an annotation. */
+  /** Whether the schema has the keyword, and its draft knows it. Python's serialisers write null for one left out. */
   has(keyword: string): boolean {
     const isTooNew = ([draft, names]: [number, RegExp]) => this.draft < draft && names.test(keyword);
-    return this.get(keyword) !== undefined && !FIRST_DRAFTS.some(isTooNew);
+    const value = this.get(keyword);
+    return value !== undefined && (value !== null || keyword === "const") && !FIRST_DRAFTS.some(isTooNew);
   }
 
   text(key: string): string | undefined {
@@ -110,8 +122,6 @@ export class Place {
   }
 }
 
-const HOLDS_SCHEMAS_BY_NAME =
-  /^(\$defs|definitions|properties|patternProperties|dependencies|dependentSchemas)$/;
 const HOLDS_DATA = /^(const|enum|default|examples?)$/;
 
 export class Document {
@@ -139,6 +149,14 @@ export class Document {
     let target = isPointer ? follow(resource, fragment) : this.index().get(`${uri}#${fragment}`);
     // Many schemas give subschemas an id, and still mean their pointers to start at the root.
     if (target?.value === undefined && isPointer && !address) target = follow(this.root, fragment);
+    // A schema pasted into another takes its `$defs` along, and its pointers still start at itself.
+    for (
+      let outer = reference.parent;
+      outer && target?.value === undefined && !address && /^\/(\$defs|definitions)\//.test(fragment);
+      outer = outer.parent
+    ) {
+      target = follow(outer, fragment);
+    }
     if (target?.value === undefined) {
       const message = `${JSON.stringify(text)} names nothing in the schema. Define it, or correct the reference.`;
       throw new WebConstrainError("dangling-ref", message, path);

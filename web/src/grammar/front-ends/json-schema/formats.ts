@@ -1,5 +1,7 @@
 /** The standard string formats, as regular expressions that match the whole string. */
 
+import { nearName } from "../near-name.ts";
+
 export interface Format {
   /** Every match is valid. It is what gets written. */
   readonly narrow: string;
@@ -68,6 +70,14 @@ const regexWith = (group: string) =>
   `([|^$]|([^^$\\\\*+?()[\\]{}|]|${REGEX_ESCAPE}|${REGEX_CLASS}${group})${REGEX_COUNT})*`;
 const REGEX = regexWith(`|\\((\\?:)?${regexWith(`|\\((\\?:)?${regexWith("")}\\)`)}\\)`);
 
+const AMOUNT = "\\d+([.,]\\d+)?";
+const amounts = (units: string) => [...units].map((unit) => `(${AMOUNT}${unit})?`).join("");
+/** ISO 8601 allows fractions and skipped units, which RFC 3339's `duration` does not. */
+export const ISO_DURATION: Format = {
+  narrow: `P(?=.)${amounts("YMWD")}(T(?=.)${amounts("HMS")})?`,
+  wide: "[+-]?P.+",
+};
+
 const ANY = "[^]*";
 
 export const FORMATS: ReadonlyMap<string, Format> = new Map(
@@ -100,3 +110,13 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     },
   }),
 );
+
+const SYNONYMS = new Map(
+  Object.entries({ url: "uri", guid: "uuid", timestamp: "date-time", "ip-address": "ipv4" }),
+);
+
+/** The standard format that an unknown one was probably meant to be. pydantic's `uuid4` is no slip. */
+export function formatMeant(name: string): string | undefined {
+  if (/^(uuid\d|data|mime)$/.test(name)) return undefined;
+  return SYNONYMS.get(name.toLowerCase()) ?? nearName(name, [...FORMATS.keys()]);
+}

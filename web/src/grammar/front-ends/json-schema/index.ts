@@ -1,17 +1,17 @@
 /** The JSON Schema front end: document, then rules, then shapes, then plans, then terms. */
 
-import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { WebConstrainError } from "../../../errors.ts";
 import type { CompileOptions } from "../../../types.ts";
 import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
-import { parseJson } from "../json-text.ts";
 import { Place } from "./document.ts";
+import { isPlain } from "./library-schemas.ts";
 import { Logic } from "./logic.ts";
 import { Planner } from "./planner.ts";
 import { Reader } from "./reader.ts";
 import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
+import { unwrap } from "./wrappers.ts";
 
 export interface SchemaPlacement {
   /** Prefixes the pointers in findings and errors. */
@@ -34,24 +34,19 @@ export function schemaToTerm(context: Context, schema: unknown, placement: Schem
   return padded ? context.terms.seqOf([syntax.gap, term, syntax.gap]) : term;
 }
 
-export function readSchema(context: Context, schema: unknown, path: string): Rule {
-  return new Reader(context, new Place(toJson(schema, path), path)).read();
-}
-
-export function toJson(schema: unknown, path: string): unknown {
-  if (typeof schema === "string") return parseJson(schema, path);
-  if (Object(schema) !== schema || Array.isArray(schema)) return schema;
-  const prototype = Object.getPrototypeOf(schema);
-  const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
-  // zod hides a "~standard" on the JSON that it emits, but that JSON may have been edited since.
-  if (isPlain && !Object.keys(schema as object).includes("~standard")) return schema;
-  const converter = (schema as Partial<StandardJSONSchemaV1>)["~standard"]?.jsonSchema;
-  try {
-    if (!converter) throw new Error("it is neither plain JSON nor a Standard JSON Schema");
-    // What the model writes is the input of the caller's validator.
-    return converter.input({ target: "draft-2020-12" });
-  } catch (cause) {
-    const message = `The schema cannot be read as JSON Schema (${(cause as Error).message}). Convert it first.`;
-    throw new WebConstrainError("invalid-schema", message, path, { cause });
+export function readSchema(context: Context, given: unknown, outerPath: string): Rule {
+  const [schema, path] = unwrap(given, outerPath);
+  if (Object(schema) === schema && !Array.isArray(schema) && !isPlain(schema as object)) {
+    const message =
+      "The schema is neither plain JSON nor a Standard JSON Schema. Convert it first, or await it.";
+    throw new WebConstrainError("invalid-schema", message, path);
   }
+  if (path !== outerPath) {
+    context.warn(
+      "wrapped-schema",
+      path,
+      `The schema was taken from inside a wrapper. Pass what is at ${path} itself.`,
+    );
+  }
+  return new Reader(context, new Place(schema, path)).read();
 }

@@ -1,8 +1,8 @@
 /** How each validation keyword is read. Any other keyword is an annotation. */
 
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
-import { type Place, UNSTATED_DRAFT } from "./document.ts";
-import { FORMATS } from "./formats.ts";
+import type { Place } from "./document.ts";
+import { FORMATS, formatMeant, ISO_DURATION } from "./formats.ts";
 import {
   dependencyRule,
   everyKeyRule,
@@ -21,10 +21,15 @@ export type ReadKeyword = (place: Place, schema: Place, reader: Reader) => Rule[
 
 const TYPES = ["null", "boolean", "object", "array", "number", "integer", "string"];
 
-const type: ReadKeyword = (place, schema) => {
-  const types = [place.value].flat() as string[];
-  if (!types.every((name) => TYPES.includes(name))) throw place.invalid(`one or more of ${TYPES.join(", ")}`);
-  if (schema.draft === UNSTATED_DRAFT && schema.get("nullable") === true) types.push("null");
+/** Undefined unless the value names types. Gemini spells them in upper case. */
+export function typesOf(value: unknown): string[] | undefined {
+  const types = [value].flat().map((name) => (typeof name === "string" ? name.toLowerCase() : ""));
+  return types.every((name) => TYPES.includes(name)) ? types : undefined;
+}
+
+const type: ReadKeyword = (place) => {
+  const types = typesOf(place.value);
+  if (!types) throw place.invalid(`one or more of ${TYPES.join(", ")}`);
   return [typeRule(place.path, types)];
 };
 
@@ -41,9 +46,22 @@ const bound: ReadKeyword = (place, schema) => {
   return [boundRule(place.path, isLower, { value: numberAt(place), exclusive })];
 };
 
-const format: ReadKeyword = ({ value, path }, _, { context }) => {
-  const known = FORMATS.get(value as string);
-  if (!known) return [];
+const format: ReadKeyword = ({ value, path }, schema, { context }) => {
+  const pattern = schema.text("pattern");
+  // A pattern that spells out a fraction, as zod's does, shows which standard's durations are meant.
+  const isIso = value === "duration" && /\[[.,]{2}\]|\\\./.test(pattern ?? "");
+  const known = isIso ? ISO_DURATION : FORMATS.get(value as string);
+  if (!known) {
+    const meant =
+      typeof value === "string" && pattern === undefined && !schema.has("enum") && formatMeant(value);
+    if (meant)
+      context.warn(
+        "misspelt",
+        path,
+        `The format "${value}" is unknown, and constrains nothing. Write "${meant}".`,
+      );
+    return [];
+  }
   if (known.omits)
     context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
   const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
@@ -53,7 +71,8 @@ const format: ReadKeyword = ({ value, path }, _, { context }) => {
 const members: ReadKeyword = (place, schema, reader) => {
   const listsProperties = schema.has("properties");
   if (place.key === "required" && listsProperties) return [];
-  const required = new Set(schema.has("required") ? namesAt(schema.at("required")) : []);
+  const isGiven = schema.has("required") && schema.get("required") !== false;
+  const required = new Set(isGiven ? namesAt(schema.at("required")) : []);
   const changes: MemberChange[] = entriesAt(schema.at("properties")).map((entry) => ({
     name: entry.key,
     rule: reader.context.attempt(() => reader.ruleAt(entry)),
@@ -61,8 +80,10 @@ const members: ReadKeyword = (place, schema, reader) => {
     listed: true,
     ordered: true,
   }));
+  // An inner object with an empty list is free-form. At the root, it is how a tool says that it takes nothing.
+  const isFreeForm = changes.length === 0 && schema.parent !== undefined && !schema.has("patternProperties");
   for (const name of required) changes.push({ name, required: true, listed: true });
-  return [membersRule(place.path, changes, listsProperties)];
+  return [membersRule(place.path, changes, listsProperties && !isFreeForm)];
 };
 
 const additionalProperties: ReadKeyword = (place, schema, reader) => {

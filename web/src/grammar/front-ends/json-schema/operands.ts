@@ -18,7 +18,9 @@ const NUMBER_SIZE = 400;
 const CONTAINER_PARTS = 20;
 
 export function countAt(place: Place): number {
-  const { value } = place;
+  // Gemini's API writes 64-bit integers as strings.
+  const value =
+    typeof place.value === "string" && /^\d+$/.test(place.value) ? Number(place.value) : place.value;
   if (typeof value !== "number" || value < 0 || Math.floor(value) !== value) {
     throw place.invalid("a whole number, 0 or more");
   }
@@ -43,11 +45,11 @@ function plainNumberAt(place: Place): string {
 export function namesAt(place: Place): string[] {
   const { value } = place;
   if (Array.isArray(value) && value.findIndex((name) => typeof name !== "string") < 0) return value;
-  throw place.invalid("a list of property names");
+  throw place.invalid('a list of property names, beside the "properties" that declare them');
 }
 
 export function entriesAt(place: Place): Place[] {
-  if (place.value !== undefined && !isRecord(place.value)) throw place.invalid("an object");
+  if (place.value != null && !isRecord(place.value)) throw place.invalid("an object");
   return place.children();
 }
 

@@ -8,6 +8,7 @@ import { ArrayPlan } from "./array-plan.ts";
 import type { Conjunction, Logic } from "./logic.ts";
 import { objectCases, UNLISTED } from "./object-cases.ts";
 import { ObjectPlan } from "./object-plan.ts";
+import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
 import { OVERSIZED, type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
 import { scalarPlan } from "./scalar-plan.ts";
@@ -64,6 +65,8 @@ class PlannedValue implements Value {
 export class Planner {
   private readonly values: PlannedValue[] = [];
   private readonly known = [new Map<Conjunction, PlannedValue>(), new Map<Conjunction, PlannedValue>()];
+  /** By pointer: each optional property and each list's items, with its value in every case that has it. */
+  private readonly optionalParts = new Map<string, { key?: string; values: PlannedValue[] }>();
 
   constructor(
     private readonly syntax: Syntax,
@@ -83,6 +86,11 @@ export class Planner {
     if (root.size === Infinity) throw explain(root);
     for (const { conjunction } of this.values.filter((value) => value.hasOversizedPlan)) {
       this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
+    }
+    for (const [path, { key, values }] of this.optionalParts) {
+      if (values.some(({ size }) => size < Infinity)) continue;
+      const { message } = explain(values[0], neverWritten(key));
+      this.logic.context.warn("impossible-part", path, message);
     }
     return root.term();
   }
@@ -119,6 +127,11 @@ export class Planner {
     const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
     value.plans = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
       if (isOversized(shape)) return OVERSIZED;
+      for (const { key, path, rules } of optionalPartsOf(shape)) {
+        const part = this.optionalParts.get(path) ?? { key, values: [] };
+        part.values.push(this.valueFor(rules, isCompared));
+        this.optionalParts.set(path, part);
+      }
       if (shape.type === "object") return new ObjectPlan(shape, site, options.keyOrder === "schema");
       return shape.type === "array" ? new ArrayPlan(shape, site) : scalarPlan(shape, site);
     });
@@ -142,7 +155,7 @@ export class Planner {
 }
 
 /** Follows what is required down to the value that cannot be written. */
-function explain(root: PlannedValue): WebConstrainError {
+function explain(root: PlannedValue, what = "The schema"): WebConstrainError {
   const seen = new Set<Value>();
   let value = root;
   let subject = "";
@@ -156,7 +169,7 @@ function explain(root: PlannedValue): WebConstrainError {
     else [value, subject] = [obstacle.value as PlannedValue, ` requires ${obstacle.name}, which`];
   }
   const { path } = value.conjunction;
-  return new WebConstrainError("unsatisfiable", `The schema${subject} has no valid value: ${reason}.`, path);
+  return new WebConstrainError("unsatisfiable", `${what}${subject} has no valid value: ${reason}.`, path);
 }
 
 function contradiction({ culprit, lossy }: Conjunction): string {

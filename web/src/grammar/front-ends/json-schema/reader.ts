@@ -3,8 +3,13 @@
 import { WebConstrainError } from "../../../errors.ts";
 import type { Context } from "../context.ts";
 import { Document, isRecord, type Place } from "./document.ts";
-import { KEYWORDS } from "./keywords.ts";
+import { KEYWORDS, typesOf } from "./keywords.ts";
 import { keyword, type Restriction, Rule } from "./rule.ts";
+import { typeRule } from "./scalar-keywords.ts";
+import { warnOfSlips } from "./slips.ts";
+
+/** The keywords that can rule out null, and so must give way to OpenAPI's `nullable`. */
+const BEARS_ON_NULL = /^(type|enum|const|...Of|not|if|\$.*)$/;
 
 export class Reader {
   readonly document: Document;
@@ -50,6 +55,14 @@ export class Reader {
     if (schema.draft < 4 && schema.parent?.draft !== schema.draft) {
       this.context.refuse(`${schema.path}/$schema`, "Drafts before 4 cannot be enforced. Use a later one.");
     }
+    if (schema.fault) {
+      // What is left of it stands in, where that is a schema at all.
+      const type = schema.get("type");
+      const { code, path, message } = schema.fault;
+      this.context.report(type === undefined || typesOf(type) ? "warning" : "error", code, path, message);
+    }
+    warnOfSlips(this.context, schema);
+    const orNull = schema.get("nullable") === true && typeRule(schema.path, ["null"]);
     for (const name of schema.isBareReference ? ["$ref"] : Object.keys(schema.value as object)) {
       const read = KEYWORDS.get(name);
       if (!read || !schema.has(name)) continue;
@@ -58,7 +71,11 @@ export class Reader {
       const parts = this.context.attempt(() => read(place, schema, this)) ?? [
         keyword(place.path, unenforced),
       ];
-      for (const part of parts) rule.parts.push(part);
+      for (const part of parts) {
+        rule.parts.push(
+          orNull && BEARS_ON_NULL.test(name) ? new Rule("any", part.path, [part, orNull]) : part,
+        );
+      }
     }
   }
 }

@@ -9,6 +9,7 @@ import type { Field } from "../tags/fields.ts";
 import { readSchema } from "./index.ts";
 import { Logic } from "./logic.ts";
 import { objectCases, regionsOf } from "./object-cases.ts";
+import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
 import { Planner } from "./planner.ts";
 import { keywordFor, Rule } from "./rule.ts";
 import type { ObjectShape, StringShape } from "./shapes.ts";
@@ -89,6 +90,13 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
       term: parameter(context.literal(name), rules),
       required,
     }));
+    const unwritable = members
+      .filter((_, index) => declared[index].term === terms.never)
+      .map(([name]) => name);
+    for (const part of optionalPartsOf(shape)) {
+      if (unwritable.includes(part.key as string))
+        context.warn("impossible-part", part.path, `${neverWritten(part.key)} has no valid value.`);
+    }
     const undeclared = exprs.not(exprs.or(members.map(([name]) => exprs.literal(name))));
     const extraKey = (keys: StringShape) =>
       keys.values

@@ -6,6 +6,7 @@ import type { Context } from "../context.ts";
 import { delimiter, freeText, tokenTerm, tokenText } from "../delimiters.ts";
 import { ebnfToTerm } from "../ebnf/index.ts";
 import { parseJson } from "../json-text.ts";
+import { nearName } from "../near-name.ts";
 import { Field, isObject } from "./fields.ts";
 import { schemaFormat } from "./schema-format.ts";
 
@@ -32,6 +33,12 @@ const TYPE_BY_FIELD = Object.entries({
   triggers: "triggered_tags",
   separator: "tags_with_separator",
 });
+
+/** A required field that is misspelt is missed anyway. */
+const OPTIONAL_FIELDS =
+  "any_order at_least_one exclude_tokens excludes loop max_chars max_whitespace_cnt stop_after_first style".split(
+    " ",
+  );
 
 export function tagToTerm(context: Context, tag: object | string): Term {
   const root = new Field(typeof tag === "string" ? parseJson(tag, "") : tag, "");
@@ -62,6 +69,15 @@ class Formats {
   private open(format: Field, scope: Scope): Term {
     const { terms } = this.context;
     const type = format.at("type").value ?? impliedType(format);
+    for (const key of Object.keys(format.value as object)) {
+      const meant = nearName(key, OPTIONAL_FIELDS);
+      if (meant && meant !== key)
+        this.context.warn(
+          "misspelt",
+          format.at(key).path,
+          `The field "${key}" is ignored. Write "${meant}".`,
+        );
+    }
     switch (type) {
       case "sequence": {
         const elements = format.at("elements").nonEmptyItems();
@@ -115,7 +131,8 @@ class Formats {
         return schemaFormat(context, format, format.at("json_schema"));
       case "grammar": {
         const [grammar, syntax] = [format.at("grammar"), format.at("syntax")];
-        if ((syntax.value ?? "ebnf") !== "ebnf") syntax.unsupported("Write the grammar in EBNF");
+        if ((syntax.value ?? "ebnf") !== "ebnf")
+          syntax.unsupported("Lark is not read: write the grammar in EBNF");
         return ebnfToTerm(context, grammar.string(), grammar.path);
       }
       case "regex": {

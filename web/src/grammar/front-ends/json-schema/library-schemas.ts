@@ -1,0 +1,104 @@
+/** Turns the schemas of zod, arktype and their like into JSON Schema, wherever in a schema they stand. */
+
+import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
+import { WebConstrainError } from "../../../errors.ts";
+
+interface LibrarySchema {
+  "~standard": { vendor: string; jsonSchema?: StandardJSONSchemaV1.Converter };
+  _zod?: { optin?: string; def: { type: string; coerce?: boolean } };
+}
+
+export const HOLDS_SCHEMAS_BY_NAME =
+  /^(\$defs|definitions|properties|patternProperties|dependencies|dependentSchemas)$/;
+/** Alone, these keys make a schema or a wrapper. Any other, `items` too, is more likely the name of a field. */
+const HOLDS_ONE_SCHEMA =
+  /schema$|^(additional|unevaluated)(Properties|Items)$|^(not|if|then|else|contains|propertyNames)$/i;
+
+/** It holds for objects of any realm. */
+export function isPlain(value: object): boolean {
+  return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
+}
+
+function isLibrarySchema(value: unknown): value is LibrarySchema {
+  if (!(value as Partial<LibrarySchema> | null)?.["~standard"]?.vendor) return false;
+  // zod hides a "~standard" on the JSON that it emits, but that JSON may have been edited since.
+  return !isPlain(value as object) || Object.keys(value as object).includes("~standard");
+}
+
+/**
+ * The JSON Schema of a library's schema, or of a raw shape such as `{ city: z.string() }`, whose fields are left to be
+ * converted in their turn. Anything else is returned as it is. `key` is what the value stands under; none at the root.
+ */
+export function asJsonSchema(value: unknown, path: string, key?: string): unknown {
+  if (Object(value) !== value || Array.isArray(value)) return value;
+  if (isLibrarySchema(value)) {
+    const json = convert(value, path);
+    // Its references start from itself, not from the schema around it.
+    return key && JSON.stringify(json).includes('"$ref"')
+      ? { ...json, $id: `converted/${value["~standard"].vendor}` }
+      : json;
+  }
+  const fields = Object.entries(value as object);
+  if (!fields.every(([, field]) => isLibrarySchema(field)) || HOLDS_SCHEMAS_BY_NAME.test(key ?? ""))
+    return value;
+  if (fields.every(([name]) => HOLDS_ONE_SCHEMA.test(name))) return value;
+  const required = fields.filter(([, field]) => !field._zod?.optin).map(([name]) => name);
+  return { type: "object", properties: value, required };
+}
+
+function convert(schema: LibrarySchema, path: string): object {
+  const { vendor, jsonSchema } = schema["~standard"];
+  const fault = (place: string, problem: string, cause?: unknown) =>
+    new WebConstrainError(
+      "invalid-schema",
+      `The ${vendor} schema${place && ` at ${place}`} ${problem}.`,
+      place,
+      { cause },
+    );
+  if (!jsonSchema) throw fault(path, `has no JSON Schema of its own. ${conversionOf(schema)}`);
+  // What the model writes is the input of the caller's validator.
+  const input = (libraryOptions?: Record<string, unknown>) =>
+    jsonSchema.input({ target: "draft-2020-12", libraryOptions });
+  try {
+    return input();
+  } catch (cause) {
+    let place = path;
+    let wayOut = conversionOf(schema);
+    let wasAsked = false;
+    /** zod asks this about each type that JSON lacks, and throws if it has no answer. */
+    const unrepresentable = (part: { zodSchema: Required<LibrarySchema>; path: unknown[] }) => {
+      const { type, coerce } = part.zodSchema._zod.def;
+      wasAsked = true;
+      if (type === "date" && coerce)
+        return { type: "string", anyOf: [{ format: "date-time" }, { format: "date" }] };
+      place = [
+        path,
+        ...part.path.map((step) => String(step).replaceAll("~", "~0").replaceAll("/", "~1")),
+      ].join("/");
+      wayOut =
+        type === "date"
+          ? "Use z.coerce.date(), or z.iso.datetime()"
+          : "Use a JSON type there, and .transform() it";
+    };
+    try {
+      // An older zod takes the function for leave to drop such types.
+      const json = input({ unrepresentable });
+      if (wasAsked) return json;
+    } catch (error) {
+      return fail(error);
+    }
+    return fail(cause);
+
+    function fail(error: unknown): never {
+      throw fault(place, `cannot be converted (${(error as Error).message}). ${wayOut}`, error);
+    }
+  }
+}
+
+function conversionOf(schema: LibrarySchema): string {
+  if (schema["~standard"].vendor !== "zod")
+    return "Pass what the library's JSON Schema converter gives for it";
+  return schema._zod
+    ? 'Pass z.toJSONSchema(schema, { io: "input" })'
+    : 'Import z from "zod/v4", or pass zodToJsonSchema(schema) of zod-to-json-schema';
+}

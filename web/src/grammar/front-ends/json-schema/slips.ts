@@ -1,0 +1,83 @@
+/** Warns of what a schema says in vain, where its author can hardly have meant an annotation. */
+
+import type { Context } from "../context.ts";
+import { nearName } from "../near-name.ts";
+import { isRecord, type Place } from "./document.ts";
+import { KEYWORDS, typesOf } from "./keywords.ts";
+
+const NAMES = [...KEYWORDS.keys(), "nullable"];
+const ANNOTATION =
+  /^([$_@#/]|x-|(id|title|description|default|examples?|definitions|deprecated|readOnly|writeOnly|nullable|content[A-Z]\w+|then|else|m..Contains)$)/;
+
+/** The keywords that speak of one type only. */
+const TYPE_OF_KEYWORD: [RegExp, string][] = [
+  [/imum$|^multipleOf/, "number"],
+  [/Length$|^pattern$/, "string"],
+  [/[iI]tems$|^contains/, "array"],
+  [/[pP]ropert|^required/, "object"],
+];
+
+/** Other validators' names for a keyword. Which count `min` and `max` mean depends on the type. */
+const SYNONYMS: [RegExp, string][] = [
+  [/^min(_?(value|len|size|count))?$/i, "minimum minLength minItems"],
+  [/^max(_?(value|len|size|count))?$/i, "maximum maxLength maxItems"],
+  [/^min(imum)?_?exclusive$/i, "exclusiveMinimum"],
+  [/^max(imum)?_?exclusive$/i, "exclusiveMaximum"],
+  [/^(choices|options|allowed(_?values)?)$/i, "enum"],
+  [/^regexp?$/i, "pattern"],
+  [/^unique$/, "uniqueItems"],
+  [/^(property|props)$/, "properties"],
+];
+
+export function warnOfSlips(context: Context, schema: Place): void {
+  const fields = schema.value as Record<string, unknown>;
+  const types = typesOf(fields.type)?.map((type) => (type === "integer" ? "number" : type));
+  const applies = (keyword: string) => {
+    const type = TYPE_OF_KEYWORD.find(([names]) => names.test(keyword))?.[1];
+    return !type || !types || types.includes(type);
+  };
+  const describesFields = Object.keys(fields).some(
+    (name) => /^(\w*[pP]roperties|...Of|\$ref)$/.test(name) && fields[name],
+  );
+  const findingCount = context.findings.length;
+  let unknown: string | undefined;
+  for (const [name, value] of Object.entries(fields)) {
+    if (value == null) continue;
+    const warn = (code: "misspelt" | "ignored-keyword", reason: string) =>
+      context.warn(code, schema.at(name).path, `${JSON.stringify(name)} constrains nothing: ${reason}.`);
+    if (KEYWORDS.has(name)) {
+      if (!schema.has(name))
+        warn("ignored-keyword", "it is newer than the draft in $schema. Name a later draft, or none");
+      // A bound of the wrong kind. Other keywords for another type are mostly harmless leftovers.
+      else if (/^m(in|ax)/.test(name) && value !== 0 && !applies(name)) {
+        const meant = ["imum", "Length", "Items"].map((end) => name.slice(0, 3) + end).find(applies);
+        if (meant && !schema.has(meant)) warn("ignored-keyword", `it is for another type. Write "${meant}"`);
+      }
+    } else if (!ANNOTATION.test(name)) {
+      unknown ??= name;
+      const synonyms = SYNONYMS.find(([names]) => names.test(name))?.[1].split(" ");
+      const meant = synonyms ? synonyms.find(applies) : nearName(name, NAMES);
+      if (meant && applies(meant) && suits(meant, value) && !schema.has(meant)) {
+        warn("misspelt", `it is no keyword. Write "${meant}"`);
+      } else if (typesOf(Object(value).type) && applies("properties") && !describesFields) {
+        warn("ignored-keyword", 'it is no keyword. If it is a field, move it into "properties"');
+      }
+    }
+  }
+  const isIdle =
+    !schema.parent && context.findings.length === findingCount && !NAMES.some((name) => schema.has(name));
+  if (unknown && isIdle) {
+    const message = `The schema admits any JSON, since it has no keyword. Describe a field as in { type: "object", properties: { ${JSON.stringify(unknown)}: { type: "string" } } }.`;
+    context.warn("ignored-keyword", schema.path, message);
+  }
+}
+
+/** Whether the keyword could take the value. `types: 3` or `cost: 3` is an annotation, however near its name. */
+function suits(keyword: string, value: unknown): boolean {
+  if (keyword === "type") return typesOf(value) !== undefined;
+  if (keyword === "$ref") return String(value)[0] === "#";
+  if (/^(m[ai]|multiple|exclusive)/.test(keyword)) return typeof value === "number";
+  if (/^(required|enum|prefixItems|...Of)$/.test(keyword)) return Array.isArray(value);
+  if (/^(pattern|format|const)$/.test(keyword)) return typeof value === "string";
+  return isRecord(value) || (typeof value === "boolean" && keyword.length > 5);
+}
