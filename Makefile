@@ -25,7 +25,7 @@ build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
 test: lint build bundles browser
-	$(PY) -m tests.model.onnx granite smol135
+	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
 	cd web && npx vitest run
 	$(PY) -m tests.model tiny wide
 	$(PY) -m pytest

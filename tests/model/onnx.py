@@ -1,4 +1,4 @@
-"""Real chat models for Transformers.js, exported from their published weights and cached outside git.
+"""Chat models for Transformers.js, exported from their published weights and cached outside git.
 
 `python -m tests.model.onnx NAME...` writes `.cache/onnx/NAME`. Load one with `env.localModelPath` set to
 `.cache/onnx/` and `dtype: "q8"`. Its graph gives logits for every position.
@@ -16,6 +16,8 @@ import onnx
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
+from tests.support.bundles import tokenizer_folder
+from tests.support.onnx_model import write_onnx_model
 from tests.support.paths import CACHE
 
 HOME = CACHE / "onnx"
@@ -24,6 +26,8 @@ REPOSITORIES = {
     "smol360": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smol135": "HuggingFaceTB/SmolLM2-135M-Instruct",
 }
+# Tiny, with random weights: one with an attention cache, one with no cache, and one with a recurrent state.
+RANDOM_MODELS = ["noise", "stateless", "recurrent"]
 SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
 # The others keep their template in tokenizer_config.json.
 TEMPLATE_FILES = {"granite": "chat_template.jinja"}
@@ -37,11 +41,37 @@ def onnx_model_folder(name: str) -> Path:
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=HOME) as scratch:
                 source, draft = Path(scratch, "source"), Path(scratch, "draft")
-                _download(name, source)
-                _export_graph(source, Path(scratch, "export"), draft / "onnx/model_quantized.onnx")
-                _copy_settings(source, draft)
+                _build(name, source, Path(scratch, "export"), draft)
                 draft.rename(folder)
     return folder
+
+
+def _build(name: str, source: Path, work: Path, folder: Path) -> None:
+    if name in ("stateless", "recurrent"):
+        write_onnx_model(folder, tokenizer_folder("smollm2"), 49152, 2, recurrent=name == "recurrent")
+        return
+    if name == "noise":
+        _write_noise(source)
+    else:
+        _download(name, source)
+    # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
+    precision = "fp32" if name == "noise" else "int8"
+    _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx")
+    _copy_settings(source, folder)
+
+
+def _write_noise(source: Path) -> None:
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"vocab_size": 49152, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    # Large weights make every logit depend on the whole context, so that a stale cache shows.
+    config = LlamaConfig(**sizes, **heads, initializer_range=0.3, max_position_embeddings=1024)
+    torch.manual_seed(0)
+    LlamaForCausalLM(config).save_pretrained(source)
+    for filename in ("tokenizer.json", "tokenizer_config.json"):
+        shutil.copy(tokenizer_folder("smollm2") / filename, source)
 
 
 def _download(name: str, source: Path) -> None:
@@ -50,9 +80,8 @@ def _download(name: str, source: Path) -> None:
         (source / filename).symlink_to(hf_hub_download(REPOSITORIES[name], filename))
 
 
-def _export_graph(source: Path, work: Path, target: Path) -> None:
-    # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
-    options = ["--input", source, "--output", work, "--cache_dir", work, "-p", "int8", "-e", "cpu"]
+def _export_graph(source: Path, work: Path, precision: str, target: Path) -> None:
+    options = ["--input", source, "--output", work, "--cache_dir", work, "-p", precision, "-e", "cpu"]
     command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
@@ -84,6 +113,6 @@ def _edit_json(path: Path, changes: dict[str, object]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.model.onnx", description=__doc__)
-    parser.add_argument("names", nargs="+", choices=REPOSITORIES)
+    parser.add_argument("names", nargs="+", choices=[*REPOSITORIES, *RANDOM_MODELS])
     for model_name in parser.parse_args().names:
         print(onnx_model_folder(model_name))

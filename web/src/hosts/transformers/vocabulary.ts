@@ -33,9 +33,22 @@ export function templatesOf({ chat_template: template, config }: Tokenizer): Cha
   };
 }
 
-export async function bundleOf(_model: Model, _tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
-  throw new WebConstrainError(
-    "no-bundle",
-    `Run \`webconstrain package\` on ${modelId}, and pass { bundle }.`,
-  );
+export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
+  if (!tokenizer._tokenizerJSON) {
+    throw new WebConstrainError(
+      "no-bundle",
+      "This version of Transformers.js does not keep its tokenizer's file. " +
+        "Run `webconstrain package` on the model, and pass { bundle }.",
+    );
+  }
+  const config = { ...model.config, ...model.config.text_config };
+  const { bundleFromTokenizer } = await import("../../tokenizer/index.ts");
+  return bundleFromTokenizer({
+    tokenizer: tokenizer._tokenizerJSON,
+    tokenizerConfig: tokenizer.config,
+    chatTemplate: tokenizer.chat_template,
+    stopTokenIds: model.generation_config?.eos_token_id ?? config.eos_token_id,
+    vocabSize: config.vocab_size,
+    model: modelId,
+  });
 }

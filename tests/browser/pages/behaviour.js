@@ -1,0 +1,224 @@
+// What every engine does, whatever its host. Each case holds on random weights with SmolLM2's vocabulary.
+// A case gets chai's `expect`, the entry's helpers, the engine or its proxy, and `base`, a small request.
+
+const PERSON = {
+  type: "object",
+  properties: {
+    full_name: { type: "string", maxLength: 6 },
+    age: { type: "integer", minimum: 0, maximum: 9 },
+  },
+  required: ["full_name", "age"],
+};
+const ENDLESS = { schema: { type: "string", minLength: 600 } };
+const CITY = { type: "object", properties: { city: { enum: ["Oslo", "Rome"] } }, required: ["city"] };
+const TOOLS = [{ type: "function", function: { name: "weather", parameters: CITY } }];
+
+const options = (webconstrain) => ({ extra_body: { webconstrain } });
+const failure = (promise) =>
+  promise.then(
+    () => "It did not fail.",
+    (error) => error,
+  );
+
+async function collect(chunks) {
+  const all = [];
+  for await (const chunk of await chunks) all.push(chunk);
+  return all;
+}
+
+async function expectWhole({ expect, generate, engine, base }) {
+  expect((await generate(engine, { schema: { const: [true] } }, base)).value).to.eql([true]);
+}
+
+export const CASES = {
+  async "a stream adds up to the whole reply, and both are valid"({ expect, chat, engine, base }) {
+    const request = { ...base, constraint: { schema: PERSON } };
+    const whole = await chat(engine, request);
+    const chunks = await collect(
+      chat(engine, { ...request, stream: true, stream_options: { include_usage: true } }),
+    );
+    const { content } = whole.choices[0].message;
+    expect(JSON.parse(content)).to.have.keys("full_name", "age");
+    expect(chunks.map(({ choices }) => choices[0]?.delta.content ?? "").join("")).to.equal(content);
+    expect(chunks.at(-2).choices[0].finish_reason).to.equal("stop");
+    expect(chunks.at(-1).usage.completion_tokens).to.equal(whole.usage.completion_tokens);
+    expect(whole.choices[0].webconstrain.passes).to.be.below(whole.usage.completion_tokens - 5);
+  },
+
+  async "choices differ, and have a log probability for each token"({ expect, chat, engine, base }) {
+    const request = { ...base, constraint: { regex: /[a-z]{6}/ }, n: 2, logprobs: true, top_logprobs: 2 };
+    const { choices, usage } = await chat(engine, request);
+    expect(choices[0].message.content).not.to.equal(choices[1].message.content);
+    expect(choices.flatMap(({ logprobs }) => logprobs.content)).to.have.length(usage.completion_tokens);
+    for (const { message, logprobs } of choices) {
+      expect(logprobs.content.map(({ token }) => token).join("")).to.equal(`${message.content}<|im_end|>`);
+      expect(logprobs.content.at(-1).logprob).to.be.closeTo(0, 1e-4);
+    }
+  },
+
+  async "bias, penalties and stop strings act within the constraint"({ expect, generate, engine, base }) {
+    const [a, b, hash] = [81, 82, 19];
+    const request = { ...base, temperature: 0, logit_bias: { [a]: 100, [b]: 60, [hash]: 100 } };
+    const text = async (regex, more) => (await generate(engine, { regex }, { ...request, ...more })).text;
+    expect(await text(/[ab]{2}/)).to.equal("aa");
+    expect(await text(/[ab]{2}/, { repetition_penalty: 3 })).to.equal("ab");
+    expect(await text(/a{2,}/, { stop: "a" })).to.equal("aa");
+  },
+
+  async "the budget names the value that it cuts, or refuses it"({ expect, generate, engine, base }) {
+    const schema = {
+      type: "object",
+      properties: { a: { const: 1 }, b: { type: "string" } },
+      required: ["a", "b"],
+    };
+    const request = { ...base, logit_bias: { 81: 100 }, max_tokens: 18 };
+    const { value, cut, budgetShaped, usage } = await generate(engine, { schema }, request);
+    expect(value.b).to.match(/^a+$/);
+    expect([cut, budgetShaped, usage.completion_tokens <= 18]).to.eql([["/b"], true, true]);
+    const error = await failure(generate(engine, { schema }, { ...request, ...options({ onCut: "error" }) }));
+    expect(error).to.include({ code: "budget-cut", path: "/b" });
+    const refusal = await failure(generate(engine, { schema }, { ...request, max_tokens: 3 }));
+    expect(refusal).to.include({ code: "budget-too-small", path: "/max_tokens" });
+  },
+
+  async "a call names a real tool, and its result goes back"({ expect, chat, engine, base }) {
+    const request = {
+      ...base,
+      tools: TOOLS,
+      tool_choice: "required",
+      parallel_tool_calls: false,
+      max_tokens: 96,
+    };
+    const [{ message, finish_reason }] = (await chat(engine, request)).choices;
+    const [{ id, function: call }] = message.tool_calls;
+    expect([finish_reason, call.name, message.content]).to.eql(["tool_calls", "weather", null]);
+    expect(JSON.parse(call.arguments).city).to.be.oneOf(["Oslo", "Rome"]);
+    const messages = [
+      ...base.messages,
+      message,
+      { role: "tool", tool_call_id: id, content: { sky: "sleet" } },
+    ];
+    const next = await chat(engine, {
+      ...base,
+      messages,
+      tools: TOOLS,
+      max_tokens: 1,
+      ...options({ trace: true, budget: false }),
+    });
+    expect(next.choices[0].webconstrain.prompt).to.include('{"sky": "sleet"}');
+  },
+
+  async "a thought ends in time, also on a stop token"({ expect, generate, engine, base }) {
+    for (const end of ["</think>", "<|im_end|>"]) {
+      const reasoning = { maxTokens: 16, begin: "<think>", end };
+      const request = { ...base, logit_bias: { 81: 100 }, ...options({ reasoning }) };
+      const answer = await generate(engine, { schema: { type: "boolean" } }, request);
+      expect(answer.reasoning).to.match(/^a{1,12}$/);
+      expect(answer.value).to.be.a("boolean");
+    }
+  },
+
+  async "a shared start of the prompt is kept, and changes nothing"({
+    expect,
+    choose,
+    generate,
+    engine,
+    base,
+  }) {
+    const ask = (content) => ({
+      ...base,
+      messages: [
+        { role: "system", content: "Be brief." },
+        { role: "user", content },
+      ],
+    });
+    const labels = ["no", "not yet", "not now"];
+    const fresh = await choose(engine, labels, { ...ask("Is it done?"), ...options({ reusePrompt: false }) });
+    await generate(engine, { regex: /[a-z]/ }, ask("Is it raining?"));
+    const { usage } = await generate(engine, { regex: /[a-z]/ }, ask("Is it late?"));
+    expect(usage.prompt_tokens_details.cached_tokens).to.be.within(10, usage.prompt_tokens - 3);
+    const { label, probabilities } = await choose(engine, labels, ask("Is it done?"));
+    expect(label).to.equal(fresh.label);
+    expect(probabilities.no + probabilities["not yet"] + probabilities["not now"]).to.be.closeTo(1, 1e-9);
+    for (const each of labels) {
+      expect(Math.log(probabilities[each])).to.be.closeTo(Math.log(fresh.probabilities[each]), 0.02);
+    }
+  },
+
+  async "choose refuses empty and repeated labels"({ expect, choose, engine, base }) {
+    for (const [labels, path] of [
+      [[], "/labels"],
+      [["a", ""], "/labels/1"],
+      [["a", "b", "a"], "/labels/2"],
+    ]) {
+      expect(await failure(choose(engine, labels, base))).to.include({ code: "invalid-request", path });
+    }
+  },
+
+  async "confidence covers each value"({ expect, generate, engine, base }) {
+    const schema = {
+      type: "object",
+      properties: { a: { const: 1 }, "b/c": { type: "boolean" } },
+      required: ["a", "b/c"],
+    };
+    const { confidence } = await generate(engine, { schema }, { ...base, ...options({ confidence: true }) });
+    expect(confidence).to.have.keys("", "/a", "/b~1c");
+    expect(confidence["/a"].probability).to.equal(1);
+    expect(confidence["/b~1c"].probability).to.be.within(1e-9, 1 - 1e-9);
+    expect(confidence["/b~1c"].masked).to.be.within(0.9, 1);
+  },
+
+  async "a signal rejects with its reason: before, in the queue and under way"(context) {
+    const { expect, generate, choose, engine, base } = context;
+    const reason = new Error("Enough.");
+    const long = { ...base, max_tokens: 700 };
+    expect(await failure(choose(engine, ["a"], { ...base, signal: AbortSignal.abort(reason) }))).to.equal(
+      reason,
+    );
+    const [running, queued] = [new AbortController(), new AbortController()];
+    const [first, second] = [running, queued].map(({ signal }) =>
+      failure(generate(engine, ENDLESS, { ...long, signal })),
+    );
+    queued.abort(reason);
+    expect(await second).to.equal(reason);
+    await new Promise((resume) => setTimeout(resume, 20));
+    running.abort(reason);
+    expect(await first).to.equal(reason);
+    await expectWhole(context);
+  },
+
+  async "an aborted stream frees the engine, though nobody reads on"(context) {
+    const { expect, stream, engine, base } = context;
+    const controller = new AbortController();
+    const updates = stream(engine, ENDLESS, { ...base, max_tokens: 700, signal: controller.signal });
+    await updates.next();
+    controller.abort();
+    await expectWhole(context);
+    expect(await failure(updates.next())).to.equal(controller.signal.reason);
+  },
+
+  async "an interrupted call is neither content nor a call"(context) {
+    const { expect, chat, engine, base } = context;
+    const parameters = { type: "object", properties: { text: ENDLESS.schema }, required: ["text"] };
+    const tools = [{ type: "function", function: { name: "say", parameters } }];
+    const timer = setInterval(() => engine.interruptGenerate(), 30);
+    const request = { ...base, tools, tool_choice: "required", max_tokens: 700 };
+    const [{ message, finish_reason }] = (await chat(engine, request).finally(() => clearInterval(timer)))
+      .choices;
+    expect([finish_reason, message.content, message.tool_calls]).to.eql(["abort", "", undefined]);
+    await expectWhole(context);
+  },
+
+  async "requests keep their order, and a faulty one harms no other"({ expect, generate, engine, base }) {
+    const ended = [];
+    const send = (schema) =>
+      generate(engine, { schema }, base).then(
+        ({ value }) => ended.push(value),
+        ({ code }) => code,
+      );
+    const results = await Promise.all(
+      [{ enum: [[1], [1, 1]], minItems: 2 }, { type: "text" }, { const: null }].map(send),
+    );
+    expect([ended, results[1]]).to.eql([[[1, 1], null], "invalid-schema"]);
+  },
+};
