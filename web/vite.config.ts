@@ -12,6 +12,7 @@ export default defineConfig({
         "web-llm": "src/adapters/web-llm/index.ts",
         xgrammar: "src/adapters/xgrammar.ts",
         transformers: "src/hosts/transformers/index.ts",
+        "ai-sdk": "src/ai-sdk/index.ts",
       },
       formats: ["es"],
     },
