@@ -1,9 +1,9 @@
 /** An engine as a language model of the AI SDK (`ai`), following version 4 of its provider specification. */
 
 import type {
-  LanguageModelV4,
   LanguageModelV4CallOptions as CallOptions,
   LanguageModelV4Content as Content,
+  LanguageModelV4,
   LanguageModelV4StreamPart as Part,
   SharedV4Warning as Warning,
 } from "@ai-sdk/provider";
@@ -16,8 +16,14 @@ import { type ModelSettings, toRequest } from "./request.ts";
 export type { ModelSettings };
 
 /** `settings` are defaults, which a call overrides in `providerOptions.webconstrain`. */
-export function languageModel(engine: ChatEngine | PromiseLike<ChatEngine>, settings: ModelSettings = {}): LanguageModelV4 {
-  async function send<Reply>(call: CallOptions, fields: object): Promise<{ reply: Reply; warnings: Warning[] }> {
+export function languageModel(
+  engine: ChatEngine | PromiseLike<ChatEngine>,
+  settings: ModelSettings = {},
+): LanguageModelV4 {
+  async function send<Reply>(
+    call: CallOptions,
+    fields: object,
+  ): Promise<{ reply: Reply; warnings: Warning[] }> {
     const ready = await engine;
     const isWebLlm = "reload" in Object(ready);
     const { request, warnings } = toRequest(call, settings, { topK: !isWebLlm, images: isWebLlm });
@@ -25,7 +31,8 @@ export function languageModel(engine: ChatEngine | PromiseLike<ChatEngine>, sett
       return { reply: (await chat(ready, { ...request, ...fields })) as Reply, warnings };
     } catch (error) {
       const asksForEffort = call.reasoning !== undefined && request.extra_body?.enable_thinking;
-      const cannotThink = error instanceof WebConstrainError && error.message.includes("no reasoning markers");
+      const cannotThink =
+        error instanceof WebConstrainError && error.message.includes("no reasoning markers");
       if (!asksForEffort || !cannotThink) throw error;
       const plain = await send<Reply>({ ...call, reasoning: undefined }, fields);
       plain.warnings.push({ type: "unsupported", feature: "reasoning", details: error.message });

@@ -1,16 +1,20 @@
 /** Turns a reply's chunks into the AI SDK's stream parts. */
 
 import type {
-  LanguageModelV4FinishReason as SdkFinishReason,
-  LanguageModelV4StreamPart as Part,
-  LanguageModelV4Usage as SdkUsage,
   SharedV4ProviderMetadata as Metadata,
+  LanguageModelV4StreamPart as Part,
+  LanguageModelV4FinishReason as SdkFinishReason,
+  LanguageModelV4Usage as SdkUsage,
 } from "@ai-sdk/provider";
 import type { Chunk, Envelope, FinishReason, Report, TracedToken, Usage } from "../api/types.ts";
 
 const REASONS = { stop: "stop", length: "length", tool_calls: "tool-calls", abort: "other" } as const;
 
-export function responseOf({ id, model, created }: Envelope): { id: string; modelId: string; timestamp: Date } {
+export function responseOf({ id, model, created }: Envelope): {
+  id: string;
+  modelId: string;
+  timestamp: Date;
+} {
   return { id, modelId: model, timestamp: new Date(created * 1000) };
 }
 
@@ -58,7 +62,10 @@ export async function* partsOf(chunks: AsyncIterable<Chunk>, includesRaw = false
     report ??= choice.webconstrain;
     tokens.push(...(choice.tokens ?? []));
     const { reasoning_content: reasoning, content: text, tool_calls: callParts = [] } = choice.delta;
-    for (const [kind, delta] of [["reasoning", reasoning], ["text", text]] as const) {
+    for (const [kind, delta] of [
+      ["reasoning", reasoning],
+      ["text", text],
+    ] as const) {
       if (!delta) continue;
       yield* enter(kind);
       yield { type: `${kind}-delta`, id: kind, delta };

@@ -70,7 +70,10 @@ export function toRequest(
   };
   if (format?.type === "json") {
     const { schema = { type: "object" }, description } = format;
-    request.response_format = { type: "json_object", schema: description ? { description, ...schema } : schema };
+    request.response_format = {
+      type: "json_object",
+      schema: description ? { description, ...schema } : schema,
+    };
   }
   if (tools.length > 0) {
     request.tools = tools;
@@ -93,7 +96,9 @@ function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOu
     );
   }
   if (message.role === "user") {
-    const parts = message.content.flatMap((part) => (part.type === "text" ? [part] : fromFile(part, abilities, leaveOut)));
+    const parts = message.content.flatMap((part) =>
+      part.type === "text" ? [part] : fromFile(part, abilities, leaveOut),
+    );
     const text = parts.flatMap((part) => ("text" in part ? [part.text] : [])).join("\n");
     const media = parts.filter((part) => part.type !== "text");
     return [{ role: "user", content: media.length > 0 ? [...media, { type: "text", text }] : text }];
@@ -104,7 +109,8 @@ function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOu
     if (part.type === "text") content += part.text;
     else if (part.type === "reasoning") reasoning += part.text;
     else if (part.type !== "tool-call") leaveOut(`${part.type} parts in an assistant's message`);
-    else calls.push({ id: part.toolCallId, function: { name: part.toolName, arguments: part.input as object } });
+    else
+      calls.push({ id: part.toolCallId, function: { name: part.toolName, arguments: part.input as object } });
   }
   return [
     {
@@ -116,21 +122,29 @@ function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOu
   ];
 }
 
-function fromFile({ data: file, mediaType }: FilePart, abilities: Abilities, leaveOut: LeaveOut): ContentPart[] {
+function fromFile(
+  { data: file, mediaType }: FilePart,
+  abilities: Abilities,
+  leaveOut: LeaveOut,
+): ContentPart[] {
   if (file.type === "text") return [{ type: "text", text: file.text }];
   if (file.type === "data" && mediaType.startsWith("text")) {
     const { data } = file;
     const bytes = typeof data === "string" ? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)) : data;
     return [{ type: "text", text: new TextDecoder().decode(bytes) }];
   }
-  if (file.type !== "data" || !mediaType.startsWith("image") || !abilities.images) return leaveOut(`${mediaType} files`);
+  if (file.type !== "data" || !mediaType.startsWith("image") || !abilities.images)
+    return leaveOut(`${mediaType} files`);
   const { data } = file;
-  const base64 = typeof data === "string" ? data : btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
+  const base64 =
+    typeof data === "string" ? data : btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
   return [{ type: "image_url", image_url: { url: `data:${mediaType};base64,${base64}` } }];
 }
 
 function toResult(output: ToolOutput, leaveOut: LeaveOut): unknown {
   if (output.type === "execution-denied") return output.reason ?? "The call was not allowed.";
   if (output.type !== "content") return output.value;
-  return output.value.flatMap((part) => (part.type === "text" ? [part.text] : leaveOut("files in a tool's result"))).join("\n");
+  return output.value
+    .flatMap((part) => (part.type === "text" ? [part.text] : leaveOut("files in a tool's result")))
+    .join("\n");
 }

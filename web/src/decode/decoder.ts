@@ -79,10 +79,10 @@ export class Decoder {
     return this.#turn.read(final ? this.text : withoutPartial(this.text, this.#turn.stop), final);
   }
 
-  /** Accepts up to `limit` tokens that the grammar forces, and returns them. */
-  acceptForced(limit: number, mayStop: boolean): number[] {
+  /** Accepts the tokens that the grammar forces, and returns them. */
+  acceptForced(): number[] {
     if (!this.matcher || this.ending) return [];
-    const run = forcedRun(this.#bundle, this.matcher.fork(), this.#encode, limit, mayStop);
+    const run = forcedRun(this.#bundle, this.matcher.fork(), this.#encode, this.tokensLeft);
     return this.#acceptAll(run);
   }
 

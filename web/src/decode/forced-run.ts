@@ -8,7 +8,6 @@ export function forcedRun(
   matcher: Matcher,
   encode: Encode,
   limit: number,
-  mayStop: boolean,
 ): number[] {
   const run: number[] = [];
   while (run.length < limit && !matcher.done) {
@@ -16,10 +15,6 @@ export function forcedRun(
     const ids = text.length > 0 ? text.slice(0, limit - run.length) : loneControlToken(bundle, matcher);
     if (ids.length === 0) break;
     for (const id of ids) matcher.accept(id);
-    if (matcher.done && !mayStop) {
-      matcher.rollback(1);
-      break;
-    }
     run.push(...ids);
   }
   return run;

@@ -120,12 +120,7 @@ export class Generation {
 
   #acceptForced(): number[] {
     const { decoder } = this;
-    const mayStop = !this.#host.abilities.cachesWholeReply;
-    const ids = this.#timed(() => {
-      const closing = decoder.closeThought();
-      const limit = this.#forces ? decoder.tokensLeft - Number(!mayStop) : 0;
-      return [...closing, ...decoder.acceptForced(limit, mayStop)];
-    });
+    const ids = this.#timed(() => [...decoder.closeThought(), ...(this.#forces ? decoder.acceptForced() : [])]);
     for (const id of ids) this.#announce(id);
     return ids;
   }
@@ -138,7 +133,7 @@ export class Generation {
     const matcher = this.decoder.matcher?.fork();
     const force = () =>
       matcher && this.#forces
-        ? forcedRun(bundle, matcher, this.#encode, tokensLeft, !abilities.cachesWholeReply)
+        ? forcedRun(bundle, matcher, this.#encode, tokensLeft)
         : [];
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
   }

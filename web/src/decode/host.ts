@@ -43,8 +43,6 @@ export interface Abilities {
   jumps: boolean;
   /** `forward` can give more than one row, and `cut` can then drop the tokens of that pass. */
   drafts: boolean;
-  /** The reply's last tokens are run even if the grammar leaves no choice after them. */
-  cachesWholeReply?: boolean;
 }
 
 export interface Host {

@@ -1,7 +1,7 @@
 /** Refuses a bundle whose ids mean something else to the model's own tokenizer. */
 
+import { inSlices, type Work } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
-import { forEachInSlices } from "../gpu/time-slices.ts";
 import type { Bundle } from "../types.ts";
 
 export interface ModelVocabulary {
@@ -32,9 +32,14 @@ export function checkTokenizerSample(model: ModelVocabulary, bundle: Bundle): vo
 /** Compares every token, in slices that leave the thread free. */
 export async function checkTokenizer(model: ModelVocabulary, bundle: Bundle): Promise<void> {
   checkTokenizerSample(model, bundle);
-  await forEachInSlices(Math.ceil(bundle.vocabSize / BATCH_SIZE), (batch) =>
-    refuse(model, bundle, textDifference(model, bundle, idsFrom(batch * BATCH_SIZE, BATCH_SIZE))),
-  );
+  await inSlices(compareAll(model, bundle));
+}
+
+function* compareAll(model: ModelVocabulary, bundle: Bundle): Work {
+  for (let first = 0; first < bundle.vocabSize; first += BATCH_SIZE) {
+    refuse(model, bundle, textDifference(model, bundle, idsFrom(first, BATCH_SIZE)));
+    yield;
+  }
 }
 
 function refuse({ modelId }: ModelVocabulary, bundle: Bundle, difference: string | undefined): void {

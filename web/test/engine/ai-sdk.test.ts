@@ -23,19 +23,31 @@ describe("on real weights", () => {
       providerOptions: { webconstrain: { confidence: true } },
     };
     const whole = await generateText(call);
-    expect([whole.output, whole.finishReason]).toEqual([{ name: "Maria Lopez", age: 34, city: "Lisbon" }, "stop"]);
+    expect([whole.output, whole.finishReason]).toEqual([
+      { name: "Maria Lopez", age: 34, city: "Lisbon" },
+      "stop",
+    ]);
     expect(whole.providerMetadata.webconstrain.confidence["/age"].probability).toBeGreaterThan(0.9);
 
     const streamed = streamText(call);
     const partials = await collect(streamed.partialOutputStream);
     expect([partials.length > 1, partials.at(-1)]).toEqual([true, whole.output]);
     const { inputTokens, inputTokenDetails, outputTokens } = await streamed.usage;
-    expect([outputTokens, inputTokenDetails.cacheReadTokens]).toEqual([whole.usage.outputTokens, inputTokens - 1]);
+    expect([outputTokens, inputTokenDetails.cacheReadTokens]).toEqual([
+      whole.usage.outputTokens,
+      inputTokens - 1,
+    ]);
   });
 
   test.each([generateText, streamText])("a tool over two steps, with %o", async (run) => {
     const execute = ({ city }) => ({ city, celsius: 23 });
-    const tools = { get_weather: tool({ description: "The weather in a city", inputSchema: z.object({ city: z.string() }), execute }) };
+    const tools = {
+      get_weather: tool({
+        description: "The weather in a city",
+        inputSchema: z.object({ city: z.string() }),
+        execute,
+      }),
+    };
     const result = await run({ model, prompt: "How warm is it in Lisbon?", tools, stopWhen: stepCountIs(3) });
     const steps = await result.steps;
     expect(steps.map((step) => step.finishReason)).toEqual(["tool-calls", "stop"]);
@@ -59,8 +71,16 @@ describe("on random weights, through a port", () => {
   });
 
   test("what is unsupported gives warnings, and a limit gives its finish reason", async () => {
-    const content = [{ type: "text", text: "Hi" }, { type: "file", mediaType: "application/pdf", data: Uint8Array.of(1) }];
-    const result = await generateText({ model, messages: [{ role: "user", content }], reasoning: "low", maxOutputTokens: 2 });
+    const content = [
+      { type: "text", text: "Hi" },
+      { type: "file", mediaType: "application/pdf", data: Uint8Array.of(1) },
+    ];
+    const result = await generateText({
+      model,
+      messages: [{ role: "user", content }],
+      reasoning: "low",
+      maxOutputTokens: 2,
+    });
     expect(result.warnings.map(({ feature }) => feature)).toEqual(["application/pdf files", "reasoning"]);
     expect([result.finishReason, result.usage.outputTokens]).toEqual(["length", 2]);
   });
@@ -68,13 +88,16 @@ describe("on random weights, through a port", () => {
   test("an abort ends a stream, and an unknown option is refused", async () => {
     const controller = new AbortController();
     const types = [];
-    for await (const { type } of streamText({ model, prompt: "Hi", abortSignal: controller.signal }).fullStream) {
+    for await (const { type } of streamText({ model, prompt: "Hi", abortSignal: controller.signal })
+      .fullStream) {
       if (type === "text-delta") controller.abort();
       types.push(type);
     }
     expect(types.at(-1)).toBe("abort");
     const providerOptions = { webconstrain: { budjet: false } };
-    await expect(generateText({ model, prompt: "Hi", providerOptions })).rejects.toMatchObject({ code: "invalid-option" });
+    await expect(generateText({ model, prompt: "Hi", providerOptions })).rejects.toMatchObject({
+      code: "invalid-option",
+    });
     port1.close();
   });
 });

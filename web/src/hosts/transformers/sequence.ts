@@ -1,5 +1,6 @@
 /** One sequence of tokens in a Transformers.js model, with the attention cache that belongs to it. */
 
+import { nextTask } from "../../bundle/slices.ts";
 import { cutOnCpu, cutOnGpu } from "./cut-tensor.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
 
@@ -45,6 +46,7 @@ export class Sequence {
     const all = [...this.tokens, ...ids];
     try {
       for (;;) {
+        // The wasm runtime never returns to the event loop, where aborts arrive.
         await nextTask();
         signal.throwIfAborted();
         const start = this.#validCount;
@@ -130,13 +132,4 @@ export class Sequence {
 
 function isOnGpu(tensor: Tensor): boolean {
   return tensor.location === "gpu-buffer";
-}
-
-/** The wasm runtime never returns to the event loop, where aborts arrive. Timers would be slow in a hidden tab. */
-function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
 }
