@@ -19,6 +19,8 @@ export interface Job {
   prompt: readonly Input[];
   /** In tokens. */
   promptSize: number;
+  /** The text of the user's latest message. */
+  input: string;
   settings: Settings;
   limits: DecoderLimits;
   /** Every token is sampled, so that each has its log probability. */
@@ -57,7 +59,7 @@ export class Generation {
     this.decoder = new Decoder(host.bundle, job.turn, this.#encode, job.limits);
     if (job.settings.jumpForward && job.settings.drafts) {
       const ids = job.prompt.filter((input) => typeof input === "number");
-      this.#drafter = new Drafter(new Guesser(host.bundle, ids), rates, costs);
+      this.#drafter = new Drafter(new Guesser(host.bundle, ids, job.input), rates, costs);
     }
   }
 

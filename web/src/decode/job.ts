@@ -48,7 +48,12 @@ export async function fitJob(
     budget: settings.budget,
     ignoresStops: request.ignore_eos === true,
   };
-  return { turn, prompt, promptSize: size, settings, limits, needsLogprobs: Boolean(request.logprobs) };
+  return { turn, prompt, promptSize: size, input: latestInput(request), settings, limits, needsLogprobs: Boolean(request.logprobs) };
+}
+
+function latestInput({ messages }: ChatRequest): string {
+  const content = messages.findLast(({ role }) => role === "user")?.content;
+  return Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : String(content ?? "");
 }
 
 function neededTokens({ budget }: Settings, { grammar }: Turn): number {
