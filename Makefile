@@ -15,11 +15,16 @@ PY := .venv/bin/python
 INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
 NPM_CI := npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
-.PHONY: demo build test test-smol test-soak lint conformance bench bundles browser
+.PHONY: demo example build test test-smol test-soak lint conformance bench bundles browser
 .NOTPARALLEL:
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
+
+example: .venv/.dev build
+	$(PY) -m tests.model.onnx granite
+	cd examples/invoice && npm install --ignore-scripts --no-audit --no-fund --loglevel=error
+	node examples/invoice/main.js "$(CURDIR)/.cache/onnx/granite"
 
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo

@@ -87,7 +87,9 @@ export class Guesser {
       return guesses;
     }
 
-    const follower = this.#follower(value);
+    let follower = this.#follower(value);
+    // A unit ends a number, as in "70kg".
+    if (number && /^[a-z]/i.test(follower)) follower = ` ${follower.toLowerCase()}`;
     const [kind, , goesOn, ends] = FOLLOWERS.find(([, pattern]) => follower && pattern.test(follower)) ?? ["other", null, 0, 0.4];
     const situation = `${kind} ${completion.slice(0, 2)}`;
     // The shortest completion leaves out optional keys and further items, which a comma would begin.
@@ -119,8 +121,9 @@ export class Guesser {
         const next = text.substr(place + length, MAX_TOKEN_BYTES);
         const id = this.#tokenAt.get(place + length) ?? this.#longestToken(next);
         if (id < 0 || (mask && !allows(mask, id))) continue;
-        const joint = /^\w\w/.test(ending.slice(-1) + next) ? "in a word" : "between words";
-        return [{ id, kind: `repeat ${length} ${joint} ${mask ? "masked" : "free"}`, assumedRate }];
+        const inWord = /^\w\w/.test(ending.slice(-1) + next);
+        const kind = `repeat ${length} ${inWord} ${mask !== undefined}`;
+        return [{ id, kind, assumedRate: inWord && mask ? 0.8 : assumedRate }];
       }
     }
     return [];

@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { expect, test } from "vitest";
+
+const CORE = ["bundle", "grammar", "matcher"];
+/** What each folder of src may import, besides errors.ts and types.ts. docs/architecture.md gives the reasons. */
+const MAY_IMPORT = {
+  bundle: [],
+  grammar: [],
+  matcher: ["bundle", "grammar"],
+  gpu: CORE,
+  chat: CORE,
+  tokenizer: [...CORE, "chat"],
+  decode: [...CORE, "chat"],
+  api: ["chat", "decode"],
+  "ai-sdk": ["chat", "api"],
+  hosts: [...CORE, "gpu", "chat", "tokenizer", "decode", "api"],
+};
+
+const source = new URL("../src/", import.meta.url);
+const files = readdirSync(source, { recursive: true }).filter((name) => /\/.*\.ts$/.test(name));
+const imports = files.flatMap((file) =>
+  Array.from(readFileSync(new URL(file, source), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g), ([, path]) => [
+    file,
+    posix.join(posix.dirname(file), path),
+  ]),
+);
+
+test("imports point one way", () => {
+  const wrong = imports.filter((pair) => {
+    const [from, to] = pair.map((path) => path.split("/"));
+    if (from[0] === "hosts" && to[0] === "hosts") return from[1] !== to[1];
+    return ![from[0], "errors.ts", "types.ts", ...MAY_IMPORT[from[0]]].includes(to[0]);
+  });
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(wrong).toEqual([]);
+});
