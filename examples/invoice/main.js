@@ -33,7 +33,11 @@ const engine = await createEngine(transformers, pipeline);
 
 let invoice;
 let shown = 0;
-for await (const update of stream(engine, { schema: Invoice }, { messages: [{ role: "user", content: EMAIL }] })) {
+for await (const update of stream(
+  engine,
+  { schema: Invoice },
+  { messages: [{ role: "user", content: EMAIL }] },
+)) {
   process.stdout.write(update.text.slice(shown));
   shown = update.text.length;
   if (!update.done) continue;
@@ -49,5 +53,7 @@ for (const { id, function: call } of message.tool_calls ?? []) {
   console.log(`${call.name}(${call.arguments}) gave ${JSON.stringify(result)}`);
   messages.push({ role: "tool", tool_call_id: id, content: result });
 }
-const answer = message.tool_calls ? (await chat(engine, { messages, tools: TOOLS })).choices[0].message : message;
+const answer = message.tool_calls
+  ? (await chat(engine, { messages, tools: TOOLS })).choices[0].message
+  : message;
 console.log(answer.content);

@@ -16,7 +16,9 @@ def test_the_invoice_example(tmp_path):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(WEB if name == "webconstrain" else WEB / "node_modules" / name)
 
-    invoice, _, _, call, *answer = run("node", "main.js", onnx_model_folder("granite"), cwd=tmp_path).split("\n")
+    invoice, _, _, call, *answer = run("node", "main.js", onnx_model_folder("granite"), cwd=tmp_path).split(
+        "\n"
+    )
     value = json.loads(invoice)
     assert [(item["quantity"], item["unit_price"]) for item in value.pop("items")] == [(1, 899.99), (2, 175)]
     assert value == {"number": "A-1042", "customer": "Maria Lopez", "issued": "2025-03-03", "total": 1249.99}

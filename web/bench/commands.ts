@@ -5,7 +5,7 @@ import { compileSchema, openEngine, walkTokens } from "./schemas.ts";
 const gpu = () => import("./gpu.ts");
 
 /** The rest load on demand, so that they take no part in the cold start and memory figures. */
-const commands: Record<string, (argument: never) => unknown> = {
+export const commands: Record<string, (argument: never) => unknown> = {
   openEngine,
   compileSchema,
   walkTokens,

@@ -17,6 +17,6 @@ export default defineConfig({
       },
       formats: ["es"],
     },
-    rolldownOptions: { external: [/^node:/, "webgpu"] },
+    rolldownOptions: { external: [/^node:/, "webgpu", /^@huggingface\/transformers(-structured-output)?$/] },
   },
 });

@@ -20,10 +20,10 @@ const MAY_IMPORT = {
 const source = new URL("../src/", import.meta.url);
 const files = readdirSync(source, { recursive: true }).filter((name) => /\/.*\.ts$/.test(name));
 const imports = files.flatMap((file) =>
-  Array.from(readFileSync(new URL(file, source), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g), ([, path]) => [
-    file,
-    posix.join(posix.dirname(file), path),
-  ]),
+  Array.from(
+    readFileSync(new URL(file, source), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g),
+    ([, path]) => [file, posix.join(posix.dirname(file), path)],
+  ),
 );
 
 test("imports point one way", () => {

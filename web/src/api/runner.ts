@@ -139,8 +139,7 @@ export class Runner {
 
   #fit({ request, settings, turn, signal }: Run): Promise<Job> {
     signal.throwIfAborted();
-    const withoutInstructions = () =>
-      this.#planner.plan(request, { ...settings, instructions: false });
+    const withoutInstructions = () => this.#planner.plan(request, { ...settings, instructions: false });
     return fitJob(this.#host, request, settings, turn, withoutInstructions);
   }
 

@@ -3,12 +3,7 @@
 import type { Bundle, Encode, Matcher } from "../types.ts";
 
 /** Advances the matcher through up to `limit` such tokens, and returns them. */
-export function forcedRun(
-  bundle: Bundle,
-  matcher: Matcher,
-  encode: Encode,
-  limit: number,
-): number[] {
+export function forcedRun(bundle: Bundle, matcher: Matcher, encode: Encode, limit: number): number[] {
   const run: number[] = [];
   while (run.length < limit && !matcher.done) {
     const text = matcher.forcedTokens(encode);

@@ -122,7 +122,10 @@ export class Generation {
 
   #acceptForced(): number[] {
     const { decoder } = this;
-    const ids = this.#timed(() => [...decoder.closeThought(), ...(this.#forces ? decoder.acceptForced() : [])]);
+    const ids = this.#timed(() => [
+      ...decoder.closeThought(),
+      ...(this.#forces ? decoder.acceptForced() : []),
+    ]);
     for (const id of ids) this.#announce(id);
     return ids;
   }
@@ -133,10 +136,7 @@ export class Generation {
     if (!drafter || !abilities.drafts) return [];
     const { tokensLeft } = this.decoder;
     const matcher = this.decoder.matcher?.fork();
-    const force = () =>
-      matcher && this.#forces
-        ? forcedRun(bundle, matcher, this.#encode, tokensLeft)
-        : [];
+    const force = () => (matcher && this.#forces ? forcedRun(bundle, matcher, this.#encode, tokensLeft) : []);
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
   }
 

@@ -90,7 +90,12 @@ export class Guesser {
     let follower = this.#follower(value);
     // A unit ends a number, as in "70kg".
     if (number && /^[a-z]/i.test(follower)) follower = ` ${follower.toLowerCase()}`;
-    const [kind, , goesOn, ends] = FOLLOWERS.find(([, pattern]) => follower && pattern.test(follower)) ?? ["other", null, 0, 0.4];
+    const [kind, , goesOn, ends] = FOLLOWERS.find(([, pattern]) => follower && pattern.test(follower)) ?? [
+      "other",
+      null,
+      0,
+      0.4,
+    ];
     const situation = `${kind} ${completion.slice(0, 2)}`;
     // The shortest completion leaves out optional keys and further items, which a comma would begin.
     const comma = completion.startsWith('"') ? '",' : ",";

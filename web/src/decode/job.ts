@@ -48,7 +48,15 @@ export async function fitJob(
     budget: settings.budget,
     ignoresStops: request.ignore_eos === true,
   };
-  return { turn, prompt, promptSize: size, input: latestInput(request), settings, limits, needsLogprobs: Boolean(request.logprobs) };
+  return {
+    turn,
+    prompt,
+    promptSize: size,
+    input: latestInput(request),
+    settings,
+    limits,
+    needsLogprobs: Boolean(request.logprobs),
+  };
 }
 
 function latestInput({ messages }: ChatRequest): string {
