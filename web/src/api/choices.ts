@@ -93,10 +93,10 @@ function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
 
 function ending(
   { turn, settings }: Job,
-  { decoder, observations, passCount }: Generation,
+  { decoder, observer, passCount }: Generation,
   reading: Reading,
 ): { finish_reason: FinishReason; webconstrain: Report } {
-  const values = new ValueReport(turn, decoder.tokens, reading, observations);
+  const values = new ValueReport(turn, decoder.tokens, reading, observer.observations);
   const cut = values.cut();
   if (cut.length > 0 && settings.onCut === "error") {
     const names = cut.map((pointer) => (pointer ? `"${pointer}"` : "the answer")).join(", ");

@@ -2,16 +2,13 @@
 
 import type { Settings } from "../chat/options.ts";
 import type { Turn } from "../chat/turn.ts";
-import type { Matcher } from "../types.ts";
 import { Decoder, type DecoderLimits } from "./decoder.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
 import { forcedRun } from "./forced-run.ts";
 import { Guesser } from "./guesser.ts";
 import type { Host, Input, Logits, Sampler, TokenLogprob } from "./host.ts";
+import { Observer } from "./observer.ts";
 import type { PassCosts } from "./pass-costs.ts";
-import { allows, likeliest, logTotal } from "./probabilities.ts";
-import { ReplyText } from "./reply-text.ts";
-import type { Observation } from "./value-report.ts";
 
 /** A request that is ready to run. */
 export interface Job {
@@ -36,7 +33,7 @@ export interface Experience {
 export class Generation {
   readonly decoder: Decoder;
   readonly logprobs: TokenLogprob[] = [];
-  readonly observations: Observation[] = [];
+  readonly observer: Observer;
   passCount = 0;
   /** How many of the prompt's inputs were already in the cache. */
   cachedCount = 0;
@@ -48,8 +45,6 @@ export class Generation {
   readonly #costs: PassCosts;
   readonly #drafter?: Drafter;
   readonly #encode = (text: string) => this.#host.encode(text);
-  /** Follows the reply with no budget, from the first mask that the budget narrows. */
-  #unbudgeted?: { matcher: Matcher; tokenCount: number };
 
   constructor(host: Host, job: Job, sampler: Sampler, { costs, rates }: Experience) {
     this.#host = host;
@@ -57,6 +52,7 @@ export class Generation {
     this.#sampler = sampler;
     this.#costs = costs;
     this.decoder = new Decoder(host.bundle, job.turn, this.#encode, job.limits);
+    this.observer = new Observer(host.bundle, job.turn, this.decoder.tokens);
     if (job.settings.jumpForward && job.settings.drafts) {
       const ids = job.prompt.filter((input) => typeof input === "number");
       this.#drafter = new Drafter(new Guesser(host.bundle, ids, job.input), rates, costs);
@@ -144,34 +140,17 @@ export class Generation {
     const { decoder } = this;
     const { matcher } = decoder;
     const mask = this.#timed(() => matcher?.mask());
-    const isShaped = matcher?.lastMask.budgetShaped;
+    const isShaped = matcher?.lastMask.budgetShaped ?? false;
     const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
     const { id, logprob } = await this.#sampler.sample(logits, mask);
     if (logprob) this.logprobs.push(logprob);
-    if (scores) {
-      const allowed = logTotal(scores, mask);
-      this.observations.push({
-        tokenIndex: decoder.tokens.length,
-        logs: { chosen: scores[id] - allowed, allowed: allowed - logTotal(scores) },
-        denied: isShaped ? this.#deniedByBudget(scores, mask as Int32Array) : undefined,
-      });
-    }
+    if (scores) this.observer.observe(scores, id, mask, isShaped);
     this.#timed(() => {
       if (this.#host.abilities.drafts) this.#drafter?.learn(id, matcher, mask);
       decoder.acceptSampled(id, id === draftedId);
     });
     this.#announce(id);
     return id;
-  }
-
-  #deniedByBudget(scores: Float32Array, mask: Int32Array): string | undefined {
-    const { tokens } = this.decoder;
-    this.#unbudgeted ??= { matcher: this.#job.turn.grammar?.matcher() as Matcher, tokenCount: 0 };
-    const { matcher, tokenCount } = this.#unbudgeted;
-    for (const { id } of tokens.slice(tokenCount)) matcher.accept(id);
-    this.#unbudgeted.tokenCount = tokens.length;
-    const wanted = likeliest(scores, matcher.mask());
-    return wanted < 0 || allows(mask, wanted) ? undefined : new ReplyText(this.#host.bundle).append(wanted);
   }
 
   #announce(id: number): void {

@@ -3,21 +3,13 @@
 import type { Reading, Turn } from "../chat/turn.ts";
 import type { TracedToken } from "./decoder.ts";
 import { jsonSpans, type Span } from "./json-spans.ts";
+import type { Observation } from "./observer.ts";
 
 export interface Confidence {
   /** How likely the model found this value, among all that the constraint allows. */
   probability: number;
   /** How much of the model's probability the masks took away on the way through the value. */
   masked: number;
-}
-
-/** What was seen at one sampled token. */
-export interface Observation {
-  tokenIndex: number;
-  /** The token's share of what the mask allowed, and that allowed share of the whole, as logarithms. */
-  logs?: { chosen: number; allowed: number };
-  /** The text of the model's likeliest token, if it was the budget that forbade it. */
-  denied?: string;
 }
 
 /** Where a token lies in the answer's content, or in one call. */
@@ -59,10 +51,10 @@ export class ValueReport {
     const { calls } = this.#whole;
     const over = (counts: (place: Place) => boolean): Confidence => {
       let [chosen, allowed] = [0, 0];
-      for (const { logs, place } of this.#seen) {
-        if (!logs || !counts(place)) continue;
-        chosen += logs.chosen;
-        allowed += logs.allowed;
+      for (const { logChosen, logKept, place } of this.#seen) {
+        if (!counts(place)) continue;
+        chosen += logChosen;
+        allowed += logKept;
       }
       return { probability: Math.min(1, Math.exp(chosen)), masked: Math.max(0, -Math.expm1(allowed)) };
     };

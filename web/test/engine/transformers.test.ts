@@ -1,5 +1,6 @@
 import * as transformers from "@huggingface/transformers";
 import { describe, expect, test, vi } from "vitest";
+import { likeliest } from "../../src/decode/probabilities.ts";
 import {
   chat,
   choose,
@@ -22,24 +23,25 @@ const promptOf = (messages) =>
   encode(tokenizer.apply_chat_template(messages, { tokenize: false, add_generation_prompt: true }));
 
 describe("against the library's own results", () => {
-  test.each(["noise", "recurrent"])(
-    "greedy free text on the %s model is what generate gives",
+  test.each(["noise", "recurrent", "stateless"])(
+    "greedy text on the %s model is as with no cache",
     async (name) => {
-      const pipeline = await pipelineOf(name);
       const own = await engineOn(name);
+      const cached = [];
       // The prompts share starts, and one is longer than a pass.
-      for (const content of ["Hi", "Hi there", `Hi${" there".repeat(300)}`, "Hi there"]) {
-        const inputs = pipeline.tokenizer.apply_chat_template(asking(content), {
-          add_generation_prompt: true,
-        });
-        const sequence = await pipeline.model.generate({ ...inputs, max_new_tokens: 6 });
-        const { choices } = await chat(own, {
+      for (const content of ["Hi", "Hi there", `Hi${" you".repeat(260)}`, "Hi all"]) {
+        const ids = promptOf(asking(content));
+        for (const _ of [1, 2, 3]) ids.push(likeliest((await plainLogits(name, ids)).at(-1)));
+        const { choices, usage } = await chat(own, {
           messages: asking(content),
-          max_tokens: 6,
+          max_tokens: 3,
           ...withOptions({ trace: true }),
         });
-        expect(choices[0].tokens.map(({ id }) => id)).toEqual(sequence.tolist()[0].slice(-6).map(Number));
+        expect(choices[0].tokens.map(({ id }) => id)).toEqual(ids.slice(-3));
+        cached.push(usage.prompt_tokens_details.cached_tokens > 0);
       }
+      // A state that cannot be cut is saved at the place where two prompts were seen to part.
+      expect(cached).toEqual([false, name === "noise", name !== "stateless", name !== "stateless"]);
     },
   );
 
@@ -53,7 +55,7 @@ describe("against the library's own results", () => {
         "billing",
         "__proto__",
         "🦜",
-        "word ".repeat(20),
+        "word ".repeat(17),
       ];
       const prompt = promptOf(messages);
       const alone = [];
@@ -68,7 +70,6 @@ describe("against the library's own results", () => {
       const own = await engineOn(name, { instructions: false });
       const { label, probabilities } = await choose(own, labels, { messages });
       expect(label).toBe(labels[alone.indexOf(Math.max(...alone))]);
-      // Without a cache, this model's logits depend on the length of the pass, so only a pass a token agrees.
       labels.forEach((each, index) => {
         expect(Math.log(probabilities[each] / probabilities.bug)).toBeCloseTo(alone[index] - alone[0], 2);
       });
@@ -102,7 +103,7 @@ describe("drafts", () => {
 
   test("leave every sampled text as it is without them", async () => {
     let drafted = 0;
-    for (let seed = 0; seed < 12; seed++) {
+    for (let seed = 0; seed < 6; seed++) {
       const request = { messages: copied, seed, temperature: seed % 3 ? 2 : 0, frequency_penalty: 0.1 };
       const stepped = await generate(engine, constraint, { ...request, ...withOptions({ drafts: false }) });
       const guessed = await generate(

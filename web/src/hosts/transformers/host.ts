@@ -1,6 +1,5 @@
 /** A Transformers.js model and its tokenizer, as decoding sees them. */
 
-import { invalidRequest } from "../../chat/errors.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import type { Prompt } from "../../chat/turn.ts";
 import type { Abilities, Host, Input, Logits, Sampler } from "../../decode/host.ts";
@@ -46,13 +45,7 @@ export class TransformersHost implements Host {
     return this.#parts.tokenizer.encode(text, { add_special_tokens: false });
   }
 
-  async encodePrompt(prompt: Prompt, { messages }: ChatRequest): Promise<number[]> {
-    for (const [index, { role, content }] of messages.entries()) {
-      const part = role === "user" && Array.isArray(content) && content.find(({ type }) => type !== "text");
-      if (!part) continue;
-      const message = `Message ${index} has a part of type "${part.type}", but on Transformers.js the engine reads only text.`;
-      throw invalidRequest(`/messages/${index}/content`, message);
-    }
+  async encodePrompt(prompt: Prompt): Promise<number[]> {
     return encodePieces(this.bundle, (text) => this.encode(text), "pieces" in prompt ? prompt.pieces : []);
   }
 

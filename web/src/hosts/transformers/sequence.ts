@@ -24,6 +24,10 @@ export class Sequence {
   /** How many tokens the cache's tensors hold, and how many of those are still in `tokens`. */
   #storedCount = 0;
   #validCount = 0;
+  /** Where the cache cannot be cut, an earlier state of it that prompts have been seen to return to. */
+  #checkpoint?: { count: number; cache: Record<string, Tensor> };
+  /** Where the next checkpoint belongs. */
+  #sharedCount = 0;
   #device?: GPUDevice;
 
   constructor(library: Library, model: Model, session: Session) {
@@ -36,7 +40,11 @@ export class Sequence {
   /** Keeps the first `length` tokens, and returns how many of them need not be run again. */
   truncate(length: number): number {
     this.tokens.length = length;
-    if (length < this.#validCount && (length === 0 || !this.#canCut())) this.#store({}, 0);
+    if (length < this.#validCount && (length === 0 || !this.#canCut())) {
+      if (this.#checkpoint && this.#checkpoint.count > length) this.#keep(undefined);
+      this.#store(this.#checkpoint?.cache ?? {}, this.#checkpoint?.count ?? 0);
+      this.#sharedCount = length;
+    }
     this.#validCount = Math.min(this.#validCount, length);
     return this.#validCount;
   }
@@ -50,16 +58,25 @@ export class Sequence {
         await nextTask();
         signal.throwIfAborted();
         const start = this.#validCount;
-        const isLast = !this.#hasCache || all.length - start <= Math.max(MAX_PASS_TOKENS, rowCount);
-        const end = isLast ? all.length : Math.min(start + MAX_PASS_TOKENS, all.length - rowCount);
-        const rows = await this.#pass(all.slice(start, end), isLast ? rowCount : 1);
+        const end = this.#passEnd(start, all.length, rowCount);
+        const rows = await this.#pass(all.slice(start, end), end === all.length ? rowCount : 1);
         this.tokens.push(...all.slice(this.tokens.length, end));
-        if (isLast) return rows;
+        if (end === this.#sharedCount && this.#hasCache) this.#keep({ count: end, cache: this.#cache });
+        if (end === all.length) return rows;
       }
     } catch (error) {
       if (error !== signal.reason) this.truncate(0);
       throw error;
     }
+  }
+
+  /** The last pass holds all the tokens whose logits are wanted. */
+  #passEnd(start: number, total: number, rowCount: number): number {
+    const firstRow = total - rowCount;
+    if (!this.#hasCache) return total;
+    const pause = start < this.#sharedCount && this.#sharedCount <= firstRow ? this.#sharedCount : total;
+    if (pause - start <= MAX_PASS_TOKENS || start === firstRow) return pause;
+    return Math.min(start + MAX_PASS_TOKENS, firstRow);
   }
 
   async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {
@@ -115,6 +132,8 @@ export class Sequence {
   }
 
   #cut(length: number): void {
+    // Cutting overwrites tensors that the checkpoint may share.
+    this.#keep(undefined);
     for (const [name, tensor] of Object.entries(this.#cache)) {
       this.#cache[name] = isOnGpu(tensor)
         ? cutOnGpu(this.#library, this.#device as GPUDevice, tensor, length)
@@ -124,9 +143,21 @@ export class Sequence {
   }
 
   #store(cache: Record<string, Tensor>, count: number): void {
-    for (const tensor of Object.values(this.#cache).filter(isOnGpu)) tensor.dispose();
+    const old = this.#cache;
     this.#cache = cache;
     this.#storedCount = this.#validCount = count;
+    this.#free(old);
+  }
+
+  #keep(checkpoint: { count: number; cache: Record<string, Tensor> } | undefined): void {
+    const old = this.#checkpoint?.cache;
+    this.#checkpoint = checkpoint;
+    if (old) this.#free(old);
+  }
+
+  #free(cache: Record<string, Tensor>): void {
+    if (cache === this.#cache || cache === this.#checkpoint?.cache) return;
+    for (const tensor of Object.values(cache).filter(isOnGpu)) tensor.dispose();
   }
 }
 
