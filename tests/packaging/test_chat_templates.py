@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 import transformers
@@ -187,27 +188,7 @@ def test_a_chat_model_that_kept_its_base_models_eos(tmp_path, name, eos, stops):
 
 
 # The EOS of each publisher's base model, and the token that ends the chat model's turn.
-ENDINGS = {
-    "deepseek_r1_distill": ("<｜end▁of▁sentence｜>",),
-    "deepseekv3": ("<｜end▁of▁sentence｜>",),
-    "gemma": ("<eos>", "<end_of_turn>"),
-    "gemma3": ("<eos>", "<end_of_turn>"),
-    "gemma4": ("<eos>", "<turn|>"),
-    "glm4_7": ("<|endoftext|>", "<|user|>"),
-    "gptoss": ("<|endoftext|>", "<|return|>"),
-    "granite4": ("<|end_of_text|>",),
-    "lfm2_2_5": ("<|endoftext|>", "<|im_end|>"),
-    "llama3": ("<|end_of_text|>", "<|eot_id|>"),
-    "llama3_2": ("<|end_of_text|>", "<|eot_id|>"),
-    "mistral_large_4": ("</s>",),
-    "mistral_v2": ("</s>",),
-    "phi3_5": ("<|endoftext|>", "<|end|>"),
-    "phi4_mini": ("<|endoftext|>", "<|end|>"),
-    "qwen2_5": ("<|endoftext|>", "<|im_end|>"),
-    "qwen3": ("<|endoftext|>", "<|im_end|>"),
-    "qwen3_5_think": ("<|endoftext|>", "<|im_end|>"),
-    "smollm2": ("<|endoftext|>", "<|im_end|>"),
-}
+ENDINGS = read_json(Path(__file__).with_name("turn-endings.json"))
 
 
 @pytest.mark.parametrize(("name", "endings"), ENDINGS.items())

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import ENDINGS from "../../../tests/packaging/turn-endings.json" with { type: "json" };
 import { compile } from "../../src/index.ts";
 import { bundleFromTokenizer } from "../../src/tokenizer/index.ts";
 import { bundleOf, realBundle } from "../support/bundles.ts";
@@ -42,6 +43,22 @@ test.each(["smollm2", "granite", "llama2", "llama3", "qwen3", "gemma3", "t5"])(
     ]) {
       expect(made.manifest[field]).toEqual(packaged.manifest[field]);
     }
+  },
+);
+
+test.skipIf(!process.env.CORPUS).each(Object.entries(ENDINGS))(
+  "%s gains its end of turn",
+  async (name, endings) => {
+    const chatTemplate = readFileSync(`${process.env.CORPUS}/chat-templates/${name}.jinja`, "utf8");
+    const markers = new Set([endings[0], ...chatTemplate.match(/<[^<>\s'"]+>|\[\/?[A-Z_]+\]/g)]);
+    const added = Array.from(markers, (content, index) => ({ id: index + 1, content, special: true }));
+    const { manifest } = await bundleFromTokenizer({
+      tokenizer: { model: { vocab: { a: 0 } }, added_tokens: added },
+      tokenizerConfig: { eos_token: endings[0], bos_token: "<s>" },
+      chatTemplate,
+    });
+    expect(manifest.stop_tokens.map(({ text }) => text)).toEqual(endings);
+    expect(manifest.warnings).toHaveLength(endings.length - 1);
   },
 );
 
