@@ -32,23 +32,29 @@ export class Blur {
   ) {}
 
   /** The threads that go on with the value. `closing` is put at its end. */
-  threadsOf(
-    capture: Capture,
-    tail: Term,
-    closing: Term,
-    into: Blurred = { lexemes: [], tails: [], captures: [] },
-  ): Blurred {
+  threadsOf(outermost: Capture, tail: Term, closing: Term): Blurred {
     const { terms } = this;
-    const after = terms.seq(closing, terms.seq(capture.continuation.afterAny, tail));
-    const inner = frontOf(terms, capture.inner);
-    into.captures.push(capture);
-    for (let index = 0; index < inner.lexemes.length; index++) {
-      into.lexemes.push(inner.lexemes[index]);
-      into.tails.push(terms.seq(inner.tails[index], after));
+    const blurred: Blurred = { lexemes: [], tails: [], captures: [] };
+    const after = ({ continuation }: Capture, rest: Term) =>
+      terms.seq(closing, terms.seq(continuation.afterAny, rest));
+    const captures = new Set([outermost]);
+    // Level by level, with rivals that read the same value joined: each level would else double the threads.
+    for (let level = new Map([[outermost.inner, after(outermost, tail)]]); level.size > 0; ) {
+      const deeper = new Map<Term, Term>();
+      for (const [value, rest] of level) {
+        const front = frontOf(terms, value);
+        blurred.lexemes.push(...front.lexemes);
+        for (const inside of front.tails) blurred.tails.push(terms.seq(inside, rest));
+        for (const { capture, tail: inside } of front.captures) {
+          const others = deeper.get(capture.inner) ?? terms.never;
+          deeper.set(capture.inner, terms.alt([others, after(capture, terms.seq(inside, rest))]));
+          captures.add(capture);
+        }
+      }
+      level = deeper;
     }
-    for (const nested of inner.captures)
-      this.threadsOf(nested.capture, terms.seq(nested.tail, after), closing, into);
-    return into;
+    blurred.captures.push(...captures);
+    return blurred;
   }
 
   /** The value is a string that can go on for ever in many ways, so it can clash only at its closing quote. */

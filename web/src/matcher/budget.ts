@@ -5,7 +5,7 @@
 
 import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { shortest } from "../grammar/terms/term.ts";
-import type { Ending, Thread, Threads, Unverified } from "./threads.ts";
+import type { Ending, Thread, Threads } from "./threads.ts";
 import { TokenCounter } from "./token-counter.ts";
 import type { TokenSet } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
@@ -36,11 +36,10 @@ export class Budget {
   }
 
   /** Adds to `sets` the thread's tokens that leave a completion of at most `room` tokens. */
-  select(thread: Thread, room: number, sets: TokenSet[]): Unverified {
+  select(thread: Thread, room: number, sets: TokenSet[]): void {
     const fitsWhole = this.insideFits(thread, room);
     if (thread.entry && fitsWhole) sets.push(thread.entry.inside);
     for (const { tokens } of this.fittingEndings(thread, room, !fitsWhole)) sets.push(tokens);
-    return this.threads.itemize(thread);
   }
 
   fittingEndings(thread: Thread, room: number, withInside: boolean): Ending[] {
@@ -51,7 +50,7 @@ export class Budget {
     return endings.filter((ending) => this.endingFits(ending, room));
   }
 
-  private insideFits({ entry, tail }: Thread, room: number): boolean {
+  insideFits({ entry, tail }: Pick<Thread, "entry" | "tail">, room: number): boolean {
     return !entry || this.fits(shortest(tail), room - this.vocabulary.lexemes.longestEndingOf(entry));
   }
 

@@ -19,6 +19,7 @@ import type {
 import { beforeStrippedSpace } from "./first-token.ts";
 import { MaskBuilder } from "./mask-builder.ts";
 import { TokenMatcher } from "./matcher.ts";
+import { Position } from "./position.ts";
 import { snapshot } from "./snapshot.ts";
 import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
@@ -91,15 +92,7 @@ export class CompiledGrammar implements Grammar {
       const message = `A budget of ${maxTokens} tokens is too small: this constraint needs ${this.minTokens}, the stop token included. Raise the budget, or require less.`;
       throw new WebConstrainError("budget-too-small", message);
     }
-    return new TokenMatcher(masks, root, {
-      state,
-      remaining: maxTokens,
-      completion: null,
-      previous: null,
-      tokenId: -1,
-      isStopped: false,
-      termAllowance: LIMITS.outputTerms,
-    });
+    return new TokenMatcher(masks, root, new Position(state, maxTokens, LIMITS.outputTerms));
   }
 
   private programToRead(text: string): Program {

@@ -3,27 +3,17 @@
 import { ROOT } from "../bundle/token-trie.ts";
 import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { CONTROL_BASE } from "../grammar/lexemes/lexeme.ts";
-import type { Capture } from "../grammar/terms/capture.ts";
-import { frontOf, step } from "../grammar/terms/step.ts";
+import { frontOf, step, stepBytes } from "../grammar/terms/step.ts";
 import { shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";
-import { type Thread, type ThreadGroup, Threads, type Unverified } from "./threads.ts";
+import type { Position } from "./position.ts";
+import { type Admit, StackWalk } from "./stack-walk.ts";
+import { Ambiguity } from "./thread-walk.ts";
+import { type ThreadGroup, Threads } from "./threads.ts";
 import { addTo, clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
 import type { Vocabulary } from "./vocabulary.ts";
-
-/** Positions point back, so a fork shares its past. */
-export interface Position {
-  readonly state: Term;
-  /** The tokens that may still be written, the stop token among them. Infinity without a budget. */
-  readonly remaining: number;
-  readonly previous: Position | null;
-  /** The token that led here. */
-  readonly tokenId: number;
-  /** A text that completes the state in fewer than `remaining` tokens. Null until a tight budget needs it. */
-  completion: ByteString | null;
-}
 
 export type MaskReport = Matcher["lastMask"];
 
@@ -34,8 +24,9 @@ export class MaskBuilder {
   readonly budget: Budget;
   private readonly blur: Blur;
   private readonly threads: Threads;
+  private stackWalk: StackWalk | undefined;
   private spare: Int32Array | undefined;
-  private scratchBits: Int32Array | undefined;
+  private scratchBits: Int32Array[] = [];
 
   constructor(
     readonly vocabulary: Vocabulary,
@@ -58,6 +49,15 @@ export class MaskBuilder {
     return trie.pathTo(trie.nodeOf[id] ?? ROOT);
   }
 
+  /** `terms.never` if the token cannot come next. Each token is a call of its own, however many a mask tries. */
+  afterToken(state: Term, id: number): Term {
+    const { terms } = this;
+    const bytes = this.bytesOf(id);
+    return terms.call(() =>
+      bytes === "" ? step(terms, state, CONTROL_BASE + id) : stepBytes(terms, state, bytes),
+    );
+  }
+
   /** The text is complete, or this stop token is the delimiter that completes it. */
   canStop(state: Term, id: number): boolean {
     const { terms } = this;
@@ -65,45 +65,108 @@ export class MaskBuilder {
   }
 
   writeMask(position: Position, bits: Int32Array): MaskReport {
+    const state = position.stateBy(this);
+    const { nullable, lexemes } = frontOf(this.terms, state);
+    let report: MaskReport;
+    try {
+      report = this.suitsStackWalk(state)
+        ? this.writeStacks(position, bits)
+        : this.writeThreads(position, bits);
+    } catch (error) {
+      if (!(error instanceof Ambiguity)) throw error;
+      this.terms.isAmbiguous = true;
+      return this.writeMask(position, bits);
+    }
+    if (nullable || lexemes.some(({ low }) => low >= CONTROL_BASE)) {
+      for (const id of this.vocabulary.bundle.stopTokenIds) if (this.canStop(state, id)) setBit(bits, id);
+    }
+    return report;
+  }
+
+  private suitsStackWalk(state: Term): boolean {
+    return this.terms.isAmbiguous && frontOf(this.terms, state).captures.length === 0;
+  }
+
+  private walkStacks(state: Term, bits: Int32Array, admit?: Admit): void {
+    this.stackWalk ??= new StackWalk(this.vocabulary.trie, this.terms);
+    this.stackWalk.run(state, bits, admit);
+  }
+
+  /** Under a budget, a token is judged by the first way found to read it. */
+  private writeStacks(position: Position, bits: Int32Array): MaskReport {
+    const { budget, vocabulary } = this;
+    const state = position.stateBy(this);
+    const room = roomAfterToken(position);
+    const tooLong: number[] = [];
+    const admit: Admit = (id, ending) => {
+      if (!budget.fits(ending, room)) tooLong.push(id);
+      return true;
+    };
+    let path: MaskReport["path"] = "cpu";
+    bits.fill(0);
+    const { lexemes, tails } = frontOf(this.terms, state);
+    for (const [index, lexeme] of lexemes.entries()) {
+      const controlId = lexeme.low - CONTROL_BASE;
+      if (controlId >= 0 && !vocabulary.bundle.stopTokenIds.includes(controlId)) {
+        admit(controlId, shortest(this.afterToken(state, controlId)));
+        setBit(bits, controlId);
+      } else if (lexeme.low < lexeme.high) {
+        const entry = vocabulary.lexemes.entryOf(vocabulary.lexemes.twinOf(lexeme, false));
+        if (entry.isFromGpu) path = "gpu";
+        if (room === Infinity || budget.insideFits({ entry, tail: tails[index] }, room))
+          addTo(bits, entry.inside);
+      }
+    }
+    this.walkStacks(state, bits, room === Infinity ? undefined : admit);
+    const sureId = tooLong.length > 0 ? this.firstOfCompletion(position) : -1;
+    const refused = tooLong.filter((id) => id !== sureId);
+    for (const id of refused) clearBit(bits, id);
+    return { path, budgetShaped: refused.length > 0 };
+  }
+
+  private writeThreads(position: Position, bits: Int32Array): MaskReport {
     const { budget, blur } = this;
-    const { state } = position;
+    const state = position.stateBy(this);
     const room = roomAfterToken(position);
     const groups = this.threads.of(state, room !== Infinity);
     const threads = groups.length === 1 ? groups[0].threads : groups.flatMap((group) => group.threads);
     const captures = groups.length === 1 ? [] : groups.flatMap((group) => group.captures);
     const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    const verified = this.verify(state, threads, this.writeGroups(groups, bits), false, bits);
+    const clashing = this.writeGroups(groups, bits);
+    for (const thread of threads) for (const id of thread.clashing) clashing.push(id);
+    const unverified = new Set(clashing.filter((id) => holds(bits, id)));
+    for (const thread of threads) for (const id of thread.uncertain) unverified.add(id);
+    let verifiedFit = true;
+    for (const id of unverified) {
+      const next = this.afterToken(state, id);
+      if (next === this.terms.never) clearBit(bits, id);
+      else {
+        setBit(bits, id);
+        verifiedFit &&= room === Infinity || this.fitsAfter(next, room);
+      }
+    }
     const sureRoom =
       room === Infinity ? room : room - Math.max(0, ...captures.map((capture) => blur.marginOf(capture)));
     const isRoomy =
-      room === Infinity ||
-      (threads.every((thread) => budget.isRoomy(thread, sureRoom)) &&
-        verified.every(({ next }) => budget.fits(shortest(next), room)));
-    const budgetShaped = !isRoomy && this.fitToBudget(position, threads, captures, bits);
-
-    const { nullable, lexemes } = frontOf(this.terms, state);
-    if (nullable || lexemes.some(({ low }) => low >= CONTROL_BASE)) {
-      for (const id of this.vocabulary.bundle.stopTokenIds) if (this.canStop(state, id)) setBit(bits, id);
-    }
+      room === Infinity || (verifiedFit && threads.every((thread) => budget.isRoomy(thread, sureRoom)));
+    const budgetShaped = !isRoomy && this.fitToBudget(position, groups, bits);
     return { path, budgetShaped };
   }
 
-  /** Returns the captures whose clashing tokens are still in `bits`. */
-  private writeGroups(groups: readonly ThreadGroup[], bits: Int32Array): Capture[] {
+  /** Returns the clashing tokens that it could not take out of `bits`: those of nested captures. */
+  private writeGroups(groups: readonly ThreadGroup[], bits: Int32Array): number[] {
     const sets: TokenSet[] = [];
-    const nested: Capture[] = [];
+    const nested: number[] = [];
     let isWritten = false;
     for (const { threads, captures } of groups) {
       const refused: number[] = [];
-      if (captures.length > 0) {
-        this.blur.addClashing(captures[0], ROOT, false, refused);
-        nested.push(...captures.slice(1));
-      }
+      for (const capture of captures)
+        this.blur.addClashing(capture, ROOT, false, capture === captures[0] ? refused : nested);
       const own = refused.length > 0 ? [] : sets;
       for (const { entry, walked } of threads) own.push(entry?.inside ?? [], walked);
       if (own === sets) continue;
       // What this capture refuses, another group may admit, so it is taken out before they are joined.
-      const target = isWritten ? this.scratch : bits;
+      const target = isWritten ? this.scratch(0) : bits;
       writeUnion(target, own);
       for (const id of refused) clearBit(target, id);
       if (isWritten) addTo(bits, target);
@@ -114,28 +177,47 @@ export class MaskBuilder {
     return nested;
   }
 
-  private get scratch(): Int32Array {
-    this.scratchBits ??= new Int32Array(this.vocabulary.wordCount);
-    return this.scratchBits;
+  private scratch(index: number): Int32Array {
+    this.scratchBits[index] ??= new Int32Array(this.vocabulary.wordCount);
+    return this.scratchBits[index];
+  }
+
+  private fitsAfter(next: Term, room: number): boolean {
+    return this.terms.call(() => this.budget.fits(shortest(next), room));
+  }
+
+  /** The tokens after which a group's blurred completions may repeat a value. */
+  private clashingForBudget({ threads, captures }: ThreadGroup): number[] {
+    const ids = threads.flatMap((thread) => this.threads.itemize(thread).clashing);
+    for (const capture of captures) this.blur.addClashing(capture, ROOT, true, ids);
+    return ids;
   }
 
   /** Takes out of `bits` the tokens after which no known completion fits. False if there were none. */
-  private fitToBudget(
-    position: Position,
-    threads: readonly Thread[],
-    captures: Capture[],
-    bits: Int32Array,
-  ): boolean {
+  private fitToBudget(position: Position, groups: readonly ThreadGroup[], bits: Int32Array): boolean {
     const room = roomAfterToken(position);
-    const sets: TokenSet[] = [];
-    const unverified = threads.map((thread) => this.budget.select(thread, room, sets));
-    const fitting = this.scratch;
-    writeUnion(fitting, sets);
-    for (const { id, next } of this.verify(position.state, unverified, captures, true, fitting)) {
-      if (!this.budget.fits(shortest(next), room)) clearBit(fitting, id);
+    const [fitting, ofGroup] = [this.scratch(0).fill(0), this.scratch(1)];
+    const unverified = new Set<number>();
+    for (const group of groups) {
+      const sets: TokenSet[] = [];
+      for (const thread of group.threads) {
+        this.budget.select(thread, room, sets);
+        for (const id of this.threads.itemize(thread).uncertain) unverified.add(id);
+      }
+      writeUnion(ofGroup, sets);
+      for (const id of this.clashingForBudget(group)) {
+        if (holds(ofGroup, id)) unverified.add(id);
+        clearBit(ofGroup, id);
+      }
+      addTo(fitting, ofGroup);
     }
-    const completion = this.completionOf(position);
-    if (completion !== "") setBit(fitting, this.budget.counter.first(completion).id);
+    // What clashes in one group mostly fits in a rival, and then needs no stepping.
+    for (const id of unverified) {
+      if (holds(fitting, id) || !holds(bits, id)) continue;
+      if (this.fitsAfter(this.afterToken(position.stateBy(this), id), room)) setBit(fitting, id);
+    }
+    const sureId = this.firstOfCompletion(position);
+    if (sureId >= 0) setBit(fitting, sureId);
     let removed = 0;
     for (let word = 0; word < bits.length; word++) {
       removed |= bits[word] & ~fitting[word];
@@ -144,56 +226,36 @@ export class MaskBuilder {
     return removed !== 0;
   }
 
-  /** Decides the unverified tokens by stepping the exact state, and returns those that it admits. */
-  private verify(
-    state: Term,
-    unverified: readonly Unverified[],
-    captures: readonly Capture[],
-    forBudget: boolean,
-    bits: Int32Array,
-  ): { id: number; next: Term }[] {
-    const clashing: number[] = [];
-    for (const capture of captures) this.blur.addClashing(capture, ROOT, forBudget, clashing);
-    const ids = clashing.filter((id) => holds(bits, id));
-    for (const { clashing, uncertain } of unverified) {
-      for (const id of clashing) if (holds(bits, id)) ids.push(id);
-      for (const id of uncertain) ids.push(id);
-    }
-    const admitted: { id: number; next: Term }[] = [];
-    if (ids.length === 0) return admitted;
-    // A capture's steps are not memoised, and these tokens mostly share their first bytes.
-    const { parent, byte, nodeOf } = this.vocabulary.trie;
-    const states = new Map([[ROOT, state]]);
-    const stateAt = (node: number): Term => {
-      if (!states.has(node)) states.set(node, step(this.terms, stateAt(parent[node]), byte[node]));
-      return states.get(node) as Term;
-    };
-    for (const id of ids) {
-      const next = stateAt(nodeOf[id]);
-      if (next === this.terms.never) clearBit(bits, id);
-      else {
-        setBit(bits, id);
-        admitted.push({ id, next });
-      }
-    }
-    return admitted;
-  }
-
-  private completionOf(position: Position): ByteString {
+  /** The token that a budget always admits; -1 if the text is complete. */
+  private firstOfCompletion(position: Position): number {
     position.completion ??= this.findCompletion(position);
-    return position.completion;
+    return this.budget.counter.first(position.completion).id;
   }
 
   /** Recovers the completion for which the previous mask admitted the latest token. */
-  private findCompletion({ state, remaining, previous, tokenId }: Position): ByteString {
-    const room = remaining - 1;
-    if (!previous || this.budget.fits(shortest(state), room)) return shortest(state);
+  private findCompletion(position: Position): ByteString {
+    const { previous, tokenId } = position;
+    const room = position.remaining - 1;
+    const text = shortest(position.stateBy(this));
+    if (!previous || this.budget.fits(text, room)) return text;
     // A position whose mask was roomy has no completion, and needed none.
     const expected = this.budget.counter.first(previous.completion ?? "");
     if (expected.id === tokenId) return expected.rest;
-    for (const thread of this.threads.of(previous.state, true).flatMap((group) => group.threads)) {
-      const ending = this.budget
-        .fittingEndings(thread, room, true)
+    const before = previous.stateBy(this);
+    if (this.suitsStackWalk(before)) {
+      let found: ByteString | undefined;
+      const others = this.scratch(1).fill(-1);
+      clearBit(others, tokenId);
+      this.walkStacks(before, others, (_, ending) => {
+        if (this.budget.fits(ending, room)) found = ending;
+        return found !== undefined;
+      });
+      if (found !== undefined) return found;
+    }
+    for (const group of this.threads.of(before, true)) {
+      if (this.clashingForBudget(group).includes(tokenId)) continue;
+      const ending = group.threads
+        .flatMap((thread) => this.budget.fittingEndings(thread, room, true))
         .find(({ tokens }) => holds(tokens, tokenId));
       if (ending) return ending.text;
     }

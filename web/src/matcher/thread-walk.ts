@@ -12,6 +12,12 @@ import { pushTokensAt } from "./token-set.ts";
 /** Past this many steps out of a lexeme in one walk, the grammar may be ambiguous, and repeats are skipped. */
 const EXITS_BEFORE_GUARD = 2000;
 
+/** A mask of a grammar with rules that makes more terms than this shows it to be ambiguous. */
+const TERMS_OF_AMBIGUITY = 1500;
+
+/** Thrown once for a grammar, when its masks turn out to be work for a `StackWalk`. */
+export class Ambiguity extends Error {}
+
 export interface WalkOptions {
   /** Told, for each node that adds to `ids`, what would then remain to be read. */
   readonly onToken?: (node: number, lexeme: Lexeme, tail: Term) => void;
@@ -101,7 +107,9 @@ export class ThreadWalk {
   }
 
   private leave(parent: number, term: Term): void {
-    const { trie, isInexact: wasInexact } = this;
+    const { trie, terms, isInexact: wasInexact } = this;
+    if (terms.hasRules && !terms.isAmbiguous && terms.size - terms.sizeAtStart > TERMS_OF_AMBIGUITY)
+      throw new Ambiguity();
     if (++this.exitCount > EXITS_BEFORE_GUARD) {
       const key = (term.id * trie.nodeCount + parent) * 4 + Number(wasInexact) * 2 + Number(this.staysExact);
       this.walked ??= new Set();

@@ -7,7 +7,7 @@ import { FIRST_MARK } from "./spellable.ts";
 export class TokenCounter {
   // The tables describe the latest text, by the length of each suffix. Completions mostly differ only at
   // their start, so the next text reuses them for the suffix that the two share.
-  private text: ByteString = "";
+  private text: ByteString = " ";
   private readonly counts = [0];
   private readonly firstIds = [-1];
   private readonly firstLengths = [0];
@@ -17,9 +17,12 @@ export class TokenCounter {
     private readonly markedTokenIds: readonly number[],
   ) {}
 
-  count(text: ByteString): number {
+  count(completion: ByteString): number {
+    // Reading a concatenation flattens it. Long completions share their parts, so a copy is flattened instead.
+    const text = ` ${completion}`;
     const { trie, counts, firstIds, firstLengths } = this;
-    for (let size = sharedSuffix(text, this.text) + 1; size <= text.length; size++) {
+    const known = Math.min(sharedSuffix(text, this.text), this.text.length - 1);
+    for (let size = known + 1; size < text.length; size++) {
       const start = text.length - size;
       const mark = text.charCodeAt(start) - FIRST_MARK;
       counts[size] = mark < 0 ? Infinity : counts[size - 1] + 1;
@@ -38,13 +41,13 @@ export class TokenCounter {
       }
     }
     this.text = text;
-    return counts[text.length];
+    return counts[completion.length];
   }
 
   /** The first token of that split, and the text after it. */
   first(text: ByteString): { id: number; rest: ByteString } {
     this.count(text);
-    return { id: this.firstIds[text.length], rest: text.slice(this.firstLengths[text.length]) };
+    return { id: this.firstIds[text.length], rest: this.text.slice(1 + this.firstLengths[text.length]) };
   }
 }
 

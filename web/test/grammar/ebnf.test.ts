@@ -310,12 +310,12 @@ describe("limits", () => {
     ["a shortest text of 2^60 bytes", rules(60, (next) => `${next} ${next}`, '"c"')],
   ])("%s meet a limit", (_, ebnf) => expect(check({ ebnf }).findings[0].code).toBe("limit"));
 
-  test("a text with too many parses meets a limit", () => {
+  test("a text with exponentially many parses is read", () => {
     const ebnf =
       'root ::= root? "b" | root [ab] | x\ny ::= y? "ab" | root? x z | ""\nx ::= y y | x | [ab] | "aa" "aa"\nz ::= root x | "b"';
     const random = seededRandom(4);
-    const text = Array.from({ length: 2000 }, () => pick(random, ["a", "b"])).join("");
-    expect(() => compile(bytes, { ebnf }).matches(text)).toThrow(expect.objectContaining({ code: "limit" }));
+    const text = Array.from({ length: 500 }, () => pick(random, ["a", "b"])).join("");
+    expect(compile(bytes, { ebnf }).matches(text)).toBe(true);
   });
 });
 

@@ -85,10 +85,3 @@ test("unique strings may share a long start", () => {
   const long = "a".repeat(20_000);
   expectLanguage({ uniqueItems: true }, json([long, `${long}b`, "a"]), json([long, `${long}b`, long]));
 });
-
-test("rival unique arrays that nest deeply are refused", () => {
-  const unique = { type: "array", uniqueItems: true, items: { $ref: "#" } };
-  const grammar = grammarOf({ anyOf: [unique, { ...unique, maxItems: 5 }] });
-  expect(grammar.matches("[[[[[],[[]]]]]]")).toBe(true);
-  expect(() => grammar.matches("[".repeat(40))).toThrow(expect.objectContaining({ code: "limit" }));
-});

@@ -13,6 +13,8 @@ export interface CharEdge<Target = CharState> {
 /** Every state is live: `shortest()` leads from it to an accepting one. */
 export interface CharState {
   readonly accepting: boolean;
+  /** One of a long count's many states. It has a twin, and nothing may remember it or what follows it. */
+  readonly isFleeting?: boolean;
   /** Disjoint. */
   edges(): readonly CharEdge[];
   shortest(): string;
@@ -36,6 +38,7 @@ interface Node {
   /** The shortest way to finish, by how many characters must still be written. Null if there is none. */
   readonly completions: Map<number, Completion | null>;
   readonly states: Map<string, CharState>;
+  longestCompletion?: number;
 }
 
 interface Visit {
@@ -45,6 +48,11 @@ interface Visit {
   readonly parent: Visit | null;
   readonly codePoint: number;
 }
+
+/** A text of more characters than this, with as many still allowed, goes on in fleeting states. */
+const LONG_COUNT = 1000;
+/** A pattern with more nodes than this is not searched for its longest completion. */
+const SEARCHED_NODES = 64;
 
 export class CharAutomaton {
   readonly exprs: CharExprs;
@@ -107,37 +115,71 @@ export class CharAutomaton {
     return node.edges;
   }
 
-  private state(node: Node, least: number, most: number): CharState | null {
+  private state(node: Node, least: number, most: number, depth = 0): CharState | null {
+    const { expr } = node;
+    if (
+      expr.kind === "repeat" &&
+      expr.parts[0].kind === "set" &&
+      expr.max > LONG_COUNT &&
+      expr.max < Infinity
+    ) {
+      const uncounted = this.node(this.exprs.repeat(expr.parts[0], 0, Infinity), node.context);
+      return this.state(uncounted, Math.max(least, expr.min), Math.min(most, expr.max), depth);
+    }
     // Bounds that the expression already implies are dropped, so that more states are shared.
-    const min = least > node.expr.minLength ? least : 0;
-    const max = most < node.expr.maxLength ? most : Infinity;
+    const min = least > expr.minLength ? least : 0;
+    const max = most < expr.maxLength ? most : Infinity;
     const key = `${min} ${max}`;
     const known = node.states.get(key);
     if (known) return known;
     const completion = min > most ? null : this.complete(node, min);
     if (!completion || completion.length > most) return null;
-    this.stateCounter.add();
+    const isLong = depth > LONG_COUNT && min === 0 && max < Infinity;
+    // So many more characters can be read before the bound makes a difference.
+    const room = isLong ? max - this.longestCompletion(node) : 0;
+    const isFleeting = room > LONG_COUNT;
+    const nextDepth = room === -Infinity ? room : depth + 1;
 
     let edges: CharEdge[] | undefined;
     const state: CharState = {
       accepting: completion.length === 0,
+      isFleeting,
       shortest: completion.text,
       edges: () => {
         if (edges) return edges;
         this.exprs.resetWork();
-        edges = this.edgesOf(node).flatMap((edge) => {
-          const target = this.state(edge.target, min - 1, max - 1);
+        const found = this.edgesOf(node).flatMap((edge) => {
+          const target = this.state(edge.target, min - 1, max - 1, nextDepth);
           return target ? [{ chars: edge.chars, target }] : [];
         });
-        return edges;
+        if (!isFleeting) edges = found;
+        return found;
       },
       twinWithin: (length, anyShortest) => {
+        if (room >= length) return this.state(node, 0, Infinity) ?? state;
         if (max < length || (max === Infinity && min <= length) || !this.isSteady(node)) return state;
         return this.state(node, anyShortest ? Math.min(min, length) : min, Infinity) ?? state;
       },
     };
-    node.states.set(key, state);
+    if (!isFleeting) {
+      this.stateCounter.add();
+      node.states.set(key, state);
+    }
     return state;
+  }
+
+  /** The longest of the shortest completions of the nodes that can follow; Infinity if there are too many. */
+  private longestCompletion(start: Node): number {
+    if (start.longestCompletion !== undefined) return start.longestCompletion;
+    const reached = new Set([start]);
+    let longest = 0;
+    for (const node of reached) {
+      if (reached.size > SEARCHED_NODES) return Infinity;
+      longest = Math.max(longest, this.complete(node, 0)?.length ?? 0);
+      for (const { target } of this.edgesOf(node)) reached.add(target);
+    }
+    start.longestCompletion = longest;
+    return longest;
   }
 
   /** Every character that can be read leads back to the node, so only the length bounds tell its states apart. */

@@ -50,6 +50,7 @@ export class Lexeme {
 
   private learn(symbol: number): Lexeme | null {
     const next = symbol === this.firstSymbol ? this.firstTarget : this.rule.next(symbol);
+    if (this.text?.state.isFleeting) return next;
     if (this.firstSymbol < 0) {
       this.firstSymbol = symbol;
       this.firstTarget = next;

@@ -58,7 +58,7 @@ export class Speller {
     let lexeme = this.lexemes.get(state);
     if (!lexeme) {
       lexeme = this.between(state);
-      this.lexemes.set(state, lexeme);
+      if (!state.isFleeting) this.lexemes.set(state, lexeme);
     }
     return lexeme;
   }
@@ -72,6 +72,10 @@ export class Speller {
         has(this.raw, char.codePointAt(0) as number) ? char : hexEscape(char),
       ),
     );
+  }
+
+  private count(state: CharState): void {
+    if (!state.isFleeting) this.counter?.add();
   }
 
   private between(state: CharState): Lexeme {
@@ -91,16 +95,17 @@ export class Speller {
     }
     const next = (byte: number): Lexeme | null => {
       if (quoted && byte === QUOTE) return state.accepting ? FINISHED : null;
-      if (quoted && byte === BACKSLASH) return this.spelling.escapes === "none" ? null : this.escape(edges);
-      if (byte < 0x80) return has(this.raw, byte) ? this.after(edges, byte) : null;
+      if (quoted && byte === BACKSLASH)
+        return this.spelling.escapes === "none" ? null : this.escape(state.edges());
+      if (byte < 0x80) return has(this.raw, byte) ? this.after(state.edges(), byte) : null;
       if (byte < 0xc2) return null;
       const tail = tailLength(byte);
       const first = (byte & (0x3f >> tail)) << (6 * tail);
       const range = charRange(Math.max(first, LOWEST_WITH_TAIL[tail]), first + 64 ** tail - 1);
-      return this.utf8Tail(narrow(edges, intersect(range, this.raw)), first, tail);
+      return this.utf8Tail(narrow(state.edges(), intersect(range, this.raw)), first, tail);
     };
     const shortest = () => this.spell(state.shortest()) + (quoted ? '"' : "");
-    this.counter?.add();
+    this.count(state);
     return new Lexeme(
       !quoted && state.accepting,
       low,
@@ -127,7 +132,7 @@ export class Speller {
       edges
         .map((edge) => restOf(String.fromCodePoint(edge.chars[0])) + this.lexeme(edge.target).shortest)
         .reduce((best, text) => (text.length < best.length ? text : best));
-    this.counter?.add();
+    this.count(edges[0].target);
     return new Lexeme(false, low, high, { next, shortest });
   }
 
@@ -156,7 +161,7 @@ export class Speller {
       const next = () => this.anyTail(target, remaining - 1);
       tails[remaining] = new Lexeme(false, 0x80, 0xbf, { next, shortest: () => `\x80${next().shortest}` });
       this.tails.set(target, tails);
-      this.counter?.add();
+      this.count(target);
     }
     return tails[remaining];
   }

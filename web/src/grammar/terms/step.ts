@@ -3,11 +3,10 @@
 import type { ByteString } from "../lexemes/bytes.ts";
 import type { Lexeme } from "../lexemes/lexeme.ts";
 import type { Capture } from "./capture.ts";
-import type { Front, Term, Terms } from "./term.ts";
+import { topsOf } from "./stacks.ts";
+import { type Front, shortest, type Term, type Terms } from "./term.ts";
 
 const NO_CAPTURES: Front["captures"] = [];
-/** Captures never merge, so rivals that nest double the work at each level. */
-const RIVAL_CAPTURE_STEPS = 20;
 let visits = 0;
 
 /**
@@ -16,12 +15,40 @@ let visits = 0;
  */
 const LEVELS_WITH_FRONTS = 32;
 
-export function frontOf(terms: Terms, term: Term, level = 0): Front {
-  if (term.front) return term.front;
-  const front = computeFront(terms, term, level);
+export function frontOf(terms: Terms, term: Term): Front {
+  return (
+    term.front ??
+    keep(terms, term, isReadByTops(terms, term) ? frontByTops(terms, term) : computeFront(terms, term, 0))
+  );
+}
+
+/** For the parts of a rule, which may have no shortest text and so no tops. */
+function frontOfPart(terms: Terms, term: Term, level = 0): Front {
+  return term.front ?? keep(terms, term, computeFront(terms, term, level));
+}
+
+function keep(terms: Terms, term: Term, front: Front): Front {
   terms.remember(term);
   term.front = front;
   return front;
+}
+
+/** A top steps alike in every stack, so a state of an ambiguous grammar need not look below its tops. */
+function isReadByTops(terms: Terms, term: Term): boolean {
+  return terms.isAmbiguous && (term.tail !== null || term.node.kind === "alt");
+}
+
+function frontByTops(terms: Terms, term: Term): Front {
+  const lexemes: Lexeme[] = [];
+  const tails: Term[] = [];
+  for (const [top, rests] of topsOf(terms, term).tails) {
+    const front = frontOf(terms, top);
+    if (front.captures.length > 0 || front.isInexact) return computeFront(terms, term, 0);
+    const rest = terms.alt(rests);
+    lexemes.push(...front.lexemes);
+    for (const tail of front.tails) tails.push(terms.seq(tail, rest));
+  }
+  return { lexemes, tails, captures: NO_CAPTURES, nullable: shortest(term) === "", isInexact: false };
 }
 
 function computeFront(terms: Terms, root: Term, level: number): Front {
@@ -33,7 +60,7 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
   const visit = ++visits;
   const pending = [root];
   const passOn = (tail: Term) => {
-    if (tail.tail && level < LEVELS_WITH_FRONTS) frontOf(terms, tail, level + 1);
+    if (tail.tail && level < LEVELS_WITH_FRONTS) frontOfPart(terms, tail, level + 1);
     pending.push(tail);
   };
   for (let term = pending.pop(); term; term = pending.pop()) {
@@ -73,21 +100,25 @@ function computeFront(terms: Terms, root: Term, level: number): Front {
         }
         break;
       case "lazy":
+        if (!node.expansion) terms.remember(head);
         node.expansion ??= node.expand();
         pending.push(terms.seq(node.expansion, tail));
         break;
       case "repeat": {
         // Going through the body's own front skips empty rounds, of which there could be any number.
-        const body = frontOf(terms, node.body);
+        const body = frontOfPart(terms, node.body);
         const min = body.nullable ? 0 : node.min;
-        const rest = terms.seq(terms.repeat(node.body, Math.max(min - 1, 0), node.max - 1), tail);
+        const isLoop = node.min === 0 && node.max === Infinity;
+        const rest = isLoop
+          ? term
+          : terms.seq(terms.repeat(node.body, Math.max(min - 1, 0), node.max - 1), tail);
         lexemes.push(...body.lexemes);
         for (const bodyTail of body.tails) tails.push(terms.append(bodyTail, rest));
         if (min === 0) passOn(tail);
         break;
       }
       case "shared": {
-        const body = frontOf(terms, node.body);
+        const body = frontOfPart(terms, node.body);
         lexemes.push(...body.lexemes);
         for (const bodyTail of body.tails) tails.push(terms.append(bodyTail, tail));
         if (body.nullable && node.keepsEmpty) passOn(tail);
@@ -124,21 +155,27 @@ function mergeThreads(terms: Terms, lexemes: Lexeme[], tails: Term[]): void {
 export function step(terms: Terms, term: Term, symbol: number): Term {
   const known = term.steps?.get(symbol);
   if (known) return known;
-  const { lexemes, tails, captures } = frontOf(terms, term);
   const survivors: Term[] = [];
-  for (let index = 0; index < lexemes.length; index++) {
-    const next = lexemes[index].step(symbol);
-    if (next) survivors.push(terms.seq(terms.lexeme(next), tails[index]));
+  if (isReadByTops(terms, term)) {
+    for (const [top, tails] of topsOf(terms, term).tails) {
+      const next = step(terms, top, symbol);
+      if (next === terms.never) continue;
+      for (const option of next.node.kind === "alt" ? next.node.options : [next])
+        for (const tail of tails) survivors.push(terms.append(option, tail));
+    }
+  } else {
+    const { lexemes, tails, captures } = frontOf(terms, term);
+    for (let index = 0; index < lexemes.length; index++) {
+      const next = lexemes[index].step(symbol);
+      if (next) survivors.push(terms.seq(terms.lexeme(next), tails[index]));
+    }
+    for (const { capture, tail } of captures) survivors.push(terms.seq(capture.step(symbol), tail));
   }
-  if (captures.length > 1) terms.work.spend(RIVAL_CAPTURE_STEPS * captures.length);
-  for (const { capture, tail } of captures) survivors.push(terms.seq(capture.step(symbol), tail));
   if (survivors.length === 0) return terms.never;
   const next = terms.merge(survivors);
-  // A capture's state holds its text, so remembering its steps would keep every text ever tried.
-  if (captures.length === 0) {
-    term.steps ??= new Map();
-    term.steps.set(symbol, next);
-  }
+  if (!term.steps) terms.remember(term);
+  term.steps ??= new Map();
+  term.steps.set(symbol, next);
   return next;
 }
 

@@ -7,6 +7,7 @@ import type { ByteString } from "../lexemes/bytes.ts";
 import { FINISHED, type Lexeme, literalLexeme } from "../lexemes/lexeme.ts";
 import { LIMITS, limitError, type WorkBudget } from "../limits.ts";
 import type { Capture } from "./capture.ts";
+import { type Tops, widest } from "./stacks.ts";
 
 type Node =
   | { kind: "never" | "empty" | "seq" }
@@ -42,6 +43,7 @@ export class Term {
   prefixed: Map<Term, Term> | null = null;
   front: Front | null = null;
   steps: Map<number, Term> | null = null;
+  tops: Tops | null = null;
   witness: ByteString | null = null;
   /** The latest front computation that reached this term. */
   visit = 0;
@@ -60,10 +62,19 @@ const SEQ: Node = { kind: "seq" };
 /** The memo tables are emptied after this many new terms, about 30 MB, so that a grammar in use does not grow. */
 const TERMS_PER_EPOCH = 100_000;
 
+/** A lexeme may live only for its term, as may the taken values of a capture. */
+const LEAF_WEIGHT = 6;
+
 /** Builds the terms of one grammar, and owns them. */
 export class Terms {
   /** How many terms were ever made. */
   size = 0;
+  /** Only a grammar's own rules make stacks that are worth comparing. */
+  hasRules = false;
+  /** Set for good once a mask has met very many parses. */
+  isAmbiguous = false;
+  /** `size` at the start of the present piece of work. */
+  sizeAtStart = 0;
   private ceiling: number = LIMITS.stepTerms;
   private epochEnd = TERMS_PER_EPOCH;
   /** The terms that have a memo table. */
@@ -86,10 +97,14 @@ export class Terms {
 
   /** Starts a piece of work that may make `allowance` terms. Equal terms are one object only within a piece. */
   begin(allowance: number = LIMITS.stepTerms): void {
+    this.sizeAtStart = this.size;
     this.ceiling = this.size + allowance;
     if (this.size < this.epochEnd) return;
     this.epochEnd = this.size + TERMS_PER_EPOCH;
-    for (const term of this.remembering) term.firstPrefixed = term.prefixed = term.front = term.steps = null;
+    for (const term of this.remembering) {
+      term.firstPrefixed = term.prefixed = term.front = term.steps = null;
+      if (term.node.kind === "lazy") term.node.expansion = undefined;
+    }
     this.remembering = [];
     for (const table of [this.byLexeme, this.byBytes, this.byKey]) table.clear();
   }
@@ -99,6 +114,11 @@ export class Terms {
     if (!term.firstPrefixed && !term.front) this.remembering.push(term);
   }
 
+  /** Counts memory that memoised terms hold, in units of one term, toward the end of the epoch. */
+  weigh(termCount: number): void {
+    this.epochEnd -= termCount;
+  }
+
   lexeme(lexeme: Lexeme | null): Term {
     if (!lexeme) return this.never;
     if (lexeme === FINISHED) return this.empty;
@@ -106,6 +126,7 @@ export class Terms {
     if (!term) {
       term = this.make({ kind: "lexeme", lexeme });
       this.byLexeme.set(lexeme, term);
+      this.weigh(LEAF_WEIGHT);
     }
     return term;
   }
@@ -166,7 +187,7 @@ export class Terms {
     this.work.spend(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
       const tailsByHead = new Map<Term, Term[]>();
-      for (const { head, tail } of this.joinCounts(options)) {
+      for (const { head, tail } of this.joinCounts(this.hasRules ? widest(this, options) : options)) {
         if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
       }
       return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails))));
@@ -182,7 +203,7 @@ export class Terms {
   }
 
   /**
-   * A term built when it is first reached. It must be completable, and not reach itself before reading a byte.
+   * A term built when it is reached, and perhaps again later. It must be completable, and not reach itself before reading a byte.
    * One that is recursive must give `shortest`, a short text that it matches.
    */
   lazy(expand: () => Term, shortest?: () => ByteString): Term {
@@ -195,6 +216,7 @@ export class Terms {
    */
   shared(body: Term, keepsEmpty: boolean): Term {
     if (body === this.never) return body;
+    this.hasRules = true;
     return this.keyed(`${keepsEmpty ? "=" : "+"}${body.id}`, () =>
       this.make({ kind: "shared", body, keepsEmpty }),
     );
@@ -202,6 +224,7 @@ export class Terms {
 
   /** `seq` with no sequence for a head, so that equal stacks are one term. */
   append(first: Term, tail: Term): Term {
+    if (tail === this.empty) return first;
     const heads: Term[] = [];
     for (let rest: Term | null = first; rest; rest = rest.tail) heads.push(rest.head);
     return heads.reduceRight(
@@ -211,6 +234,7 @@ export class Terms {
   }
 
   capture(capture: Capture): Term {
+    this.weigh(4 * LEAF_WEIGHT);
     return this.make({ kind: "capture", capture });
   }
 

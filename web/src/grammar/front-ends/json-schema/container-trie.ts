@@ -37,7 +37,7 @@ export class ContainerTrie {
         this.children = new Map();
         for (let list = this.pending; list; list = list.others) this.insert(this.children, list.rest);
       }
-      const options = Array.from(this.children, ([piece, child]) => terms.seq(piece, child.term));
+      const options = Array.from(this.children, ([start, child]) => terms.seq(start, child.term));
       return options.length > 0 ? terms.alt(options) : terms.empty;
     });
     return this.recognizer;
@@ -51,27 +51,48 @@ export class ContainerTrie {
   }
 
   private insert(children: Map<Term, ContainerTrie>, rest: Rest): void {
-    for (const [piece, after] of rest()) {
-      children.set(piece, (children.get(piece) ?? new ContainerTrie(this.syntax)).adding(after));
+    for (const [start, after] of rest()) {
+      children.set(start, (children.get(start) ?? new ContainerTrie(this.syntax)).adding(after));
     }
   }
 }
 
-function chain(pieces: Term[], next: Rest, index = 0): Rest {
-  return index < pieces.length ? () => [[pieces[index], chain(pieces, next, index + 1)]] : next;
+function chain(parts: Term[], next: Rest, index = 0): Rest {
+  return index < parts.length ? () => [[parts[index], chain(parts, next, index + 1)]] : next;
+}
+
+/** Equal pieces must be one branch, and `Terms` tells equal terms only within an epoch. */
+const pieces = new WeakMap<Syntax, Map<string, Term>>();
+
+function piece(syntax: Syntax, name: string, build: () => Term): Term {
+  const known = pieces.get(syntax) ?? new Map<string, Term>();
+  if (!known.has(name)) pieces.set(syntax, known.set(name, build()));
+  return known.get(name) as Term;
 }
 
 function spell(syntax: Syntax, value: unknown, next: Rest): Rest {
   const { terms, gap, comma, colon } = syntax;
-  const byte = (char: string) => terms.bytes(char);
+  const byte = (text: string) => piece(syntax, text, () => terms.bytes(text));
+  const times = (name: string, body: Term, most: number) =>
+    piece(syntax, name, () => terms.repeat(body, 0, most));
   if (typeof value === "string") {
-    return chain([byte('"'), ...Array.from(value, (char) => anySpelling(syntax, char)), byte('"')], next);
+    return chain(
+      [
+        byte('"'),
+        ...Array.from(value, (char) => piece(syntax, `"${char}`, () => anySpelling(syntax, char))),
+        byte('"'),
+      ],
+      next,
+    );
   }
   if (typeof value === "number") {
     const text = plain(decimal(value));
-    const zeros = terms.repeat(byte("0"), 0, Infinity);
-    const padding = text.includes(".") ? zeros : terms.repeat(terms.seq(byte("."), zeros), 0, 1);
-    return chain([terms.repeat(byte("-"), 0, Number(value === 0)), ...Array.from(text, byte), padding], next);
+    const zeros = times("zeros", byte("0"), Infinity);
+    const padding = text.includes(".") ? zeros : times("fraction", terms.seq(byte("."), zeros), 1);
+    return chain(
+      [value === 0 ? times("sign", byte("-"), 1) : terms.empty, ...Array.from(text, byte), padding],
+      next,
+    );
   }
   if (typeof value !== "object" || !value) return chain([byte(String(value))], next);
 

@@ -18,10 +18,9 @@ export function sampleOf(text: ByteString): Sample {
 
 /** Persistent, and lazy: a mask makes one for every item that it tries, and reads few of them. */
 export class ItemHistory {
-  private known: Taken | undefined;
-
   constructor(
-    private readonly findTaken: () => Taken,
+    /** Once called it is dropped, and with it the earlier histories. */
+    private source: Taken | (() => Taken),
     /** The identities of the samples that are not yet written. */
     readonly unspent: ReadonlySet<string>,
     /** By frame. Histories that spent the same samples share it. */
@@ -29,8 +28,8 @@ export class ItemHistory {
   ) {}
 
   get taken(): Taken {
-    this.known ??= this.findTaken();
-    return this.known;
+    if (typeof this.source === "function") this.source = this.source();
+    return this.source;
   }
 
   with(text: ByteString): ItemHistory {

@@ -4,10 +4,11 @@ import type { ByteString } from "../../lexemes/bytes.ts";
 import { LIMITS, limitError } from "../../limits.ts";
 import { Capture } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
+import { MemberTexts } from "./member-texts.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
 import type { Obstacle, Plan, Site, Value } from "./plan.ts";
 import type { ObjectShape } from "./shapes.ts";
-import type { Syntax } from "./syntax.ts";
+import type { Branch, Syntax } from "./syntax.ts";
 import { Taken, valueOfText } from "./taken.ts";
 
 /** A member, or a spare: an extra key that completions use to reach `minProperties`. Sets of slots are bit sets. */
@@ -15,6 +16,7 @@ interface Slot {
   readonly name: string;
   readonly key: ByteString;
   readonly value: Value;
+  readonly index: number;
   readonly bit: bigint;
   readonly kind: "ordered" | "unordered" | "spare";
   /** The slots that must be present if this one is, and those that need this one. Both include itself. */
@@ -38,6 +40,9 @@ interface History {
 
 const UNWRITABLE: Value = { size: Infinity, term: () => undefined as never };
 
+/** Past this many keys in any order, an answer is unlikely to meet a frame again, and completions are long. */
+const MANY_KEYS = 64;
+
 const bitCount = (bits: bigint) => bits.toString(2).replaceAll("0", "").length;
 
 export class ObjectPlan implements Plan {
@@ -46,6 +51,8 @@ export class ObjectPlan implements Plan {
   private readonly slots: Slot[] = [];
   private readonly regions: { keys: Term; value: Value }[];
   private readonly declared: Taken;
+  private readonly hasManyOrders: boolean;
+  private texts!: MemberTexts;
   private required = 0n;
 
   constructor(
@@ -59,7 +66,11 @@ export class ObjectPlan implements Plan {
     if (shape.members.size > LIMITS.declaredKeys)
       throw limitError(`An object declares over ${LIMITS.declaredKeys} keys`, site.path);
     site.logic.spend(4 * shape.members.size);
-    for (const [name, { rules, required, ordered }] of shape.members) {
+    this.hasManyOrders = !keepsOrder && shape.members.size > MANY_KEYS;
+    const members = [...shape.members];
+    // A mask meets keys in sorted order, and `MemberTexts` is quickest on neighbours.
+    if (this.hasManyOrders) members.sort(([a], [b]) => (a < b ? -1 : 1));
+    for (const [name, { rules, required, ordered }] of members) {
       const value = context.pool.canQuote(name) ? site.child(rules) : UNWRITABLE;
       const bit = this.addSlot(name, value, ordered && keepsOrder ? "ordered" : "unordered");
       if (required) this.required |= bit;
@@ -80,8 +91,18 @@ export class ObjectPlan implements Plan {
   }
 
   private addSlot(name: string, value: Value, kind: Slot["kind"]): bigint {
-    const bit = 1n << BigInt(this.slots.length);
-    this.slots.push({ name, key: this.syntax.quote(name), value, bit, kind, needs: bit, neededBy: bit });
+    const index = this.slots.length;
+    const bit = 1n << BigInt(index);
+    this.slots.push({
+      name,
+      key: this.syntax.quote(name),
+      value,
+      index,
+      bit,
+      kind,
+      needs: bit,
+      neededBy: bit,
+    });
     return bit;
   }
 
@@ -120,24 +141,24 @@ export class ObjectPlan implements Plan {
     );
   }
 
-  /** The slots of a short completion, in the order of writing. */
-  private completion({ open, owed, count }: Frame): Slot[] {
+  /** The slots of a short completion. */
+  private completion({ open, owed, count }: Frame): bigint {
     let chosen = owed;
-    let missing = this.shape.min - count - bitCount(owed);
+    let missing = this.shape.min > count ? this.shape.min - count - bitCount(owed) : 0;
     for (const slot of missing > 0 ? this.slotsIn(open).sort((a, b) => sizeOf(a) - sizeOf(b)) : []) {
       const added = slot.needs & open & ~chosen;
       chosen |= added;
       missing -= bitCount(added);
       if (missing <= 0) break;
     }
-    return this.slotsIn(chosen);
+    return chosen;
   }
 
   size(): number {
     const start = this.start();
     if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.canFinish(start))
       return Infinity;
-    return this.completion(start).reduce((size, slot) => size + sizeOf(slot), 2);
+    return this.slotsIn(this.completion(start)).reduce((size, slot) => size + sizeOf(slot), 2);
   }
 
   obstacle(): Obstacle {
@@ -151,7 +172,11 @@ export class ObjectPlan implements Plan {
   }
 
   term(): Term {
-    const { terms } = this.syntax;
+    const { terms, space } = this.syntax;
+    this.texts = new MemberTexts(this.slots.length, (index) => {
+      const { key, value } = this.slots[index];
+      return `,${space}${key}:${space}${shortest(value.term())}`;
+    });
     const history = { taken: this.declared, frames: new Map() };
     return terms.seq(
       terms.bytes("{"),
@@ -160,7 +185,7 @@ export class ObjectPlan implements Plan {
   }
 
   /** The rest of the object. `separator` comes before the next member, if there is one. */
-  private frameTerm(frame: Frame, history: () => History, separator: Term): Term {
+  private frameTerm(frame: Frame, history: () => History, separator: Term, pivot?: number): Term {
     const { terms, gap, space } = this.syntax;
     const expand = () => {
       const canClose = frame.owed === 0n && frame.count >= this.shape.min;
@@ -168,22 +193,18 @@ export class ObjectPlan implements Plan {
       return terms.alt([canClose ? terms.bytes("}") : terms.never, more]);
     };
     const witness = () => {
-      let text = "";
-      for (const { key, value } of this.completion(frame)) {
-        terms.work.spend(2);
-        text += `${text || separator !== terms.empty ? `,${space}` : ""}${key}:${space}${shortest(value.term())}`;
-      }
-      return `${text}}`;
+      const text = this.texts.join(this.completion(frame), pivot);
+      return `${separator === terms.empty ? text.slice(1 + space.length) : text}}`;
     };
     return terms.seq(gap, terms.lazy(expand, witness));
   }
 
   private nextMember(frame: Frame, history: History): Term {
-    const { terms, comma } = this.syntax;
+    const { terms } = this.syntax;
     const { min, max } = this.shape;
     if (frame.count >= max) return terms.never;
     const count = max === Infinity ? Math.min(frame.count + 1, min) : frame.count + 1;
-    const options: { text: ByteString; next: () => Term }[] = [];
+    const options: Branch[] = [];
     // Writing an ordered slot gives up those before it, and whatever needs them.
     let ahead = frame.open;
     let hasPassedOwed = false;
@@ -195,23 +216,30 @@ export class ObjectPlan implements Plan {
         hasPassedOwed = (frame.owed & slot.bit) !== 0n;
       }
       if (!(open & slot.bit)) continue;
-      const next = { open: open & ~slot.bit, owed: (frame.owed | (slot.needs & open)) & ~slot.bit, count };
-      if (!this.canFinish(next)) continue;
-      const rest = () => {
-        const id = `${next.open.toString(32)} ${next.owed.toString(32)} ${count}`;
-        if (!history.frames.has(id))
-          history.frames.set(
-            id,
-            this.frameTerm(next, () => history, comma),
-          );
-        return this.valueThen(slot.value, history.frames.get(id) as Term);
-      };
-      options.push({ text: slot.key, next: rest });
+      const after = () => ({
+        open: open & ~slot.bit,
+        owed: (frame.owed | (slot.needs & open)) & ~slot.bit,
+        count,
+      });
+      const isOwed = (frame.owed & slot.bit) !== 0n;
+      // The frame can finish, so it can with any owed key first that gives up no other.
+      if (!(isOwed && slot.kind === "unordered") && !this.canFinish(after())) continue;
+      const next = () => this.valueThen(slot.value, this.frameAfter(slot, after(), history));
+      options.push({ text: slot.key, cost: isOwed ? 0 : sizeOf(slot), next });
     }
     return terms.alt([
       this.syntax.dispatch(options),
       this.extraMember({ ...frame, open: ahead, count }, history),
     ]);
+  }
+
+  private frameAfter(slot: Slot, frame: Frame, history: History): Term {
+    const { comma } = this.syntax;
+    if (this.hasManyOrders) return this.frameTerm(frame, () => history, comma, slot.index);
+    const id = `${frame.open.toString(32)} ${frame.owed.toString(32)} ${frame.count}`;
+    const term = history.frames.get(id) ?? this.frameTerm(frame, () => history, comma);
+    history.frames.set(id, term);
+    return term;
   }
 
   /** A member with an extra key, which leads to `next`, less the spare that it may turn out to be. */
@@ -235,7 +263,7 @@ export class ObjectPlan implements Plan {
         },
         clashesOnlyWithItsLike: spares.length === 0,
         reserved: () => {
-          const names = () => this.completion(next).map((slot) => slot.name);
+          const names = () => this.slotsIn(this.completion(next)).map((slot) => slot.name);
           reserved ??= next.count < min ? Taken.of(this.syntax, names()).term : terms.never;
           return reserved;
         },

@@ -5,9 +5,19 @@ import { charsOf } from "../../chars/char-set.ts";
 import { WordTrie } from "../../chars/word-trie.ts";
 import type { ByteString } from "../../lexemes/bytes.ts";
 import { LIMITS } from "../../limits.ts";
-import type { Term, Terms } from "../../terms/term.ts";
+import { shortest, type Term, type Terms } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
 import type { StringShape } from "./shapes.ts";
+
+export interface Branch {
+  readonly text: ByteString;
+  /** About how much taking it adds to the shortest output. */
+  readonly cost: number;
+  next(): Term;
+}
+
+/** Among more branches than this, the shortest text takes the cheapest and does not build the others. */
+const COMPARED_BRANCHES = 8;
 
 export class Syntax {
   readonly terms: Terms;
@@ -62,9 +72,10 @@ export class Syntax {
   }
 
   /** One of several texts, none the start of another, each with its own continuation. It is built as far as it is read. */
-  dispatch(options: readonly { text: ByteString; next: () => Term }[], offset = 0): Term {
+  dispatch(options: readonly Branch[], offset = 0): Term {
     const { terms } = this;
-    const groups = new Map<string, (typeof options)[number][]>();
+    terms.weigh(options.length);
+    const groups = new Map<string, Branch[]>();
     for (const option of options) {
       if (!groups.get(option.text[offset])?.push(option)) groups.set(option.text[offset], [option]);
     }
@@ -74,7 +85,14 @@ export class Syntax {
         if (group.length === 1) return terms.seq(terms.bytes(text.slice(offset)), terms.lazy(next));
         let end = offset + 1;
         while (group.every((option) => option.text[end] === text[end])) end++;
-        const rest = terms.lazy(() => this.dispatch(group, end));
+        const cheapest = () => {
+          const best = group.reduce((a, b) => (b.cost < a.cost ? b : a));
+          return best.text.slice(end) + shortest(best.next());
+        };
+        const rest = terms.lazy(
+          () => this.dispatch(group, end),
+          group.length > COMPARED_BRANCHES ? cheapest : undefined,
+        );
         return terms.seq(terms.bytes(text.slice(offset, end)), rest);
       }),
     );
