@@ -15,6 +15,9 @@ import { type ModelSettings, toRequest } from "./request.ts";
 
 export type { ModelSettings };
 
+/** web-llm would serve a request with no constraint itself, and leave its thoughts in the text. */
+const OWN_LOOP: object = { webconstrain_own: true };
+
 /** `settings` are defaults, which a call overrides in `providerOptions.webconstrain`. */
 export function languageModel(
   engine: ChatEngine | PromiseLike<ChatEngine>,
@@ -28,7 +31,7 @@ export function languageModel(
     const isWebLlm = "reload" in Object(ready);
     const { request, warnings } = toRequest(call, settings, { topK: !isWebLlm, images: isWebLlm });
     try {
-      return { reply: (await chat(ready, { ...request, ...fields })) as Reply, warnings };
+      return { reply: (await chat(ready, { ...request, ...fields, ...OWN_LOOP })) as Reply, warnings };
     } catch (error) {
       const asksForEffort = call.reasoning !== undefined && request.extra_body?.enable_thinking;
       const cannotThink =
