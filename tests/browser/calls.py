@@ -23,12 +23,12 @@ def call(page, site, module, function, argument=None):
     return page.evaluate(script, [module, function, argument])
 
 
-def run_docs_example(page, site, name, exports=()):
-    """Runs the first JavaScript example of docs/`name` as written.
+def run_docs_example(page, site, name, exports=(), index=0):
+    """Runs a JavaScript example of docs/`name` as written.
 
     Returns the arguments of each `console.log`. The variables named in `exports` become `globalThis.example`.
     """
-    source = re.search(r"```js\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[1]
+    source = re.findall(r"```js\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[index]
     source = source.replace('"/bundles/', '"/cache/bundles/')
     source = f"export const logged = []; const console = {{ log: (...all) => logged.push(all) }};\n{source}"
     source += f"export {{ {', '.join(exports)} }};"

@@ -87,5 +87,5 @@ def test_too_small_a_budget_is_refused(page, site):
 
 def test_docs_example(page, site):
     call(page, site, "transformers", "seed", 1)
-    [[answers]] = run_docs_example(page, site, "transformers.md")
+    [[answers]] = run_docs_example(page, site, "transformers.md", index=-1)
     assert [(type(answer["city"]), type(answer["coastal"])) for answer in answers] == [(str, bool)] * 2
