@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -20,3 +22,23 @@ def repository(tmp_path_factory):
     run("git", "add", "--all", cwd=folder)
     run("git", *identity, "commit", "--quiet", "--message=Snapshot", cwd=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def packed_app(repository, tmp_path_factory):
+    home = tmp_path_factory.mktemp("pack")
+    run("git", "clone", "--quiet", repository, "clone", cwd=home)
+    [packed] = json.loads(run("npm", "pack", "--json", cwd=home / "clone/web"))
+    return _app_with(home / "clone/web" / packed["filename"], home)
+
+
+@pytest.fixture(scope="session")
+def git_app(repository, tmp_path_factory):
+    return _app_with(f"git+{repository.as_uri()}", tmp_path_factory.mktemp("git"))
+
+
+def _app_with(source, home):
+    app = shutil.copytree(Path(__file__).with_name("app"), home / "app")
+    (app / "package.json").write_text('{"private": true, "type": "module"}')
+    run("npm", "install", "--no-audit", source, cwd=app)
+    return app

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -22,21 +21,9 @@ def bundle_url(tmp_path_factory):
         yield server.bundles[0]["url"]
 
 
-@pytest.fixture(scope="module", params=["pack", "git"])
-def app(request, repository, tmp_path_factory):
-    home = tmp_path_factory.mktemp(request.param)
-    app = shutil.copytree(Path(__file__).with_name("app"), home / "app")
-    (app / "package.json").write_text('{"private": true, "type": "module"}')
-    source = f"git+{repository.as_uri()}"
-    if request.param == "pack":
-        run("git", "clone", "--quiet", repository, "clone", cwd=home)
-        source = (
-            home
-            / "clone/web"
-            / json.loads(run("npm", "pack", "--json", cwd=home / "clone/web"))[0]["filename"]
-        )
-    run("npm", "install", "--no-audit", source, cwd=app)
-    return app
+@pytest.fixture(scope="module", params=["packed_app", "git_app"])
+def app(request):
+    return request.getfixturevalue(request.param)
 
 
 def test_it_installs_alone_with_its_licence(app):

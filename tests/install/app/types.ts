@@ -31,3 +31,17 @@ export const value: number = (await generate(engine, { regex: /a+/ }, { messages
 transformers.absent;
 // @ts-expect-error
 xgrammar.absent;
+
+declare const local: transformers.Engine;
+const messages = [{ role: "tool", tool_call_id: "a", content: { celsius: 4 } }] as const;
+const response_format = { type: "json_schema", json_schema: { name: "any", schema: {} } } as const;
+export const reply = await transformers.chat(local, {
+  messages,
+  response_format,
+  signal: AbortSignal.abort(),
+});
+export const label: "yes" | "no" = (await transformers.choose(local, ["yes", "no"], { messages })).label;
+// @ts-expect-error
+await transformers.chat(local, { messages: 42 });
+// @ts-expect-error
+await generate(engine, { regex: /a/ }, { messages: 42 });

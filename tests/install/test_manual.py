@@ -1,0 +1,74 @@
+"""The examples of the README and the engine's pages, run as written on real weights, in an app of their own."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.install.shell import run
+from tests.model.onnx import onnx_model_folder
+from tests.support.bundles import bundle_path
+from tests.support.paths import ROOT, WEB
+
+# Models come from the exported folders, and each printed value becomes a line of JSON.
+SET_UP = """
+import { env } from "@huggingface/transformers";
+Object.assign(env, { localModelPath: "./models/", allowRemoteModels: false });
+console.log = (...values) => process.stdout.write(`${JSON.stringify(values)}\\n`);
+"""
+ON_GRANITE = """
+import * as transformers from "@huggingface/transformers";
+import { createEngine } from "webconstrain/transformers";
+globalThis.engine = await createEngine(transformers, transformers.pipeline("text-generation", "granite"));
+"""
+
+
+@pytest.fixture(scope="module")
+def app(packed_app, tmp_path_factory):
+    app = shutil.copytree(packed_app, tmp_path_factory.mktemp("manual") / "app", symlinks=True)
+    links = {f"node_modules/{name}": WEB / "node_modules" / name for name in ("@huggingface", "ai", "zod")}
+    links["models/HuggingFaceTB/SmolLM2-135M-Instruct"] = onnx_model_folder("smol135")
+    links["models/granite"] = onnx_model_folder("granite")
+    links["bundle"] = bundle_path("smollm2")
+    for name, target in links.items():
+        (app / name).parent.mkdir(parents=True, exist_ok=True)
+        (app / name).symlink_to(target)
+    return app
+
+
+def examples(page):
+    return re.findall(r"```js\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
+def printed(app, *scripts):
+    for index, script in enumerate([SET_UP, *scripts]):
+        (app / f"example-{index}.js").write_text(script)
+    main = "".join(f'await import("./example-{index}.js");' for index in range(len(scripts) + 1))
+    return [json.loads(line) for line in run("node", "--input-type=module", "-e", main, cwd=app).splitlines()]
+
+
+def test_the_first_examples(app):
+    # The web-llm one needs a browser, and is run with that host's pages.
+    quick_start, _, bundle = examples("README.md")
+    scripts = [quick_start, bundle.replace('"/bundle"', '"./bundle"'), examples("docs/transformers.md")[0]]
+    assert printed(app, *scripts) == [[{"name": "Maria Lopez", "age": 34}], [[2]], ["1969"]]
+
+
+def test_the_engine_and_the_ai_sdk(app):
+    lines = printed(app, ON_GRANITE, *examples("docs/engine.md"), *examples("docs/ai-sdk.md"))
+    [refund], *_, [streamed], (label, _), (tortoise, doubted), (person, sure) = lines
+    assert refund == streamed == {"order": 4417, "euros": 25}
+    assert label == "billing"
+    assert tortoise["age"] <= 99 and doubted["masked"] > 0.5
+    assert person == {"name": "Maria Lopez", "age": 34} and sure["masked"] < 0.1
+
+
+def test_the_invoice_app(app):
+    shutil.copy(ROOT / "examples/invoice/main.js", app)
+    invoice, _, _, call, *answer = run("node", "main.js", app / "models/granite", cwd=app).split("\n")
+    value = json.loads(invoice)
+    assert [(item["quantity"], item["unit_price"]) for item in value.pop("items")] == [(1, 899.99), (2, 175)]
+    assert value == {"number": "A-1042", "customer": "Maria Lopez", "issued": "2025-03-03", "total": 1249.99}
+    assert call.startswith('payment_status({"invoice_number": "A-1042"}) gave {"paid":true')
+    assert "17" in "".join(answer)
