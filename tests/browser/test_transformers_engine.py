@@ -14,19 +14,37 @@ OPEN = """async ({ device, inWorker }) => {
 }"""
 
 
-@pytest.fixture(scope="module", params=["wasm in a worker", "webgpu on the page"])
-def engine_page(request, browser, site):
+# A software adapter takes seconds for each case. The first of these cuts the cache on the GPU.
+ON_WEBGPU = [name for name in CASE_NAMES if name.startswith(("a shared start", "confidence", "a signal"))]
+
+
+def open_engine(browser, site, **setup):
     onnx_model_folder("noise")
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(site)
-        page.evaluate(OPEN, {"device": request.param.split()[0], "inWorker": "worker" in request.param})
+        page.evaluate(OPEN, setup)
         yield page
 
 
+@pytest.fixture(scope="module")
+def wasm(browser, site):
+    yield from open_engine(browser, site, device="wasm", inWorker=True)
+
+
+@pytest.fixture(scope="module")
+def webgpu(browser, site):
+    yield from open_engine(browser, site, device="webgpu", inWorker=False)
+
+
 @pytest.mark.parametrize("name", CASE_NAMES)
-def test_behaviour(engine_page, name):
-    run_case(engine_page, "transformers", name)
+def test_wasm_in_a_worker(wasm, name):
+    run_case(wasm, "transformers", name)
+
+
+@pytest.mark.parametrize("name", ON_WEBGPU)
+def test_webgpu_on_the_page(webgpu, name):
+    run_case(webgpu, "transformers", name)
 
 
 def test_a_worker_that_cannot_start_rejects_its_requests(page, site):

@@ -1,4 +1,4 @@
-"""The examples of the README and the engine's pages, run as written on real weights, in an app of their own."""
+"""The examples of the README and the engine's pages, run as written in an installed app, on real weights."""
 
 import json
 import re

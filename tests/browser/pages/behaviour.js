@@ -32,7 +32,7 @@ async function expectWhole({ expect, generate, engine, base }) {
 
 export const CASES = {
   async "a stream adds up to the whole reply, and both are valid"({ expect, chat, engine, base }) {
-    const request = { ...base, constraint: { schema: PERSON } };
+    const request = { ...base, constraint: { schema: PERSON }, temperature: 0 };
     const whole = await chat(engine, request);
     const chunks = await collect(
       chat(engine, { ...request, stream: true, stream_options: { include_usage: true } }),

@@ -7,16 +7,22 @@ import type { Sampling } from "./sampling-options.ts";
 
 /** Tokens this far below the likeliest, in log probability, add under a millionth together. */
 const NEGLIGIBLE = 28;
+const GOLDEN_STEP = 0x9e3779b9;
 
-/** Uniform numbers in [0, 1): a Weyl sequence through MurmurHash3's finalizer. */
+/** Uniform numbers in [0, 1): a Weyl sequence through a hash. */
 export function seededRandom(seed: number): () => number {
   let state = Math.imul(seed ^ Math.floor(seed / 2 ** 32), 0x2c1b3c6d);
   return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+    state = (state + GOLDEN_STEP) | 0;
+    return uniform(state);
   };
+}
+
+/** MurmurHash3's finalizer. */
+function uniform(state: number): number {
+  let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+  return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
 }
 
 export class CpuSampler implements Sampler {
@@ -55,11 +61,10 @@ export class CpuSampler implements Sampler {
   #draw(scores: Float32Array, mask: Int32Array | undefined, highest: number): number {
     const { temperature, topK, topP } = this.options;
     const weight = (id: number) => Math.exp((scores[id] - highest) / temperature);
-    const total = (some: number[]) => some.reduce((sum, id) => sum + weight(id), 0);
     let ids = idsFrom(scores, mask, highest - NEGLIGIBLE * temperature);
     if (topK > 0) ids = highestOf(scores, ids, topK);
     if (topP < 1) {
-      const whole = total(ids);
+      const whole = ids.reduce((sum, id) => sum + weight(id), 0);
       // Tokens this light cannot make up 1 - topP together, so they need no sorting.
       const floor = Math.min(1, (whole * (1 - topP)) / ids.length);
       let missing = topP * whole;
@@ -70,12 +75,7 @@ export class CpuSampler implements Sampler {
       });
       if (last >= 0) ids.length = last + 1;
     }
-    let left = this.random() * total(ids);
-    for (const id of ids) {
-      left -= weight(id);
-      if (left < 0) return id;
-    }
-    return ids[0];
+    return firstToArrive(ids, weight, this.random());
   }
 
   /** Among the allowed tokens, after penalties and temperature. */
@@ -91,6 +91,22 @@ export class CpuSampler implements Sampler {
     const top = rivals > 0 ? highestOf(scaled, idsFrom(scaled, mask, -Number.MAX_VALUE), rivals) : [];
     return { ...entry(id), top_logprobs: top.map(entry) };
   }
+}
+
+/**
+ * Each token waits an exponential time, at the rate of its weight. Unlike a walk along the summed weights, this
+ * gives one seed the same token when rounding has moved the logits a little, as drafts and a cached prompt do.
+ */
+function firstToArrive(ids: number[], weight: (id: number) => number, draw: number): number {
+  let first = ids[0];
+  let earliest = Infinity;
+  for (const id of ids) {
+    const [share, rate] = [uniform(draw * 2 ** 32 + Math.imul(id, GOLDEN_STEP)), weight(id)];
+    // The wait is at least share / rate, which spares most tokens the logarithm.
+    const wait = share < earliest * rate ? -Math.log1p(-share) / rate : Infinity;
+    if (wait < earliest) [first, earliest] = [id, wait];
+  }
+  return first;
 }
 
 function idsFrom(scores: Float32Array, mask: Int32Array | undefined, floor: number): number[] {
