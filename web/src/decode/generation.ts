@@ -82,24 +82,22 @@ export class Generation {
     const host = this.#host;
     const isFirst = this.passCount === 0;
     const together = isFirst || (host.abilities.jumps && this.#costs.jumpPays(unfed.length));
-    for (const input of together ? [] : unfed.splice(0, unfed.length - 1)) {
-      await host.forward([input], 1, signal);
-      this.passCount++;
-    }
     const draft = together ? this.#draft(unfed.length) : [];
+    const apart = together ? [] : unfed.splice(0, unfed.length - 1);
     const began = performance.now();
+    for (const input of apart) await host.forward([input], 1, signal);
     const running = host.forward([...unfed, ...draft], draft.length + 1, signal);
     if (isFirst && this.#job.turn.grammar) host.expect?.(this.#job.turn.grammar);
     const rows = await running;
-    this.passCount++;
+    this.passCount += apart.length + 1;
 
     // Each token is sampled just as it would be with no draft, which only decides how many rows are of use.
     let agreed = 0;
     for (;;) {
       const sampled = await this.#sample(rows[agreed], draft[agreed]);
       // A GPU's work is over only when a token has come back.
-      if (agreed === 0 && together)
-        this.#costs.record(unfed.length + draft.length, performance.now() - began);
+      const ms = (performance.now() - began) / (apart.length + 1);
+      if (agreed === 0) this.#costs.record(unfed.length + draft.length, ms);
       const written = [sampled, ...this.#acceptForced()];
       while (written.length > 0 && written[0] === draft[agreed]) {
         written.shift();

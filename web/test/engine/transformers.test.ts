@@ -166,7 +166,7 @@ describe("requests", () => {
     for (const _ of [1, 2])
       await generate(
         engine,
-        { schema: { type: "integer", minimun: 1, maximum: 9, minimum: 0, requried: [] } },
+        { schema: { type: "object", properties: { a: { const: 1 } }, requried: ["a"] } },
         { messages },
       );
     const lines = warn.mock.calls.map(([, line]) => line).filter((line) => line.includes("requried"));
