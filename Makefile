@@ -15,7 +15,7 @@ PY := .venv/bin/python
 INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
 NPM_CI := npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
-.PHONY: demo example build test test-smol test-soak lint conformance bench bundles browser
+.PHONY: demo example build test test-smol test-soak lint conformance bench quality bundles browser
 .NOTPARALLEL:
 
 demo: build
@@ -53,6 +53,9 @@ conformance: web/node_modules/.dev-tools bundles
 
 bench: web/node_modules/.dev-tools .venv/.bench build browser
 	$(PY) -m tests.bench $(ARGS)
+
+quality: web/node_modules/.dev-tools .venv/.dev build
+	$(PY) -m tests.quality $(ARGS)
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5

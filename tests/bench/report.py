@@ -53,7 +53,7 @@ def number(value: float | None, unit: str = "") -> str:
     return f"{value:,.{decimals}f} {unit}".strip()
 
 
-def _table(header: list[str], rows: list[list[Any]]) -> str:
+def table(header: list[str], rows: list[list[Any]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
@@ -76,7 +76,7 @@ def _setup(summary: Summary) -> str:
 
 def _targets(summary: Summary) -> str:
     rows = list(_target_rows(summary))
-    return _table(["Measure", "Peer", "webconstrain", "Ratio", "Target", "Met"], rows) if rows else ABSENT
+    return table(["Measure", "Peer", "webconstrain", "Ratio", "Target", "Met"], rows) if rows else ABSENT
 
 
 def _target_rows(summary: Summary) -> Iterator[list[str]]:
@@ -122,7 +122,7 @@ def _cold(summary: Summary) -> str:
         [ENGINES[engine], *(number(times[engine], "ms") for times in cold.values())]
         for engine in next(iter(cold.values()))
     ]
-    return _table(["Engine", *(VOCABULARIES[name] for name in cold)], rows)
+    return table(["Engine", *(VOCABULARIES[name] for name in cold)], rows)
 
 
 def _schemas(summary: Summary) -> str:
@@ -139,8 +139,8 @@ def _schemas(summary: Summary) -> str:
         ]
         blocks += [
             f"### {VOCABULARIES[vocabulary]}, {sum(engines[OURS]['outcomes'].values())} schemas",
-            _table(["Engine", *map(str.capitalize, MEASURES.values())], times),
-            _table(["Engine", *map(str.capitalize, outcomes)], counts),
+            table(["Engine", *map(str.capitalize, MEASURES.values())], times),
+            table(["Engine", *map(str.capitalize, outcomes)], counts),
         ]
     return "\n\n".join(blocks)
 
@@ -171,7 +171,7 @@ def _peer_wins(summary: Summary) -> str:
                 rows.append([ENGINES[engine], VOCABULARIES[vocabulary], "; ".join(wins)])
     if not rows:
         return "No peer is ahead on any timing in this run."
-    return _table(["Peer", "Vocabulary", "Ahead on"], sorted(rows))
+    return table(["Peer", "Vocabulary", "Ahead on"], sorted(rows))
 
 
 def _corpus(summary: Summary) -> str:
@@ -183,18 +183,18 @@ def _corpus(summary: Summary) -> str:
         *(f"{outcomes.get(name, 0):,}" for name in names),
         *(_figure(summary, figures, key) for key in keys),
     ]
-    return _table(header, [row])
+    return table(header, [row])
 
 
 def _download(summary: Summary) -> str:
     rows = [[name, number(size / 1e3, "kB")] for name, size in summary["download"].items()]
-    return _table(["Files", "Gzipped"], rows)
+    return table(["Files", "Gzipped"], rows)
 
 
 def _memory(summary: Summary) -> str:
     points = summary["memory"]
     sizes = ["MB", *(number(size / 1e6) for _, size in points)]
-    return _table(["Schemas", *(f"{count:,}" for count, _ in points)], [sizes])
+    return table(["Schemas", *(f"{count:,}" for count, _ in points)], [sizes])
 
 
 def _gpu(summary: Summary) -> str:
@@ -221,7 +221,7 @@ def _gpu(summary: Summary) -> str:
     header = ["Work", "CPU path", kind, "Ratio", "Target on a GPU", *["On a GPU"] * software]
     warning = " **It runs in software, so no figure here was measured on a GPU.**" * software
     return (
-        f"The adapter is {gpu['adapter']['name']}.{warning}\n\n{_table(header, rows)}\n\n"
+        f"The adapter is {gpu['adapter']['name']}.{warning}\n\n{table(header, rows)}\n\n"
         f"The last two rows cover {walks['gpu']['tokens']:,} tokens of {walks['gpu']['schemas']} schemas. "
         f"Before those walks, the adapter classified {walks['gpu']['states']:,} states in "
         f"{number(walks['gpu']['classify_ms'], 'ms')}."
@@ -240,7 +240,7 @@ def _web_llm(summary: Summary) -> str:
         [names[mode], *(number(timings[key], "ms") for key in columns)]
         for mode, timings in summary["web-llm"].items()
     ]
-    return _table(["Request", *columns.values()], rows)
+    return table(["Request", *columns.values()], rows)
 
 
 # Each part of the page, the section that it needs, and what writes it.

@@ -33,20 +33,23 @@ SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenize
 TEMPLATE_FILES = {"granite": "chat_template.jinja"}
 
 
-def onnx_model_folder(name: str) -> Path:
-    """The model's folder, which appears whole or not at all. `webconstrain package` reads it too."""
-    folder = HOME / name
+def onnx_model_folder(name: str, *, lean: bool = False) -> Path:
+    """The model's folder, which appears whole or not at all. `webconstrain package` reads it too.
+
+    A `lean` graph reads a prompt faster: it scales weights in larger blocks, and takes `num_logits_to_keep`.
+    """
+    folder = HOME / (f"{name}-lean" if lean else name)
     HOME.mkdir(parents=True, exist_ok=True)
-    with FileLock(HOME / f"{name}.lock"):
+    with FileLock(HOME / f"{folder.name}.lock"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=HOME) as scratch:
                 source, draft = Path(scratch, "source"), Path(scratch, "draft")
-                _build(name, source, Path(scratch, "export"), draft)
+                _build(name, source, Path(scratch, "export"), draft, lean)
                 draft.rename(folder)
     return folder
 
 
-def _build(name: str, source: Path, work: Path, folder: Path) -> None:
+def _build(name: str, source: Path, work: Path, folder: Path, lean: bool) -> None:
     if name in ("stateless", "recurrent"):
         write_onnx_model(folder, tokenizer_folder("smollm2"), 49152, 2, recurrent=name == "recurrent")
         return
@@ -56,7 +59,7 @@ def _build(name: str, source: Path, work: Path, folder: Path) -> None:
         _download(name, source)
     # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
     precision = "fp32" if name == "noise" else "int8"
-    _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx")
+    _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx", lean)
     _copy_settings(source, folder)
 
 
@@ -80,8 +83,9 @@ def _download(name: str, source: Path) -> None:
         (source / filename).symlink_to(hf_hub_download(REPOSITORIES[name], filename))
 
 
-def _export_graph(source: Path, work: Path, precision: str, target: Path) -> None:
+def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: bool) -> None:
     options = ["--input", source, "--output", work, "--cache_dir", work, "-p", precision, "-e", "cpu"]
+    options += ["--extra_options", "block_size=128"] if lean else []
     command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
@@ -93,8 +97,33 @@ def _export_graph(source: Path, work: Path, precision: str, target: Path) -> Non
     shapes = [value.type.tensor_type.shape for value in (*model.graph.input, *model.graph.output)]
     for axis in (axis for shape in shapes for axis in shape.dim if axis.dim_param == "kv_cache_dim"):
         axis.dim_value = config["hidden_size"] // config["num_attention_heads"]
+    if lean:
+        _keep_last_logits(model.graph)
     target.parent.mkdir(parents=True)
     onnx.save(model, target)
+
+
+def _keep_last_logits(graph: onnx.GraphProto) -> None:
+    """Slices the positions that reach the output layer. To Transformers.js, a count of 0 means all."""
+    position, head = next(
+        (i, node)
+        for i, node in enumerate(graph.node)
+        if node.op_type == "MatMulNBits" and "lm_head" in node.name
+    )
+    added = onnx.parser.parse_graph(f"""keep (int64 num_logits_to_keep) => (float kept) {{
+        minus_one = Constant<value_ints = [-1]>()
+        last = Constant<value_ints = [{2**31}]>()
+        position_axis = Constant<value_ints = [1]>()
+        first = Mul(num_logits_to_keep, minus_one)
+        kept = Slice("{head.input[0]}", first, last, position_axis)
+    }}""")
+    head.input[0] = "kept"
+    graph.input.extend(added.input)
+    for node in reversed(added.node):
+        graph.node.insert(position, node)
+    # The shapes on record would tie the logits to the input's length.
+    del graph.value_info[:]
+    graph.output[0].type.tensor_type.shape.dim[1].dim_param = "kept_length"
 
 
 def _copy_settings(source: Path, folder: Path) -> None:

@@ -1,0 +1,103 @@
+"""Scores real models' answers on the engine and on its peers. CORPUS names the corpus folder.
+
+Every reply is kept in .cache/quality, so a run that is stopped goes on where it was.
+"""
+
+import argparse
+import json
+import math
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.bench.report import fill_page
+from tests.model.onnx import onnx_model_folder
+from tests.quality.answers import Answers
+from tests.quality.contenders import PEERS, Contender, Engine
+from tests.quality.report import MODEL_NAMES, Result, render, wrong_answers
+from tests.quality.rows import CORPUS_FILE, PARTS, TASKS, Row, load_rows
+from tests.support.paths import ROOT
+
+PAGE = ROOT / "docs/quality.md"
+CONTENDERS = {each.name: each for each in (Engine(), *PEERS)}
+# The published sample: rows for the engine, and for each peer. SmolLM2 is not trained to call tools.
+SAMPLE = {
+    ("granite", "extraction"): (100, 40),
+    ("granite", "documents"): (8, 8),
+    ("granite", "calls"): (100, 100),
+    ("granite", "abstentions"): (40, 40),
+    ("smol360", "extraction"): (100, 40),
+    ("smol360", "documents"): (8, 0),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tests.quality", description=__doc__)
+    add = parser.add_argument
+    add("--part", choices=PARTS, default="report", help="tune on one part, and report on the other")
+    add("--models", nargs="+", choices=MODEL_NAMES, default=list(MODEL_NAMES))
+    add("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    add("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    add("--options", type=json.loads, help="also run the engine with these options, given as JSON")
+    add("--rows", type=int, help="at most this many for each task, in place of the published sample")
+    add(
+        "--seconds",
+        type=float,
+        default=math.inf,
+        help="stop asking after this long, and report what there is",
+    )
+    add("--wrong", action="store_true", help="print each wrong answer beside the right one")
+    add("--publish", action="store_true", help="put the tables into docs/quality.md")
+    arguments = parser.parse_args()
+
+    if not Path(os.environ.get("CORPUS", ""), CORPUS_FILE).is_file():
+        parser.error(f"CORPUS must name a folder that holds {CORPUS_FILE}")
+    if arguments.rows is not None and arguments.rows < 1:
+        parser.error("--rows must be at least 1")
+    narrowing = ("part", "models", "tasks", "contenders", "options")
+    if arguments.publish and any(vars(arguments)[name] != parser.get_default(name) for name in narrowing):
+        parser.error("--publish needs a whole run on the reporting part")
+    return arguments
+
+
+def runs(arguments: argparse.Namespace) -> Iterator[tuple[str, str, Contender, list[Row]]]:
+    contenders = [CONTENDERS[name] for name in arguments.contenders]
+    if arguments.options:
+        contenders.append(Engine(f"webconstrain, `{json.dumps(arguments.options)}`", arguments.options))
+    for (model, task), (engine_count, peer_count) in SAMPLE.items():
+        if model not in arguments.models or task not in arguments.tasks:
+            continue
+        rows = load_rows(task, arguments.part)
+        for contender in contenders:
+            count = arguments.rows or (engine_count if isinstance(contender, Engine) else peer_count)
+            yield model, task, contender, [row for row in rows[:count] if contender.runs(row)]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    deadline = time.monotonic() + arguments.seconds
+    results, missing_count = [], 0
+    for model, task, contender, rows in runs(arguments):
+        answers = Answers(onnx_model_folder(model, lean=True), contender)
+        answers.complete(rows, deadline)
+        replies = [(row, reply) for row in rows if (reply := answers.get(row))]
+        missing_count += len(rows) - len(replies)
+        results.append(Result(model, task, contender, replies))
+        if rows:
+            print(
+                f"{model}, {task}, {contender.name}: {len(replies)} of {len(rows)} answered", file=sys.stderr
+            )
+
+    tables = render(results)
+    wrong = [wrong_answers(result) for result in results] if arguments.wrong else []
+    print(*filter(None, wrong), *tables.values(), sep="\n\n")
+    if missing_count:
+        sys.exit(f"{missing_count} answers are missing. Run the same command again to go on.")
+    if arguments.publish:
+        PAGE.write_text(fill_page(PAGE.read_text(), tables))
+
+
+if __name__ == "__main__":
+    main()
