@@ -1,5 +1,7 @@
 /** The tokens that need no sampling: text that the grammar forces, lone control tokens, and the stop. */
 
+import { fromBytes } from "../grammar/lexemes/bytes.ts";
+import type { TokenMatcher } from "../matcher/matcher.ts";
 import type { Bundle, Encode, Matcher } from "../types.ts";
 
 /** Advances the matcher through up to `limit` such tokens, and returns them. */
@@ -13,6 +15,22 @@ export function forcedRun(bundle: Bundle, matcher: Matcher, encode: Encode, limi
     run.push(...ids);
   }
   return run;
+}
+
+/**
+ * The token that the tokenizer makes of `id` and the text that it forces. A model that wants a number where a
+ * string is due draws a lone space, and then sees a quote that it has never seen apart from its space.
+ */
+export function wholeToken(bundle: Bundle, matcher: Matcher, encode: Encode, id: number): number {
+  const trial = matcher.fork() as TokenMatcher;
+  const own = bundle.tokenBytes(id);
+  const forced = own.length > 0 && trial.accept(id) ? trial.outlook().forced : "";
+  if (forced === "") return id;
+  const bytes = Uint8Array.from([...own, ...fromBytes(forced)]);
+  const whole = Number(encode(new TextDecoder().decode(bytes))[0] ?? id);
+  const spelled = bundle.tokenBytes(whole);
+  const isLonger = spelled.length > own.length && spelled.every((byte, index) => byte === bytes[index]);
+  return isLonger && matcher.fork().accept(whole) ? whole : id;
 }
 
 /** Stop tokens count as one, since they all have the same effect. */

@@ -4,7 +4,7 @@ import type { Settings } from "../chat/options.ts";
 import type { Turn } from "../chat/turn.ts";
 import { Decoder, type DecoderLimits } from "./decoder.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
-import { forcedRun } from "./forced-run.ts";
+import { forcedRun, wholeToken } from "./forced-run.ts";
 import { Guesser } from "./guesser.ts";
 import type { Host, Input, Logits, Sampler, TokenLogprob } from "./host.ts";
 import { Observer } from "./observer.ts";
@@ -140,9 +140,11 @@ export class Generation {
     const mask = this.#timed(() => matcher?.mask());
     const isShaped = matcher?.lastMask.budgetShaped ?? false;
     const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
-    const { id, logprob } = await this.#sampler.sample(logits, mask);
+    const { id: drawn, logprob } = await this.#sampler.sample(logits, mask);
     if (logprob) this.logprobs.push(logprob);
-    if (scores) this.observer.observe(scores, id, mask, isShaped);
+    if (scores) this.observer.observe(scores, drawn, mask, isShaped);
+    const heals = matcher && this.#forces;
+    const id = heals ? this.#timed(() => wholeToken(this.#host.bundle, matcher, this.#encode, drawn)) : drawn;
     this.#timed(() => {
       if (this.#host.abilities.drafts) this.#drafter?.learn(id, matcher, mask);
       decoder.acceptSampled(id, id === draftedId);

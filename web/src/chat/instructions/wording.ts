@@ -36,7 +36,7 @@ function describeSchema(schemaText: string): Description {
   if (SAYS_ONLY_JSON.test(source)) return { source, wording: ROLE, isStatedIn: (text) => /json/i.test(text) };
   return {
     source,
-    wording: `${ROLE} Take the values from the user's message, and follow this JSON schema:\n<schema>\n${source}\n</schema>`,
+    wording: `${ROLE} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`,
     isStatedIn: (text) => holdsEveryString(text, source),
   };
 }
