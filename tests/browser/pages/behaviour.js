@@ -68,7 +68,7 @@ export const CASES = {
   async "the budget names the value that it cuts, or refuses it"({ expect, generate, engine, base }) {
     const schema = {
       type: "object",
-      properties: { a: { const: 1 }, b: { type: "string" } },
+      properties: { a: { const: 1 }, b: { type: "string", minLength: 1 } },
       required: ["a", "b"],
     };
     const request = { ...base, logit_bias: { 81: 100 }, max_tokens: 18 };
