@@ -143,7 +143,7 @@ export class Generation {
     const { id: drawn, logprob } = await this.#sampler.sample(logits, mask);
     if (logprob) this.logprobs.push(logprob);
     if (scores) this.observer.observe(scores, drawn, mask, isShaped);
-    const heals = matcher && this.#forces;
+    const heals = matcher && !this.#job.needsLogprobs;
     const id = heals ? this.#timed(() => wholeToken(this.#host.bundle, matcher, this.#encode, drawn)) : drawn;
     this.#timed(() => {
       if (this.#host.abilities.drafts) this.#drafter?.learn(id, matcher, mask);
