@@ -8,6 +8,7 @@ export default defineConfig({
       entry: {
         index: "src/index.ts",
         tokenizer: "src/tokenizer/index.ts",
+        chat: "src/chat/index.ts",
         gpu: "src/gpu/index.ts",
         "web-llm": "src/adapters/web-llm/index.ts",
         xgrammar: "src/adapters/xgrammar.ts",

@@ -21,6 +21,7 @@ export type ErrorCode =
   | "limit"
   | "needs-packaging"
   | "no-bundle"
+  | "no-chat-template"
   | "not-a-bundle"
   | "not-attached"
   | "proxy-engine"

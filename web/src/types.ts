@@ -72,6 +72,8 @@ export interface CompileOptions {
 
 type WarningCode =
   | "ambiguous-escape"
+  | "closed-object"
+  | "generic-tools"
   | "ignored-keyword"
   | "impossible-part"
   | "misspelt"

@@ -47,7 +47,7 @@ export function jsonSchemaOf(schema: unknown, path: string): unknown {
   return typeof schema === "string" ? schema : JSON.parse(jsonText(...unwrap(schema, path)));
 }
 
-function jsonText(value: unknown, path = ""): string {
+export function jsonText(value: unknown, path = ""): string {
   if (typeof value === "string") return value;
   function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
     // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.

@@ -7,7 +7,7 @@ import type { RequestOptions } from "./request.ts";
 export type Settings = Required<RequestOptions>;
 
 export const DEFAULTS: Settings = {
-  ...resolveOptions({ whitespace: "spaced" }),
+  ...resolveOptions({ whitespace: "spaced", escapes: "needed" }),
   instructions: true,
   examples: [],
   budget: true,

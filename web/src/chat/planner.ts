@@ -1,23 +1,33 @@
 /** Turns requests into turns, for one model. */
 
-import { constraintToTerm } from "../grammar/front-ends/constraint.ts";
-import { delimiter, freeText } from "../grammar/front-ends/delimiters.ts";
+import { WebConstrainError } from "../errors.ts";
 import { resolveOptions } from "../grammar/front-ends/options.ts";
 import { CompiledGrammar } from "../matcher/grammar.ts";
 import type { Bundle, ChatTemplates, Grammar } from "../types.ts";
-import { constraintOf, fromPlain, type PlainConstraint, toPlain } from "./constraint.ts";
-import { invalidOption, invalidRequest } from "./errors.ts";
+import {
+  type AnswerSyntax,
+  callsOrJson,
+  constrained,
+  onlyCalls,
+  PROSE,
+  proseOrCalls,
+  type Wrapper,
+  wrapped,
+} from "./answers.ts";
+import { Calls } from "./calls/calls.ts";
+import type { CallFormat, WrittenCall } from "./calls/format.ts";
+import { constraintOf, type PlainConstraint } from "./constraint.ts";
+import type { Dialect } from "./dialects/dialect.ts";
+import { hostDialect } from "./dialects/host-dialect.ts";
+import { invalidRequest } from "./errors.ts";
 import type { HostTemplate } from "./host-template.ts";
 import { withInstructions } from "./instructions/index.ts";
+import { checkedMessages, mediaPath } from "./messages.ts";
+import { type Offer, offeredTools } from "./offer.ts";
 import type { Settings } from "./options.ts";
-import type { ChatRequest, Message } from "./request.ts";
-import { withoutPartial } from "./text.ts";
-import { toolFormatOf } from "./tools/formats.ts";
-import { replyTag } from "./tools/grammar.ts";
-import { offeredTools } from "./tools/offer.ts";
-import { withTools } from "./tools/prompt.ts";
-import { readReply } from "./tools/read.ts";
-import type { Answer, Prompt, Reading, Thought, Turn } from "./turn.ts";
+import type { ChatRequest } from "./request.ts";
+import { closerOf, type PlannedThought, planThought, readReply, replyTerm } from "./thought.ts";
+import type { Turn } from "./turn.ts";
 
 const CACHED_GRAMMARS = 16;
 
@@ -26,154 +36,179 @@ export interface PlannerOptions {
   templates?: ChatTemplates | null;
   /** The host can fill in a template of its own, which serves where a Jinja template cannot. */
   hostTemplate?: HostTemplate;
+  /** A reply that nothing constrains gets a grammar too. */
+  alwaysCompiles?: boolean;
+}
+
+/** All that a reply's grammar depends on, but for the compile options. */
+interface Shape {
+  answer?: PlainConstraint;
+  calls?: { offer: Offer; format: CallFormat };
+  wrapper: Wrapper;
+  thought?: PlannedThought;
+}
+
+interface Compiled {
+  syntax: AnswerSyntax;
+  grammar: Grammar;
 }
 
 /** The request has no constraint, no tools and no earlier calls. */
 export function isPlain(request: ChatRequest): boolean {
-  return !constraintOf(request) && !offeredTools(request) && !speaksOfTools(request);
-}
-
-function speaksOfTools({ tools, messages }: ChatRequest): boolean {
-  return (
-    Boolean(tools?.length) ||
-    messages.some((message) => "tool_calls" in message && message.tool_calls?.length)
-  );
+  const { tools, messages } = request;
+  const recallsTools = Array.isArray(messages) && messages.some((message) => message?.tool_calls?.length);
+  return !constraintOf(request) && !offeredTools(request) && !tools?.length && !recallsTools;
 }
 
 export class Planner {
   readonly #bundle: Bundle;
-  readonly #templates?: ChatTemplates | null;
-  readonly #host?: HostTemplate;
+  readonly #options: PlannerOptions;
+  /** By the template's source. */
+  readonly #dialects = new Map<string, Promise<Dialect>>();
   /** Least recently used first. */
-  readonly #grammars = new Map<string, Grammar>();
+  readonly #compiled = new Map<string, Compiled>();
 
-  constructor(bundle: Bundle, { templates, hostTemplate }: PlannerOptions = {}) {
+  constructor(bundle: Bundle, options: PlannerOptions = {}) {
     this.#bundle = bundle;
-    this.#templates = bundle.manifest.chat_template ?? templates;
-    this.#host = hostTemplate;
+    this.#options = { ...options, templates: bundle.manifest.chat_template ?? options.templates };
   }
 
   async plan(request: ChatRequest, settings: Settings): Promise<Turn> {
-    const answer = constraintOf(request);
+    const given = checkedMessages(request.messages);
     const offer = offeredTools(request);
+    const constraint = constraintOf(request);
+    const answer = offer?.required ? undefined : constraint;
     if (request.ignore_eos && (answer || offer)) {
       throw invalidRequest("/ignore_eos", "A constrained answer ends with a stop token. Remove ignore_eos.");
     }
-    const answerForm = answer && {
+    if (offer && answer && !("schema" in answer)) {
+      const message =
+        'Beside tools, only a JSON schema can constrain the answer. Use one, or set tool_choice: "none".';
+      throw invalidRequest("/response_format", message);
+    }
+    const kind = kindOf(answer, offer);
+    const { reasoning } = settings;
+    const enableThinking =
+      request.extra_body?.enable_thinking ?? (kind === "labels" ? false : reasoning ? true : undefined);
+
+    const dialect = await this.#dialect(offer !== undefined, mediaPath(given));
+    const style = offer && (await dialect.callStyle());
+    const form = answer && {
       constraint: answer,
-      grammar: () => this.#grammar(answer, undefined, settings),
+      grammar: () => this.#compile({ answer, wrapper: { lead: "", trail: "" } }, settings).grammar,
       besideTools: Boolean(request.tools?.length),
     };
-    const instructed = withInstructions(request.messages, offer?.required ? undefined : answerForm, settings);
-    let { messages } = instructed;
-    if (speaksOfTools(request)) {
-      const plainest = {
-        defaultSystem: "",
-        hasToolRole: false,
-        replyHeader: "",
-        stopStrings: [],
-        literal: (_: string, text: string) => text,
-      };
-      messages = withTools(messages, offer, toolFormatOf(this.#bundle), this.#host ?? plainest);
-    }
-    const prompt = await this.#prompt(messages, request);
-    const header = "pieces" in prompt ? prompt.pieces[0].text : (this.#host?.replyHeader ?? "");
-    const thought =
-      request.extra_body?.enable_thinking === false ? undefined : this.#thought(settings, header);
-    const stop = [request.stop ?? []].flat().filter(Boolean);
-    let constraint = answer;
-    let readAnswer = (content: string, _final: boolean): Answer => ({
-      content,
-      calls: [],
-      freeText: !answer,
-    });
-    if (offer) {
-      const format = toolFormatOf(this.#bundle);
-      const schema = answer && "schema" in answer && !offer.required ? answer.schema : undefined;
-      constraint = toPlain({ structuralTag: replyTag(offer, format, schema) });
-      readAnswer = (text, final) => readReply(format, text, final);
-      if (!answer && !offer.required) stop.push(...(this.#host?.stopStrings.filter(Boolean) ?? []));
-    }
-    const grammar = constraint && this.#grammar(constraint, thought, settings);
+    const { messages, hasInstructions } = withInstructions(given, form, settings);
+    const { prompt, header } = await dialect.prompt({ messages, tools: offer?.listed ?? [], enableThinking });
+    const { lead, trail, thought: markers } = dialect.layout;
+    const thought = planThought({ markers, header, reasoning, enableThinking, answer: kind });
+    const wrapper = { lead: header.endsWith(lead) ? "" : lead, trail };
+    const shape = { answer, calls: offer && style && { offer, format: style.format }, wrapper, thought };
+    const { syntax, grammar } = this.#needsGrammar(shape)
+      ? this.#compile(shape, settings)
+      : { syntax: wrapped(PROSE, wrapper), grammar: undefined };
+    // Prose ends where it would without tools. No stop string can cut a call.
+    const stopStrings = offer && !offer.required && !answer ? dialect.stopStrings : [];
     return {
       prompt,
       grammar,
-      findings: grammar?.findings ?? [],
+      findings: [...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
       thought,
-      stop,
+      stop: [request.stop ?? [], stopStrings].flat().filter(Boolean),
       answersInJson: answer !== undefined && "schema" in answer,
-      hasInstructions: instructed.hasInstructions,
-      read(text, final): Reading {
-        if (!thought) return { thinking: false, answerStart: 0, ...readAnswer(text, final) };
-        const { begin, end } = thought;
-        const close = text.indexOf(end, begin.length);
-        const answerStart = close < 0 ? text.length : close + end.length;
-        const reasoning = withoutPartial(text.slice(begin.length, answerStart), [end]).trim();
-        const thinking = !text.includes(end.trimEnd(), begin.length);
-        return { reasoning, thinking, answerStart, ...readAnswer(text.slice(answerStart), final) };
-      },
+      hasInstructions,
+      read: (text, final) => readReply(text, final, syntax, thought),
     };
   }
 
-  async #prompt(messages: readonly Message[], request: ChatRequest): Promise<Prompt> {
-    const source = this.#templates?.templates.default;
-    const hasMedia = messages.some(
-      ({ role, content }) =>
-        role === "user" && Array.isArray(content) && content.some((part) => part.type !== "text"),
-    );
-    if (this.#host && (!source || hasMedia)) return { messages: [...messages] };
-    if (!source) throw invalidRequest("/messages", "The model has no chat template.");
-    const { renderTemplate } = await import("./jinja/index.ts");
-    const enable_thinking = request.extra_body?.enable_thinking;
-    const variables = { ...this.#templates?.special_tokens, messages, add_generation_prompt: true };
-    const text = renderTemplate(
-      source,
-      enable_thinking == null ? variables : { ...variables, enable_thinking },
-    );
-    return { pieces: [{ text, literal: false }] };
+  /** The calls as this model would write them. */
+  async writeCalls(calls: readonly WrittenCall[]): Promise<string> {
+    return (await (await this.#dialect(true)).callStyle()).write(calls);
   }
 
-  #thought({ reasoning }: Settings, header: string): Thought | undefined {
-    if (!reasoning) return undefined;
-    const { model, template } = this.#bundle.manifest;
-    const { maxTokens, begin = template?.reasoning?.begin, end = template?.reasoning?.end } = reasoning;
-    if (begin === undefined || end === undefined) {
-      throw invalidOption(
-        `The bundle for "${model}" names no reasoning markers. ` +
-          'Give them, as in reasoning: { maxTokens, begin: "<think>", end: "</think>" }.',
+  /** `media` is the place of an image or a sound in the messages. */
+  async #dialect(hasTools: boolean, media?: string): Promise<Dialect> {
+    const { manifest } = this.#bundle;
+    const { templates: own, hostTemplate } = this.#options;
+    const named = own?.templates ?? {};
+    const source = (hasTools ? named.tool_use : undefined) ?? named.default ?? Object.values(named)[0];
+    if (hostTemplate && (source === undefined || media)) return hostDialect(manifest, hostTemplate);
+    if (media)
+      throw invalidRequest(
+        media,
+        "This engine reads only text. Send images and sounds to a web-llm model that takes them.",
+      );
+    if (source === undefined) {
+      throw new WebConstrainError(
+        "no-chat-template",
+        `The bundle for "${manifest.model}" has no chat template. Package the model again, with --chat-template FILE if it has none of its own.`,
       );
     }
-    return {
-      begin: header.trimEnd().endsWith(begin) ? "" : begin,
-      end: end.startsWith("</") ? `${end}\n\n` : end,
-      maxTokens,
-    };
+    if (!this.#dialects.has(source)) {
+      const loading = import("./dialects/template-dialect.ts").then(({ templateDialect }) =>
+        templateDialect(this.#bundle, source, own?.special_tokens ?? {}),
+      );
+      this.#dialects.set(source, loading);
+      loading.catch(() => this.#dialects.delete(source));
+    }
+    return this.#dialects.get(source) as Promise<Dialect>;
   }
 
-  #grammar(constraint: PlainConstraint, thought: Thought | undefined, settings: Settings): Grammar {
-    const options = resolveOptions(settings);
-    const key = JSON.stringify([constraint, thought?.begin, thought?.end, options]);
-    const grammar =
-      this.#grammars.get(key) ??
-      new CompiledGrammar(
-        this.#bundle,
-        (context) => {
-          const { terms } = context;
-          const answer =
-            "labels" in constraint
-              ? terms.alt(constraint.labels.map((label) => context.literal(label)))
-              : constraintToTerm(context, fromPlain(constraint));
-          if (!thought) return answer;
-          const { begin, end } = thought;
-          const text = context.text(freeText(context, [end.trimEnd() || end])(end));
-          return terms.seqOf([delimiter(context, begin), text, delimiter(context, end), answer]);
-        },
-        options,
-      );
-    this.#grammars.delete(key);
-    this.#grammars.set(key, grammar);
-    if (this.#grammars.size > CACHED_GRAMMARS)
-      this.#grammars.delete(this.#grammars.keys().next().value as string);
-    return grammar;
+  /** Free text needs one only if its thought has a limit, or the model must pass markers on its way to the answer. */
+  #needsGrammar({ answer, calls, wrapper, thought }: Shape): boolean {
+    const { controlTokens, stopTokenIds } = this.#bundle;
+    const endsOnStop = thought && stopTokenIds.some((id) => controlTokens.get(id) === closerOf(thought.end));
+    const isLimited = thought && thought.maxTokens < Infinity;
+    return Boolean(
+      answer || calls || wrapper.lead || endsOnStop || isLimited || this.#options.alwaysCompiles,
+    );
   }
+
+  #compile(shape: Shape, settings: Settings): Compiled {
+    const options = resolveOptions(settings);
+    const key = JSON.stringify([
+      { ...shape, thought: shape.thought && { ...shape.thought, maxTokens: 0 } },
+      options,
+    ]);
+    let compiled = this.#compiled.get(key);
+    if (!compiled) {
+      const grammarOf = (syntax: AnswerSyntax, thought?: PlannedThought) =>
+        new CompiledGrammar(this.#bundle, (context) => replyTerm(context, syntax, thought), options);
+      const syntax = syntaxOf(shape, grammarOf);
+      try {
+        compiled = { syntax, grammar: grammarOf(syntax, shape.thought) };
+      } catch (error) {
+        throw namingTool(error, shape.calls?.offer);
+      }
+    }
+    this.#compiled.delete(key);
+    this.#compiled.set(key, compiled);
+    if (this.#compiled.size > CACHED_GRAMMARS)
+      this.#compiled.delete(this.#compiled.keys().next().value as string);
+    return compiled;
+  }
+}
+
+function kindOf(answer: PlainConstraint | undefined, offer: Offer | undefined) {
+  if (!answer) return offer ? "calls" : "prose";
+  return "schema" in answer ? "json" : "labels" in answer ? "labels" : "other";
+}
+
+function syntaxOf(
+  { answer, calls: offered, wrapper }: Shape,
+  grammarOf: (syntax: AnswerSyntax) => Grammar,
+): AnswerSyntax {
+  const plain = wrapped(answer ? constrained(answer) : PROSE, wrapper);
+  if (!offered) return plain;
+  const calls = new Calls(offered.format, offered.offer);
+  if (offered.offer.required) return onlyCalls(calls);
+  return answer ? callsOrJson(calls, plain, grammarOf) : proseOrCalls(calls, wrapper);
+}
+
+function namingTool(error: unknown, offer?: Offer): unknown {
+  if (!(error instanceof WebConstrainError)) return error;
+  const tool = offer?.tools.find(({ path }) => `${error.path}/`.startsWith(`${path}/`));
+  return tool
+    ? new WebConstrainError(error.code, `Tool "${tool.name}": ${error.message}`, error.path)
+    : error;
 }

@@ -9,3 +9,11 @@ export function withoutPartial(text: string, markers: readonly string[]): string
   }
   return text;
 }
+
+/** A marker such as `<think>`, `<|"|>` or `[TOOL_CALLS]`. */
+export const TAG = /<[^<>\s]{1,60}>|\[\/?[A-Z_]{2,40}\]|◁[^◁▷\s]{1,40}▷/;
+
+export function firstTag(text: string): string | undefined {
+  const match = TAG.exec(text);
+  return match?.index === 0 ? match[0] : undefined;
+}

@@ -117,7 +117,7 @@ function buildProgram(vocabulary: Vocabulary, constraint: Source, options: Compi
     context,
     root,
     start,
-    masks: new MaskBuilder(vocabulary, terms),
+    masks: new MaskBuilder(vocabulary, terms, context.markerStops),
     startedNearLimit: pool.isNearLimit,
   };
 }

@@ -31,6 +31,7 @@ export class MaskBuilder {
   constructor(
     readonly vocabulary: Vocabulary,
     readonly terms: Terms,
+    private readonly markerStops: ReadonlySet<number>,
   ) {
     this.blur = new Blur(vocabulary, terms);
     this.threads = new Threads(vocabulary, terms, this.blur);
@@ -64,6 +65,11 @@ export class MaskBuilder {
     return frontOf(terms, state).nullable || frontOf(terms, step(terms, state, CONTROL_BASE + id)).nullable;
   }
 
+  /** This stop token stands here as a marker, such as the end of a thought, and the text goes on after it. */
+  isMarker(state: Term, id: number): boolean {
+    return this.markerStops.has(id) && step(this.terms, state, CONTROL_BASE + id) !== this.terms.never;
+  }
+
   writeMask(position: Position, bits: Int32Array): MaskReport {
     const state = position.stateBy(this);
     const { nullable, lexemes } = frontOf(this.terms, state);
@@ -78,7 +84,12 @@ export class MaskBuilder {
       return this.writeMask(position, bits);
     }
     if (nullable || lexemes.some(({ low }) => low >= CONTROL_BASE)) {
-      for (const id of this.vocabulary.bundle.stopTokenIds) if (this.canStop(state, id)) setBit(bits, id);
+      for (const id of this.vocabulary.bundle.stopTokenIds) {
+        if (!this.isMarker(state, id)) {
+          if (this.canStop(state, id)) setBit(bits, id);
+        } else if (this.fitsAfter(this.afterToken(state, id), roomAfterToken(position))) setBit(bits, id);
+        else report = { ...report, budgetShaped: true };
+      }
     }
     return report;
   }

@@ -44,8 +44,8 @@ export class TokenMatcher implements Matcher {
     const { terms } = masks;
     return terms.call(() => {
       const sizeBefore = terms.size;
-      const isStopped = stopTokenIds.includes(id);
       const before = previous.stateBy(masks);
+      const isStopped = stopTokenIds.includes(id) && !masks.isMarker(before, id);
       if (isStopped && !masks.canStop(before, id)) return false;
       const state = isStopped ? terms.empty : masks.afterToken(before, id);
       if (state === terms.never) return false;

@@ -12,7 +12,7 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[^\s",:[\]{}]+|[[\]{}]/g;
 export function toValue(data: unknown): Value {
   if (data instanceof JsonText) return loads(data.text);
   if (typeof data === "number") return Number.isSafeInteger(data) ? BigInt(data) : data;
-  if (typeof data === "string" || typeof data === "boolean") return data;
+  if (["string", "boolean", "bigint"].includes(typeof data) || data instanceof Map) return data as Value;
   if (typeof data !== "object" || data === null) return null;
   if (Array.isArray(data)) return data.map(toValue);
   const given = Object.entries(data).filter(([, item]) => item !== undefined);

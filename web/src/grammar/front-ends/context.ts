@@ -16,6 +16,8 @@ export class Context {
   /** The start of each text lexeme, for a GPU to classify ahead of need. */
   readonly textStarts = new Map<CharState, { quoted: boolean }>();
   hasControlTokens = false;
+  /** Stop tokens that the grammar reads as markers, where it can, and goes on after. */
+  readonly markerStops = new Set<number>();
   private readonly reported = new Set<string>();
 
   constructor(

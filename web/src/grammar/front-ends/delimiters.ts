@@ -79,8 +79,11 @@ export function tokenTerm(context: Context, text: string): Term {
  * Text that holds none of `markers`. Given `next`, the marker that follows it, the text also starts no marker
  * that `next` would finish: a reader who splits at the first marker then splits where the grammar did.
  */
-export function freeText(context: Context, markers: readonly string[]): (next?: string) => CharExpr {
-  const { exprs } = context.pool.text;
+export function freeText(
+  context: Context,
+  markers: readonly string[],
+  exprs = context.pool.text.exprs,
+): (next?: string) => CharExpr {
   const held = exprs.or(
     markers.filter(Boolean).map((marker) => exprs.seq(exprs.literal(marker), exprs.anyText)),
   );

@@ -1,0 +1,149 @@
+/** Reads arguments that are not JSON, and writes them as JSON text that only ever grows. */
+
+import { withoutPartial } from "../text.ts";
+import type { Call } from "../turn.ts";
+import type { Cursor } from "./cursor.ts";
+import {
+  type Container,
+  type Ending,
+  endingOf,
+  isBare,
+  type Notation,
+  nonStringPattern,
+  spellings,
+} from "./format.ts";
+import type { Parameters } from "./notation-terms.ts";
+
+const PYTHON_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
+const ESCAPED_TEXT = /^(?:[^'\\]+|\\(?:x..|u....|[^xu]))*/;
+
+export class NotationReader {
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly notation: Notation,
+    private readonly parameters: Parameters,
+    private readonly call: Call,
+  ) {}
+
+  /** Reads a container from its first key on. */
+  members(container: Container): void {
+    const { cursor } = this;
+    const isList = container === this.notation.list;
+    this.write(isList ? "[" : "{");
+    for (let isLast = false; !isLast; ) {
+      const key = isList ? "" : this.key(container);
+      if (!isList) this.write(`${JSON.stringify(key)}: `);
+      const { next, last } = this.value(container, key);
+      isLast = cursor.take([next, last]) === last;
+      this.write(isLast ? (isList ? "]" : "}") : ", ");
+    }
+  }
+
+  private write(text: string): void {
+    this.call.arguments += text;
+  }
+
+  private key({ text, other }: Container, isRoot = other === this.notation.root.other): string {
+    const { cursor } = this;
+    const opens = [other.open, text?.open ?? other.open];
+    // A declared key may hold a delimiter.
+    const options = (isRoot ? this.parameters.keys : []).flatMap((key) => opens.map((open) => key + open));
+    const declared = cursor.peek(options);
+    const { rest } = cursor;
+    const places = opens.map((open) => rest.indexOf(open)).filter((place) => place >= 0);
+    const key = declared
+      ? this.parameters.keys[Math.floor(options.indexOf(declared.option) / 2)]
+      : rest.slice(0, places.length > 0 ? Math.min(...places) : cursor.stop());
+    cursor.at += key.length;
+    return key;
+  }
+
+  /** Passes a value with its opening delimiter and its padding. */
+  private value(container: Container, key: string): Ending {
+    const { cursor } = this;
+    const { text, other } = container;
+    const open = cursor.take(text ? [text.open, other.open] : [other.open]);
+    const endingIn = (delimiters = other) => endingOf(delimiters, key, this.call.name);
+    if (open === text?.open && !(isBare(container) && this.isRetyped(key, endingIn(text)))) {
+      if (container.hasEscapes) this.escapedText();
+      else this.text(endingIn(text));
+      return endingIn(text);
+    }
+    const ending = endingIn(other);
+    this.other(ending);
+    cursor.take([ending.pad, ""]);
+    return ending;
+  }
+
+  private isRetyped(key: string, ending: Ending): boolean {
+    const types = this.parameters.typesOf(key);
+    if (!types.has("string") || types.size === 1) return !types.has("string");
+    const { body, isWhole } = this.bodyUntil(ending);
+    const isOther = new RegExp(`^${nonStringPattern(this.notation, types)}$`).test(body);
+    // A number or a word has no space in it, and the first character tells a container.
+    if (!isWhole && !/^[[{]|\s/.test(body)) this.cursor.stop();
+    return isOther;
+  }
+
+  private bodyUntil({ pad, stops, last }: Ending): { body: string; length: number; isWhole: boolean } {
+    const { rest, final } = this.cursor;
+    const places = stops.map((stop) => rest.indexOf(stop)).filter((place) => place >= 0);
+    const length = Math.min(...places, final && last === "" ? rest.length : Infinity);
+    if (length === Infinity) {
+      const body = withoutPartial(rest, [...stops, ...stops.map((stop) => pad + stop)]);
+      return { body: body.replace(/[\ud800-\udbff]$/, ""), length, isWhole: false };
+    }
+    const padded = rest.slice(0, length);
+    return {
+      body: padded.endsWith(pad) ? padded.slice(0, length - pad.length) : padded,
+      length,
+      isWhole: true,
+    };
+  }
+
+  private text(ending: Ending): void {
+    const { body, length, isWhole } = this.bodyUntil(ending);
+    this.string(body, isWhole);
+    this.cursor.at += length;
+  }
+
+  private escapedText(): void {
+    const { cursor } = this;
+    const [written] = ESCAPED_TEXT.exec(cursor.rest) as RegExpExecArray;
+    const body = written.replace(/\\(x..|u....|.)/g, (_, code: string) =>
+      code.length > 1
+        ? String.fromCharCode(Number.parseInt(code.slice(1), 16))
+        : (PYTHON_ESCAPES[code] ?? code),
+    );
+    cursor.at += written.length;
+    const isWhole = cursor.text[cursor.at] === "'";
+    this.string(isWhole ? body : body.replace(/[\ud800-\udbff]$/, ""), isWhole);
+  }
+
+  private string(body: string, isWhole: boolean): void {
+    this.write(JSON.stringify(body).slice(0, isWhole ? undefined : -1));
+    if (!isWhole) this.cursor.stop();
+  }
+
+  private other({ pad, next, last }: Ending): void {
+    const { cursor, notation } = this;
+    const start = cursor.at;
+    const container = { "[": notation.list, "{": notation.dict }[cursor.text[start]];
+    if (container && !cursor.peek(['{"', "{\n"])) {
+      if (cursor.take([container.empty, container.first]) === container.first) this.members(container);
+      else this.write(container === notation.list ? "[]" : "{}");
+    } else if (/["[{]/.test(cursor.text[start] ?? "")) {
+      const isWhole = cursor.passJson();
+      this.write(cursor.text.slice(start, cursor.at));
+      if (!isWhole) cursor.stop();
+    } else {
+      const words = Object.keys(notation.words);
+      const spelled = cursor.peek(words.flatMap((word) => spellings(notation, word)))?.option;
+      const written = spelled ?? /^-?\d[\d.]*(?:[eE][-+]?\d+)?/.exec(cursor.rest)?.[0] ?? cursor.stop();
+      cursor.at += written.length;
+      // Only what follows a number shows that it is whole.
+      if (!cursor.peek([pad + next, pad + last, next, last])) cursor.stop();
+      this.write(words.find((word) => notation.words[word] === written) ?? written);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+/** Finds how a template writes calls, and trusts that only if the template's own calls read back unchanged. */
+
+import { WebConstrainError } from "../../errors.ts";
+import { CompiledGrammar } from "../../matcher/grammar.ts";
+import type { Bundle } from "../../types.ts";
+import { Calls } from "../calls/calls.ts";
+import { type CallFormat, fill, ID, NAME, type WrittenCall } from "../calls/format.ts";
+import { toValue } from "../jinja/json.ts";
+import { equals } from "../jinja/values.ts";
+import { spacedJson } from "../messages.ts";
+import { TAG } from "../text.ts";
+import { afterThought, type DerivedLayout } from "./derive-layout.ts";
+import { BACKWARDS, deriveNotation, jsonLayoutOf } from "./derive-notation.ts";
+import {
+  atomsOf,
+  beforeAny,
+  between,
+  calling,
+  commonEnd,
+  commonStart,
+  MARKS,
+  PROBE_TOOLS,
+  type Probe,
+  probeTools,
+  withoutEnd,
+} from "./probe.ts";
+import type { Wants } from "./wire.ts";
+
+export type CallWants = Omit<Wants, "textParts">;
+
+/** What the model writes for these calls, and its turn's closing marker if that is not the usual one. */
+export type WriteCalls = (calls: readonly WrittenCall[]) => string;
+
+const { names, keys, values, ids, result } = MARKS;
+const callTo = (name: string, value: object): WrittenCall => ({
+  name,
+  arguments: spacedJson(JSON.stringify(value)),
+});
+
+/** Undefined if the template writes no calls, or drops their results. */
+export function deriveWants(probe: Probe): CallWants | undefined {
+  const messages = [
+    calling([callTo(names[0], BACKWARDS)]),
+    { role: "tool", tool_call_id: ids[0], content: result } as const,
+  ];
+  const found = [false, true].map((argumentsAsText) => {
+    let text = "";
+    const emptyContents = ["", undefined, null].filter((content) => {
+      const rendered = probe.after(messages, {
+        tools: PROBE_TOOLS,
+        wants: { argumentsAsText, emptyContents: [content] },
+      });
+      const showsAll = [names[0], values[0], result].every((mark) => rendered.includes(mark));
+      if (showsAll) text = rendered;
+      return showsAll;
+    });
+    return { wants: { argumentsAsText, emptyContents }, text };
+  });
+  const [asValue, asText] = found;
+  // A template that prints a value as Python does was written for text.
+  const wantsText = !asValue.text || (asValue.text.includes(`{'${keys[1]}': '`) && jsonLayoutOf(asText.text));
+  const { wants, text } = wantsText ? asText : asValue;
+  return text ? wants : undefined;
+}
+
+export function callWriter(
+  probe: Probe,
+  wants: CallWants,
+  layout: DerivedLayout,
+  stops: readonly string[],
+): WriteCalls {
+  const { header, footer, thought } = layout;
+  return (calls) => {
+    const turn = probe.after([calling(calls)], { tools: PROBE_TOOLS, wants });
+    const shared = commonStart(turn, header);
+    if (header.slice(shared.length).trim()) return "";
+    // Only what precedes the first call can hold a thought's marker.
+    const start = Math.min(
+      ...[calls[0].name, ...keys]
+        .map((mark) => turn.indexOf(mark, shared.length))
+        .filter((place) => place >= 0),
+      turn.length,
+    );
+    const reply = afterThought(turn.slice(shared.length, start), thought) + turn.slice(start);
+    const unfooted = withoutEnd(reply, commonEnd(reply, footer.slice(layout.trail.length)));
+    const stop = stops.find((name) => unfooted.trimEnd().endsWith(name));
+    return stop ? beforeAny(unfooted, [stop]) : unfooted;
+  };
+}
+
+export function deriveFormat(writeCalls: WriteCalls, footer: string): CallFormat | undefined {
+  const write = (...calls: WrittenCall[]) => ids.reduce((text, id) => fill(text, id, ID), writeCalls(calls));
+  const single = write(callTo(names[0], BACKWARDS));
+  const json = jsonLayoutOf(single);
+  const body = (json ? /\{\s*"zqk[^}]*\}/ : /zqk.*zqv[ab]/s).exec(single)?.[0];
+  if (!body || !single.includes(names[0])) return undefined;
+  const opener = beforeAny(single, [names[0], body]);
+  const head = between(single, opener, body) as string;
+  const ending = between(single, body) as string;
+
+  // What follows both calls of a pair belongs to each; the rest joins them, or closes them.
+  const pair = write(callTo(names[0], BACKWARDS), callTo(names[1], BACKWARDS));
+  const afterFirst = between(pair, opener + head + body, fill(head, names[0], names[1]) + body);
+  const afterSecond =
+    afterFirst === undefined
+      ? undefined
+      : fill(pair.slice(pair.lastIndexOf(body) + body.length), names[1], names[0]);
+  const ownFooter = footerIn(ending, footer);
+  const tail = commonStart(withoutEnd(ending, ownFooter), afterFirst ?? ending, afterSecond ?? ending);
+  const closer = ending.slice(tail.length);
+  const closers = [closer, withoutEnd(closer, ownFooter), afterSecond?.slice(tail.length) ?? closer];
+  const slotted = (text: string) => fill(text, names[0], NAME);
+  const format = {
+    openers: [...new Set([opener, opener.trimStart()])],
+    joint: afterFirst?.slice(tail.length),
+    closers: [...new Set(closers)],
+  };
+  if (json) return { ...format, head: slotted(head), arguments: json, tail: slotted(tail) };
+  const notation = deriveNotation((value) =>
+    slotted(withoutEnd(between(write(callTo(names[0], value)), opener + names[0]) ?? "", closer)),
+  );
+  return notation && { ...format, head: NAME, arguments: notation, tail: "" };
+}
+
+/** A turn of calls may end on a marker of its own, which is a stop token that the bundle may or may not list. */
+function footerIn(ending: string, footer: string): string {
+  const last = atomsOf(ending).at(-1) ?? "";
+  return TAG.test(last) && footer.trim() ? last : "";
+}
+
+const TRIAL_TOOLS = probeTools({
+  // In alphabetical order, since some templates sort keys.
+  [keys[0]]: { type: "string" },
+  [keys[1]]: { type: "string" },
+  zqkc: { type: "number" },
+  zqkd: { type: "boolean" },
+  zqke: { type: "null" },
+  zqkf: { type: "array", items: { type: ["object", "string", "boolean", "null"] } },
+  zqkg: { type: "object" },
+});
+
+const TRIAL_VALUES = [
+  { [keys[0]]: 'a "b" & <c>\nd\\e\'s', [keys[1]]: "12", zqkc: -1.5, zqkd: true, zqke: null },
+  { zqkd: false, zqkf: ["a b", true, null, { a: "b", c: [1] }], zqkg: { a: {}, b: "c", d: [false, 2] } },
+  {},
+];
+
+export function survivesRoundTrip(bundle: Bundle, format: CallFormat, write: WriteCalls): boolean {
+  const calls = new Calls(format, {
+    tools: TRIAL_TOOLS,
+    listed: TRIAL_TOOLS,
+    required: true,
+    parallel: true,
+    findings: [],
+  });
+  const each = TRIAL_VALUES.map((value, index) => callTo(names[index % 2], value));
+  const trials = format.joint === undefined ? each.map((call) => [call]) : [each.slice(0, 2), each.slice(2)];
+  const valuesOf = (list: readonly WrittenCall[]) =>
+    toValue(list.map((call) => [call.name, JSON.parse(call.arguments)]));
+  try {
+    const grammar = new CompiledGrammar(bundle, (context) => calls.term(context), { escapes: "needed" });
+    return trials.every((trial) => {
+      const text = write(trial);
+      return grammar.matches(text) && equals(valuesOf(calls.read(text, true)), valuesOf(trial));
+    });
+  } catch (error) {
+    const isUnreadable =
+      error instanceof SyntaxError || (error instanceof WebConstrainError && error.code !== "template-limit");
+    if (isUnreadable) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,36 @@
+/** What planning needs to know of a model: how it reads a conversation, and how it writes a reply. */
+
+import type { Finding } from "../../types.ts";
+import type { Wrapper } from "../answers.ts";
+import type { CallFormat, WrittenCall } from "../calls/format.ts";
+import type { Tool } from "../offer.ts";
+import type { Message } from "../request.ts";
+import type { ThoughtMarkers } from "../thought.ts";
+import type { Prompt } from "../turn.ts";
+
+export interface Layout extends Wrapper {
+  thought?: ThoughtMarkers;
+}
+
+export interface Conversation {
+  messages: readonly Message[];
+  /** Those that the model is told of. */
+  tools: readonly Tool[];
+  enableThinking?: boolean;
+}
+
+export interface CallStyle {
+  format: CallFormat;
+  /** Says why, if the model is not told of tools in its own words. */
+  findings: Finding[];
+  write(calls: readonly WrittenCall[]): string;
+}
+
+export interface Dialect {
+  readonly layout: Layout;
+  /** These end prose, as a stop token does. */
+  readonly stopStrings: readonly string[];
+  callStyle(): Promise<CallStyle>;
+  /** `header` is the end of the prompt. */
+  prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }>;
+}

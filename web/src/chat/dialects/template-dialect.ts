@@ -1,0 +1,197 @@
+/** A model that has its own Jinja template, from which all that is particular to it is derived when first needed. */
+
+import type { WebConstrainError } from "../../errors.ts";
+import { vocabularyOf } from "../../matcher/vocabulary.ts";
+import type { Bundle, Finding } from "../../types.ts";
+import { writeCalls } from "../calls/calls.ts";
+import { Template } from "../jinja/index.ts";
+import { callsOf } from "../messages.ts";
+import { once } from "../once.ts";
+import type { Message } from "../request.ts";
+import { TAG } from "../text.ts";
+import { markersOf } from "../thought.ts";
+import type { Prompt } from "../turn.ts";
+import { type CallWants, callWriter, deriveFormat, deriveWants, survivesRoundTrip } from "./derive-calls.ts";
+import { type DerivedLayout, deriveLayout } from "./derive-layout.ts";
+import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
+import { Literals } from "./literals.ts";
+import { MARKS, orEmpty, PROBE_TOOLS, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
+import { REPAIRS, type Wants, wireMessages, wireTools } from "./wire.ts";
+import { definitionOf, GENERIC, withSystemText, withTools } from "./wordings.ts";
+
+interface DerivedStyle extends CallStyle {
+  /** Absent if calls and results are in our generic wording. */
+  wants?: CallWants;
+  /** Present if the template writes calls, but never says what can be called. */
+  example?: string;
+}
+
+const USUAL_WANTS: Wants = { argumentsAsText: false, emptyContents: [""], textParts: false };
+const AS_WRITTEN = { defaultSystem: "", hasToolRole: false, literal: (_role: string, text: string) => text };
+
+/** Lets the page draw between the steps of a derivation. Timers are slowed in a hidden tab, and messages are not. */
+function pause(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+export async function templateDialect(
+  bundle: Bundle,
+  source: string,
+  specialTokens: Record<string, string>,
+): Promise<Dialect> {
+  const template = new Template(source);
+  await pause();
+  const dialect = new TemplateDialect(bundle, template, specialTokens);
+  await pause();
+  return dialect;
+}
+
+class TemplateDialect implements Dialect {
+  readonly layout: DerivedLayout;
+  readonly stopStrings = [];
+  readonly #probe: Probe;
+  readonly #stops: string[];
+  readonly #literals: Literals;
+
+  constructor(
+    private readonly bundle: Bundle,
+    private readonly template: Template,
+    private readonly specialTokens: Record<string, string>,
+  ) {
+    const { controlTokens, manifest, stopTokenIds } = bundle;
+    this.#probe = new Probe(template.source, (messages, options) => this.#render(messages, options).text);
+    this.#stops = stopTokenIds.flatMap((id) => controlTokens.get(id) || []);
+    this.layout = deriveLayout(this.#probe, this.#stops, this.#callWants);
+    const known = manifest.template?.reasoning;
+    if (known) this.layout.thought ??= markersOf(known.begin, known.end);
+    const { alphabet } = vocabularyOf(bundle);
+    const tags = new Set(template.source.match(new RegExp(TAG, "g")));
+    const markers = [...tags].filter((tag) => !alphabet.controlTokens.has(tag) && alphabet.findToken?.(tag));
+    this.#literals = new Literals([...alphabet.controlTokens.keys()], markers);
+  }
+
+  readonly #callWants = once(() => deriveWants(this.#probe));
+
+  readonly #takesSystem = once(() => {
+    const shows = (messages: Message[], mark: string) =>
+      this.#probe.whole(messages, { addsHeader: true }).includes(mark);
+    return shows([{ role: "system", content: MARKS.system }, QUESTION], MARKS.system);
+  });
+
+  /** Some templates take parts only from a user, and print those of others as Python's lists. */
+  readonly #takesParts = once(() => {
+    const roles = [...(this.#takesSystem() ? ["system"] : []), "user", "assistant", "user"];
+    const messages = roles.map((role, index) => ({
+      role,
+      content: [{ type: "text", text: MARKS.question + index }],
+    }));
+    const text = this.#probe.whole(messages as Message[], { wants: { textParts: true } });
+    return (
+      roles.every((_, index) => text.includes(MARKS.question + index)) && !/['"]type['"]: ['"]text/.test(text)
+    );
+  });
+
+  readonly callStyle = once(async (): Promise<DerivedStyle> => {
+    const generic = (reason: string) => ({
+      format: GENERIC.format,
+      write: writeCalls.bind(null, GENERIC.format),
+      findings: [genericFinding(`${reason}, so tools, calls and results are put in plain words`)],
+    });
+    const wants = this.#callWants();
+    if (!wants) return generic("writes no calls");
+    await pause();
+    const write = callWriter(this.#probe, wants, this.layout, this.#stops);
+    const format = deriveFormat(write, this.layout.footer);
+    await pause();
+    const isSound = format && survivesRoundTrip(this.bundle, format, write);
+    await pause();
+    if (!isSound) return generic("writes calls in a way that cannot be read back");
+    if (this.#probe.whole([QUESTION], { tools: PROBE_TOOLS, addsHeader: true }).includes(MARKS.names[0])) {
+      return { format, write, wants, findings: [] };
+    }
+    const example = write([{ name: "function_name", arguments: '{"parameter": "value"}' }]);
+    return {
+      format,
+      write,
+      wants,
+      example,
+      findings: [genericFinding("does not list tools, so they are put in plain words")],
+    };
+  });
+
+  async prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }> {
+    let { messages, tools } = conversation;
+    const speaksOfTools =
+      tools.length > 0 || messages.some((message) => message.role === "tool" || callsOf(message).length > 0);
+    const style = speaksOfTools ? await this.callStyle() : undefined;
+    if (style && !style.wants) [messages, tools] = [withTools(messages, tools, GENERIC, AS_WRITTEN), []];
+    if (style?.example && tools.length > 0) {
+      [messages, tools] = [
+        withSystemText(messages, GENERIC.describe(tools.map(definitionOf), style.example), AS_WRITTEN),
+        [],
+      ];
+    }
+    if (["system", "developer"].includes(messages[0].role) && !this.#takesSystem()) {
+      messages = withSystemText(messages, "", { ...AS_WRITTEN, defaultSystem: null });
+    }
+    const textParts = messages.some(({ content }) => Array.isArray(content)) && this.#takesParts();
+    const options = {
+      tools,
+      addsHeader: true,
+      enableThinking: conversation.enableThinking,
+      wants: { ...style?.wants, textParts },
+    };
+    const { text, variables, now } = this.#render(messages, options);
+    const parts = [variables.tools, ...variables.messages].map((data) => ({
+      data,
+      isModels: Object(data).role === "assistant",
+    }));
+    const pieces = this.#literals.pieces(
+      text,
+      parts,
+      ([altered, ...rest]) =>
+        orEmpty(() => this.template.render({ ...variables, tools: altered, messages: rest }, now)),
+      style?.example,
+    );
+    const last = pieces.at(-1);
+    return { prompt: { pieces }, header: last?.literal === false ? last.text : "" };
+  }
+
+  /** Throws the template's first error if no repair helps. */
+  #render(
+    messages: readonly Message[],
+    { tools = [], addsHeader = false, enableThinking, wants }: ProbeOptions,
+  ) {
+    const now = new Date();
+    const canRepair = tools.length > 0 || messages.some((message) => callsOf(message).length > 0);
+    // A probe must see that a template takes only single calls.
+    const repairs = REPAIRS.slice(0, !canRepair ? 1 : addsHeader ? 3 : 2);
+    let firstError: unknown;
+    for (const repair of repairs) {
+      const variables = {
+        ...this.specialTokens,
+        messages: wireMessages(messages, { ...USUAL_WANTS, ...wants }, repair),
+        tools: wireTools(tools, repair),
+        documents: null,
+        add_generation_prompt: addsHeader,
+        enable_thinking: enableThinking,
+      };
+      try {
+        return { text: this.template.render(variables, now), variables, now };
+      } catch (error) {
+        if ((error as WebConstrainError).code !== "template-error") throw error;
+        firstError ??= error;
+      }
+    }
+    throw firstError;
+  }
+}
+
+function genericFinding(problem: string): Finding {
+  const message = `The model's chat template ${problem}. A model that was trained on tools does better.`;
+  return { level: "warning", code: "generic-tools", path: "/tools", message };
+}

@@ -1,0 +1,71 @@
+/** A request's prompt, grammar and reader, with no model and no host: for other runtimes, and for tests. */
+
+import { vocabularyOf } from "../matcher/vocabulary.ts";
+import type { Bundle, Finding, Grammar } from "../types.ts";
+import { invalidRequest } from "./errors.ts";
+import { randomCallId } from "./messages.ts";
+import { DEFAULTS, withOptions } from "./options.ts";
+import { Planner } from "./planner.ts";
+import type { ChatRequest, RequestOptions } from "./request.ts";
+import type { PromptPiece } from "./turn.ts";
+
+export type { ChatRequest, Message, RequestOptions, ToolDefinition } from "./request.ts";
+export type { PromptPiece } from "./turn.ts";
+
+export interface ReadMessage {
+  role: "assistant";
+  /** Null if the reply holds only calls. */
+  content: string | null;
+  reasoning_content?: string;
+  /** Whole calls only. Absent if there are none. */
+  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
+}
+
+export interface Prepared {
+  /** The text that the model reads. */
+  prompt: string;
+  /** The same text. Where a piece is `literal`, the app's text spells a token's name: encode it as plain text. */
+  pieces: PromptPiece[];
+  /** Covers all that the model writes, thoughts included. */
+  grammar: Grammar;
+  /** The grammar's, and those of the request's tools. */
+  findings: readonly Finding[];
+  /** Takes what the model wrote, with control tokens by their names and without its stop token. */
+  read(text: string): ReadMessage;
+}
+
+const planners = new WeakMap<Bundle, Planner>();
+
+export async function prepare(
+  bundle: Bundle,
+  request: ChatRequest,
+  options?: RequestOptions,
+): Promise<Prepared> {
+  // Refuses what is not a bundle.
+  vocabularyOf(bundle);
+  if (Object(request) !== request) throw invalidRequest("", "A request is an object, as in { messages }.");
+  const settings = withOptions(withOptions(DEFAULTS, options), request.extra_body?.webconstrain);
+  const planner = planners.get(bundle) ?? new Planner(bundle, { alwaysCompiles: true });
+  planners.set(bundle, planner);
+  const turn = await planner.plan(request, settings);
+  const { pieces } = turn.prompt as { pieces: PromptPiece[] };
+  return {
+    prompt: pieces.map(({ text }) => text).join(""),
+    pieces,
+    grammar: turn.grammar as Grammar,
+    findings: turn.findings,
+    read(text) {
+      const { content, reasoning, calls } = turn.read(text, true);
+      const whole = calls.filter((call) => call.complete);
+      const message: ReadMessage = { role: "assistant", content: content || (whole.length > 0 ? null : "") };
+      if (reasoning !== undefined) message.reasoning_content = reasoning;
+      if (whole.length === 0) return message;
+      message.tool_calls = whole.map(({ name, arguments: json }) => ({
+        id: randomCallId(),
+        type: "function",
+        function: { name, arguments: json },
+      }));
+      return message;
+    },
+  };
+}

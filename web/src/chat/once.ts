@@ -1,0 +1,8 @@
+/** Computes a result when it is first asked for. */
+export function once<Result>(compute: () => Result): () => Result {
+  let known: { result: Result } | undefined;
+  return () => {
+    known ??= { result: compute() };
+    return known.result;
+  };
+}

@@ -1,0 +1,118 @@
+/** A reply is an answer, perhaps after a thought. Inside a thought, nothing but its closing marker means anything. */
+
+import type { Context } from "../grammar/front-ends/context.ts";
+import { freeText } from "../grammar/front-ends/delimiters.ts";
+import type { Term } from "../grammar/terms/term.ts";
+import type { AnswerSyntax } from "./answers.ts";
+import { invalidOption } from "./errors.ts";
+import { marker, optional, pattern } from "./markers.ts";
+import type { Settings } from "./options.ts";
+import { firstTag, withoutPartial } from "./text.ts";
+import type { Reading, Thought } from "./turn.ts";
+
+export interface ThoughtMarkers {
+  begin: string;
+  /** With the white space that follows it. */
+  end: string;
+}
+
+export interface PlannedThought extends Thought {
+  isOptional: boolean;
+}
+
+export interface ThoughtRequest {
+  markers?: ThoughtMarkers;
+  /** The end of the prompt. */
+  header: string;
+  reasoning: Settings["reasoning"];
+  enableThinking?: boolean;
+  answer: "prose" | "calls" | "json" | "other" | "labels";
+}
+
+/** What models write that were never told how. */
+const COMMON_MARKERS = markersOf("<think>", "</think>");
+
+/** Families with a closing tag, such as </think>, leave a blank line after it; Mistral's [/THINK] has none. */
+export function markersOf(begin: string, closer: string): ThoughtMarkers {
+  return { begin, end: closer.startsWith("</") && closer.endsWith(">") ? `${closer}\n\n` : closer };
+}
+
+/** The part of `end` that closes the thought. The rest follows from it. */
+export const closerOf = (end: string) => firstTag(end) ?? (end.trimEnd() || end);
+
+export function planThought({
+  markers: own,
+  header,
+  reasoning,
+  enableThinking,
+  answer,
+}: ThoughtRequest): PlannedThought | undefined {
+  const given = reasoning || undefined;
+  const begin = given?.begin ?? own?.begin;
+  const end =
+    given?.end === undefined || given.end === closerOf(own?.end ?? "")
+      ? (own?.end ?? given?.end)
+      : markersOf("", given.end).end;
+  const maxTokens = enableThinking === false ? 0 : (given?.maxTokens ?? Infinity);
+  if (begin === undefined || end === undefined) {
+    if (enableThinking === false || answer === "prose" || answer === "labels") return undefined;
+    if (!given) return answer === "calls" ? { ...COMMON_MARKERS, maxTokens, isOptional: true } : undefined;
+    throw invalidOption(
+      "The model's template names no reasoning markers. " +
+        'Give them, as in reasoning: { maxTokens, begin: "<think>", end: "</think>" }.',
+    );
+  }
+  const ending = header.trimEnd();
+  if (begin && ending.endsWith(begin)) return { begin: "", end, maxTokens, isOptional: false };
+  if (enableThinking === false || answer === "labels" || ending.endsWith(end.trim() || end)) return undefined;
+  if (answer === "prose") return { begin, end, maxTokens, isOptional: begin !== "" };
+  if (!given && !enableThinking && answer !== "calls") return undefined;
+  // Only JSON and calls are sure not to begin as a thought does.
+  return { begin, end, maxTokens, isOptional: !given && answer !== "other" };
+}
+
+export function replyTerm(context: Context, syntax: AnswerSyntax, thought?: PlannedThought): Term {
+  if (!thought) return syntax.term(context);
+  const { terms } = context;
+  const { begin, end, isOptional } = thought;
+  const fixed = syntax.ignoresIndent ? end.trimEnd() || end : end;
+  const gap = end.length - fixed.length;
+  const block = terms.seqOf([
+    marker(context, begin),
+    context.text(freeText(context, [closerOf(end)])(end)),
+    marker(context, fixed),
+    pattern(context, `[${end.slice(fixed.length)}]{0,${gap}}`),
+  ]);
+  return isOptional
+    ? terms.seq(optional(context, block), syntax.term(context, begin))
+    : terms.seq(block, syntax.term(context));
+}
+
+export function readReply(
+  text: string,
+  final: boolean,
+  syntax: AnswerSyntax,
+  thought?: PlannedThought,
+): Reading {
+  const answerFrom = (start: number) => {
+    const { skipped = 0, ...answer } = syntax.read(text.slice(start), final);
+    return { thinking: false, answerStart: start + skipped, ...answer };
+  };
+  if (!thought) return answerFrom(0);
+  const { begin, end, isOptional } = thought;
+  const unanswered = { answerStart: text.length, content: "", calls: [], freeText: false };
+  if (isOptional && !text.startsWith(begin)) {
+    return !final && begin.startsWith(text) ? { ...unanswered, thinking: false } : answerFrom(0);
+  }
+  const closer = closerOf(end);
+  const close = text.indexOf(closer, begin.length);
+  if (close < 0) {
+    const reasoning = withoutPartial(text.slice(begin.length), [closer]).trim();
+    return { ...unanswered, reasoning, thinking: text.startsWith(begin) };
+  }
+  const reasoning = text.slice(begin.length, close).trim();
+  if (end.startsWith(text.slice(close))) return { ...answerFrom(text.length), reasoning };
+  if (!syntax.ignoresIndent) return { ...answerFrom(close + end.length), reasoning };
+  const after = text.slice(close + (text.startsWith(end.trimEnd(), close) ? end.trimEnd() : closer).length);
+  return { ...answerFrom(text.length - after.trimStart().length), reasoning };
+}
