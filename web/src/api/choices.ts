@@ -1,5 +1,6 @@
 /** Shapes one generation as a choice of a completion, or as the choices of a stream's chunks. */
 
+import { randomCallId } from "../chat/messages.ts";
 import type { Reading } from "../chat/turn.ts";
 import type { Generation, Job } from "../decode/generation.ts";
 import { ValueReport } from "../decode/value-report.ts";
@@ -83,12 +84,8 @@ export class Deltas {
   }
 }
 
-/** The id is nine letters and digits, the only shape that every family's template takes. */
 function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
-  const id = crypto
-    .getRandomValues(new Uint8Array(9))
-    .reduce((id, byte) => id + (byte % 36).toString(36), "");
-  return { id, type: "function", function: { name, arguments: text } };
+  return { id: randomCallId(), type: "function", function: { name, arguments: text } };
 }
 
 function ending(

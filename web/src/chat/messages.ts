@@ -52,7 +52,8 @@ export function checkedMessages(messages: unknown): Message[] {
 /** Nine letters and digits, the only shape that every template takes. */
 export const callId = (count: number) => `call${String(count).padStart(5, "0")}`;
 
-export const randomCallId = () => crypto.randomUUID().replace("-", "").slice(0, 9);
+export const randomCallId = () =>
+  crypto.getRandomValues(new Uint8Array(9)).reduce((id, byte) => id + (byte % 36).toString(36), "");
 
 export const callsOf = (message: Message) =>
   ((message.role === "assistant" && message.tool_calls) || []) as readonly CheckedCall[];

@@ -64,7 +64,7 @@ export function planThought({
   }
   const ending = header.trimEnd();
   if (begin && ending.endsWith(begin)) return { begin: "", end, maxTokens, isOptional: false };
-  if (enableThinking === false || answer === "labels" || ending.endsWith(end.trim() || end)) return undefined;
+  if (enableThinking === false || answer === "labels" || ending.endsWith(closerOf(end))) return undefined;
   if (answer === "prose") return { begin, end, maxTokens, isOptional: begin !== "" };
   if (!given && !enableThinking && answer !== "calls") return undefined;
   // Only JSON and calls are sure not to begin as a thought does.

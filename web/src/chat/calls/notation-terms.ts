@@ -193,13 +193,11 @@ export class NotationTerms implements Parameters {
       container.text?.open ?? "",
       container.empty.slice(container.first.length),
     ];
-    const isPlain = freeText(
-      context,
-      opens.map((text) => text.slice(0, 1)),
-      exprs,
-    )();
+    const before = freeText(context, opens, exprs);
     const writers = regions.flatMap(({ keys, rules }) => {
-      const key = terms.alt(keys.map((each) => this.string(each, [this.expr(KEY_PATTERN), isNew, isPlain])));
+      const key = terms.alt(
+        keys.map((each) => this.string(each, [this.expr(KEY_PATTERN), isNew, ...opens.map(before)])),
+      );
       return this.member(container, key, undefined, rules, nested) ?? [];
     });
     if (writers.length === 0) return undefined;

@@ -12,7 +12,6 @@ import { TAG } from "../text.ts";
 import { afterThought, type DerivedLayout } from "./derive-layout.ts";
 import { BACKWARDS, deriveNotation, jsonLayoutOf } from "./derive-notation.ts";
 import {
-  atomsOf,
   beforeAny,
   between,
   calling,
@@ -84,11 +83,11 @@ export function callWriter(
     const reply = afterThought(turn.slice(shared.length, start), thought) + turn.slice(start);
     const unfooted = withoutEnd(reply, commonEnd(reply, footer.slice(layout.trail.length)));
     const stop = stops.find((name) => unfooted.trimEnd().endsWith(name));
-    return stop ? beforeAny(unfooted, [stop]) : unfooted;
+    return stop ? withoutEnd(unfooted.trimEnd(), stop) : unfooted;
   };
 }
 
-export function deriveFormat(writeCalls: WriteCalls, footer: string): CallFormat | undefined {
+export function deriveFormat(writeCalls: WriteCalls, endsOnOwnFooter: boolean): CallFormat | undefined {
   const write = (...calls: WrittenCall[]) => ids.reduce((text, id) => fill(text, id, ID), writeCalls(calls));
   const single = write(callTo(names[0], BACKWARDS));
   const json = jsonLayoutOf(single);
@@ -105,10 +104,17 @@ export function deriveFormat(writeCalls: WriteCalls, footer: string): CallFormat
     afterFirst === undefined
       ? undefined
       : fill(pair.slice(pair.lastIndexOf(body) + body.length), names[1], names[0]);
-  const ownFooter = footerIn(ending, footer);
-  const tail = commonStart(withoutEnd(ending, ownFooter), afterFirst ?? ending, afterSecond ?? ending);
+  const ownFooter = (endsOnOwnFooter && new RegExp(`(?:${TAG.source})\\s*$`).exec(ending)?.[0]) || "";
+  const tail =
+    afterFirst === undefined
+      ? withoutEnd(ending, ownFooter)
+      : commonStart(ending, afterFirst, afterSecond ?? "");
   const closer = ending.slice(tail.length);
-  const closers = [closer, withoutEnd(closer, ownFooter), afterSecond?.slice(tail.length) ?? closer];
+  const closers = [
+    closer,
+    closer.endsWith(ownFooter) ? withoutEnd(closer, ownFooter) : closer,
+    afterSecond?.slice(tail.length) ?? closer,
+  ];
   const slotted = (text: string) => fill(text, names[0], NAME);
   const format = {
     openers: [...new Set([opener, opener.trimStart()])],
@@ -123,9 +129,9 @@ export function deriveFormat(writeCalls: WriteCalls, footer: string): CallFormat
 }
 
 /** A turn of calls may end on a marker of its own, which is a stop token that the bundle may or may not list. */
-function footerIn(ending: string, footer: string): string {
-  const last = atomsOf(ending).at(-1) ?? "";
-  return TAG.test(last) && footer.trim() ? last : "";
+export function hasOwnFooter(probe: Probe, wants: CallWants, { footer, trail }: DerivedLayout): boolean {
+  const turn = probe.after([calling([callTo(names[0], {})])], { tools: PROBE_TOOLS, wants });
+  return !turn.endsWith(footer.slice(trail.length));
 }
 
 const TRIAL_TOOLS = probeTools({

@@ -11,7 +11,14 @@ import type { Message } from "../request.ts";
 import { TAG } from "../text.ts";
 import { markersOf } from "../thought.ts";
 import type { Prompt } from "../turn.ts";
-import { type CallWants, callWriter, deriveFormat, deriveWants, survivesRoundTrip } from "./derive-calls.ts";
+import {
+  type CallWants,
+  callWriter,
+  deriveFormat,
+  deriveWants,
+  hasOwnFooter,
+  survivesRoundTrip,
+} from "./derive-calls.ts";
 import { type DerivedLayout, deriveLayout } from "./derive-layout.ts";
 import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
 import { Literals } from "./literals.ts";
@@ -105,7 +112,7 @@ class TemplateDialect implements Dialect {
     if (!wants) return generic("writes no calls");
     await pause();
     const write = callWriter(this.#probe, wants, this.layout, this.#stops);
-    const format = deriveFormat(write, this.layout.footer);
+    const format = deriveFormat(write, hasOwnFooter(this.#probe, wants, this.layout));
     await pause();
     const isSound = format && survivesRoundTrip(this.bundle, format, write);
     await pause();

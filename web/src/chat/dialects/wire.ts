@@ -51,7 +51,9 @@ export function wireMessages(messages: readonly Message[], wants: Wants, repair:
         return { ...call, id: idOf(call.id), function: { ...call.function, arguments: given } };
       });
       const asSent = content === "" ? "" : undefined;
-      if (!fields.content)
+      // A template that shows calls only beside a null content loses the text, which matters less than the calls.
+      const dropsText = !wants.emptyContents.includes("");
+      if (!fields.content || dropsText)
         fields.content = wants.emptyContents.includes(asSent) ? asSent : wants.emptyContents[0];
     }
     // As transformers does, for the templates that read the older name.
