@@ -55,7 +55,7 @@ export function planThought({
       : markersOf("", given.end).end;
   const maxTokens = enableThinking === false ? 0 : (given?.maxTokens ?? Infinity);
   if (begin === undefined || end === undefined) {
-    if (enableThinking === false || answer === "prose" || answer === "labels") return undefined;
+    if (enableThinking === false || answer === "labels") return undefined;
     if (!given) return answer === "calls" ? { ...COMMON_MARKERS, maxTokens, isOptional: true } : undefined;
     throw invalidOption(
       "The model's template names no reasoning markers. " +
