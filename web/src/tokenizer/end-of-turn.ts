@@ -11,9 +11,11 @@ const MOST_CLOSING_MARKERS = 4;
 /** What a template writes after the answer that ends a conversation, and after one that a question follows. */
 export type AfterAnswers = [last: string, earlier: string];
 
+export const loadRenderer = () => import("../chat/jinja/index.ts");
+
 export async function renderAnswers(chat: ChatTemplates | null, audit: Audit): Promise<AfterAnswers> {
   if (!chat) return ["", ""];
-  const { renderTemplate } = await import("../chat/jinja/index.ts");
+  const { renderTemplate } = await loadRenderer();
   const source = chat.templates.default;
   let fault = "is missing";
   // Some templates for images read only a list of parts.
@@ -49,7 +51,7 @@ export async function renderAnswers(chat: ChatTemplates | null, audit: Audit): P
  * Failing that, the last answer decides (gpt-oss), and then an earlier one (GLM, which stops on `<|user|>`).
  */
 export function endOfTurnIds(after: AfterAnswers, vocabulary: Vocabulary): number[] {
-  const lengthOf = (id: number) => (vocabulary.pieces[id] as string).length;
+  const lengthOf = (id: number) => vocabulary.pieces.get(id).length;
   const markers = vocabulary
     .markers()
     .filter(lengthOf)
@@ -57,7 +59,7 @@ export function endOfTurnIds(after: AfterAnswers, vocabulary: Vocabulary): numbe
   const [last, earlier] = after.map((text) => {
     const ids: number[] = [];
     for (let rest = text.trimStart(); ids.length < MOST_CLOSING_MARKERS; ) {
-      const id = markers.find((marker) => rest.startsWith(vocabulary.pieces[marker] as string));
+      const id = markers.find((marker) => rest.startsWith(vocabulary.pieces.get(marker)));
       if (id === undefined) break;
       ids.push(id);
       rest = rest.slice(lengthOf(id));

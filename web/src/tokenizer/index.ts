@@ -7,7 +7,7 @@ import { TokenTrie } from "../bundle/token-trie.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle, Manifest } from "../types.ts";
 import { specialTokensIn, templatesOf } from "./declarations.ts";
-import { endOfTurnIds, renderAnswers } from "./end-of-turn.ts";
+import { endOfTurnIds, loadRenderer, renderAnswers } from "./end-of-turn.ts";
 import { Audit, CONFIG, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { parseTokenizerFile } from "./sliced-json.ts";
 import { chooseStopTokens } from "./stop-tokens.ts";
@@ -42,14 +42,16 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
   const { config, ids, strings } = checkedArguments(files);
   const { signal } = files;
   const audit = new Audit(files.model);
+  const given = templatesOf(files.chatTemplate, "chatTemplate");
+  const templates = given ?? templatesOf(config.chat_template, CONFIG);
+  // Its download runs beside the reading. A failure shows where it is awaited.
+  if (templates) loadRenderer().catch(() => {});
   const file = await inSlices(parsed(files.tokenizer), signal);
   const vocabulary = await inSlices(readVocabulary(file, config, audit), signal);
-  const vocabSize = files.vocabSize ?? vocabulary.size;
+  const vocabSize = files.vocabSize ?? vocabulary.pieces.size;
   auditSize(vocabSize, vocabulary, audit);
 
   const specialTokens = specialTokensIn(file, config);
-  const given = templatesOf(files.chatTemplate, "chatTemplate");
-  const templates = given ?? templatesOf(config.chat_template, CONFIG);
   const chat = templates ? { templates, special_tokens: specialTokens } : null;
   const closing = endOfTurnIds(await renderAnswers(chat, audit), vocabulary);
   const evidence = { ids, strings, eos: specialTokens.eos_token, endOfTurnIds: closing };
@@ -109,10 +111,11 @@ function* parsed(given: TokenizerFiles["tokenizer"]): Work<Fields> {
 }
 
 /** Gemma 3 1B has no logit for its image token. That is harmless; losing text is not. */
-function auditSize(vocabSize: number, { size, pieces, control }: Vocabulary, audit: Audit): void {
+function auditSize(vocabSize: number, { pieces, control }: Vocabulary, audit: Audit): void {
+  const { size } = pieces;
   const sizes = `${TOKENIZER} has ${size} ids, and the model ${vocabSize}`;
   for (let id = vocabSize; id < size; id++) {
-    if (pieces[id] !== undefined && !control.has(id)) {
+    if (pieces.has(id) && !control.has(id)) {
       throw audit.refusal(`${sizes}: the tokenizer is another model's, or the size is wrong`, [
         "--vocab-size N",
       ]);

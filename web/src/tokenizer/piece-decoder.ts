@@ -35,26 +35,17 @@ export class PieceDecoder {
     return this.#spelling || this.#replacements.length > 0 ? "byte_fallback" : "raw";
   }
 
-  /** Appends what the piece adds in the middle of a text. */
-  decode(piece: string, out: ByteSink): void {
-    let text = piece;
+  /** Appends what a piece adds in the middle of a text. The piece is `source` from `start` up to `end`. */
+  decode(source: string, start: number, end: number, out: ByteSink): void {
+    const isByteLevel = this.#spelling === "ByteLevel";
+    if (isByteLevel && this.#replacements.length === 0 && putByteLevel(source, start, end, out)) return;
+    let text = source.slice(start, end);
     for (const [old, replacement] of this.#replacements) {
       if (text.includes(old)) text = text.split(old).join(replacement);
     }
+    // As in the `tokenizers` decoder, a piece with a character outside the alphabet stands for itself.
+    if (isByteLevel && putByteLevel(text, 0, text.length, out)) return;
     const bytes = out.reserve(3 * text.length);
-    if (this.#spelling === "ByteLevel") {
-      let index = 0;
-      for (; index < text.length; index++) {
-        const code = text.charCodeAt(index);
-        if (code >= BYTE_OF_CHARACTER.length || BYTE_OF_CHARACTER[code] < 0) break;
-        bytes[out.length + index] = BYTE_OF_CHARACTER[code];
-      }
-      // As in the `tokenizers` decoder, a piece with a character outside the alphabet stands for itself.
-      if (index === text.length) {
-        out.length += index;
-        return;
-      }
-    }
     const hex = this.#spelling === "ByteFallback" && text.length === 6 && BYTE_PIECE.exec(text)?.[1];
     if (hex) bytes[out.length++] = Number.parseInt(hex, 16);
     // No decoder can write half a surrogate pair, so such a piece has no bytes and is never allowed.
@@ -64,7 +55,7 @@ export class PieceDecoder {
 
   textOf(piece: string): string {
     const out = new ByteSink();
-    this.decode(piece, out);
+    this.decode(piece, 0, piece.length, out);
     return new TextDecoder("utf-8", { ignoreBOM: true }).decode(out.bytes.subarray(0, out.length));
   }
 
@@ -96,6 +87,19 @@ export class ByteSink {
     }
     return this.bytes;
   }
+}
+
+/** Appends nothing, and gives false, if a character is outside the alphabet. */
+function putByteLevel(text: string, start: number, end: number, out: ByteSink): boolean {
+  const bytes = out.reserve(end - start);
+  let { length } = out;
+  for (let at = start; at < end; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= BYTE_OF_CHARACTER.length || BYTE_OF_CHARACTER[code] < 0) return false;
+    bytes[length++] = BYTE_OF_CHARACTER[code];
+  }
+  out.length = length;
+  return true;
 }
 
 function flattened(step: unknown): Fields[] {

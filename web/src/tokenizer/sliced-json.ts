@@ -1,21 +1,59 @@
 /**
- * Parses a tokenizer.json a piece at a time: one `JSON.parse` of Llama 3's holds the thread for over 100 ms.
- * This only finds where to cut. `JSON.parse` reads each piece, but for the merges, which only encoding needs.
+ * Parses a tokenizer.json a part at a time: one `JSON.parse` of Llama 3's holds the thread for over 100 ms.
+ * The merges, which only encoding needs, are passed over. `JSON.parse` reads all else but plain runs of the vocabulary.
  */
 
 import type { Work } from "../bundle/slices.ts";
 import { type Fields, malformed, TOKENIZER } from "./faults.ts";
 
-/** An object as lists of keys and values in turn, which parse in a third of the time. */
-export class FlatObject {
-  constructor(readonly parts: unknown[][]) {}
+const RUN_BYTES = 1 << 16;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const OPEN_LIST = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+const TAIL_BYTES = 256;
+const BEFORE_MERGES = ["added_tokens", "decoder", "vocab"];
+// The last string of the merges, their brackets, and then the braces of the model and of the file.
+const LAST_MERGE = /"\s*(?:\]\s*)?\]([ \t\r\n]*\}[ \t\r\n]*\}[ \t\r\n]*)$/;
+const PLAIN_RUN =
+  /^(?:\s*"[ !#-[\]-\uffff]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[ !#-[\]-\uffff]*)*"\s*:\s*\d+\s*(?:,|$))+$/;
+
+/** A large object in runs of entries: their text where each is `"key": digits`, and otherwise parsed. */
+export class ObjectRuns {
+  constructor(readonly runs: (string | Fields)[]) {}
 }
 
-const PIECE_BYTES = 1 << 16;
-const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Array.from(
-  '"\\,: []{}',
-  (character) => character.charCodeAt(0),
-);
+/** Visits the entries of a plain run. The key is `text` from `start` up to `end`. */
+export function readPlainRun(
+  run: string,
+  visit: (value: number, text: string, start: number, end: number) => void,
+): void {
+  for (let at = run.indexOf('"'); at >= 0; at = run.indexOf('"', at)) {
+    const start = at + 1;
+    let hasEscape = false;
+    for (at = start; run.charCodeAt(at) !== QUOTE; at++) {
+      if (run.charCodeAt(at) !== BACKSLASH) continue;
+      hasEscape = true;
+      at++;
+    }
+    const end = at;
+    let value = 0;
+    for (; at < run.length && run.charCodeAt(at) !== COMMA; at++) {
+      const digit = run.charCodeAt(at) - ZERO;
+      if (digit >= 0 && digit <= 9) value = 10 * value + digit;
+    }
+    if (hasEscape) {
+      const key: string = JSON.parse(run.slice(start - 1, end + 1));
+      visit(value, key, 0, key.length);
+    } else visit(value, run, start, end);
+  }
+}
 
 export function* parseTokenizerFile(bytes: Uint8Array): Work<unknown> {
   try {
@@ -31,8 +69,9 @@ function nextCut(bytes: Uint8Array, from: number, notBefore: number): number {
   for (let at = from, depth = 0; at < length; at++) {
     const byte = bytes[at];
     if (byte <= SPACE) continue;
-    if (byte === QUOTE) at = closingQuote(bytes, at);
-    else if (byte === COMMA) {
+    if (byte === QUOTE) {
+      for (at++; at < length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+    } else if (byte === COMMA) {
       if (depth === 0 && at >= notBefore) return at;
     } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
     else if ((byte === CLOSE_LIST || byte === CLOSE_OBJECT) && depth-- === 0) return at;
@@ -40,23 +79,9 @@ function nextCut(bytes: Uint8Array, from: number, notBefore: number): number {
   throw new Error("it is truncated");
 }
 
-function closingQuote(bytes: Uint8Array, opening: number): number {
-  let at = opening + 1;
-  while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-  return at;
-}
-
-function colonsAsCommas(members: Uint8Array): Uint8Array {
-  const values = new Uint8Array(members);
-  for (let at = 0; at < values.length; at++) {
-    if (values[at] === QUOTE) at = closingQuote(values, at);
-    else if (values[at] === COLON) values[at] = COMMA;
-  }
-  return values;
-}
-
 class Reader {
   readonly #decoder = new TextDecoder();
+  readonly #keysRead = new Set<string>();
   #at: number;
 
   constructor(readonly bytes: Uint8Array) {
@@ -75,27 +100,35 @@ class Reader {
       const isLarge = key === "vocab" || key === "merges";
       const opening = this.#peek();
       if (!isLarge || (opening !== OPEN_LIST && opening !== OPEN_OBJECT)) return this.#whole();
-      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#pieces(() => {});
+      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#skipMerges();
     });
   }
 
   *#vocab(isList: boolean): Work<unknown> {
-    const parts: unknown[][] = [];
+    const runs: (string | Fields)[] = [];
     const entries: unknown[] = [];
-    yield* this.#pieces((from, to) => {
-      const piece = this.bytes.subarray(from, to);
-      const values = JSON.parse(`[${this.#decoder.decode(isList ? piece : colonsAsCommas(piece))}]`);
-      if (isList) entries.push(...values);
-      else parts.push(values);
+    yield* this.#runs((from, to) => {
+      const run = this.#text(from, to);
+      if (isList) entries.push(...JSON.parse(`[${run}]`));
+      else runs.push(PLAIN_RUN.test(run) ? run : JSON.parse(`{${run}}`));
     });
-    return isList ? entries : new FlatObject(parts);
+    return isList ? entries : new ObjectRuns(runs);
+  }
+
+  /** Merges are most of a file, and `tokenizers` writes them last. In that layout their end is known unread. */
+  *#skipMerges(): Work {
+    const isUsualOrder = BEFORE_MERGES.every((key) => this.#keysRead.has(key));
+    const tailStart = Math.max(this.#at, this.bytes.length - TAIL_BYTES);
+    const closing = isUsualOrder && LAST_MERGE.exec(this.#text(tailStart, this.bytes.length))?.[1];
+    if (closing) this.#at = this.bytes.length - closing.length;
+    else yield* this.#runs(() => {});
   }
 
   /** Passes over a container, a run of whole entries at a time. */
-  *#pieces(read: (from: number, to: number) => void): Work {
+  *#runs(read: (from: number, to: number) => void): Work {
     do {
       const from = this.#at + 1;
-      this.#at = nextCut(this.bytes, from, from + PIECE_BYTES);
+      this.#at = nextCut(this.bytes, from, from + RUN_BYTES);
       read(from, this.#at);
       yield;
     } while (this.bytes[this.#at] === COMMA);
@@ -108,11 +141,14 @@ class Reader {
     while (this.#peek() !== CLOSE_OBJECT) {
       if (entries.length > 0) this.#expect(COMMA);
       if (this.#peek() !== QUOTE) throw this.#unexpected();
-      const start = this.#at;
-      this.#at = closingQuote(this.bytes, start) + 1;
-      const end = this.#at;
+      const start = this.#at++;
+      while (this.#at < this.bytes.length && this.bytes[this.#at] !== QUOTE) {
+        this.#at += this.bytes[this.#at] === BACKSLASH ? 2 : 1;
+      }
+      const end = ++this.#at;
       this.#expect(COLON);
       const key: string = JSON.parse(this.#text(start, end));
+      this.#keysRead.add(key);
       entries.push([key, yield* readValue(key)]);
     }
     this.#at++;

@@ -30,7 +30,7 @@ export function chooseStopTokens(
   const isSound = (id: number) => id < vocabSize && vocabulary.isMarker(id);
   const markers = vocabulary.markers().filter(isSound);
   const named = (names: readonly (string | undefined)[], source: string): Chosen =>
-    new Map(markers.filter((id) => names.includes(vocabulary.pieces[id])).map((id) => [id, source]));
+    new Map(markers.filter((id) => names.includes(vocabulary.pieces.get(id))).map((id) => [id, source]));
   const withEndOfTurn = (chosen: Chosen): Chosen => {
     const closing = endOfTurnIds.filter(isSound);
     const isLacking = closing.length > 0 && !closing.some((id) => chosen.has(id));
@@ -78,6 +78,6 @@ export function chooseStopTokens(
 
 function faultOf(id: number, vocabulary: Vocabulary, vocabSize: number): string {
   if (id < 0 || id >= vocabSize) return `${id} is out of range for ${vocabSize} ids`;
-  if (vocabulary.pieces[id] === undefined) return `${id} is an id that the tokenizer does not have`;
+  if (!vocabulary.pieces.has(id)) return `${id} is an id that the tokenizer does not have`;
   return `${id} is the ordinary text ${JSON.stringify(vocabulary.name(id))}`;
 }

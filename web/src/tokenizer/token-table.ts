@@ -40,8 +40,9 @@ function* decodeAll(
   let count = 0;
   yield* inStrides(vocabSize, (from, to) => {
     for (let id = from; id < to; id++) {
-      const piece = pieces[id];
-      if (piece !== undefined && !control.has(id)) decoder.decode(piece, out);
+      const text = pieces.texts[id];
+      if (text !== undefined && !control.has(id))
+        decoder.decode(text, pieces.starts[id], pieces.ends[id], out);
       starts[id + 1] = out.length;
       if (out.length > starts[id]) ids[count++] = id;
       if (out.length - starts[id] > MAX_TOKEN_BYTES) {

@@ -1,39 +1,27 @@
 /** What a tokenizer's two files say about its ids. The twin of the packager's reader of tokenizer.json. */
 
-import { isObject, MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
+import { isObject } from "../bundle/manifest.ts";
 import { inStrides, type Work } from "../bundle/slices.ts";
 import { type Addition, additionOf, additionsIn, specialNamesIn } from "./declarations.ts";
 import { type Audit, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { METASPACE, PieceDecoder } from "./piece-decoder.ts";
-import { FlatObject } from "./sliced-json.ts";
+import { Pieces } from "./pieces.ts";
+import { ObjectRuns, readPlainRun } from "./sliced-json.ts";
 
 const BRACKETED = /^(<[^\n]+>|\[[^\n]+\])$/;
 const BYTE_LEVEL_SPACE = "Ġ";
-// Most ids come in rising order, but keys that are numbers come first, and would make a short array sparse.
-const USUAL_MOST_IDS = 2 ** 18 + 1024;
 
 export class Vocabulary {
-  /** By id; a hole has none. */
-  readonly pieces: (string | undefined)[] = new Array(USUAL_MOST_IDS);
+  readonly pieces = new Pieces();
   readonly control = new Set<number>();
   /** Ids that were put in whole, not learned from text. */
   readonly added = new Set<number>();
-  size = 0;
 
   constructor(readonly decoder: PieceDecoder) {}
 
-  put(id: unknown, piece: unknown): void {
-    if (typeof piece !== "string" || typeof id !== "number" || id >>> 0 !== id || id >= MAX_VOCAB_SIZE) {
-      const fault = `gives ${JSON.stringify(piece)} the id ${JSON.stringify(id)}`;
-      throw malformed(TOKENIZER, `${fault}, where a text and an id below ${MAX_VOCAB_SIZE} are needed`);
-    }
-    this.pieces[id] = piece;
-    if (id >= this.size) this.size = id + 1;
-  }
-
   /** A control token, or an added one such as Phi-3's `</s>` that only lacks the flag. */
   isMarker(id: number): boolean {
-    return this.control.has(id) || (this.added.has(id) && BRACKETED.test(this.pieces[id] as string));
+    return this.control.has(id) || (this.added.has(id) && BRACKETED.test(this.pieces.get(id)));
   }
 
   markers(): number[] {
@@ -43,7 +31,7 @@ export class Vocabulary {
   }
 
   name(id: number): string {
-    const piece = this.pieces[id] ?? "";
+    const piece = this.pieces.get(id);
     return this.control.has(id) ? piece : this.decoder.textOf(piece);
   }
 }
@@ -54,22 +42,24 @@ export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Wor
     throw malformed(TOKENIZER, "has no `model.vocab`");
   }
   const vocabulary = new Vocabulary(new PieceDecoder(file, model));
-  yield* putLearned(vocabulary, model.vocab);
+  const { pieces } = vocabulary;
+  yield* putLearned(pieces, model.vocab);
+  if (pieces.size === 0) throw malformed(TOKENIZER, "holds no tokens");
   const unknownId = Array.isArray(model.vocab)
     ? model.unk_id
-    : model.unk_token && vocabulary.pieces.indexOf(model.unk_token as string);
+    : model.unk_token && pieces.idOf(String(model.unk_token));
 
   for (const token of [file.added_tokens ?? []].flat()) {
     const addition = additionOf((token as Fields | null)?.id, token, TOKENIZER);
     refuseClash(vocabulary, addition, audit);
-    vocabulary.put(addition.id, addition.piece);
+    vocabulary.pieces.put(addition.id, addition.piece);
     if (addition.isSpecial) vocabulary.control.add(addition.id);
     else {
       vocabulary.control.delete(addition.id);
       vocabulary.added.add(addition.id);
     }
   }
-  if (typeof unknownId === "number" && vocabulary.pieces[unknownId] !== undefined) {
+  if (typeof unknownId === "number" && vocabulary.pieces.has(unknownId)) {
     vocabulary.control.add(unknownId);
   }
   yield;
@@ -79,82 +69,82 @@ export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Wor
   return vocabulary;
 }
 
-function* putLearned(vocabulary: Vocabulary, vocab: Fields | unknown[]): Work {
-  const put = (id: unknown, piece: unknown) => {
-    const other = vocabulary.pieces[id as number];
-    if (typeof other === "string") {
-      throw malformed(
-        TOKENIZER,
-        `gives the id ${id} to both ${JSON.stringify(other)} and ${JSON.stringify(piece)}`,
-      );
+function* putLearned(pieces: Pieces, vocab: Fields | unknown[]): Work {
+  const put = (id: unknown, text: string, start = 0, end = text.length) => {
+    if (typeof id === "number" && pieces.has(id)) {
+      const both = [pieces.get(id), text.slice(start, end)].map((piece) => JSON.stringify(piece));
+      throw malformed(TOKENIZER, `gives the id ${id} to both ${both.join(" and ")}`);
     }
-    vocabulary.put(id, piece);
+    pieces.put(id, text, start, end);
   };
   if (Array.isArray(vocab)) {
     yield* inStrides(vocab.length, (from, to) => {
-      for (let id = from; id < to; id++)
-        put(id, Array.isArray(vocab[id]) ? (vocab[id] as unknown[])[0] : undefined);
+      for (let id = from; id < to; id++) {
+        const piece = Array.isArray(vocab[id]) && (vocab[id] as unknown[])[0];
+        if (typeof piece !== "string") throw malformed(TOKENIZER, `has no piece and score for id ${id}`);
+        put(id, piece);
+      }
     });
-  } else if (vocab instanceof FlatObject) {
-    for (const part of vocab.parts) {
-      yield* inStrides(part.length / 2, (from, to) => {
-        for (let index = from; index < to; index++) put(part[2 * index + 1], part[2 * index]);
-      });
+    return;
+  }
+  for (const run of vocab instanceof ObjectRuns ? vocab.runs : [vocab]) {
+    if (typeof run === "string") {
+      yield readPlainRun(run, put);
+      continue;
     }
-  } else {
-    const pieces = Object.keys(vocab);
+    const keys = Object.keys(run);
     yield;
-    yield* inStrides(pieces.length, (from, to) => {
-      for (let index = from; index < to; index++) put(vocab[pieces[index]], pieces[index]);
+    yield* inStrides(keys.length, (from, to) => {
+      for (let index = from; index < to; index++) put(run[keys[index]], keys[index]);
     });
   }
-  if (vocabulary.size === 0) throw malformed(TOKENIZER, "holds no tokens");
 }
 
 function applyConfig(vocabulary: Vocabulary, config: Fields, audit: Audit): void {
   // T5's sentinels follow the learned ids in falling order.
-  if (config.extra_ids && !vocabulary.pieces.includes("<extra_id_0>")) {
+  if (config.extra_ids && vocabulary.pieces.idOf("<extra_id_0>") === undefined) {
     for (let number = Number(config.extra_ids) - 1; number >= 0; number--) {
-      vocabulary.control.add(vocabulary.size);
-      vocabulary.put(vocabulary.size, `<extra_id_${number}>`);
+      vocabulary.control.add(vocabulary.pieces.size);
+      vocabulary.pieces.put(vocabulary.pieces.size, `<extra_id_${number}>`);
     }
   }
   for (const addition of additionsIn(config)) {
     const { id, piece, isSpecial } = addition;
     refuseClash(vocabulary, addition, audit);
-    if (isSpecial || vocabulary.pieces[id] === undefined) vocabulary.put(id, piece);
+    if (isSpecial || !vocabulary.pieces.has(id)) vocabulary.pieces.put(id, piece);
     (isSpecial ? vocabulary.control : vocabulary.added).add(id);
   }
 }
 
 function refuseClash(vocabulary: Vocabulary, { id, piece, file }: Addition, audit: Audit): void {
-  const own = vocabulary.pieces[id];
-  if (own === undefined || own === piece || vocabulary.name(id) === piece) return;
+  if (!vocabulary.pieces.has(id) || vocabulary.pieces.get(id) === piece || vocabulary.name(id) === piece)
+    return;
   const [stated, found] = [piece, vocabulary.name(id)].map((text) => JSON.stringify(text));
   throw audit.refusal(`${file} adds ${stated} as id ${id}, but ${TOKENIZER} has ${found} there`);
 }
 
 /** Some models pad with an ordinary token such as "!", which must stay text. */
-function* flagSpecialNames({ pieces, size, added, control }: Vocabulary, names: Set<unknown>): Work {
+function* flagSpecialNames({ pieces, added, control }: Vocabulary, names: Set<unknown>): Work {
+  for (const id of added) if (names.has(pieces.get(id)) && pieces.get(id).trim()) control.add(id);
   const metaspaces = new RegExp(`^${METASPACE}+`);
-  yield* inStrides(size, (from, to) => {
+  yield* inStrides(pieces.size, (from, to) => {
     for (let id = from; id < to; id++) {
-      const piece = pieces[id];
-      if (piece === undefined || !names.has(piece)) continue;
-      if (BRACKETED.test(piece.replace(metaspaces, "")) || (added.has(id) && piece.trim())) control.add(id);
+      const last = pieces.texts[id]?.[pieces.ends[id] - 1];
+      if ((last !== ">" && last !== "]") || !names.has(pieces.get(id))) continue;
+      if (BRACKETED.test(pieces.get(id).replace(metaspaces, ""))) control.add(id);
     }
   });
 }
 
 /** In a learned vocabulary, a good share of the pieces start with a space. No language has as many Ġs. */
-function* refuseWrongDecoder({ pieces, size, decoder }: Vocabulary, audit: Audit): Work {
+function* refuseWrongDecoder({ pieces, decoder }: Vocabulary, audit: Audit): Work {
   if (decoder.type === "byte_level") return;
   let count = 0;
   let spacedCount = 0;
-  yield* inStrides(size, (from, to) => {
+  yield* inStrides(pieces.size, (from, to) => {
     for (let id = from; id < to; id++) {
-      if (pieces[id] !== undefined) count++;
-      if (pieces[id]?.startsWith(BYTE_LEVEL_SPACE)) spacedCount++;
+      if (pieces.has(id)) count++;
+      if (pieces.startsWith(id, BYTE_LEVEL_SPACE)) spacedCount++;
     }
   });
   if (spacedCount > count / 20) {

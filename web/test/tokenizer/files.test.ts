@@ -83,6 +83,19 @@ test("any pieces, in any layout, give the trie that a plain sort gives", async (
   );
 });
 
+test("the order of a file's fields does not matter", async () => {
+  const { model, ...rest } = JSON.parse(tiny);
+  const { merges, vocab, ...settings } = model;
+  const expected = await fromTiny({ tokenizer: JSON.parse(tiny) });
+  for (const file of [
+    { ...rest, model: { ...settings, vocab, merges: merges.map((merge) => merge.split(" ")) } },
+    { ...rest, model: { merges, vocab, ...settings, last: ["a"] } },
+    { model: { ...settings, vocab, merges }, ...rest, last: { list: ["a"] } },
+  ]) {
+    expectSameTrie(await fromTiny({ tokenizer: JSON.stringify(file) }), expected);
+  }
+});
+
 test("a file as Windows saves it, from an ArrayBuffer, constrains text", async () => {
   const { buffer } = new TextEncoder().encode(`\ufeff${tiny.replaceAll("\n", "\r\n")}`);
   const bundle = await fromTiny({ tokenizer: buffer });
