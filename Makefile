@@ -32,7 +32,7 @@ build: web/node_modules/.build-tools
 test: lint build bundles browser
 	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
 	cd web && npx vitest run
-	$(PY) -m tests.model tiny wide
+	$(PY) -m tests.model tiny wide media
 	$(PY) -m pytest
 
 test-smol: web/node_modules/.dev-tools build browser

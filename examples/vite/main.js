@@ -15,8 +15,7 @@ const report = (message) => {
 };
 
 async function extract(engine) {
-  const content = `Give this person's name, age and city as JSON.\n\n${text.value}`;
-  const request = { messages: [{ role: "user", content }], temperature: 0, max_tokens: 64 };
+  const request = { messages: [{ role: "user", content: text.value }], temperature: 0, max_tokens: 64 };
   report("Writing…");
   for await (const update of stream(engine, { schema: Person }, request)) {
     output.textContent = JSON.stringify(update.done ? update.value : update.partial, null, 2);

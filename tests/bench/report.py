@@ -229,15 +229,16 @@ def _gpu(summary: Summary) -> str:
 
 
 def _web_llm(summary: Summary) -> str:
-    names = {"unconstrained": "Unconstrained", "stock": "Stock web-llm", OURS: "webconstrain"}
     columns = {
-        "first_request_ms": "First token, first request",
-        "later_requests_ms": "First token, later schemas",
-        "per_token_ms": "Per token",
-        "attach_ms": "`loadBundle` and `attach`, once",
+        "start_ms": "Preparation, once",
+        "longest_task_ms": "Longest task",
+        "new_schema_ms": "First token, new schema",
+        "same_schema_ms": "First token, same schema",
+        "decoding_ms": "Decoding, per token",
+        "whole_ms": "Whole request, per token",
     }
     rows = [
-        [names[mode], *(number(timings[key], "ms") for key in columns)]
+        [mode, *(number(timings[key], "ms") for key in columns)]
         for mode, timings in summary["web-llm"].items()
     ]
     return table(["Request", *columns.values()], rows)

@@ -134,19 +134,35 @@ def _walk_classified(rig: Rig, path: str, cases: list[Case], seconds: float) -> 
 def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:
     if rig.browser is None:
         return None  # web-llm needs a browser's Cache API
-    request = {
+    setup = {
         "webLlmUrl": rig.url(WEB / "node_modules/@mlc-ai/web-llm/lib/index.js"),
         "coreUrl": rig.url(WEB / "dist/index.js"),
         "adapterUrl": rig.url(WEB / "dist/web-llm.js"),
-        "bundleUrl": rig.bundle_url("smollm2"),
         "model": model_record("tiny", rig.origin),
+        "constrained": True,
+        "system": "Answer in JSON, and give only what the text states. " * 16,
         "schemas": [case.schema for case in built_in_cases()[:3]],
-        "maxTokens": 32,
+        "maxTokens": 64,
+    }
+
+    def attached(*turned_off: str, bundle: bool = True) -> dict[str, Any]:
+        # Instructions would make our prompt longer than the others'.
+        options = dict.fromkeys(["instructions", *turned_off], False)
+        return {"attach": {"options": options} | ({"bundleUrl": rig.bundle_url("smollm2")} if bundle else {})}
+
+    modes = {
+        "Unconstrained": {"constrained": False},
+        "Stock web-llm": {},
+        "webconstrain, masks alone": attached("jumpForward", "reusePrompt"),
+        "+ jumps": attached("drafts", "reusePrompt"),
+        "+ drafts": attached("reusePrompt"),
+        "+ reuse of the prompt (the default)": attached(),
+        "The same, with no bundle": attached(bundle=False),
     }
     result = {}
-    for mode in ("unconstrained", "stock", "webconstrain"):
+    for mode, changes in modes.items():
         with closing(rig.new_host()) as host:
-            result[mode] = host.call("timeRequests", {**request, "mode": mode})
+            result[mode] = host.call("timeRequests", setup | changes)
     return result
 
 

@@ -103,14 +103,15 @@ def _gpu(raw: dict[str, Any]) -> dict[str, Any]:
 
 
 def _web_llm(raw: dict[str, Any]) -> dict[str, Any]:
-    def timings(attach_ms: float | None, requests: list[dict[str, float]]) -> Figures:
-        first, *later = requests
-        steps = sum(request["tokens"] - 1 for request in requests)
+    def timings(attach_ms: float, longest_task_ms: float, requests: list[dict[str, float]]) -> Figures:
+        tokens = sum(request["tokens"] for request in requests)
         return {
-            "attach_ms": attach_ms,
-            "first_request_ms": first["first_token_ms"],
-            "later_requests_ms": median(request["first_token_ms"] for request in later),
-            "per_token_ms": sum(request["rest_ms"] for request in requests) / steps,
+            "start_ms": attach_ms + requests[0]["grammar_ms"],
+            "longest_task_ms": longest_task_ms,
+            "new_schema_ms": median(request["first_token_ms"] for request in requests[2::2]),
+            "same_schema_ms": median(request["first_token_ms"] for request in requests[1::2]),
+            "decoding_ms": sum(request["decoding_ms"] * request["tokens"] for request in requests) / tokens,
+            "whole_ms": sum(request["whole_ms"] for request in requests) / tokens,
         }
 
     return {mode: timings(**result) for mode, result in raw.items()}

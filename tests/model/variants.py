@@ -44,6 +44,13 @@ VARIANTS = {
     "llama3": ("wide", "llama3", LLAMA3),
     "mistral": ("tiny", "mistral-spm", MISTRAL),
     "plain": ("tiny", "smollm2", {"name": "LM", "system_template": "", "stop_str": []}),
+    "vision": ("media", "smollm2", {}),
+    "manifest": ("media", "smollm2", {}),
+}
+# What a variant adds to its entry in web-llm's `model_list`.
+RECORDS = {
+    "vision": {"model_type": 2, "overrides": {"model_type": "phi3_v", "context_window_size": 2048}},
+    "manifest": {"model_manifest": "mlc-model-manifest.json", "overrides": {"context_window_size": 2048}},
 }
 
 

@@ -19,6 +19,7 @@ export type ErrorCode =
   | "invalid-tag"
   | "invalid-tokenizer"
   | "limit"
+  | "model-unloaded"
   | "needs-packaging"
   | "no-bundle"
   | "no-chat-template"

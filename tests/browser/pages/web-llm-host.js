@@ -4,6 +4,7 @@ import { loadBundle } from "/dist/index.js";
 import { attach } from "/dist/web-llm.js";
 
 const BANNED_BELOW = -1e29;
+const LETTER_A = 81;
 const byteString = (bytes) => String.fromCharCode(...bytes);
 const spell = (text) => byteString(new TextEncoder().encode(text));
 
@@ -14,6 +15,9 @@ class Steering {
   rest;
   /** Raise the script's next token even if it is banned. */
   insists = false;
+  /** The logit of one token at each place where one was sampled. */
+  scores = [];
+  resetCount = 0;
 
   learn(bundle) {
     this.stop = bundle.stopTokenIds.at(-1);
@@ -25,6 +29,7 @@ class Steering {
   }
 
   processLogits(logits) {
+    this.scores.push(logits[LETTER_A]);
     if (this.rest === undefined) return logits;
     const starts = Array.from({ length: Math.min(this.rest.length, 32) }, (_, end) =>
       this.rest.slice(0, end + 1),
@@ -42,7 +47,9 @@ class Steering {
     this.rest = this.rest?.startsWith(spelling) ? this.rest.slice(spelling.length) : undefined;
   }
 
-  resetState() {}
+  resetState() {
+    this.resetCount++;
+  }
 }
 
 export function createHost(engine) {
@@ -65,8 +72,12 @@ export function createHost(engine) {
   }
 
   return {
-    /** `names` is one variant's name, or has one for each model id. */
+    /** `names` is one variant's name, or has one for each model id, or is null for no bundle. */
     async attach(names, options) {
+      if (names === null) {
+        attachment = await attach(engine, undefined, options);
+        return;
+      }
       const each = async ([id, name]) => [id, await bundleOf(name)];
       const given =
         typeof names === "string"
@@ -81,14 +92,17 @@ export function createHost(engine) {
       Object.assign(steerings.get(model) ?? {}, {
         rest: script == null ? undefined : spell(script),
         insists,
+        scores: [],
+        resetCount: 0,
       });
       passes = [];
       const pipeline = pipelineOf(model);
+      if (pipeline) pipeline.logitsOnCPU = pipeline.logitsOnCPU?.dispose();
       if (!pipeline || watched.has(pipeline)) return;
       watched.add(pipeline);
       const { embedAndForward } = pipeline;
       pipeline.embedAndForward = (parts, length) => {
-        passes.push(parts.flat());
+        passes.push(parts.flat().filter(Number.isInteger));
         return embedAndForward.call(pipeline, parts, length);
       };
     },
@@ -98,6 +112,8 @@ export function createHost(engine) {
       const pipeline = pipelineOf(model);
       return {
         passes,
+        scores: steerings.get(model)?.scores,
+        resetCount: steerings.get(model)?.resetCount,
         text: passes.length > 0 ? pipeline.tokenizer.decode(Int32Array.from(passes.flat())) : "",
         cached: pipeline.filledKVCacheLength,
         penalised: [...pipeline.appearedTokensFreq],

@@ -2,13 +2,16 @@
 
 import * as core from "/dist/index.js";
 import * as adapter from "/dist/web-llm.js";
-import { MLCEngine, WebWorkerMLCEngine } from "/node_modules/@mlc-ai/web-llm/lib/index.js";
 import { createHost } from "./web-llm-host.js";
 
-export function open({ records, inWorker }) {
+export async function open({ records, inWorker, library }) {
+  const { MLCEngine, WebWorkerMLCEngine } = await import(library);
   const config = { appConfig: { model_list: records }, logLevel: "ERROR" };
   const engine = inWorker
-    ? new WebWorkerMLCEngine(new Worker("/pages/web-llm-worker.js", { type: "module" }), config)
+    ? new WebWorkerMLCEngine(
+        new Worker("/pages/web-llm-worker.js", { name: library, type: "module" }),
+        config,
+      )
     : new MLCEngine(config);
   const local = inWorker ? undefined : createHost(engine);
   const host = async (name, ...args) =>
@@ -28,7 +31,7 @@ export function open({ records, inWorker }) {
     } catch (thrown) {
       const error = adapter.restoreError(thrown);
       const code = error instanceof core.WebConstrainError ? error.code : null;
-      return { error: { code, path: error.path ?? null, message: error.message ?? error } };
+      return { error: { code, path: error.path ?? null, message: code ? error.message : String(error) } };
     }
   }
 

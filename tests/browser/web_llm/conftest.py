@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser.web_llm.driver import Engine
-from tests.model.variants import VARIANTS, write_variant
+from tests.model.variants import RECORDS, VARIANTS, write_variant
 from tests.support.browser import serve_folders
 from tests.support.paths import ROOT, WEB
 
@@ -25,7 +25,7 @@ class Models:
 
     def record(self, name):
         url = f"{self.origin}/models/{name}/resolve/main/"
-        return {"model_id": name, "model": url, "model_lib": f"{url}model.wasm"}
+        return {"model_id": name, "model": url, "model_lib": f"{url}model.wasm"} | RECORDS.get(name, {})
 
     def records(self):
         return [self.record(name) for name in VARIANTS]

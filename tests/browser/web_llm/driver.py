@@ -36,11 +36,12 @@ def rejection(code, match=None, path=None):
 
 
 class Engine:
-    def __init__(self, page, models, in_worker):
+    def __init__(self, page, models, in_worker, package="@mlc-ai/web-llm"):
         self.page, self.models = page, models
         page.goto(models.origin)
         script = "async (setup) => (await import('/pages/web-llm-page.js')).open(setup)"
-        page.evaluate(script, {"records": models.records(), "inWorker": in_worker})
+        library = f"/node_modules/{package}/lib/index.js"
+        page.evaluate(script, {"records": models.records(), "inWorker": in_worker, "library": library})
 
     def run(self, function, argument=None):
         """Calls a function in the page, where `engine`, `host` and both entries' exports are global."""
@@ -58,7 +59,7 @@ class Engine:
         self.run("(names) => engine.reload(names)", list(names))
 
     def attach(self, bundles, **options):
-        self.models.provide(*([bundles] if isinstance(bundles, str) else bundles.values()))
+        self.models.provide(*([bundles] if isinstance(bundles, str) else (bundles or {}).values()))
         self.host("attach", bundles, options)
 
     def start(self, *names):
@@ -87,8 +88,21 @@ class Engine:
         [choice] = self.create(*arguments, **request)["choices"]
         return choice
 
+    def likeliest(self, messages, constrained=True, **request):
+        """The likeliest first tokens and their log probabilities, which depend on all that is cached."""
+        if constrained:
+            request["response_format"] = {"type": "grammar", "grammar": "root ::= [a-z]+"}
+        choice = self.choice(messages=messages, max_tokens=2, logprobs=True, top_logprobs=5, **request)
+        return {
+            entry["token"]: entry["logprob"] for entry in choice["logprobs"]["content"][0]["top_logprobs"]
+        }
+
     def seen(self):
         return self.host("inspect", self.latest_model)
+
+
+def user(content):
+    return {"role": "user", "content": content}
 
 
 def json_format(schema):

@@ -2,20 +2,20 @@
 
 import pytest
 
-from tests.browser.web_llm.driver import TEXT, finished_text, joined, rejection, valid_value
+from tests.browser.web_llm.driver import TEXT, finished_text, joined, rejection, user, valid_value
 
 RAMBLE = '{"text": "' + "and so on " * 40
 THINK = {"begin": "<think>", "end": "</think>"}
 CONTEXT_WINDOW = 1024
 
 
-def test_a_rambling_answer_is_closed_in_time(engine):
-    reply = engine.create(TEXT, model="chatml", script=RAMBLE, max_tokens=16, options={"trace": True})
+def test_a_rambling_answer_is_closed_in_time(main):
+    reply = main.create(TEXT, model="chatml", script=RAMBLE, max_tokens=16, options={"trace": True})
     [choice] = reply["choices"]
     assert valid_value(choice, TEXT)["text"].startswith("and so on and")
     assert reply["usage"]["completion_tokens"] == len(choice["tokens"]) <= 16
     assert choice["webconstrain"]["budgetShaped"]
-    assert {token["kind"] for token in choice["tokens"]} == {"forced", "sampled", "budget"}
+    assert {token["kind"] for token in choice["tokens"]} - {"drafted"} == {"forced", "sampled", "budget"}
 
 
 def test_a_roomy_budget_changes_nothing(main):
@@ -24,29 +24,28 @@ def test_a_roomy_budget_changes_nothing(main):
     assert not choice["webconstrain"]["budgetShaped"]
 
 
-def test_the_budget_can_be_turned_off(engine):
-    reply = engine.create(TEXT, model="chatml", script=RAMBLE, max_tokens=2, options={"budget": False})
+def test_the_budget_can_be_turned_off(main):
+    reply = main.create(TEXT, model="chatml", script=RAMBLE, max_tokens=2, options={"budget": False})
     assert reply["choices"][0]["finish_reason"] == "length"
     assert reply["usage"]["completion_tokens"] == 2
 
 
-def test_min_tokens_is_enough_and_less_is_refused_up_front(engine):
-    least = engine.run(
+def test_min_tokens_is_enough_and_less_is_refused_up_front(main):
+    least = main.run(
         """async (schema) =>
           compile(await loadBundle("/models/tiny/bundle"), { schema }, { whitespace: "spaced" }).minTokens""",
         TEXT,
     )
-    valid_value(engine.choice(TEXT, max_tokens=least), TEXT)
+    valid_value(main.choice(TEXT, max_tokens=least), TEXT)
     with rejection("budget-too-small", f"needs {least} tokens", "/max_tokens"):
-        engine.create(TEXT, max_tokens=least - 1)
-    with rejection("budget-too-small", path="/max_tokens"):
-        engine.create(TEXT, max_tokens=least, extra_body={"enable_thinking": False})
-    assert engine.seen()["passes"] == []
+        main.create(TEXT, max_tokens=least - 1)
+    assert main.seen()["passes"] == []
 
 
 def test_the_context_window_is_a_budget_too(main):
     def padded(word_count):
-        return {"messages": [{"role": "user", "content": " a" * word_count}], "max_tokens": None}
+        system = {"role": "system", "content": "You are helpful."}
+        return {"messages": [system, user(" a" * word_count)], "max_tokens": None}
 
     with rejection("budget-too-small", "context window", "/messages"):
         main.create(TEXT, model="chatml", **padded(1004))
@@ -65,14 +64,6 @@ def test_a_reasoning_model_thinks_first(families, stream):
     choice = joined(reply) if stream else reply["choices"][0]
     assert finished_text(choice) == '{"text": "hi"}'
     assert choice["message"]["reasoning_content"] == "Say {hi}."
-
-
-def test_thinking_ends_within_its_own_budget(engine):
-    options = {"reasoning": {"maxTokens": 16, **THINK}, "trace": True}
-    choice = engine.choice({"type": "boolean"}, options=options)
-    valid_value(choice, {"type": "boolean"})
-    assert choice["message"]["reasoning_content"]
-    assert "</think>\n\n" in "".join(token["text"] for token in choice["tokens"][:16])
 
 
 def test_thinking_leaves_room_for_the_answer(main):

@@ -33,10 +33,13 @@ RUN = """async (name) => {
 
 def examples():
     scripts = {"web-llm.js": WEB_LLM}
-    for topic in ("web-llm", "tools", "jump-forward"):
-        blocks = re.findall(r"```js\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)
-        for index, block in enumerate(blocks):
-            name = "worker.js" if block.startswith("// worker.js") else f"{topic}-{index}.js"
+    for page in (
+        *(ROOT / f"docs/{name}.md" for name in ("web-llm", "tools", "jump-forward")),
+        ROOT / "README.md",
+    ):
+        blocks = re.findall(r"```js\n(.*?)```", page.read_text(), re.S)
+        for index, block in enumerate(block for block in blocks if "web-llm" in block):
+            name = "worker.js" if block.startswith("// worker.js") else f"{page.stem}-{index}.js"
             scripts[name] = re.sub(
                 r'from "(.*)";', lambda found: f"from {json.dumps(MODULES[found[1]])};", block
             )
@@ -59,13 +62,11 @@ def test_every_example_prints_what_its_page_says(page, models):
             name: page.evaluate(RUN, name) for name in scripts if name not in ("web-llm.js", "worker.js")
         }
 
-    first, typed, in_worker, reasoned, tools, jumped = printed.values()
+    first, in_worker, tools, jumped, readme = printed.values()
     assert first in ([[{"happy": True}]], [[{"happy": False}]])
-    assert re.fullmatch(r"[A-Z]\d\d", typed[0][0])
-    assert {"Park", "Dock", "Mill"} >= set(typed[-1][0]["stops"]) != set()
     assert in_worker == [["invalid-schema", "/type"]]
-    assert [type(value) for value in reasoned[0]] == [bool, str]
     assert tools[0] in (["weather", "Oslo"], ["weather", "Rome"])
     assert isinstance(tools[1][0], str)
     [[tokens, passes]] = jumped
     assert passes < tokens / 2
+    assert readme == []

@@ -1,5 +1,7 @@
 """Attaching, reloading and detaching."""
 
+import re
+
 import pytest
 
 from tests.browser.web_llm.driver import (
@@ -10,6 +12,7 @@ from tests.browser.web_llm.driver import (
     finished_text,
     json_format,
     rejection,
+    user,
     valid_value,
 )
 
@@ -95,11 +98,12 @@ def test_a_failed_download_leaves_the_earlier_bundle_attached(main):
     assert finished_text(main.choice(PAIR)) == "[true, null]"
 
 
-def test_a_stream_that_is_never_read_leaves_no_hooks(main):
+def test_a_stream_that_is_never_read_holds_nothing(main):
     hooked = main.run(
         """async (request) => {
           await (await engine.chat.completions.create(request)).return();
-          return Object.hasOwn(engine.loadedModelIdToPipeline.get("tiny"), "prefillStep");
+          const { acquired } = engine.loadedModelIdToLock.get("tiny");
+          return acquired || Object.hasOwn(engine, "interruptGenerate");
         }""",
         {"model": "tiny", "messages": HELLO, "stream": True, "response_format": json_format(PAIR)},
     )
@@ -157,3 +161,109 @@ def test_a_failed_download_reaches_the_requests_that_waited_for_it(page, models)
     )
     assert errors[0] == errors[1]
     assert "absent" in errors[0]
+
+
+def test_missing_speed_ups_cost_only_time(page, models):
+    engine = Engine(page, models, in_worker=False)
+    engine.reload("tiny", "plain")
+    engine.run(
+        """() => {
+          const [tiny, plain] = engine.loadedModelIdToPipeline.values();
+          const hidden = ["lib", "getGlobalFunc"];
+          const get = (tvm, name) => (hidden.includes(name) ? undefined : tvm[name].bind(tvm));
+          tiny.tvm = new Proxy(tiny.tvm, { get });
+          plain.kvStateKind = "hybrid";
+        }"""
+    )
+    engine.attach(None)
+    valid_value(engine.choice(PERSON), PERSON)
+    assert engine.seen()["copiedLogits"]
+    again = engine.create(PERSON)
+    assert again["usage"]["prompt_tokens_details"]["cached_tokens"] == 0
+    assert again["choices"][0]["webconstrain"]["forcedTokens"] > 0
+
+    first = engine.choice({"const": "one two"}, model="plain", script='"one two"')
+    assert first["webconstrain"]["forcedTokens"] == 0
+    assert all(len(tokens) == 1 for tokens in engine.seen()["passes"][1:])
+    engine.choice({"const": "one two"}, model="plain", messages=[*HELLO, first["message"], user("More")])
+    assert engine.seen()["text"].startswith("<|im_end|>")
+
+
+def test_reloading_ends_the_requests_under_way_and_leaves_the_engine_whole(page, models):
+    engine = Engine(page, models, in_worker=False).start("tiny")
+    codes = engine.run(
+        """async (messages) => {
+          const ask = () => generate(engine, { schema: { type: "string", minLength: 600 } }, { messages });
+          const requests = [ask(), ask()].map((request) => request.catch((error) => error.code));
+          while (!(await engine.getMessage())) await new Promise((resume) => setTimeout(resume, 5));
+          await engine.reload("tiny", { conv_config: { roles: { user: "Q", assistant: "A" } } });
+          return Promise.all(requests);
+        }""",
+        HELLO,
+    )
+    assert codes == ["model-unloaded"] * 2
+    valid_value(
+        engine.choice(PERSON, messages=[user("$& {x}")], extra_body={"enable_thinking": False}), PERSON
+    )
+    assert "Q\n$& {x}<|im_end|>\nA\n<think>\n\n</think>\n\n" in engine.seen()["text"]
+
+
+def test_a_template_that_reload_was_given_is_used(page, models):
+    engine = Engine(page, models, in_worker=False)
+    models.provide("tiny")
+    engine.run(
+        """async () => {
+          const config = await fetch("/models/tiny/resolve/main/mlc-chat-config.json");
+          const { conv_template } = await config.json();
+          await engine.reload("tiny", { conv_template: { ...conv_template, seps: [" ~ "] } });
+          await attach(engine);
+        }"""
+    )
+    engine.choice(PAIR, model="tiny")
+    assert "Hi ~ " in engine.seen()["text"]
+
+
+def test_web_llms_own_reports_cover_a_constrained_reply(main):
+    choice = main.choice(PERSON)
+    message, stats = main.run(
+        "() => Promise.all([engine.getMessage('tiny'), engine.runtimeStatsText('tiny')])"
+    )
+    assert message == finished_text(choice)
+    assert all(
+        float(rate) > 0
+        for rate in re.fullmatch(r"prefill: ([\d.]+) .* decoding: ([\d.]+) .*", stats).groups()
+    )
+
+
+@pytest.mark.parametrize(
+    ("request_", "error"),
+    [
+        ({"temperature": -1}, "NonNegativeError"),
+        ({"max_tokens": 0}, "MinValueError"),
+        ({"stream": True, "n": 2}, "StreamingCountError"),
+        ({"seed": 0.5}, "SeedTypeError"),
+        ({"model": "absent"}, "SpecifiedModelNotFoundError"),
+        ({"extra_body": {"resumable": {"enabled": True}}}, "Resumable generation does not support"),
+    ],
+)
+def test_web_llm_checks_the_options(main, request_, error):
+    with rejection(None, error):
+        main.create(PAIR, **request_)
+
+
+def test_a_plain_request_honours_its_signal_in_the_queue_and_under_way(engine):
+    reasons = engine.run(
+        """async (request) => {
+          const controllers = [new AbortController(), new AbortController()];
+          const send = ({ signal }) => chat(engine, { ...request, signal }).catch((error) => error);
+          const replies = controllers.map(send);
+          controllers[1].abort("queued");
+          await new Promise((resume) => setTimeout(resume, 100));
+          controllers[0].abort("running");
+          return Promise.all(replies);
+        }""",
+        {"model": "tiny", "messages": HELLO, "ignore_eos": True, "max_tokens": 900},
+    )
+    assert reasons == ["running", "queued"]
+    assert finished_text(engine.choice(PAIR)) == "[true, null]"
+    assert len(engine.seen()["passes"]) < 10

@@ -62,3 +62,21 @@ def test_an_unfinished_answer_is_an_error(main):
     request = {"max_tokens": 2, "extra_body": {"webconstrain": {"budget": False}}}
     with rejection("unfinished"):
         with_zod(main, None, "generate(engine, { schema: z.string().min(200) }, request)", **request)
+
+
+def test_the_ai_sdk_model_takes_a_workers_proxy(worker):
+    def content(script, **call):
+        worker.host("prepare", "chatml", script)
+        return worker.run(
+            """async (call) => {
+              const { languageModel } = await import("/dist/ai-sdk.js");
+              const prompt = [{ role: "user", content: [{ type: "text", text: "Hi" }] }];
+              const model = languageModel(engine, { model: "chatml" });
+              return (await model.doGenerate({ prompt, maxOutputTokens: 16, ...call })).content;
+            }""",
+            call,
+        )
+
+    as_json = {"type": "json", "schema": {"type": "boolean"}}
+    assert content("true", responseFormat=as_json) == [{"type": "text", "text": "true"}]
+    assert content("Good day") == [{"type": "text", "text": "Good day"}]

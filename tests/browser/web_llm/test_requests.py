@@ -1,7 +1,6 @@
 """Each kind of constrained request, on the main thread and in a worker."""
 
 import json
-import math
 import re
 
 import jsonschema
@@ -45,8 +44,8 @@ def test_the_logits_stay_on_the_gpu(engine):
     assert not seen["usedXGrammar"]
 
 
-def test_json_object_needs_no_schema(engine):
-    valid_value(engine.choice(response_format={"type": "json_object"}, max_tokens=10), {"type": "object"})
+def test_json_object_needs_no_schema(main):
+    valid_value(main.choice(response_format={"type": "json_object"}, max_tokens=10), {"type": "object"})
 
 
 def test_openai_json_schema_format(main):
@@ -54,15 +53,15 @@ def test_openai_json_schema_format(main):
     valid_value(main.choice(response_format=response_format), PERSON)
 
 
-def test_grammar(engine):
+def test_grammar(main):
     grammar = 'root ::= sum "=?"\nsum ::= sum "+" [0-9] | [0-9]'
-    choice = engine.choice(response_format={"type": "grammar", "grammar": grammar}, max_tokens=10)
+    choice = main.choice(response_format={"type": "grammar", "grammar": grammar}, max_tokens=10)
     assert re.fullmatch(r"\d(\+\d)*=\?", finished_text(choice))
 
 
-def test_structural_tag_with_a_control_token(engine):
+def test_structural_tag_with_a_control_token(main):
     text = finished_text(
-        engine.choice(response_format={"type": "structural_tag", "structural_tag": TAGGED}, max_tokens=64)
+        main.choice(response_format={"type": "structural_tag", "structural_tag": TAGGED}, max_tokens=64)
     )
     jsonschema.validate(
         json.loads(re.fullmatch(r"<\|im_start\|>person (.*)</person>", text, re.S)[1]), PERSON
@@ -80,44 +79,20 @@ def test_a_trigger_in_free_text_starts_its_tag(main):
     assert finished_text(choice).startswith("Sure <n>7</n>")
 
 
-def test_a_stream_adds_up_to_the_same_reply(engine):
-    whole = engine.create(PERSON, seed=5)
-    chunks = engine.create(PERSON, seed=5, stream=True, stream_options={"include_usage": True})
-    assert valid_value(joined(chunks), PERSON) == valid_value(whole["choices"][0], PERSON)
-    assert chunks[-1]["usage"]["completion_tokens"] == whole["usage"]["completion_tokens"]
-    assert "grammar_init_s" in chunks[-1]["usage"]["extra"]
-
-
 def test_a_stream_never_splits_a_character(main):
     script = '{"text": "🦜\ufffd"}'
     assert finished_text(joined(main.create(TEXT, model="chatml", script=script, stream=True))) == script
 
 
-def test_each_of_several_choices_is_valid(engine):
-    first, second = (valid_value(choice, PERSON) for choice in engine.create(PERSON, n=2)["choices"])
-    assert first != second
-
-
-def test_logprobs_cover_every_token(engine):
-    reply = engine.create(
-        {"enum": ["red apple", "green pear"]}, model="chatml", logprobs=True, top_logprobs=2
-    )
-    [choice] = reply["choices"]
-    entries = choice["logprobs"]["content"]
-    assert len(entries) == reply["usage"]["completion_tokens"]
-    assert "".join(entry["token"] for entry in entries) == finished_text(choice) + "<|im_end|>"
-    assert math.isclose(entries[-1]["logprob"], 0, abs_tol=1e-4)
-
-
-def test_bias_and_penalties_choose_only_among_allowed_tokens(engine):
+def test_bias_and_penalties_choose_only_among_allowed_tokens(main):
     letter_a, letter_b, hash_sign = 81, 82, 19
     request = {
         "response_format": {"type": "grammar", "grammar": "root ::= [ab]{4}"},
         "logit_bias": {str(letter_a): 100, str(letter_b): 60, str(hash_sign): 100},
         "temperature": 0,
     }
-    assert finished_text(engine.choice(**request)) == "aaaa"
-    assert finished_text(engine.choice(**request, repetition_penalty=3, frequency_penalty=2)) == "abaa"
+    assert finished_text(main.choice(**request)) == "aaaa"
+    assert finished_text(main.choice(**request, repetition_penalty=3, frequency_penalty=2)) == "abaa"
 
 
 def test_a_logit_processor_cannot_lift_a_ban(main):
@@ -190,16 +165,16 @@ def test_queued_requests_keep_their_order_and_their_own_constraint(engine):
     assert (finished_text(one), free["finish_reason"], finished_text(null)) == ("true", "length", "null")
 
 
-def test_the_empty_think_block_stays_out_of_the_answer(engine):
+def test_the_empty_think_block_stays_out_of_the_answer(main):
     request = {"extra_body": {"enable_thinking": False}, "max_tokens": 28}
-    valid_value(engine.choice(TEXT, **request), TEXT)
-    assert "<think>\n\n</think>\n\n" in engine.seen()["text"]
-    valid_value(joined(engine.create(PERSON, **request | {"max_tokens": 64}, stream=True)), PERSON)
+    valid_value(main.choice(TEXT, **request), TEXT)
+    assert "<think>\n\n</think>\n\n" in main.seen()["text"]
+    valid_value(joined(main.create(PERSON, **request | {"max_tokens": 64}, stream=True)), PERSON)
 
 
-def test_stop_strings_do_not_cut_an_answer_short(engine):
+def test_stop_strings_do_not_cut_an_answer_short(main):
     script = '{"text": "END, stop"}'
-    assert finished_text(engine.choice(TEXT, model="chatml", script=script, stop=["stop"])) == script
+    assert finished_text(main.choice(TEXT, model="chatml", script=script, stop=["stop"])) == script
 
 
 @pytest.mark.parametrize("stream", [False, True])

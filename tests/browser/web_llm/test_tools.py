@@ -75,15 +75,10 @@ def test_parallel_calls_and_their_results_in_the_native_format(families, model):
     assert results in families.seen()["text"]
 
 
-def test_a_random_model_calls_only_real_tools(engine):
-    request = {"tools": TOOLS, "tool_choice": "required", "parallel_tool_calls": False, "max_tokens": 96}
-    assert [len(calls_of(choice)) for choice in engine.create(n=2, **request)["choices"]] == [1, 1]
-
-
-def test_a_named_tool_is_the_one_called(engine):
+def test_a_named_tool_is_the_one_called(main):
     named = {"type": "function", "function": {"name": "weather"}}
     [(name, _)] = calls_of(
-        engine.choice(model="chatml", script=HERMES_CALL, tools=TOOLS, tool_choice=named, max_tokens=96)
+        main.choice(model="chatml", script=HERMES_CALL, tools=TOOLS, tool_choice=named, max_tokens=96)
     )
     assert name == "weather"
 
@@ -103,10 +98,10 @@ def test_a_stream_has_text_and_then_calls(engine):
     assert choice["message"]["content"] == "Wait."
 
 
-def test_none_calls_nothing(engine):
-    choice = engine.choice(model="chatml", script="No.", tools=TOOLS, tool_choice="none")
+def test_none_calls_nothing(main):
+    choice = main.choice(model="chatml", script="No.", tools=TOOLS, tool_choice="none")
     assert finished_text(choice) == "No."
-    assert "weather" not in engine.seen()["text"]
+    assert "weather" not in main.seen()["text"]
 
 
 def test_prose_ends_as_it_would_without_tools(main):

@@ -16,10 +16,7 @@ from tests.support.paths import ROOT, WEB
 def test_the_example_builds_and_extracts_a_person(page, models, tmp_path):
     models.provide("tiny")
     app = tmp_path / "app"
-    shutil.copytree(
-        ROOT / "examples/vite", app, ignore=shutil.ignore_patterns("node_modules", "dist", "public")
-    )
-    shutil.copytree(models.folder / "tiny/bundle", app / "public/bundle")
+    shutil.copytree(ROOT / "examples/vite", app, ignore=shutil.ignore_patterns("node_modules", "dist"))
     manifest = json.loads((app / "package.json").read_text())
     for name in manifest["dependencies"] | manifest["devDependencies"]:
         link = app / "node_modules" / name

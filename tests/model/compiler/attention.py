@@ -6,7 +6,7 @@ The parameter lists are those that TVM's paged KV cache calls with.
 
 import math
 
-from kernels import SCHEDULED
+from kernels import LANES, SCHEDULED
 from tvm.script import tirx as T
 
 PAGE_SIZE = 16
@@ -28,31 +28,40 @@ def attention_kernels(heads, kv_heads, head_size):
         return (page_bounds[1] - page_bounds[0] - 1) * PAGE_SIZE + last_page_size[0]
 
     @T.macro
+    def attend_one(row, head, queries, load, count, scale, output, log_totals):
+        query = T.alloc_buffer((head_size,), "float32", scope="local")
+        mixed = T.alloc_buffer((head_size,), "float32", scope="local")
+        score = T.alloc_buffer((1,), "float32", scope="local")
+        log_total = T.alloc_buffer((1,), "float32", scope="local")
+        peak = T.alloc_buffer((1,), "float32", scope="local")
+        share = T.alloc_buffer((1,), "float32", scope="local")
+        log_total[0] = T.float32(-5e4)
+        for column in range(head_size):
+            query[column] = queries[row, head, column]
+            mixed[column] = T.float32(0)
+        for at in range(count):
+            score[0] = T.float32(0)
+            for column in range(head_size):
+                score[0] += query[column] * load(0, at, head, column)
+            score[0] *= scale * math.log2(math.e)
+            peak[0] = T.max(log_total[0], score[0])
+            log_total[0] = peak[0] + T.log2(T.exp2(log_total[0] - peak[0]) + T.exp2(score[0] - peak[0]))
+            share[0] = T.exp2(score[0] - log_total[0])
+            for column in range(head_size):
+                mixed[column] += share[0] * (load(1, at, head, column) - mixed[column])
+        for column in range(head_size):
+            output[row, head, column] = mixed[column]
+        log_totals[row, head] = log_total[0]
+
+    @T.macro
     def attend(queries, length, load, count, causal, scale, output, log_totals):
-        for row in T.thread_binding(length, "blockIdx.x"):
-            for head in T.thread_binding(heads, "threadIdx.x"):
-                score = T.alloc_buffer((1,), "float32", scope="local")
-                log_total = T.alloc_buffer((1,), "float32", scope="local")
-                peak = T.alloc_buffer((1,), "float32", scope="local")
-                share = T.alloc_buffer((1,), "float32", scope="local")
-                log_total[0] = T.float32(-5e4)
-                for column in range(head_size):
-                    output[row, head, column] = T.float32(0)
-                for at in range(T.if_then_else(causal > 0, count - length + row + 1, count)):
-                    score[0] = T.float32(0)
-                    for column in range(head_size):
-                        score[0] += queries[row, head, column] * load(0, at, head, column)
-                    score[0] *= scale * math.log2(math.e)
-                    peak[0] = T.max(log_total[0], score[0])
-                    log_total[0] = peak[0] + T.log2(
-                        T.exp2(log_total[0] - peak[0]) + T.exp2(score[0] - peak[0])
-                    )
-                    share[0] = T.exp2(score[0] - log_total[0])
-                    for column in range(head_size):
-                        output[row, head, column] += share[0] * (
-                            load(1, at, head, column) - output[row, head, column]
-                        )
-                log_totals[row, head] = log_total[0]
+        for block in T.thread_binding(T.ceildiv(length * heads, LANES), "blockIdx.x"):
+            for lane in T.thread_binding(LANES, "threadIdx.x"):
+                row: T.int32 = (block * LANES + lane) // heads
+                head: T.int32 = (block * LANES + lane) % heads
+                visible: T.int32 = T.if_then_else(causal > 0, count - length + row + 1, count)
+                if row < length:
+                    attend_one(row, head, queries, load, visible, scale, output, log_totals)
 
     @T.prim_func(private=True, s_tir=True)
     def on_itself(

@@ -1,5 +1,6 @@
 """Llama's architecture, with Hugging Face's parameter names and the functions that web-llm calls."""
 
+import kernels
 from tvm import relax, te
 from tvm.relax.frontend import nn
 from tvm.relax.frontend.nn import op
@@ -8,6 +9,10 @@ from tvm.relax.frontend.nn.llm.kv_cache import PagedKVCache, RopeMode, TIRPagedK
 HEAD_SIZE = 64
 WEIGHTED = {"$": {"param_mode": "packed", "effect_mode": "none"}}
 PLAIN = {"$": {"param_mode": "none", "effect_mode": "none"}}
+
+
+def call(kernel, inputs, shape):
+    return op.tensor_ir_op(kernel, "kernel", inputs, nn.Tensor.placeholder(shape, "float32"))
 
 
 def rms_norm(config):
@@ -71,8 +76,10 @@ class Llama(nn.Module):
     def logits(self, hidden, cache, choose_positions):
         for index, layer in enumerate(self.layers):
             hidden = layer(hidden, cache, index)
-        return op.matmul(
-            self.norm(choose_positions(hidden)), op.permute_dims(self.embed_tokens.weight)
+        hidden = self.norm(choose_positions(hidden))
+        kernel = kernels.output_layer(self.config.vocab_size, self.config.hidden_size)
+        return call(
+            kernel, [hidden, self.embed_tokens.weight], [*hidden.shape[:2], self.config.vocab_size]
         ), cache
 
     def prefill(self, hidden, cache):
@@ -94,11 +101,12 @@ class Llama(nn.Module):
         return TIRPagedKVCache("mha", *sizes, partition, layers, *heads, *rope, False, "float32", self.target)
 
     def softmax_with_temperature(self, logits, temperature):
-        # Rows are reduced in parallel first: one thread over the vocabulary is slow on a software adapter.
-        rows = op.reshape(logits, (self.config.vocab_size // 64, 64))
-        weights = op.exp((rows - op.max(op.max(rows, axis=1), axis=0, keepdims=True)) / temperature)
-        total = op.sum(op.sum(weights, axis=1), axis=0, keepdims=True)
-        return op.reshape(weights / total, (1, 1, self.config.vocab_size))
+        of_parts, of_whole, normalize = kernels.softmax_stages(self.config.vocab_size)
+        parts = call(
+            of_parts, [logits, temperature], [self.config.vocab_size // kernels.TOKENS_PER_THREAD, 2]
+        )
+        whole = call(of_whole, [parts, temperature], [2])
+        return call(normalize, [logits, temperature, whole], logits.shape)
 
     def argsort_probs(self, probabilities):
         # Left unsorted: `kernels.nucleus_sampler` needs no order, and a sort would dominate each step.

@@ -38,8 +38,9 @@ export class Answer {
     keepingUp(this.transcript, () => {
       if (progress.kind === "text") this.transcript.append(h("span", {}, ...withMarkedBreaks(progress.text)));
       if (progress.kind !== "token") return;
-      this.transcript.append(tokenSpan(progress.token));
-      this.tally[progress.token.kind]++;
+      const kind = progress.token.kind === "drafted" ? "sampled" : progress.token.kind;
+      this.transcript.append(tokenSpan({ ...progress.token, kind }));
+      this.tally[kind]++;
       if (progress.token.path === "gpu") this.tally.gpu++;
     });
   }

@@ -1,7 +1,7 @@
 /** The messages between the page and the worker that holds web-llm. */
 
 import type { ModelRecord } from "@mlc-ai/web-llm";
-import type { TracedToken } from "../../src/adapters/web-llm/index.ts";
+import type { TracedToken } from "../../src/hosts/web-llm/index.ts";
 import type { CompileOptions } from "../../src/index.ts";
 import type { Demand } from "../constraint.ts";
 

@@ -1,14 +1,14 @@
 /** Runs web-llm. One engine answers both ways: attached, and then detached, which is stock web-llm. */
 
 import { MLCEngine, type ModelRecord, prebuiltAppConfig } from "@mlc-ai/web-llm";
+import { toolFormatOf, writeCalls } from "../../src/adapters/web-llm/tools/formats.ts";
 import {
   type Attachment,
   attach,
   type ChatRequest,
   type Chunk,
   chat,
-} from "../../src/adapters/web-llm/index.ts";
-import { toolFormatOf, writeCalls } from "../../src/adapters/web-llm/tools/formats.ts";
+} from "../../src/hosts/web-llm/index.ts";
 import { type Bundle, loadBundle } from "../../src/index.ts";
 import type { Demand } from "../constraint.ts";
 import { messageOf } from "../format.ts";

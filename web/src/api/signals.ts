@@ -53,14 +53,18 @@ export async function sendWithSignal(
 ): Promise<Reply> {
   const signal = signalOf(request);
   const { signal: _, ...plain } = request;
-  if (!signal) return send(plain);
-  signal.throwIfAborted();
+  if (!signal && !request.stream) return send(plain);
+  signal?.throwIfAborted();
   const ticket = { webconstrain_ticket: crypto.getRandomValues(new Uint32Array(4)).join() };
   const cancellation: Ticketed = { ...ticket, webconstrain_cancel: true, model: request.model, messages: [] };
   const cancel = () => void send(cancellation).catch(() => {});
-  signal.addEventListener("abort", cancel);
-  const forget = () => signal.removeEventListener("abort", cancel);
-  return unlessAborted(whenOver(send({ ...plain, ...ticket }), forget), signal).then((reply) =>
+  signal?.addEventListener("abort", cancel);
+  const over = (wasLeft: boolean) => {
+    signal?.removeEventListener("abort", cancel);
+    // Before 0.2.86, web-llm's proxy does not tell its worker of a stream that is left unfinished.
+    if (wasLeft) cancel();
+  };
+  return unlessAborted(whenOver(send({ ...plain, ...ticket }), over), signal).then((reply) =>
     Symbol.asyncIterator in reply ? abortable(reply, signal) : reply,
   );
 }
@@ -89,21 +93,26 @@ export class Cancellations {
   }
 }
 
-/** Calls `done` once the reply has come or failed, or its stream has ended. */
-async function whenOver(coming: Promise<Reply>, done: () => void): Promise<Reply> {
+/** Calls `done` once the reply has come or failed, or its stream has ended or was left. */
+async function whenOver(coming: Promise<Reply>, done: (wasLeft: boolean) => void): Promise<Reply> {
   const reply = await coming.catch((error) => {
-    done();
+    done(false);
     throw error;
   });
   if (!(Symbol.asyncIterator in reply)) {
-    done();
+    done(false);
     return reply;
   }
   return (async function* () {
+    let wasLeft = true;
     try {
       yield* reply;
+      wasLeft = false;
+    } catch (error) {
+      wasLeft = false;
+      throw error;
     } finally {
-      done();
+      done(wasLeft);
     }
   })();
 }

@@ -6,6 +6,6 @@ export interface HostTemplate {
   /** The text in front of each reply. */
   replyHeader: string;
   stopStrings: readonly string[];
-  /** Spells text so that the host's way of filling its template leaves it as it is. */
-  literal(role: string, text: string): string;
+  /** The app has overridden it, so it serves even where the model has a Jinja template. */
+  customised?: boolean;
 }

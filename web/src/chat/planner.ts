@@ -132,7 +132,8 @@ export class Planner {
     const { templates: own, hostTemplate } = this.#options;
     const named = own?.templates ?? {};
     const source = (hasTools ? named.tool_use : undefined) ?? named.default ?? Object.values(named)[0];
-    if (hostTemplate && (source === undefined || media)) return hostDialect(manifest, hostTemplate);
+    if (hostTemplate && (source === undefined || media || hostTemplate.customised))
+      return hostDialect(manifest, hostTemplate);
     if (media)
       throw invalidRequest(
         media,

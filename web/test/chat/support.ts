@@ -106,7 +106,6 @@ export const HOST_TEMPLATE: HostTemplate = {
   hasToolRole: false,
   replyHeader: "",
   stopStrings: ["<|stop|>"],
-  literal: (_role, text) => text,
 };
 
 /** For a bundle with no chat template, on a host that has one. */

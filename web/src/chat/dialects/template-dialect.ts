@@ -34,7 +34,7 @@ interface DerivedStyle extends CallStyle {
 }
 
 const USUAL_WANTS: Wants = { argumentsAsText: false, emptyContents: [""], textParts: false };
-const AS_WRITTEN = { defaultSystem: "", hasToolRole: false, literal: (_role: string, text: string) => text };
+const AS_WRITTEN = { defaultSystem: "", hasToolRole: false };
 
 /** Lets the page draw between the steps of a derivation. Timers are slowed in a hidden tab, and messages are not. */
 function pause(): Promise<void> {

@@ -83,7 +83,7 @@ export const WORDINGS: ReadonlyMap<string, Wording> = new Map(
   Object.entries({ json: GENERIC, hermes, llama3, mistral, "mistral-args": mistralArgs }),
 );
 
-type Slots = Pick<HostTemplate, "defaultSystem" | "hasToolRole" | "literal">;
+type Slots = Pick<HostTemplate, "defaultSystem" | "hasToolRole">;
 
 export function withTools(
   messages: readonly Message[],
@@ -107,10 +107,7 @@ export function withSystemText(messages: readonly Message[], text: string, templ
   const hasSystem = messages[0].role === "system" || messages[0].role === "developer";
   const rest = messages.slice(Number(hasSystem));
   const role = template.defaultSystem === null ? "user" : "system";
-  const lead = paragraphs(
-    hasSystem ? textOf(messages[0].content) : template.defaultSystem,
-    template.literal(role, text),
-  );
+  const lead = paragraphs(hasSystem ? textOf(messages[0].content) : template.defaultSystem, text);
   if (role === "system") return [{ role, content: lead }, ...rest];
   const first = rest.findIndex((message) => message.role === "user");
   return first < 0
@@ -138,12 +135,12 @@ function writeHistory(messages: readonly Message[], wording: Wording, template: 
       ];
       written.push({
         role: "assistant",
-        content: template.literal("assistant", texts.filter(Boolean).join("\n")),
+        content: texts.filter(Boolean).join("\n"),
       });
     } else if (message.role === "tool") {
       const call = { id: message.tool_call_id, name: names.get(message.tool_call_id) };
       const content = textOf(message.content, `/messages/${index}/content`);
-      const result = template.literal(resultRole, wording.result(content, call, inToolRole));
+      const result = wording.result(content, call, inToolRole);
       const earlier = followsResult ? `${written.pop()?.content}\n` : "";
       written.push({ role: resultRole, content: earlier + result, tool_call_id: call.id } as Message);
     } else if (followsResult && message.role === resultRole) {

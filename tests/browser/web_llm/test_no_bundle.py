@@ -1,0 +1,52 @@
+"""`attach(engine)` makes each model's bundle from the model's own files."""
+
+from tests.browser.web_llm.driver import PERSON, Engine, finished_text, rejection, valid_value
+
+PAIR = {"const": [True, None]}
+
+
+def test_it_follows_reload_and_downloads_no_tokenizer_twice(page, models):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url.removeprefix(models.origin)))
+    engine = Engine(page, models, in_worker=False)
+    engine.reload("tiny")
+    engine.attach("tiny")
+    with_bundle = engine.choice(PERSON)["message"]
+    assert "/dist/tokenizer.js" not in requested
+
+    engine.attach(None)
+    assert engine.choice(PERSON)["message"] == with_bundle
+    assert "/dist/tokenizer.js" in requested
+    assert requested.count("/models/tiny/resolve/main/tokenizer.json") == 1
+
+    page.route("**/models/**", lambda route: route.abort())
+    engine.attach(None, whitespace="compact")
+    assert finished_text(engine.choice(PAIR)) == "[true,null]"
+    page.unroute("**/models/**")
+
+    engine.reload("llama3")
+    valid_value(engine.choice(PERSON), PERSON)
+    assert engine.seen()["text"].startswith("<|begin_of_text|>")
+
+
+def test_a_stop_id_that_is_text_is_refused_with_the_repair(engine):
+    with rejection("needs-packaging", '"#".*webconstrain package chatml'):
+        engine.attach(None)
+    assert finished_text(engine.choice(PAIR)) == "[true, null]"
+
+
+def test_another_store_than_the_cache_api(page, models):
+    engine = Engine(page, models, in_worker=False)
+    engine.run("() => { engine.appConfig.cacheBackend = 'indexeddb'; }")
+    engine.attach(None)
+    engine.reload("tiny")
+    valid_value(engine.choice(PERSON), PERSON)
+    assert engine.run("() => caches.keys()") == []
+
+    page.route("**/tokenizer.json", lambda route: route.fulfill(status=500))
+    with rejection("no-bundle", "tokenizer.json.*500.*webconstrain package tiny"):
+        engine.attach(None)
+
+    with rejection("no-bundle", "has no tokenizer.json.*webconstrain package mistral"):
+        engine.reload("mistral")
+    assert engine.choice(max_tokens=1)["finish_reason"] == "length"

@@ -1,0 +1,82 @@
+"""Each supported version of web-llm, in a worker, attached with no bundle before its model loads."""
+
+import json
+import re
+
+import pytest
+
+from tests.browser.web_llm.driver import (
+    HELLO,
+    PERSON,
+    Engine,
+    joined,
+    json_format,
+    rejection,
+    user,
+    valid_value,
+)
+from tests.support.paths import WEB
+
+TOOLS = json.loads((WEB / "dev-tools/package.json").read_text())["devDependencies"]
+PACKAGES = [*(name for name in TOOLS if name.startswith("web-llm-")), "@mlc-ai/web-llm"]
+
+STOP_IN_EACH_WAY = """async ([request, response_format]) => {
+  let reason;
+  for await (const { choices } of await engine.chat.completions.create({ ...request, response_format })) {
+    reason = choices[0].finish_reason;
+    if (!reason) await engine.interruptGenerate();
+  }
+  const names = [];
+  for (const format of [response_format, undefined]) {
+    for await (const _ of await chat(engine, { ...request, response_format: format })) break;
+    const controller = new AbortController();
+    try {
+      const chunks = await chat(engine, { ...request, response_format: format, signal: controller.signal });
+      for await (const _ of chunks) controller.abort();
+    } catch (error) {
+      names.push(error.name);
+    }
+  }
+  return [reason, ...names];
+}"""
+
+
+def test_the_peer_range_starts_at_the_oldest_tested_version():
+    for manifest in (WEB / "package.json", WEB.parent / "package.json"):
+        peers = json.loads(manifest.read_text())["peerDependencies"]
+        assert peers["@mlc-ai/web-llm"] == re.sub("web-llm-", ">=", min(PACKAGES[:-1]))
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_version(page, models, package):
+    engine = Engine(page, models, in_worker=True, package=package)
+    engine.attach(None, instructions=False)
+    engine.reload("tiny")
+    history = [{"role": "system", "content": "Be brief."}, *HELLO]
+
+    reply = engine.create(PERSON, messages=history, stream=True, options={"trace": True})
+    valid_value(joined(reply), PERSON)
+    assert any(token["kind"] == "forced" for token in joined(reply)["tokens"])
+    assert not engine.seen()["copiedLogits"]
+
+    history += [{"role": "assistant", "content": joined(reply)["message"]["content"]}, user("More")]
+    carried_on = engine.likeliest(history, constrained=False)
+    assert "brief" not in engine.seen()["text"]
+    assert carried_on == pytest.approx(engine.likeliest(history, constrained=False), abs=1e-3)
+    assert "brief" in engine.seen()["text"]
+
+    engine.host("prepare", "tiny")
+    chosen = engine.run("(messages) => choose(engine, ['a b c d', 'a b c'], { messages })", HELLO)
+    assert sum(chosen["probabilities"].values()) == pytest.approx(1)
+    assert len(engine.seen()["passes"]) == 1
+
+    endless = {"messages": HELLO, "seed": 1, "stream": True}
+    stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])
+    assert stops == ["abort", "AbortError", "AbortError"]
+    assert engine.choice(max_tokens=2)["finish_reason"] == "length"
+
+    with rejection(None, "RangeError.*top_p"):
+        engine.create(PERSON, top_p=2)
+    with rejection(None, "ContextWindowSizeExceededError"):
+        engine.create(PERSON, messages=[user(" a" * 1100)])
+    valid_value(engine.choice(PERSON, messages=history, extra_body={"enable_thinking": False}), PERSON)

@@ -1,0 +1,98 @@
+/** What a pipeline's KV cache holds, whether we or web-llm put it there. */
+
+import { hasMembers, keep, override, type Pipeline, type TvmFunction } from "./internals.ts";
+import type { Entry } from "./routes.ts";
+
+export function sizeOf(entries: readonly Entry[]): number {
+  return entries.reduce<number>((sum, entry) => sum + (typeof entry === "number" ? 1 : entry.size), 0);
+}
+
+/** A recurrent state keeps no history, and a sliding window has dropped some. */
+export function keepsEveryToken({ kvStateKind, config }: Pipeline): boolean {
+  return kvStateKind === "kv_cache" && config.sliding_window_size === -1;
+}
+
+export class Cache {
+  readonly #pipeline: Pipeline;
+  readonly #pop?: TvmFunction;
+  /** Always a start of what the cache holds. It stops growing at the first input that was not seen. */
+  #entries: Entry[] = [];
+  #size = 0;
+
+  constructor(pipeline: Pipeline) {
+    this.#pipeline = pipeline;
+    this.#pop = findPop(pipeline);
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#entries;
+  }
+
+  get canCut(): boolean {
+    return this.#pop !== undefined;
+  }
+
+  /** Runs a pass that adds `entries`. */
+  add<Result>(entries: Entry[], pass: () => Result): Result {
+    if (this.#pipeline.filledKVCacheLength === this.#size) {
+      this.#entries.push(...entries);
+      this.#size += sizeOf(entries);
+    }
+    try {
+      const result = pass();
+      if (result instanceof Promise) result.catch(() => this.forget());
+      return result;
+    } catch (error) {
+      this.forget();
+      throw error;
+    }
+  }
+
+  forget(): void {
+    this.#entries = [];
+    this.#size = 0;
+  }
+
+  /** How many of the first entries the cache holds. */
+  shared(entries: readonly Entry[]): number {
+    const identity = (entry?: Entry) => (typeof entry === "object" ? entry.key : entry);
+    const first = entries.findIndex((entry, index) => identity(entry) !== identity(this.#entries[index]));
+    return first < 0 ? entries.length : first;
+  }
+
+  /** Keeps the first `count` entries, or none if the rest cannot be dropped. Returns how many are kept. */
+  truncate(count: number): number {
+    const pipeline = this.#pipeline;
+    this.#size -= sizeOf(this.#entries.splice(count));
+    const excess = pipeline.filledKVCacheLength - this.#size;
+    if (count === 0 || (excess > 0 && !this.#pop)) {
+      this.#clear();
+    } else if (excess > 0) {
+      this.#pop?.(pipeline.kvCache, pipeline.tvm.scalar(0, "int64"), pipeline.tvm.scalar(excess, "int32"));
+      pipeline.filledKVCacheLength = this.#size;
+    }
+    return this.#entries.length;
+  }
+
+  #clear(): void {
+    const pipeline = this.#pipeline;
+    // An app's LogitProcessor is reset with each new conversation, which is the sampler's to tell.
+    const restore = override(pipeline, { logitProcessor: undefined });
+    try {
+      Object.getPrototypeOf(pipeline).resetChat.call(pipeline, true);
+    } finally {
+      restore();
+    }
+    this.forget();
+  }
+}
+
+/** TVM's runtime, which each model library holds, has the function; web-llm itself does not call it. */
+function findPop(pipeline: Pipeline): TvmFunction | undefined {
+  if (!keepsEveryToken(pipeline) || !hasMembers(pipeline, "kvCache tvm.scalar")) return undefined;
+  try {
+    return keep(pipeline.tvm, () => pipeline.tvm.getGlobalFunc("vm.builtin.kv_state_popn"));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,84 @@
+/** Reads a loaded model's own files, from web-llm's cache or else from where web-llm got the rest. */
+
+import { WebConstrainError } from "../../errors.ts";
+import type { Bundle } from "../../types.ts";
+import type { Model } from "./model.ts";
+
+const DOWNLOAD_TIMEOUT_MS = 120_000;
+
+/** By web-llm's rule: a URL that names no revision gets the hub's "resolve/main/". */
+function urlOf({ engine, id }: Model, filename: string): string | undefined {
+  const record = engine.appConfig?.model_list.find((each) => each.model_id === id);
+  const folder = record?.model.replace(/\/?$/, "/");
+  return (
+    folder && new URL(/.\/resolve\/.+\//.test(folder) ? filename : `resolve/main/${filename}`, folder).href
+  );
+}
+
+/** Undefined if the app has chosen another store than the Cache API. */
+async function openCache({ engine }: Model, name: string): Promise<Cache | undefined> {
+  return (engine.appConfig?.cacheBackend ?? "cache") === "cache" ? caches.open(name) : undefined;
+}
+
+/** Undefined if the model has no such file. A download is cached beside the weights, so it serves offline. */
+async function readFile(model: Model, filename: string): Promise<Response | undefined> {
+  const url = urlOf(model, filename);
+  if (!url) return undefined;
+  const cache = await openCache(model, "webllm/model");
+  const cached = await cache?.match(url);
+  if (cached) return cached;
+  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+  // A single-page app's server answers every unknown path with its page.
+  const isPage = response.headers.get("content-type")?.startsWith("text/html");
+  if ([403, 404].includes(response.status) || (response.ok && isPage)) return undefined;
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  cache?.put(url, response.clone()).catch(() => {});
+  return response;
+}
+
+/** Whether the app has overridden the conversation template that the model came with. */
+export async function isCustomised(model: Model): Promise<boolean> {
+  const { conv_config, conv_template } = model.pipeline.config;
+  const record = model.engine.appConfig?.model_list.find((each) => each.model_id === model.id);
+  if (Object.keys(conv_config ?? {}).length > 0 || record?.overrides?.conv_template) return true;
+  // The options that were given to `reload` are not kept apart from the file's.
+  const url = urlOf(model, "mlc-chat-config.json");
+  const file = url && (await (await openCache(model, "webllm/config"))?.match(url));
+  return !!file && JSON.stringify((await file.json()).conv_template) !== JSON.stringify(conv_template);
+}
+
+export async function bundleFromFiles(model: Model): Promise<Bundle> {
+  const { config, conversation, fullVocabSize } = model.pipeline;
+  const refuse = (reason: string, cause?: unknown) => {
+    const remedy = `Run \`webconstrain package ${model.id}\`, and call attach(engine, await loadBundle(url)).`;
+    return new WebConstrainError("no-bundle", `${reason}. ${remedy}`, "", { cause });
+  };
+  const read = (filename: string) =>
+    readFile(model, filename).catch((error) => {
+      throw refuse(`The ${filename} of "${model.id}" could not be fetched (${error.message})`, error);
+    });
+
+  const [{ bundleFromTokenizer }, tokenizer, tokenizerConfig] = await Promise.all([
+    import("../../tokenizer/index.ts"),
+    config.tokenizer_files.includes("tokenizer.json") &&
+      read("tokenizer.json").then((file) => file?.arrayBuffer()),
+    read("tokenizer_config.json").then((file) => file?.json()),
+  ]);
+  if (!tokenizer)
+    throw refuse(`"${model.id}" has no tokenizer.json, the one format that is read with no bundle`);
+  // Few models have this file, and being offline is no reason to refuse the others.
+  const template = tokenizerConfig?.chat_template
+    ? undefined
+    : await read("chat_template.jinja").catch(() => {});
+  const bundle = await bundleFromTokenizer({
+    tokenizer,
+    tokenizerConfig,
+    chatTemplate: await template?.text(),
+    stopTokenIds: conversation.config.stop_token_ids,
+    stopStrings: conversation.config.stop_str,
+    vocabSize: fullVocabSize,
+    model: model.id,
+  });
+  for (const { message } of bundle.manifest.warnings) console.warn("webconstrain: %s", message);
+  return bundle;
+}

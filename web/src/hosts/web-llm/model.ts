@@ -1,0 +1,207 @@
+/** A loaded chat model, which our requests and web-llm's own take turns on. */
+
+import { WebConstrainError } from "../../errors.ts";
+import { Cache, sizeOf } from "./cache.ts";
+import {
+  type Conversation,
+  checkPipeline,
+  type Engine,
+  keepAsync,
+  type Lock,
+  type Pipeline,
+  type Tokenizer,
+} from "./internals.ts";
+import { DeviceLogits, type Row } from "./logits.ts";
+import { type Entry, type Route, routeOf } from "./routes.ts";
+
+const models = new WeakMap<Pipeline, Model>();
+
+/** The model that web-llm would pick for a request; it throws web-llm's own errors. */
+export function selectModel(engine: Engine, requested?: string | null): Model {
+  const [id, pipeline] = engine.getLLMStates("ChatCompletionRequest", requested);
+  checkPipeline(pipeline);
+  const model = models.get(pipeline) ?? new Model(engine, id, pipeline);
+  models.set(pipeline, model);
+  return model;
+}
+
+export function modelOf(pipeline: Pipeline): Model | undefined {
+  return models.get(pipeline);
+}
+
+/** Embedding models are left out. */
+export function chatModelIds(engine: Engine): string[] {
+  if (engine.deviceLostIsError === false) return [];
+  const pipelines = [...engine.loadedModelIdToPipeline];
+  return pipelines.filter(([, pipeline]) => !("embedStep" in pipeline)).map(([id]) => id);
+}
+
+/** It watches the pipeline for as long as that lives, since a request may outlast its attachment. */
+export class Model {
+  readonly engine: Engine;
+  readonly id: string;
+  readonly pipeline: Pipeline;
+  readonly cache: Cache;
+  readonly logits: DeviceLogits;
+  /** We changed the cache since web-llm last ran, so its conversation no longer describes it. */
+  cacheIsOurs = false;
+
+  readonly #route: Route;
+  readonly #lock: Lock;
+  #unloaded = false;
+  #inOwnPass = false;
+  #work = { began: 0, tokenCount: 0 };
+  /** Set while we hold the lock. */
+  #atRelease?: (() => void)[];
+
+  constructor(engine: Engine, id: string, pipeline: Pipeline) {
+    this.engine = engine;
+    this.id = id;
+    this.pipeline = pipeline;
+    this.#route = routeOf(pipeline);
+    this.#lock = engine.loadedModelIdToLock.get(id) as Lock;
+    this.cache = new Cache(pipeline);
+    this.logits = new DeviceLogits(pipeline);
+
+    const { resetChat, dispose } = pipeline;
+    this.#route.watch((entries, pass) => (this.#inOwnPass ? pass() : this.cache.add(entries, pass)));
+    pipeline.resetChat = (keepStats) => {
+      // `engine.resetChat` takes no lock, and would pull the prompt from under a reply.
+      if (this.#atRelease) return this.atRelease(() => pipeline.resetChat(keepStats));
+      this.cache.forget();
+      resetChat.call(pipeline, keepStats);
+    };
+    pipeline.dispose = () => {
+      this.#unloaded = true;
+      dispose.call(pipeline);
+    };
+  }
+
+  get unloaded(): boolean {
+    return this.#unloaded;
+  }
+
+  get tokenizer(): Tokenizer {
+    this.checkLoaded();
+    return this.pipeline.tokenizer;
+  }
+
+  get contextWindow(): number {
+    const { sliding_window_size, context_window_size } = this.pipeline.config;
+    return sliding_window_size === -1 ? context_window_size : Infinity;
+  }
+
+  /** Waits for web-llm's lock, and gives the function that releases it. */
+  async acquire(): Promise<() => void> {
+    await this.#lock.acquire();
+    const tasks = [() => this.releaseMemory()];
+    this.#atRelease = tasks;
+    return () => {
+      this.#atRelease = undefined;
+      try {
+        if (!this.#unloaded) for (const task of tasks) task();
+      } finally {
+        this.#lock.release();
+      }
+    };
+  }
+
+  atRelease(task: () => void): void {
+    this.#atRelease?.push(task);
+  }
+
+  releaseMemory(): void {
+    this.logits.release();
+    this.#route.release();
+  }
+
+  /** A disposed pipeline's wasm must not be called. */
+  checkLoaded(): void {
+    if (!this.#unloaded) return;
+    const message = `"${this.id}" was unloaded while a request to it was under way. Load it, and ask again.`;
+    throw new WebConstrainError("model-unloaded", message);
+  }
+
+  /** Whatever an unloading in the middle of `work` breaks is reported as that. */
+  async whileLoaded<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.checkLoaded();
+    return work().finally(() => this.checkLoaded());
+  }
+
+  encode(conversation: Conversation): Promise<Entry[]> {
+    return this.whileLoaded(() => this.#route.encode(conversation, this.cache.entries));
+  }
+
+  reuse(entries: readonly Entry[]): number {
+    this.checkLoaded();
+    // With no conversation to continue, web-llm's next request starts afresh.
+    this.pipeline.conversation.reset();
+    this.cacheIsOurs = true;
+    return this.cache.truncate(this.cache.shared(entries));
+  }
+
+  /** Only submits the last pass: the wait for it falls on whoever uses a row. */
+  forward(entries: readonly Entry[], rowCount: number, signal?: AbortSignal): Promise<Row[]> {
+    return this.whileLoaded(async () => {
+      this.#work = { began: performance.now(), tokenCount: sizeOf(entries) };
+      this.logits.release();
+      const rows: Row[] = [];
+      const passes = splitIntoPasses(entries, rowCount, this.pipeline.prefillChunkSize, this.logits.maxRows);
+      for (const pass of passes) {
+        // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
+        if (pass !== passes[0]) await this.whileLoaded(() => this.pipeline.device.sync());
+        signal?.throwIfAborted();
+        rows.push(...(await this.#run(pass)));
+      }
+      return rows;
+    });
+  }
+
+  /** What was run, and for how long, since the latest `forward` began or this was last called. */
+  takeWork(): { seconds: number; tokenCount: number } {
+    const { began, tokenCount } = this.#work;
+    this.#work = { began: performance.now(), tokenCount: 0 };
+    return { seconds: (this.#work.began - began) / 1000, tokenCount };
+  }
+
+  async #run({ entries, rowCount }: Pass): Promise<Row[]> {
+    const [first] = entries;
+    const run = () => (typeof first === "object" ? first.run() : this.#route.run(entries as number[]));
+    const restore = this.logits.ask(rowCount);
+    this.#inOwnPass = true;
+    try {
+      return this.logits.rows(
+        await this.cache.add(entries, () => keepAsync(this.pipeline.tvm, run)),
+        rowCount,
+      );
+    } finally {
+      this.#inOwnPass = false;
+      restore();
+    }
+  }
+}
+
+/** Either tokens, or one image or sound. Logits are wanted after each of the last `rowCount`. */
+interface Pass {
+  entries: Entry[];
+  rowCount: number;
+}
+
+function splitIntoPasses(
+  entries: readonly Entry[],
+  rowCount: number,
+  maxSize: number,
+  maxRows: number,
+): Pass[] {
+  const passes: Pass[] = [];
+  entries.forEach((entry, index) => {
+    const last = passes.at(-1);
+    const allTokens = typeof entry === "number" && typeof last?.entries[0] === "number";
+    const fits = allTokens && last.entries.length < maxSize && last.rowCount < maxRows;
+    const pass = fits ? last : { entries: [], rowCount: 0 };
+    if (!fits) passes.push(pass);
+    pass.entries.push(entry);
+    if (index >= entries.length - rowCount) pass.rowCount++;
+  });
+  return passes;
+}
