@@ -1,4 +1,4 @@
-"""What the commands print with."""
+"""What the commands share: how they print, and how they read a token."""
 
 import json
 import sys
@@ -30,3 +30,8 @@ def errors_as_json(enabled: bool) -> Iterator[None]:
         if enabled:
             echo_json({"error": {"code": error.code, "message": str(error)}})
         raise
+
+
+def id_or_text(argument: str) -> int | str:
+    digits = argument.removeprefix("-")
+    return int(argument) if digits.isascii() and digits.isdecimal() and len(digits) < 20 else argument

@@ -37,6 +37,14 @@ def test_bad_arguments_are_explained(model, tmp_path):
     assert "not WebAssembly" in refusal(model, "--model-lib", model / "tokenizer.json")["message"]
 
 
+def test_it_takes_the_flags_that_an_audit_advises(model, tmp_path):
+    with serve(model, "--stop-token", "0", "--vocab-size", 640) as server:
+        manifest = httpx.get(server.bundles[0]["url"] + "webconstrain.json").json()
+    assert (manifest["stop_token_ids"], manifest["vocab_size"]) == ([0], 640)
+    package(model, tmp_path / "bundle")
+    assert "webconstrain package" in refusal(tmp_path / "bundle", "--stop-token", "0")["message"]
+
+
 def test_with_no_arguments_it_serves_the_bundles_folder_or_the_example(model, tmp_path):
     with serve(cwd=tmp_path) as server:
         assert server.url.startswith("http://127.0.0.1:")

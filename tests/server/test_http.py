@@ -27,6 +27,13 @@ def home(tmp_path_factory):
     (model / "page.html").write_text("<h1>not a page of ours</h1>")
     (home / "library.wasm").write_bytes(LIBRARY)
     package(model, home / "made here")
+    onnx = shutil.copytree(TINY_MODEL, home / "exported", ignore=shutil.ignore_patterns("mlc-*"))
+    (onnx / "onnx").mkdir()
+    (onnx / "config.json").write_text('{"vocab_size": 512, "eos_token_id": 2}')
+    for name in ("model.onnx", "onnx/model_q4.onnx", "onnx/model_q4.onnx_data", "onnx/model_q4.onnx_data_1"):
+        (onnx / name).write_text(name)
+    (onnx / "notes.txt").write_text("private")
+    (onnx / "onnx/model_fp16.onnx").symlink_to(home / "private.txt")
     for private in (home / "private.txt", model / ".env", home / "made here/notes.txt"):
         private.write_text("private")
     (model / "link.txt").symlink_to(home / "private.txt")
@@ -38,7 +45,9 @@ def home(tmp_path_factory):
 def client(home):
     flags = ["--allow-origin", "https://App.example.com:443/", "--allow-host", "dev.example.com"]
     with (
-        serve(home / "tiny", home / "made here", "--model-lib", home / "library.wasm", *flags) as server,
+        serve(
+            home / "tiny", home / "made here", home / "exported", "--model-lib", home / "library.wasm", *flags
+        ) as server,
         httpx.Client(base_url=server.url) as client,
     ):
         yield client
@@ -57,12 +66,22 @@ def test_a_served_bundle_is_the_one_that_package_writes(client, home, name):
 
 
 def test_the_listing_gives_a_model_record_that_resolves(client):
-    tiny, bundle = client.get("/bundles/").json()["bundles"]
+    tiny, bundle, _ = client.get("/bundles/").json()["bundles"]
     assert bundle["web_llm"] is None
     record = tiny["web_llm"]
     assert client.get(record["model_lib"]).content == LIBRARY
     assert client.get(record["model"] + "params_shard_0.bin").content == WEIGHTS
     assert client.get(record["model"] + "tensor-cache.json").json() == {"records": []}
+
+
+def test_the_listing_gives_an_onnx_folder_as_transformers_js_asks_for_it(client):
+    tiny, _, exported = client.get("/bundles/").json()["bundles"]
+    assert (tiny["transformers"], exported["web_llm"]) == (None, None)
+    model = exported["transformers"]
+    assert (model["dtypes"], model["external_data"]) == (["q4", "fp32"], {"model_q4.onnx": 2})
+    assert client.get(model["model"] + "onnx/model.onnx").text == "model.onnx"
+    assert client.get(model["model"] + "onnx/model_q4.onnx_data_1").text == "onnx/model_q4.onnx_data_1"
+    assert client.get(model["model"] + "config.json").json()["vocab_size"] == 512
 
 
 @pytest.mark.parametrize(
@@ -97,6 +116,8 @@ def test_the_playgrounds_files_are_typed_and_immutable(client):
         ".css": "text/css",
         ".js": "text/javascript",
         ".md": "text/markdown",
+        ".wasm": "application/wasm",
+        ".mjs": "text/javascript",
         ".svg": "image/svg+xml",
         ".woff2": "font/woff2",
     }
@@ -171,6 +192,8 @@ def test_the_host_header_is_checked(client, host, status):
         "/models/tiny/resolve/main/" + "a" * 300,
         "/models/tiny/resolve/main/",
         "/models/made-here/resolve/main/notes.txt",
+        "/models/exported/resolve/main/notes.txt",
+        "/models/exported/resolve/main/onnx/model_fp16.onnx",
         "/bundles/made-here/notes.txt",
         "/runtime/..%2fpackage.json",
         "/assets/..",

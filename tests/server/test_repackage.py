@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from tests.support.bundles import tokenizer_folder
-from tests.support.serve import serve, set_stop_token, wait_for
+from tests.support.serve import ENVIRONMENT, serve, set_stop_token, wait_for
 from webconstrain import package
 
 CLIENT_COUNT = 50
@@ -107,3 +107,27 @@ def test_fifty_clients_fetch_across_repackaging(tmp_path, seconds):
         assert each == sorted(each)
         assert (each[0], each[-1]) == (sizes[0], sizes[-1])
     print(f"\n{sum(map(len, seen))} whole bundles in {took:.0f} s, across {len(sizes) - 1} repackagings")
+
+
+def test_only_a_file_that_a_runtime_loads_gives_the_model_a_new_address(model):
+    (model / "tensor-cache.json").write_text('{"records": [{"dataPath": "part.bin"}]}')
+    with serve(model) as server:
+        first = entry(server)
+        (model / "notes.txt").write_text("to do")
+        (model / "config.json").write_text("{")  # its error shows that the notes were seen
+        wait_for(lambda: entry(server)["error"])
+        (model / "config.json").unlink()
+        wait_for(lambda: entry(server) == first)
+
+        (model / "part.bin").write_bytes(b"weights")
+        wait_for(lambda: entry(server)["web_llm"] != first["web_llm"])
+
+
+def test_a_folder_that_is_moved_away_is_not_looked_up_on_the_hub(model):
+    (model / "tensor-cache.json").write_text("{}")
+    with serve(model.name, cwd=model.parent, env={**ENVIRONMENT, "HF_HUB_OFFLINE": "1"}) as server:
+        moved = model.rename(model.with_name("elsewhere"))
+        assert wait_for(lambda: entry(server)["error"]).startswith("tiny was moved or removed")
+        assert entry(server)["web_llm"]["model"] in server.bundles[0]["web_llm"]["model"]
+        moved.rename(model)
+        wait_for(lambda: entry(server)["error"] is None)

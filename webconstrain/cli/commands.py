@@ -8,7 +8,7 @@ import typer
 
 from ..errors import PackagingError
 from ..server.command import serve
-from ..terminal import echo_json, echo_lines, errors_as_json
+from ..terminal import echo_json, echo_lines, errors_as_json, id_or_text
 
 app = typer.Typer(
     help="Structured generation for language models that run in the browser.",
@@ -97,7 +97,7 @@ def package(
             model,
             template=template,
             chat_template=chat_template,
-            stop_tokens=[_id_or_text(token) for token in stop_token or []],
+            stop_tokens=[id_or_text(token) for token in stop_token or []],
             vocab_size=vocab_size,
             revision=revision,
             strict=strict,
@@ -126,7 +126,7 @@ def inspect(
 
     with errors_as_json(as_json):
         bundle = Bundle.load(path)
-        facts = None if token is None else report.token_facts(bundle, _id_or_text(token))
+        facts = None if token is None else report.token_facts(bundle, id_or_text(token))
     if as_json:
         echo_json(facts or report.bundle_facts(bundle))
     elif facts:
@@ -134,11 +134,6 @@ def inspect(
     else:
         echo_lines(report.summary(bundle, str(path)) + report.control_summary(bundle))
         echo_lines(report.sample_summary(bundle) + report.findings(bundle))
-
-
-def _id_or_text(argument: str) -> int | str:
-    digits = argument.removeprefix("-")
-    return int(argument) if digits.isascii() and digits.isdecimal() and len(digits) < 20 else argument
 
 
 app.command()(serve)

@@ -18,6 +18,8 @@ RUNTIME: Path = PACKAGE / "static/runtime" if INSTALLED else PACKAGE.parent / "w
 DEMO: Path = PACKAGE / "static/demo" if INSTALLED else PACKAGE.parent / "web/demo/dist"
 NOT_BUILT = "This checkout's playground is not built yet: run `make build`, then reload.\n"
 METHODS = ["GET", "HEAD"]
+# Only a page that is isolated so, and its workers, may run a model on several threads.
+ISOLATION = {"cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp"}
 
 
 def create_app(bundles: list[LiveBundle], access: Access) -> FastAPI:
@@ -41,7 +43,7 @@ def create_app(bundles: list[LiveBundle], access: Access) -> FastAPI:
     @app.api_route("/", methods=METHODS)
     def playground(request: Request) -> Response:
         if page := file_within(DEMO, "index.html"):
-            return send_file(request, page, media_type="text/html")
+            return send_file(request, page, media_type="text/html", extra=ISOLATION)
         return PlainTextResponse(NOT_BUILT, status_code=503)
 
     @app.api_route("/assets/{file}", methods=METHODS)
@@ -49,7 +51,11 @@ def create_app(bundles: list[LiveBundle], access: Access) -> FastAPI:
         # An SVG can hold scripts, so only ours are given their type.
         media_type = "image/svg+xml" if file.endswith(".svg") else None
         return send_file(
-            request, file_within(DEMO / "assets", file), caching=IMMUTABLE, media_type=media_type
+            request,
+            file_within(DEMO / "assets", file),
+            caching=IMMUTABLE,
+            media_type=media_type,
+            extra=ISOLATION,
         )
 
     @app.api_route("/runtime/{file}", methods=METHODS)
@@ -71,10 +77,11 @@ def create_app(bundles: list[LiveBundle], access: Access) -> FastAPI:
             return send_json(request, bundle.release.manifest)
         return send_file(request, bundle.payloads.get(file), caching=IMMUTABLE)
 
-    # Any revision gives the present files. web-llm caches by URL for good, so the listing varies it.
+    # Any revision gives the present files. Runtimes cache by URL for good, so the listing varies it.
     @app.api_route("/models/{name}/resolve/{revision}/{file:path}", methods=METHODS)
     def model_file(request: Request, name: str, file: str) -> Response:
-        return send_file(request, find(name).source.mlc_file(file))
+        source = find(name).source
+        return send_file(request, source.onnx_files().get(file) or source.mlc_file(file))
 
     @app.api_route("/models/{name}/model.wasm", methods=METHODS)
     def model_library(request: Request, name: str) -> Response:

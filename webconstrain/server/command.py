@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..terminal import errors_as_json
+from ..terminal import errors_as_json, id_or_text
 
 
 def serve(
@@ -30,6 +30,12 @@ def serve(
             "Default: the folder's only .wasm file.",
         ),
     ] = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="As for `package`, when one model is served.")
+    ] = None,
+    stop_token: Annotated[list[str] | None, typer.Option(metavar="ID|TEXT", help="As for `package`.")] = None,
+    vocab_size: Annotated[int | None, typer.Option(metavar="N", help="As for `package`.")] = None,
+    revision: Annotated[str | None, typer.Option(metavar="REV", help="As for `package`.")] = None,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(
@@ -48,7 +54,15 @@ def serve(
     """Serve bundles and the playground, and repackage a model when its files change."""
     from .access import Access
     from .run import run
+    from .served_models import Flags, find_sources
 
     with errors_as_json(as_json):
         access = Access.from_flags(host, allow_host or [], allow_origin or [])
-        run(sources or [], model_lib or [], host=host, port=port, access=access, as_json=as_json)
+        flags = Flags(template, tuple(map(id_or_text, stop_token or [])), vocab_size, revision)
+        run(
+            find_sources(sources or [], model_lib or [], flags),
+            host=host,
+            port=port,
+            access=access,
+            as_json=as_json,
+        )

@@ -15,6 +15,7 @@ MEDIA_TYPES = {
     ".js": "text/javascript",
     ".json": "application/json",
     ".md": "text/markdown",
+    ".mjs": "text/javascript",
     ".txt": "text/plain",
     ".wasm": "application/wasm",
     ".woff2": "font/woff2",
@@ -36,7 +37,12 @@ def file_within(folder: Path, relative: str) -> Path | None:
 
 
 def send_file(
-    request: Request, path: Path | None, *, caching: str = REVALIDATE, media_type: str | None = None
+    request: Request,
+    path: Path | None,
+    *,
+    caching: str = REVALIDATE,
+    media_type: str | None = None,
+    extra: dict[str, str] | None = None,
 ) -> Response:
     """Answers with a file, a range of it, or 304. The type follows the URL, not a link's target."""
     try:
@@ -46,7 +52,7 @@ def send_file(
             status = path.stat()
     except OSError as error:
         raise HTTPException(404) from error
-    headers = _headers(f"{status.st_mtime_ns:x}-{status.st_size:x}", caching)
+    headers = _headers(f"{status.st_mtime_ns:x}-{status.st_size:x}", caching) | (extra or {})
     media_type = media_type or MEDIA_TYPES.get(Path(request.scope["path"]).suffix, "application/octet-stream")
     return _not_modified(request, headers) or FileResponse(path, headers=headers, media_type=media_type)
 

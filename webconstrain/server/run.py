@@ -15,22 +15,19 @@ from ..errors import PackagingError
 from ..terminal import echo_lines
 from .access import Access
 from .app import create_app
-from .served_models import find_sources
+from .served_models import Source
 from .watched_bundle import LiveBundle
 
 POLL_SECONDS = 0.3
 
 
-def run(
-    arguments: list[str], libraries: list[Path], *, host: str, port: int, access: Access, as_json: bool
-) -> None:
-    sources = find_sources(arguments, libraries)
+def run(sources: list[Source], *, host: str, port: int, access: Access, as_json: bool) -> None:
     # The port comes first, so that a busy one is reported before a download.
     with _listen(host, port) as listener, tempfile.TemporaryDirectory(prefix="webconstrain-") as scratch:
         bundles = []
         for source in sources:
             if not source.is_bundle:
-                _log(f"Packaging {source.argument}")
+                _log(f"Packaging {source.model}")
             bundles.append(LiveBundle(source, Path(scratch, source.name)))
             _log_warnings(bundles[-1])
         config = uvicorn.Config(
@@ -93,6 +90,8 @@ def _announce(bundles: list[LiveBundle], origin: str, access: Access, as_json: b
             library = bundle.source.library() and f"{origin}{bundle.model_url}model.wasm"
             lines.append(f"  model     {origin}{bundle.model_url}")
             lines.append(f"  model_lib {library or 'none; pass --model-lib to run this model'}")
+        if bundle.source.onnx_files():
+            lines.append(f"  ONNX      {origin}{bundle.model_url}resolve/main/")
     echo_lines([*lines, "Press Ctrl+C to stop."])
 
 

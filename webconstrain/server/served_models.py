@@ -1,39 +1,47 @@
 """Turns the command line's models, bundles and libraries into named sources."""
 
-import hashlib
 import itertools
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..bundle.manifest import MANIFEST_NAME
 from ..errors import PackagingError
-from .responses import file_within
+from . import weights
+from .weights import MLC_CONFIG
 
-MLC_CONFIG = "mlc-chat-config.json"
 PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The options of `webconstrain package` that `serve` takes too."""
+
+    template: str | None = None
+    stop_tokens: tuple[int | str, ...] = ()
+    vocab_size: int | None = None
+    revision: str | None = None
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     """Its segment in URLs."""
-    argument: str
+    model: Path | str
+    """A path stays a path, so that a folder which is gone is never looked up as a Hugging Face id."""
     folder: Path | None
     """None for a Hugging Face id or a tokenizer file, whose neighbours are not to be served."""
     watched: Path | None
     is_bundle: bool = False
     given_library: Path | None = None
+    flags: Flags = field(default_factory=Flags)
 
     def mlc_file(self, relative: str) -> Path | None:
-        """A file for web-llm. Folders that are not MLC folders give none."""
-        if self.folder is None or not (self.folder / MLC_CONFIG).is_file():
-            return None
-        path = file_within(self.folder, relative)
-        if path is None and relative == "tensor-cache.json":  # older folders have it by its former name
-            return file_within(self.folder, "ndarray-cache.json")
-        return path
+        return weights.mlc_file(self.folder, relative) if self.folder else None
+
+    def onnx_files(self) -> dict[str, Path]:
+        return weights.onnx_files(self.folder) if self.folder else {}
 
     def has_weights(self) -> bool:
         return self.mlc_file("tensor-cache.json") is not None
@@ -44,29 +52,33 @@ class Source:
         found = [path for file in self.folder.glob("*.wasm") if (path := self.mlc_file(file.name))]
         return found[0] if len(found) == 1 else None
 
+    def runtime_files(self) -> list[Path]:
+        """What a model in a page is made of."""
+        mlc = weights.mlc_files(self.folder) if self.folder else []
+        return [*mlc, *self.onnx_files().values(), *filter(None, [self.library()])]
+
     def fingerprint(self) -> str:
-        """Changes when a file at the top of the folder, or the library, is written, added or removed."""
+        """Of all that packaging or a runtime might read."""
         if self.watched is None:
-            return "main"
-        digest = hashlib.sha256()
-        for path in filter(None, [*sorted(self.watched.glob("[!.]*")), self.given_library]):
-            try:
-                status = path.stat()
-            except OSError:  # a dangling link, or a file that was just removed
-                continue
-            if not path.is_dir():
-                facts = (path.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                digest.update(repr(facts).encode())
-        return digest.hexdigest()[:12]
+            return ""
+        return weights.fingerprint([*sorted(self.watched.glob("[!.]*")), *self.runtime_files()])
 
 
-def find_sources(arguments: list[str], libraries: list[Path]) -> list[Source]:
+def find_sources(arguments: list[str], libraries: list[Path], flags: Flags) -> list[Source]:
     sources: list[Source] = []
     for argument in dict.fromkeys(arguments or _default_arguments()):
         source = _read_argument(argument)
         taken = {earlier.name for earlier in sources}
         names = itertools.chain([source.name], (f"{source.name}-{n}" for n in itertools.count(2)))
         sources.append(replace(source, name=next(name for name in names if name not in taken)))
+    if flags != Flags():
+        if len(sources) > 1 or sources[0].is_bundle:
+            raise PackagingError(
+                "--template, --stop-token, --vocab-size and --revision describe one model to package. "
+                "Serve that model alone, or give them to `webconstrain package` and serve the bundle.",
+                code="bad-option",
+            )
+        sources = [replace(sources[0], flags=flags)]
     return _pair_libraries(sources, libraries) if libraries else sources
 
 
@@ -81,11 +93,10 @@ def _read_argument(argument: str) -> Source:
     path = Path(os.path.abspath(Path(argument).expanduser()))  # noqa: PTH100
     if path.is_file() and path.name in (MANIFEST_NAME, MLC_CONFIG):
         path = path.parent
-        argument = str(path)
     if path.is_dir():
-        return Source(_url_name(path), argument, path, path, is_bundle=(path / MANIFEST_NAME).is_file())
+        return Source(_url_name(path), path, path, path, is_bundle=(path / MANIFEST_NAME).is_file())
     if path.is_file():
-        return Source(_url_name(path.parent), argument, None, path.parent)
+        return Source(_url_name(path.parent), path, None, path.parent)
     return Source(_url_name(path), argument, None, None)
 
 

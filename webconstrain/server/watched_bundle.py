@@ -1,14 +1,16 @@
 """A source's current bundle, made again when its files change."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from ..bundle import Bundle
 from ..bundle.manifest import MANIFEST_NAME
+from ..errors import PackagingError
 from ..packager import package
+from . import weights
 from .served_models import Source
 
 
@@ -16,8 +18,11 @@ from .served_models import Source
 class Release:
     manifest: bytes
     warnings: list[str]
-    fingerprint: str
-    """Of the files that it was made from."""
+    revision: str
+    """Of the files that a runtime loads. Runtimes cache by URL for good, so URLs hold it."""
+    has_mlc_weights: bool
+    has_library: bool
+    onnx: dict[str, object] | None
 
 
 class LiveBundle:
@@ -40,39 +45,47 @@ class LiveBundle:
         self.release = self._build()
 
     def poll(self) -> bool:
-        """Repackages once a change has rested for one poll, so a file being written is left alone."""
+        """Repackages once a change has rested for one poll, so a file being written is left alone.
+
+        True if that made a difference.
+        """
         earlier, self._seen = self._seen, self.source.fingerprint()
         if self._seen != earlier or self._seen == self._tried:
             return False
         self._tried = self._seen
+        before = (self.release, self.error)
         try:
             self.release, self.error = self._build(), None
         except Exception as error:  # whatever an edit does, the next one must still be seen
             self.error = str(error)
-        return True
+        return (self.release, self.error) != before
 
     def describe(self, origin: str = "") -> dict[str, Any]:
         """Its entry in the listing. `web_llm` is a record for web-llm's `appConfig.model_list`."""
-        release = self.release
-        model = origin + self.model_url
-        # web-llm keeps whatever it has fetched under a URL, so these change when the files do.
-        record = {
-            "model_id": self.source.name,
-            "model": f"{model}resolve/{release.fingerprint}/",
-            "model_lib": f"{model}model.wasm?v={release.fingerprint}" if self.source.library() else None,
-        }
+        release, source = self.release, self.source
+        model = f"{origin}{self.model_url}resolve/{release.revision}/"
+        library = f"{origin}{self.model_url}model.wasm?v={release.revision}" if release.has_library else None
+        record = {"model_id": source.name, "model": model, "model_lib": library}
         return {
-            "name": self.source.name,
+            "name": source.name,
             "url": origin + self.url,
             "version": hashlib.sha256(release.manifest).hexdigest()[:16],
             "error": self.error,
-            "web_llm": record if self.source.has_weights() else None,
+            "prepackaged": source.is_bundle,
+            "web_llm": record if release.has_mlc_weights else None,
+            "transformers": {"model": model, **release.onnx} if release.onnx else None,
         }
 
     def _build(self) -> Release:
         source = self.source
+        if isinstance(source.model, Path) and not source.model.exists():
+            raise PackagingError(
+                f"{source.model.name} was moved or removed. Put it back, or serve it from where it is now.",
+                code="not-found",
+            )
+        revision = weights.fingerprint(source.runtime_files())
         bundle = (
-            Bundle.load(source.folder) if source.folder and source.is_bundle else package(source.argument)
+            Bundle.load(source.model) if source.is_bundle else package(source.model, **asdict(source.flags))
         )
         files = bundle.files()
         name = bundle.manifest.payload.name
@@ -80,4 +93,12 @@ class LiveBundle:
             (self._scratch / name).write_bytes(files[name])
             self.payloads[name] = self._scratch / name
         warnings = [warning.message for warning in bundle.manifest.warnings]
-        return Release(files[MANIFEST_NAME], warnings, self._tried)
+        onnx = source.onnx_files()
+        return Release(
+            manifest=files[MANIFEST_NAME],
+            warnings=warnings,
+            revision=revision,
+            has_mlc_weights=source.has_weights(),
+            has_library=source.library() is not None,
+            onnx=weights.onnx_options(onnx) if onnx else None,
+        )
