@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.playground.driver import MARKUP, Playground
-from tests.support.bundles import bundle_path
+from tests.support.bundles import bundle_path, tokenizer_folder
+from tests.support.onnx_model import write_onnx_model
 from tests.support.serve import TINY_MODEL, serve
 
 expect.set_options(timeout=30_000)
@@ -19,12 +20,26 @@ def server(tmp_path_factory):
     tokenizer["added_tokens"] += [
         {"id": 512, "content": MARKUP, "special": False},
         {"id": 513, "content": f"<b>{MARKUP}</b>", "special": True},
+        *({"id": 514 + n, "content": f"<|spare_{n}|>", "special": True} for n in range(20)),
     ]
     (odd / "tokenizer.json").write_text(json.dumps(tokenizer))
     config = json.loads((odd / "mlc-chat-config.json").read_text())
     config["conv_template"]["stop_token_ids"].append(40)
-    (odd / "mlc-chat-config.json").write_text(json.dumps(config | {"vocab_size": 514}))
+    (odd / "mlc-chat-config.json").write_text(json.dumps(config | {"vocab_size": 534}))
     with serve(bundle_path("smollm2"), odd) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def noise_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("onnx") / "noise"
+    write_onnx_model(folder, tokenizer_folder("smollm2"), logit_count=49152, eos_token_id=2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def onnx_server(noise_model):
+    with serve(noise_model) as server:
         yield server
 
 

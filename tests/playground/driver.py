@@ -1,9 +1,14 @@
 """Works the playground as a person would."""
 
+import base64
+import json
+import zlib
+
 from playwright.sync_api import expect
 
 MARKUP = "<img/src=x/onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
+SLOW = {"timeout": 100_000}
 # The sampler and the model's seed both come from Math.random.
 SEEDED = "{ let state = 7; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647; }"
 
@@ -39,6 +44,24 @@ class Playground:
         self.page.keyboard.insert_text(source)
         expect(self["#compiled"]).to_contain_text(outcome)
 
+    def enter(self, selector, value):
+        self[selector].fill(str(value))
+        self[selector].press("Enter")
+
+    def link(self, server, **work):
+        return f"{server.url}#{base64.urlsafe_b64encode(zlib.compress(json.dumps(work).encode())).decode()}"
+
+    def refuse_clipboard(self):
+        """Chromium denies whatever a grant leaves out."""
+        self.page.context.grant_permissions(["geolocation"])
+
+    def generate(self, prompt, budget):
+        self["#prompt"].fill(prompt)
+        self.enter("#maxTokens", budget)
+        self.press("Generate")
+        expect(self["#generate"]).to_have_attribute("aria-disabled", "false", **SLOW)
+        return self["#ours .transcript"].text_content()
+
     def pick(self, query):
         self["#search"].fill(query)
         expect(self["#tokens button"].first).to_be_visible()
@@ -46,6 +69,7 @@ class Playground:
 
     def finish(self):
         """The text that the random sampler ends with."""
+        expect(self["#tokens button"].first).to_be_visible()
         self.press("Finish at random")
         expect(self["#step-status"]).to_contain_text("Complete and valid")
         return "".join(self["#step-output .token"].all_text_contents()[:-1])

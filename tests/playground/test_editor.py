@@ -1,53 +1,35 @@
-"""The editor: presets, findings in place, and the link."""
+"""The editor: presets, pastes, and findings in place. What each paste means is tested in web/test/demo."""
 
 import json
 
-import pytest
 from playwright.sync_api import expect
-
-from tests.playground.driver import Playground
 
 KINDS = ["JSON Schema", "Regex", "EBNF", "Tools"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_preset_finishes_and_its_sample_text_breaks(playground, kind):
-    playground.tab(kind)
-    presets = playground["#preset option:not([disabled])"].all_text_contents()
-    assert len(presets) >= 2
-    for preset in presets:
-        playground.choose("Preset", preset)
-        playground.tab("Step through")
-        text = playground.finish()
-        playground.tab("Check text")
-        expect(playground["#verdict .notice"]).to_contain_text("first breaks")
-        playground["#text"].fill(text)
-        expect(playground["#verdict .notice"]).to_contain_text("whole text matches")
+def test_every_preset_finishes_with_a_text_that_gets_two_yeses(playground):
+    for kind in KINDS:
+        playground.tab(kind)
+        presets = playground["#preset option"].all_text_contents()
+        assert len(presets) >= 2
+        for preset in presets:
+            playground.choose("Preset", preset)
+            playground.tab("Step through")
+            text = playground.finish()
+            playground.tab("Check text")
+            expect(playground[".question h2 + .badge"]).to_have_text(["Invalid", "No"])
+            playground["#text"].fill(text)
+            expect(playground[".question h2 + .badge"]).to_have_text(["Valid", "Yes"])
 
 
-def tools(*parameters):
-    functions = [{"name": f"f{n}", "parameters": each} for n, each in enumerate(parameters)]
-    return json.dumps([{"type": "function", "function": function} for function in functions])
-
-
-@pytest.mark.parametrize(
-    ("kind", "source", "marked"),
-    [
-        ("JSON Schema", '{"properties": {"a/b": {"minLength": "two"}}}', '"minLength": "two"'),
-        ("JSON Schema", '{"anyOf": [true, {"$ref": "#/absent"}]}', '"$ref": "#/absent"'),
-        ("JSON Schema", '{"type": "string",\n oops}', "oops"),
-        ("Regex", r"(a+)b\1", r"\1"),
-        ("Regex", "ab)c", ")"),
-        ("EBNF", 'root ::= "a"\n  | absent', "absent"),
-        ("Tools", tools({}, {"properties": {"n": {"type": "float"}}}), '"type": "float"'),
-        ("Tools", tools({}, {}).replace("f1", "f0"), '"name": "f0"'),
-        ("Tools", '{"type": "structural_tag", "format": {"type": "absent"}}', '"type": "absent"'),
-    ],
-)
-def test_an_error_is_marked_in_place(playground, kind, source, marked):
-    playground.write(kind, source, outcome="1 error")
+def test_a_pasted_request_is_converted_and_its_error_marked_in_place(playground):
+    source = "{ response_format: { type: 'json_schema', json_schema: { schema: { minLength: 'two' } } } }"
+    playground.write("JSON Schema", source, outcome="1 error")
+    playground["#findings .fix"].click()
+    expect(playground["#findings"]).to_contain_text("Using the schema at /response_format/json_schema/schema")
+    marked = '"minLength": "two"'
     assert "".join(playground[".cm-lintRange-error"].all_text_contents()) == marked
-    playground["#findings button"].click()
+    playground["#findings button.row"].click()
     playground.page.wait_for_function("text => getSelection().toString() === text", arg=marked)
     expect(playground["#finish"]).to_have_attribute("aria-disabled", "true")
 
@@ -57,34 +39,3 @@ def test_a_narrowing_is_marked_and_the_schema_still_runs(playground):
     expect(playground["#findings"]).to_contain_text("Narrowed")
     assert "".join(playground[".cm-lintRange-warning"].all_text_contents()) == '"format": "email"'
     assert len(json.loads(playground.finish())) <= 9
-
-
-def test_each_kind_keeps_its_draft(playground):
-    playground.write("Regex", "mine+")
-    playground.tab("EBNF")
-    playground.tab("Regex")
-    expect(playground[".cm-content"]).to_have_text("mine+")
-
-
-def test_a_link_carries_the_whole_state(playground, browser):
-    playground.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    playground.choose("Bundle", "odd")
-    playground.write("Regex", "é[a-c]{3}")
-    playground.page.get_by_label("Ignore case").check()
-    text = playground.finish()
-    playground.press("Copy link")
-    expect(playground["#share"]).to_have_text("Copied")
-
-    with browser.new_context() as context:
-        other = Playground(context.new_page())
-        other.open(playground.page.evaluate("navigator.clipboard.readText()"))
-        expect(other["#step-output"]).to_have_text(text + "<|im_end|>")
-        expect(other[".cm-content"]).to_have_text("é[a-c]{3}")
-        expect(other["#bundle"]).to_have_value("odd")
-        expect(other["#ignoreCase"]).to_be_checked()
-
-
-def test_a_damaged_link_is_reported(playground, server):
-    playground.page.goto(server.url + "#eJyrVkrKz0tVslJ")
-    expect(playground["#notices"]).to_contain_text("link is damaged")
-    playground.finish()

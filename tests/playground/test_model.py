@@ -1,4 +1,4 @@
-"""The model view, on the real engine and a model of random weights."""
+"""The model view, on the real web-llm and a model of random weights."""
 
 import json
 import re
@@ -9,10 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.model import model_folder
-from tests.playground.driver import PHONE, Playground
+from tests.playground.driver import PHONE, SLOW, Playground
+from tests.playground.hub import stand_in_hub
 from tests.support.serve import serve
 
-SLOW = {"timeout": 240_000}
 SCHEMA = {
     "type": "object",
     "properties": {"description": {"type": "string"}},
@@ -34,18 +34,9 @@ def loaded(browser):
         assert playground.errors == []
 
 
-def generate(playground, budget):
-    playground["#prompt"].fill("Hi")
-    playground["#maxTokens"].fill(str(budget))
-    playground["#maxTokens"].press("Enter")
-    playground.press("Generate")
-    expect(playground["#generate"]).to_have_attribute("aria-disabled", "false", **SLOW)
-    return playground["#ours .transcript"].text_content()
-
-
 def test_an_answer_beside_stock_web_llm(loaded):
     loaded.write("JSON Schema", json.dumps(SCHEMA))
-    jsonschema.validate(json.loads(generate(loaded, 16)), SCHEMA)
+    jsonschema.validate(json.loads(loaded.generate("Hi", 16)), SCHEMA)
     expect(loaded["#ours .status"]).to_have_text("Valid")
     for kind in ("sampled", "forced", "budget"):
         assert loaded[f"#ours .token.{kind}"].count() > 0, kind
@@ -62,16 +53,17 @@ def test_an_answer_beside_stock_web_llm(loaded):
 
 def test_a_regex_and_a_budget_that_is_too_small(loaded):
     loaded.write("Regex", "[0-9]{4}")
-    assert re.fullmatch("[0-9]{4}", generate(loaded, 5))
+    assert re.fullmatch("[0-9]{4}", loaded.generate("Hi", 5))
     expect(loaded["#stock .hint"]).to_contain_text("runs unconstrained")
-    generate(loaded, 1)
-    expect(loaded["#ours .status"]).to_have_text("Refused")
-    expect(loaded["#ours .hint"]).to_contain_text("needs 5 tokens")
+    loaded.enter("#maxTokens", 1)
+    expect(loaded["#generate"]).to_have_attribute("aria-disabled", "true")
+    loaded.press("Raise the budget to 5")
+    expect(loaded["#generate"]).to_have_attribute("aria-disabled", "false")
 
 
 def test_a_tool_call(loaded):
     loaded.write("Tools", '[{"type": "function", "function": {"name": "ping"}}]')
-    assert '"name": "ping"' in generate(loaded, 64)
+    assert '"name": "ping"' in loaded.generate("Hi", 64)
     expect(loaded["#ours .status"]).to_have_text("Valid")
     expect(loaded["#stock .status"]).to_have_text("Refused")
 
@@ -89,32 +81,31 @@ def test_stop(loaded):
 
 def test_a_schema_that_breaks_stock_web_llm_costs_only_a_reload(loaded):
     loaded.write("JSON Schema", '{"type": "string", "pattern": "^(?=a)[ab]$"}')
-    assert json.loads(generate(loaded, 8)) == "a"
+    assert json.loads(loaded.generate("Hi", 8)) == "a"
     expect(loaded["#stock .status"]).to_have_text("Failed")
     loaded.write("Regex", "ok")
-    assert generate(loaded, 4) == "ok"
+    assert loaded.generate("Hi", 4) == "ok"
 
 
 def test_a_prebuilt_model_after_a_failed_download(playground):
     playground.tab("Run a model")
     expect(playground["#model option"].first).to_have_text("SmolLM2-135M-Instruct-q0f32-MLC")
-    assert all(name.startswith("SmolLM2") for name in playground["#model option"].all_text_contents())
+    assert all(name.startswith("SmolLM2") for name in playground["#model option"].all_text_contents()[:-1])
 
-    def stand_in(route):
-        name = route.request.url.rpartition("/")[2]
-        path = model_folder("tiny") / ("model.wasm" if name.endswith(".wasm") else name)
-        route.fulfill(path=path, headers={"access-control-allow-origin": "*"})
+    def find_file(path):
+        return model_folder("tiny") / ("model.wasm" if path.endswith(".wasm") else path.rpartition("/")[2])
 
-    playground.page.context.route("https://**/*", lambda route: route.abort())
-    playground.press("Load")
-    expect(playground["#model-status"]).to_contain_text("Could not download SmolLM2-135M")
-    playground.tab("Step through")
-    playground.finish()
+    with stand_in_hub(playground.page.context, find_file) as hub:
+        hub.cut.set()
+        playground.press("Load")
+        expect(playground["#model-status"]).to_contain_text("Could not download SmolLM2-135M", **SLOW)
+        playground.tab("Step through")
+        playground.finish()
 
-    playground.page.context.route("https://**/*", stand_in)
-    playground.tab("Run a model")
-    playground.press("Load")
-    expect(playground["#model-status"]).to_contain_text("is loaded in a worker", **SLOW)
+        hub.whole.set()
+        playground.tab("Run a model")
+        playground.press("Load")
+        expect(playground["#model-status"]).to_contain_text("is loaded in a worker", **SLOW)
 
 
 def test_a_folder_with_no_library(page, tmp_path):
@@ -131,10 +122,6 @@ def test_with_no_webgpu_the_rest_still_works(page, server):
     page.add_init_script("delete Navigator.prototype.gpu")
     playground = Playground(page)
     playground.open(server.url)
-    playground.tab("Run a model")
-    expect(playground["#model-status"]).to_contain_text("no WebGPU")
-    expect(playground["#load"]).to_have_attribute("aria-disabled", "true")
-    playground.tab("Step through")
     playground.choose("Compute on", "WebGPU")
     expect(playground["#mask-note"]).to_contain_text("no WebGPU")
     expect(playground["#mask-path"]).to_have_text("CPU")

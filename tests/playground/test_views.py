@@ -1,14 +1,12 @@
 """The views that need no weights."""
 
 import json
-import shutil
 
 import jsonschema
 import pytest
 from playwright.sync_api import expect
 
 from tests.playground.driver import MARKUP, PHONE, Playground
-from tests.support.serve import TINY_MODEL, serve, set_stop_token
 
 
 def test_pick_undo_and_stop(playground):
@@ -34,7 +32,9 @@ def test_search_by_text_id_and_bytes(playground):
         playground["#search"].fill(query)
         expect(first).to_have_text(text)
     playground["#search"].fill("<|endoftext|>")
-    expect(playground["#shown"]).to_contain_text("No allowed token")
+    expect(playground["#shown"]).to_have_text("The mask forbids <|endoftext|> (#0) here.")
+    playground.enter("#search", "")
+    expect(playground["#step-output"]).to_be_empty()
     playground.pick("0xc3")
     expect(playground["#step-output"]).to_have_text("‹c3›")
     playground.pick("0xa9")
@@ -47,17 +47,12 @@ def test_search_by_text_id_and_bytes(playground):
 def test_the_random_sampler_ends_within_the_budget(playground):
     schema = {"type": "array", "items": {"type": "string"}, "minItems": 3}
     playground.write("JSON Schema", json.dumps(schema))
-    playground["#budget"].fill("2")
-    playground["#budget"].press("Enter")
-    expect(playground["#step-status"]).to_contain_text("Raise the budget")
-    playground["#budget"].fill("20")
-    playground["#budget"].press("Enter")
+    playground.enter("#budget", 2)
+    expect(playground["#step-note"]).to_contain_text("Raise the budget")
+    playground.enter("#budget", 20)
     jsonschema.validate(json.loads(playground.finish()), schema)
     assert playground["#step-output .token"].count() <= 20
     assert playground["#step-output .budget"].count() > 0
-    first = playground["#step-output"].text_content()
-    playground.press("Again at random")
-    expect(playground["#step-output"]).not_to_have_text(first)
 
 
 def test_both_paths_are_named_and_allow_the_same_tokens(playground):
@@ -74,12 +69,30 @@ def test_a_pasted_text_shows_where_it_breaks(playground):
     playground.write("Regex", r"😀\n😀(yes|no)[0-9]")
     playground.tab("Check text")
     playground["#text"].fill("😀\n😀maybe")
-    expect(playground["#verdict .notice"]).to_contain_text("line 2, column 2")
+    expect(playground["#validity"]).to_contain_text("line 2, column 2")
     expect(playground["#verdict mark"]).to_have_text("m")
     expect(playground[".expected li"]).to_have_text(["n", "y"])
     playground["#text"].fill("😀\n😀no")
-    expect(playground["#verdict .notice"]).to_contain_text("ends too soon")
+    expect(playground["#validity"]).to_contain_text("ends too soon")
     expect(playground[".expected li"]).to_have_text(["0 to 9"])
+
+
+def test_a_long_text_is_scrolled_to_its_fault_and_a_fix_admits_its_layout(playground):
+    playground.write("JSON Schema", '{"items": {"properties": {"qty": {"maximum": 99}}}}')
+    playground.tab("Check text")
+    field = playground["#text"]
+    field.fill(json.dumps([{"qty": 150 if n == 40 else n} for n in range(80)], indent=2))
+    expect(playground["#validity li"]).to_have_text("/40/qty is 150, but must be at most 99. maximum")
+    expect(playground["#validity mark"]).to_be_in_viewport()
+    playground["#validity li button"].click()
+    assert field.evaluate("it => it.value.slice(it.selectionStart, it.selectionEnd)") == '"qty": 150'
+    assert field.evaluate("it => (it.scrollTop + it.clientHeight / 2) / it.scrollHeight") == pytest.approx(
+        0.5, abs=0.02
+    )
+    playground.page.keyboard.insert_text('"qty": 15')
+    expect(playground[".question h2 + .badge"]).to_have_text(["Valid", "No"])
+    playground.press("Set Whitespace to Flexible")
+    expect(playground[".question h2 + .badge"]).to_have_text(["Valid", "Yes"])
 
 
 def test_the_bundle_view(playground):
@@ -89,6 +102,8 @@ def test_the_bundle_view(playground):
     expect(playground["#control-tokens"]).to_contain_text("<|endoftext|>")
     playground.choose("Bundle", "odd")
     expect(playground["#bundle-view .notice.warn"].first).to_contain_text("40")
+    playground.page.get_by_role("button", name="Show all").press("Enter")
+    expect(playground["#control-tokens tr:focus"]).to_be_visible()
 
 
 def test_markup_stays_text(playground):
@@ -139,6 +154,9 @@ def test_a_phone_in_the_dark_needs_no_other_host(browser, server):
         context.on("request", lambda request: urls.append(request.url))
         playground = Playground(context.new_page())
         playground.open(server.url)
+        playground["#tokens button"].last.tap()
+        playground["#shown"].scroll_into_view_if_needed()
+        expect(playground["#step-output .token"]).to_be_in_viewport()
         playground.finish()
         for view in ("Step through", "Check text", "Bundle", "Run a model"):
             playground.tab(view)
@@ -147,17 +165,10 @@ def test_a_phone_in_the_dark_needs_no_other_host(browser, server):
         assert playground.fits_its_window()
         assert [url for url in urls if not url.startswith(server.url)] == []
 
+        playground.write("Regex", "(", outcome="1 error")
+        playground.tab("Bundle")
+        expect(playground["#blocker li"]).to_be_in_viewport()
+
         expect(playground["body"]).to_have_css("background-color", "rgb(14, 19, 20)")
         playground.press("Switch between light and dark")
         expect(playground["body"]).to_have_css("background-color", "rgb(243, 242, 237)")
-
-
-def test_the_page_follows_a_repackage_and_outlives_the_server(page, tmp_path):
-    model = shutil.copytree(TINY_MODEL, tmp_path / "model")
-    playground = Playground(page)
-    with serve(model) as server:
-        playground.open(server.url)
-        set_stop_token(model, 0, "<|endoftext|>")
-        expect(playground["#stop-tokens"]).to_contain_text("<|endoftext|>")
-    expect(playground["#notices"]).to_contain_text("server does not answer")
-    playground.finish()

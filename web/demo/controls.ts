@@ -1,23 +1,65 @@
-/** Ties form controls and tab lists to settings, in both directions. */
+/** Ties form controls, tab lists and keys to the user's work, in both directions. */
 
-import { byId } from "./dom.ts";
-import { MAX_BUDGET, type Settings, settings } from "./settings.ts";
+import { byId, h, onPress, setEnabled } from "./dom.ts";
+import { spliceBetween } from "./format.ts";
+import { change, move, settings, write } from "./work/state.ts";
+import { type Change, type Fix, MAX_BUDGET, type Settings } from "./work/work.ts";
 
 /** Binds each key to the control whose id it is. */
-export function bindFields(...keys: (keyof Settings)[]): void {
+export function bindFields(...keys: (keyof Change)[]): void {
   for (const key of keys) {
     const field = byId<HTMLInputElement>(key);
+    const isText = key === "text" || key === "prompt" || key === "repository";
     const show = () => {
       const value = settings.value[key];
       if (typeof value === "boolean") field.checked = value;
-      else if (field.value !== String(value)) field.value = String(value);
+      else if (field.value === String(value)) return;
+      else if (isText && document.activeElement === field) {
+        // This leaves the caret at what was undone.
+        const { from, to, insert } = spliceBetween(field.value, String(value));
+        field.setRangeText(insert, from, to, "end");
+      } else field.value = String(value);
     };
     settings.watch([key], show);
     field.addEventListener(field.type === "number" ? "change" : "input", () => {
-      settings.set({ [key]: read(field) ?? settings.value[key] });
+      if (isText) write(key, field.value);
+      else change({ [key]: read(field) ?? settings.value[key] });
       show();
     });
   }
+}
+
+/** The fields' own histories would undo behind the page's back, so their keys and menus lead to the one history. */
+export function bindHistory(): void {
+  const isOurs = ({ target }: Event) => target !== byId("search");
+  addEventListener("keydown", (event) => {
+    const key = event.key.toLowerCase();
+    const isUndoKey = (key === "z" && (event.ctrlKey || event.metaKey)) || (key === "y" && event.ctrlKey);
+    if (!isUndoKey || event.altKey || !isOurs(event)) return;
+    event.preventDefault();
+    move(key === "y" || event.shiftKey ? 1 : -1);
+  });
+  addEventListener("beforeinput", (event) => {
+    if (!event.inputType.startsWith("history") || !isOurs(event)) return;
+    event.preventDefault();
+    move(event.inputType === "historyRedo" ? 1 : -1);
+  });
+  onPress(byId("undo-change"), () => move(-1));
+  onPress(byId("redo-change"), () => move(1));
+  settings.watch(["canUndo", "canRedo"], ({ canUndo, canRedo }) => {
+    setEnabled(byId("undo-change"), canUndo);
+    setEnabled(byId("redo-change"), canRedo);
+  });
+}
+
+/** A fix removes its own reason, and with it the button. The keyboard's focus then stays in that part of the page. */
+export function fixButton({ label, change: fields }: Fix): HTMLElement {
+  const button = h("button", { type: "button", class: "fix" }, label);
+  onPress(button, () => {
+    button.closest<HTMLElement>("[role=tabpanel]")?.focus({ preventScroll: true });
+    change(fields);
+  });
+  return button;
 }
 
 function read(field: HTMLInputElement): string | number | boolean | null {

@@ -45,9 +45,25 @@ export function figures(entries: [label: string, value: string][]): HTMLElement 
 }
 
 /** Shows, replaces or, given no text, removes the page-wide notice about `topic`. */
-export function notify(topic: string, text?: string, tone: Tone = "bad"): void {
+export function notify(topic: string, text?: string | false | null, tone: Tone = "bad"): void {
   const shown = byId(`notice-${topic}`) as HTMLElement | null;
   if (shown?.textContent === text) return;
   shown?.remove();
   if (text) byId("notices").append(h("p", { id: `notice-${topic}`, class: `notice ${tone}` }, text));
+}
+
+/** If the browser refuses, a notice gives the other way to the text, and the result is false. */
+export async function copy(button: HTMLElement, text: string, otherWay: string): Promise<boolean> {
+  button.dataset.label ??= button.textContent;
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    notify("clipboard", `The browser kept the clipboard closed. ${otherWay}`, "warn");
+    setTimeout(() => notify("clipboard"), 10_000);
+    return false;
+  }
+  notify("clipboard");
+  fill(button, "Copied");
+  setTimeout(() => fill(button, button.dataset.label), 1500);
+  return true;
 }

@@ -3,15 +3,15 @@
 import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import { startBundles } from "./bundles.ts";
-import { bindTabs } from "./controls.ts";
+import { bindHistory, bindTabs } from "./controls.ts";
 import { byId } from "./dom.ts";
-import { startLink } from "./link.ts";
 import { startBundlePanel } from "./panels/bundle.ts";
 import { startConstraintPanel } from "./panels/constraint.ts";
 import { startModelPanel } from "./panels/model.ts";
 import { startStepPanel } from "./panels/step.ts";
 import { startTextPanel } from "./panels/text.ts";
-import { settings } from "./settings.ts";
+import { keepWork } from "./work/keep.ts";
+import { settings, show } from "./work/state.ts";
 
 function bindTheme(): void {
   const { dataset } = document.documentElement;
@@ -24,14 +24,15 @@ function bindTheme(): void {
 }
 
 function bindViews(): void {
-  bindTabs(byId("views"), "view", (view) => settings.set({ view }));
+  bindTabs(byId("views"), "view", show);
   settings.watch(["view"], ({ view }) => {
     for (const panel of document.querySelectorAll<HTMLElement>(".view"))
       panel.hidden = panel.id !== `${view}-view`;
   });
 }
 
-await startLink();
+keepWork();
+bindHistory();
 bindTheme();
 bindViews();
 startConstraintPanel();

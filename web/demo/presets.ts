@@ -1,6 +1,6 @@
 /** Constraints to start from, each with a prompt for a model and a text that goes wrong in a typical way. */
 
-import type { Kind } from "./settings.ts";
+import type { Kind } from "./work/work.ts";
 
 export interface Preset {
   name: string;
@@ -178,7 +178,7 @@ test    ::= "year " ("<" | "=" | ">") " " [0-9]{4}
   }
 ]`,
       prompt: "How warm is it in Lisbon?",
-      text: '{"name": "get_forecast", "arguments": {"city": "Lisbon"}}',
+      text: '{"name": "get_weather", "arguments": {"city": "Lisbon", "unit": "kelvin"}}',
     },
     {
       name: "Structural tag",

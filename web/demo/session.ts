@@ -1,6 +1,7 @@
-/** What the page has loaded and compiled from the settings. */
+/** What the page has loaded and compiled from the user's work. */
 
-import type { Bundle, Grammar } from "../src/index.ts";
+import type { Bundle } from "../src/index.ts";
+import type { Compiled } from "./constraint/build.ts";
 import { Store } from "./store.ts";
 
 /** An entry of the server's `/bundles/` listing. */
@@ -11,11 +12,16 @@ export interface Served {
   version: string;
   /** Why the latest repackaging failed. */
   error: string | null;
+  /** The server was given the bundle, and not a model to package. */
+  prepackaged: boolean;
   web_llm: { model_id: string; model: string; model_lib: string | null } | null;
+  transformers: { model: string; dtypes: string[]; external_data: Record<string, number> } | null;
 }
 
-export const session = new Store<{ served: Served | null; bundle: Bundle | null; grammar: Grammar | null }>({
-  served: null,
-  bundle: null,
-  grammar: null,
-});
+export const session = new Store<{ served: Served | null; bundle: Bundle | null; compiled: Compiled | null }>(
+  {
+    served: null,
+    bundle: null,
+    compiled: null,
+  },
+);

@@ -5,12 +5,13 @@ import { type Child, h } from "./dom.ts";
 export interface ShownToken {
   id: number;
   text: string;
-  kind: "sampled" | "forced" | "budget" | "control";
+  kind: "sampled" | "forced" | "drafted" | "budget" | "control";
 }
 
 const EXPLANATIONS = {
   sampled: "",
   forced: ", forced by the grammar",
+  drafted: ", guessed beforehand and confirmed by the model",
   budget: ", from a mask that the budget narrowed",
   control: ", a control token",
 };

@@ -1,7 +1,11 @@
 import { defineConfig } from "vite";
 
-// Bundling web-llm takes a second or two, which is not worth a warning.
-const rolldownOptions = { checks: { bundlerTimings: false } };
+const rolldownOptions = {
+  // Bundling web-llm takes a second or two, which is not worth a warning.
+  checks: { bundlerTimings: false },
+  // One file for the page and one for each worker, so that what has loaded works on without the server.
+  output: { codeSplitting: false },
+};
 
 export default defineConfig({
   base: "./",
@@ -12,6 +16,6 @@ export default defineConfig({
     license: { fileName: "assets/THIRD-PARTY.md" },
     rolldownOptions,
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 8000, // the worker holds web-llm, and loads only when a model is wanted
+    chunkSizeWarningLimit: 8000, // a worker holds its host, and loads only when a model is wanted
   },
 });

@@ -1,30 +1,30 @@
-/** The CodeMirror editor, with findings marked in place. Tab is left alone, so it leaves the editor. */
+/** The CodeMirror editor, with findings marked in place. Tab leaves it, and Undo is the page's. */
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { Compartment } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
-import type { Finding } from "../../src/index.ts";
-import type { Kind } from "../settings.ts";
+import type { PlacedFinding } from "../constraint/build.ts";
+import { spliceBetween } from "../format.ts";
+import type { Span } from "../json-tree.ts";
+import type { Kind } from "../work/work.ts";
 import { LANGUAGES } from "./languages.ts";
-import { locator, type Span } from "./locate.ts";
 import { theme } from "./theme.ts";
 
 export class Editor {
   private readonly view: EditorView;
   private readonly language = new Compartment();
-  private kind?: Kind;
+  private draft = "";
 
   constructor(parent: HTMLElement, onEdit: (source: string) => void) {
     this.view = new EditorView({
       parent,
       extensions: [
         lineNumbers(),
-        history(),
         bracketMatching(),
         indentOnInput(),
-        keymap.of([...defaultKeymap, ...historyKeymap]),
+        keymap.of(defaultKeymap),
         theme,
         this.language.of([]),
         EditorView.lineWrapping,
@@ -37,31 +37,30 @@ export class Editor {
     });
   }
 
-  /** Replaces the text as an edit that can be undone, so that a preset never costs the user their work. */
-  show(kind: Kind, source: string): void {
-    const { doc } = this.view.state;
-    if (kind === this.kind && source === doc.toString()) return;
-    this.kind = kind;
+  /** Within one draft, as after Undo, the caret goes to what changed. Another draft opens at its top. */
+  show(kind: Kind, preset: string, source: string): void {
+    const isSameDraft = this.draft === `${kind}/${preset}`;
+    const shown = this.view.state.doc.toString();
+    if (isSameDraft && source === shown) return;
+    this.draft = `${kind}/${preset}`;
+    const changes = spliceBetween(shown, this.view.state.toText(source).toString());
     this.view.dispatch({
-      changes: { from: 0, to: doc.length, insert: source },
-      selection: { anchor: 0 },
+      changes,
+      selection: { anchor: isSameDraft ? changes.from + changes.insert.length : 0 },
       effects: this.language.reconfigure(LANGUAGES[kind]),
       userEvent: "show",
-      scrollIntoView: true,
+      scrollIntoView: this.view.hasFocus,
     });
+    if (!isSameDraft) this.view.scrollDOM.scrollTop = 0;
   }
 
-  /** Underlines each finding, and returns where. */
-  mark(findings: readonly Finding[]): Span[] {
+  mark(findings: readonly PlacedFinding[]): void {
     const { state } = this.view;
-    const locate = locator(state.doc, this.kind === "schema" || this.kind === "tools");
-    const diagnostics = findings.map((finding) => ({
-      ...locate(finding),
-      severity: finding.level === "error" ? ("error" as const) : ("warning" as const),
-      message: finding.message,
-    }));
+    const diagnostics = findings.flatMap(({ span, level, message }) => {
+      if (!span || span.to > state.doc.length) return [];
+      return { ...span, severity: level === "error" ? level : ("warning" as const), message };
+    });
     this.view.dispatch(setDiagnostics(state, diagnostics));
-    return diagnostics;
   }
 
   reveal({ from, to }: Span): void {

@@ -1,24 +1,27 @@
-/** One side's answer: its text as it streams, then its validity and timings. */
+/** One side's answer: its text as it streams, then its validity, its timings and how sure the model was. */
 
-import type { Bundle } from "../../src/index.ts";
-import { build, type Draft } from "../constraint.ts";
+import { faultsOf } from "../check/validity.ts";
+import type { Compiled } from "../constraint/build.ts";
 import { figures, fill, h, setStatus, type Tone } from "../dom.ts";
-import { count, duration } from "../format.ts";
+import { count, duration, shortened } from "../format.ts";
+import { JsonTree } from "../json-tree.ts";
 import { keepingUp, tokenSpan, withMarkedBreaks } from "../transcript.ts";
 import type { Outcome, Progress, Side } from "./protocol.ts";
 
-const TITLES = { ours: "webconstrain", stock: "Stock web-llm" };
+const KINDS = { sampled: "sampled", forced: "forced", drafted: "drafted", budget: "closed by the budget" };
 
 export class Answer {
   readonly element: HTMLElement;
+  outcome?: Outcome;
   private readonly status = h("output", { class: "status" });
   private readonly transcript = h("div", { class: "transcript" });
   private readonly timings = h("div");
   private readonly note = h("p", { class: "hint" });
-  private readonly tally = { sampled: 0, forced: 0, budget: 0, gpu: 0 };
+  private readonly tally = new Map<string, number>();
+  private edition = 0;
 
-  constructor(private readonly side: Side) {
-    const heading = h("div", { class: "heading" }, h("h2", {}, TITLES[side]), this.status);
+  constructor(side: Side, title: string) {
+    const heading = h("div", { class: "heading" }, h("h2", {}, title), this.status);
     this.element = h(
       "section",
       { id: side, class: "answer" },
@@ -38,43 +41,67 @@ export class Answer {
     keepingUp(this.transcript, () => {
       if (progress.kind === "text") this.transcript.append(h("span", {}, ...withMarkedBreaks(progress.text)));
       if (progress.kind !== "token") return;
-      const kind = progress.token.kind === "drafted" ? "sampled" : progress.token.kind;
-      this.transcript.append(tokenSpan({ ...progress.token, kind }));
-      this.tally[kind]++;
-      if (progress.token.path === "gpu") this.tally.gpu++;
+      this.transcript.append(tokenSpan(progress.token));
+      this.tally.set(progress.token.kind, (this.tally.get(progress.token.kind) ?? 0) + 1);
     });
   }
 
-  conclude(
-    { text, ending, tokenCount, firstTokenMs, totalMs, setupMs }: Outcome,
-    draft: Draft,
-    bundle: Bundle,
-  ): void {
+  conclude(outcome: Outcome): void {
+    const { tokenCount, firstTokenMs, totalMs, msPerToken } = outcome;
+    this.outcome = outcome;
     this.transcript.scrollTop = 0;
-    if (ending === "abort") this.say("warn", "Stopped");
-    else if (isValid(text, draft, bundle)) this.say("good", "Valid");
-    else this.say("bad", ending === "length" ? "Invalid: cut off" : "Invalid");
     fill(
       this.timings,
       figures([
-        ["Set-up", setupMs === undefined ? "none" : duration(setupMs)],
-        ["First token", duration(firstTokenMs)],
         ["Total", duration(totalMs)],
+        ["First token", duration(firstTokenMs)],
+        ["Then each", msPerToken === undefined ? "none" : duration(msPerToken)],
         ["Tokens", count(tokenCount)],
       ]),
     );
-    if (this.side === "stock") return;
-    const { sampled, forced, budget, gpu } = this.tally;
-    const path = gpu ? `WebGPU classified for ${count(gpu, "mask")}.` : "The CPU computed every mask.";
-    fill(this.note, `${sampled} sampled, ${forced} forced, ${budget} closed by the budget. ${path}`);
+    const kinds = Object.entries(KINDS).filter(([kind]) => this.tally.has(kind));
+    if (kinds.length)
+      fill(this.note, `${kinds.map(([kind, name]) => `${this.tally.get(kind)} ${name}`).join(", ")}.`);
+  }
+
+  /** Given no constraint, the answer is out of date, and no verdict stands. */
+  async judge(compiled: Compiled | null): Promise<void> {
+    const began = ++this.edition;
+    if (!this.outcome) return;
+    const { text, ending } = this.outcome;
+    if (ending === "abort") return this.say("warn", "Stopped");
+    if (!compiled) return this.say("", "Out of date");
+    const faults = await faultsOf(text, compiled).catch(() => undefined);
+    if (began !== this.edition) return;
+    if (!faults) this.say("warn", "Not checked");
+    else if (faults.length === 0) this.say("good", "Valid");
+    else this.say("bad", ending === "length" ? "Invalid: cut off" : "Invalid");
   }
 }
 
-/** Layout, key order and closed objects are choices of this page, so an answer is not held to them. */
-function isValid(text: string, draft: Draft, bundle: Bundle): boolean {
-  if (build(draft, bundle).grammar?.matches(text)) return true;
-  const { grammar } = build({ ...draft, whitespace: "flexible", keyOrder: "any", strict: false }, bundle);
-  // Flexible whitespace is capped, so runs between JSON's lexemes shrink to one space.
-  const layoutFree = text.replace(/("(?:\\.|[^"\\])*")|[ \t\r\n]+/g, (_, string) => string ?? " ");
-  return grammar?.matches(draft.kind === "schema" ? layoutFree.replace(/^ | $/g, "") : text) ?? false;
+/** Only the innermost values: a container says no more than its members. */
+export function confidenceTable({ text, confidence = {} }: Outcome): HTMLElement {
+  const tree = new JsonTree(text);
+  // Pointers to calls lead into a list of them.
+  const isCall = "/0/name" in confidence;
+  const percent = (share: number) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+  const columns = ["Field", "Value", "Likelihood", "Masked"].map((name) => h("th", { scope: "col" }, name));
+  const pointers = Object.keys(confidence);
+  const rows = Object.entries(confidence).flatMap(([given, { probability, masked }]) => {
+    if (pointers.some((other) => other.startsWith(`${given}/`))) return [];
+    const pointer = isCall ? given.slice("/0".length) : given;
+    const meter = h("span", {
+      class: `meter ${probability < 0.5 ? "warn" : "good"}`,
+      style: `--share: ${probability}`,
+    });
+    return h(
+      "tr",
+      {},
+      h("td", {}, h("code", {}, pointer || "(all)")),
+      h("td", {}, h("code", {}, shortened(pointer ? tree.text(pointer) : text, 40))),
+      h("td", {}, meter, percent(probability)),
+      h("td", {}, percent(masked)),
+    );
+  });
+  return h("table", { id: "confidence" }, h("thead", {}, h("tr", {}, ...columns)), h("tbody", {}, ...rows));
 }

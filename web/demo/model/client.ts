@@ -1,13 +1,19 @@
 /** The page's end of the worker. Ending the worker is the one sure way to stop a download or a stuck engine. */
 
-import type { Command, FromWorker, Progress, Results } from "./protocol.ts";
+import type { Command, FromWorker, Host, Progress, Results } from "./protocol.ts";
+
+const WORKERS: Record<Host, () => Worker> = {
+  "web-llm": () => new Worker(new URL("./web-llm-worker.ts", import.meta.url), { type: "module" }),
+  transformers: () => new Worker(new URL("./transformers-worker.ts", import.meta.url), { type: "module" }),
+};
 
 export class ModelWorker {
-  private readonly worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  private readonly worker: Worker;
   private fail?: (error: Error) => void;
   private failure?: Error;
 
-  constructor() {
+  constructor(host: Host) {
+    this.worker = WORKERS[host]();
     this.worker.addEventListener("error", ({ message }) => {
       this.end(new Error(message || "The worker's script could not be loaded."));
     });

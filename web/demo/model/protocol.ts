@@ -1,11 +1,23 @@
-/** The messages between the page and the worker that holds web-llm. */
+/** The messages between the page and the worker that holds a model. */
 
 import type { ModelRecord } from "@mlc-ai/web-llm";
-import type { TracedToken } from "../../src/hosts/web-llm/index.ts";
+import type { Report } from "../../src/api/types.ts";
 import type { CompileOptions } from "../../src/index.ts";
-import type { Demand } from "../constraint.ts";
+import type { Demand } from "../constraint/paste.ts";
+import type { ShownToken } from "../transcript.ts";
 
+export type Host = "web-llm" | "transformers";
+/** With webconstrain, or the host alone. */
 export type Side = "ours" | "stock";
+
+export interface OnnxModel {
+  /** A hub repository, or the address of a served folder. */
+  source: { repository: string } | { url: string; externalData: Record<string, number> };
+  dtype: string;
+  device: "wasm" | "webgpu";
+}
+
+export type Model = { host: "web-llm"; record: ModelRecord } | ({ host: "transformers" } & OnnxModel);
 
 export interface Job {
   side: Side;
@@ -17,30 +29,34 @@ export interface Job {
 }
 
 export interface Outcome {
+  /** A tool call is given as JSON with `name` and `arguments`, where the host could read one. */
   text: string;
-  /** web-llm's `finish_reason`. */
+  /** OpenAI's `finish_reason`, or "abort". */
   ending: string;
   tokenCount: number;
   firstTokenMs: number;
   totalMs: number;
-  /** Compiling the grammar and making its matcher, as the engine reports it. */
-  setupMs?: number;
+  /** After the first token that the model chose. Absent if none followed. */
+  msPerToken?: number;
+  /** The exact text that the model read. */
+  prompt?: string;
+  confidence?: Report["confidence"];
 }
 
 export type Command =
-  | { kind: "list" }
-  | { kind: "load"; record: ModelRecord; bundleUrl: string }
-  | { kind: "generate"; job: Job };
+  { kind: "list" } | { kind: "load"; model: Model; bundleUrl: string } | { kind: "generate"; job: Job };
 
 export interface Results {
   list: ModelRecord[];
-  load: undefined;
+  /** `ownVocabulary`: the bundle is another model's, so the engine made one from the model's tokenizer. */
+  load: { ownVocabulary: boolean };
   generate: Outcome;
 }
 
 export type Progress =
-  | { kind: "loading"; fraction: number; text: string }
-  | { kind: "token"; token: TracedToken }
+  /** With no fraction while it cannot be told. */
+  | { kind: "loading"; fraction?: number; text: string }
+  | { kind: "token"; token: ShownToken }
   | { kind: "text"; text: string };
 
 /** One command runs at a time, and only "interrupt" is sent meanwhile. */

@@ -1,22 +1,22 @@
 /** Explains the bundle: its audit, stop tokens, control tokens, and where each fact came from. */
 
-import type { Bundle } from "../../src/index.ts";
+import type { Bundle, Manifest } from "../../src/index.ts";
 import { absolute } from "../bundles.ts";
-import { byId, type Child, figures, fill, h } from "../dom.ts";
+import { byId, type Child, figures, fill, h, type Tone } from "../dom.ts";
 import { count, visible } from "../format.ts";
-import { session } from "../session.ts";
+import { type Served, session } from "../session.ts";
 
 const CONTROL_ROWS = 20;
 
 export function startBundlePanel(): void {
   session.watch(["served", "bundle"], ({ served, bundle }) => {
-    if (served && bundle) fill(byId("bundle-view"), ...describe(bundle, absolute(served.url)));
+    if (served && bundle) fill(byId("bundle-view"), ...describe(bundle, served));
     else fill(byId("bundle-view"), h("p", { class: "hint" }, "No bundle is loaded."));
   });
 }
 
-function describe({ manifest, controlTokens }: Bundle, url: string): Child[] {
-  const warnings = manifest.warnings.map(({ message }) => h("p", { class: "notice warn" }, message));
+function describe({ manifest, controlTokens }: Bundle, served: Served): Child[] {
+  const url = absolute(served.url);
   const stops = manifest.stop_tokens.map(({ id, text, source }) => [String(id), code(visible(text)), source]);
   const sources = Object.entries(manifest.sources).map(([fact, source]) => [code(fact), source]);
   return [
@@ -29,10 +29,7 @@ function describe({ manifest, controlTokens }: Bundle, url: string): Child[] {
     ]),
     h("p", { class: "hint" }, "Load it in your app with ", code(`loadBundle(${JSON.stringify(url)})`)),
     heading("Audit"),
-    ...(warnings.length
-      ? warnings
-      : [h("p", { class: "notice good" }, "Packaging found nothing to warn of.")]),
-    ...(manifest.notes ?? []).map(({ message }) => h("p", { class: "hint" }, `Note: ${message}`)),
+    ...audit(manifest, served),
     heading("Stop tokens"),
     table("stop-tokens", ["Id", "Text", "Source"], stops),
     heading("Sources"),
@@ -43,13 +40,33 @@ function describe({ manifest, controlTokens }: Bundle, url: string): Child[] {
   ];
 }
 
+function audit({ warnings, notes = [] }: Manifest, { error, prepackaged }: Served): Child[] {
+  const notice = (tone: Tone, text: string) => h("p", { class: `notice ${tone}` }, text);
+  const namesFlags = [...warnings, ...notes].some(({ message }) => / --[a-z]/.test(message));
+  const command = code(prepackaged ? "webconstrain package" : "webconstrain serve");
+  return [
+    error && notice("bad", `The model's files no longer package, and this is the last good bundle. ${error}`),
+    ...warnings.map(({ message }) => notice("warn", message)),
+    !error && warnings.length === 0 && notice("good", "Packaging found nothing to warn of."),
+    ...notes.map(({ message }) => h("p", { class: "hint" }, `Note: ${message}`)),
+    namesFlags &&
+      h("p", { class: "hint" }, "To pass such a flag, run ", command, " again with it, on this model alone."),
+  ];
+}
+
 /** Some vocabularies reserve a thousand, so the rest wait behind a button. */
 function controlTable(controlTokens: ReadonlyMap<number, string>): HTMLElement {
   const rows = [...controlTokens].map(([id, name]) => [String(id), code(visible(name))]);
   const first = (length: number) => table("control-tokens", ["Id", "Name"], rows.slice(0, length));
   const showAll = h("button", { type: "button" }, `Show all ${count(rows.length)}`);
   const holder = h("div", { class: "bar" }, first(CONTROL_ROWS), rows.length > CONTROL_ROWS && showAll);
-  showAll.addEventListener("click", () => fill(holder, first(rows.length)));
+  showAll.addEventListener("click", () => {
+    const all = first(rows.length);
+    fill(holder, all);
+    const firstNew = all.querySelectorAll<HTMLElement>("tbody tr")[CONTROL_ROWS];
+    firstNew.tabIndex = -1;
+    firstNew.focus();
+  });
   return holder;
 }
 

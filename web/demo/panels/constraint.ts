@@ -1,85 +1,98 @@
 /** The constraint card: edits the source, compiles it as it changes, and shows what was found. */
 
-import type { Finding } from "../../src/index.ts";
-import { build, CONSTRAINT_KEYS } from "../constraint.ts";
-import { bindFields, bindTabs } from "../controls.ts";
-import { byId, fill, h, setStatus } from "../dom.ts";
+import { build, CONSTRAINT_KEYS, type PlacedFinding } from "../constraint/build.ts";
+import { bindFields, bindTabs, fixButton } from "../controls.ts";
+import { byId, fill, h, onPress, setStatus } from "../dom.ts";
 import { Editor } from "../editor/editor.ts";
 import { count, duration } from "../format.ts";
-import { PRESETS, type Preset } from "../presets.ts";
+import { PRESETS } from "../presets.ts";
 import { session } from "../session.ts";
-import { type Kind, settings } from "../settings.ts";
+import { change, settings, write } from "../work/state.ts";
+import { presetDraft } from "../work/work.ts";
 
 const TYPING_PAUSE_MS = 150;
-const LEVELS = { error: "Error", warning: "Warning", narrowed: "Narrowed", unenforced: "Not enforced" };
+const LEVELS = {
+  error: ["Error", "bad"],
+  warning: ["Warning", "warn"],
+  narrowed: ["Narrowed", "warn"],
+  unenforced: ["Not enforced", "warn"],
+  note: ["Note", ""],
+};
+
+let editor: Editor;
+/** Counts changes, so that a compilation can tell that it was overtaken. */
+let edition = 0;
 
 export function startConstraintPanel(): void {
   let isTyping = false;
-  const editor = new Editor(byId("editor"), (source) => {
+  editor = new Editor(byId("editor"), (source) => {
     isTyping = true;
-    settings.set({ source, tokens: [] });
+    write("source", source);
     isTyping = false;
   });
-  settings.watch(["kind", "source"], ({ kind, source }) => {
-    editor.show(kind, source);
+  settings.watch(["kind", "preset", "source"], ({ kind, preset, source }) => {
+    editor.show(kind, preset, source);
     byId("regex-options").hidden = kind !== "regex";
     byId("json-options").hidden = kind === "regex" || kind === "ebnf";
   });
-  bindFields("whitespace", "keyOrder", "strict", "skipUnsupported", "ignoreCase", "dotAll");
-  bindKinds();
+  bindFields("whitespace", "keyOrder", "escapes", "strict", "skipUnsupported", "ignoreCase", "dotAll");
+  bindTabs(byId("kinds"), "kind", (kind) => change({ kind }, "kind"));
   bindPresets();
 
   let timer: ReturnType<typeof setTimeout>;
-  settings.watch(CONSTRAINT_KEYS, () => {
+  const schedule = () => {
     clearTimeout(timer);
-    if (isTyping) timer = setTimeout(() => recompile(editor), TYPING_PAUSE_MS);
-    else recompile(editor);
-  });
-  session.watch(["bundle"], () => recompile(editor));
-}
-
-/** Each kind keeps its own draft while another is shown. */
-function bindKinds(): void {
-  const drafts = new Map<Kind, Omit<Preset, "name">>();
-  bindTabs(byId("kinds"), "kind", (kind) => {
-    if (kind === settings.value.kind) return;
-    drafts.set(settings.value.kind, settings.value);
-    const { source, text, prompt } = drafts.get(kind) ?? PRESETS[kind][0];
-    settings.set({ kind, source, text, prompt, tokens: [] });
-  });
+    edition++;
+    if (isTyping) timer = setTimeout(recompile, TYPING_PAUSE_MS);
+    else recompile();
+  };
+  settings.watch(CONSTRAINT_KEYS, schedule);
+  session.watch(["bundle"], schedule);
 }
 
 function bindPresets(): void {
   const picker = byId<HTMLSelectElement>("preset");
   settings.watch(["kind"], ({ kind }) => {
-    const options = PRESETS[kind].map(({ name }) => h("option", { value: name }, name));
-    fill(picker, ...options, h("option", { value: "", disabled: "" }, "Your own"));
+    fill(picker, ...PRESETS[kind].map(({ name }) => h("option", { value: name })));
   });
-  settings.watch(["kind", "source"], ({ kind, source }) => {
-    picker.value = PRESETS[kind].find((preset) => preset.source === source)?.name ?? "";
+  settings.watch(["preset", "edited"], ({ preset, edited }) => {
+    for (const option of picker.options) {
+      const text = option.value + (edited.includes(option.value) ? " (edited)" : "");
+      if (option.text !== text) option.text = text;
+    }
+    picker.value = preset;
+    byId("restore").hidden = !edited.includes(preset);
   });
-  picker.addEventListener("input", () => {
-    const { source, text, prompt } = PRESETS[settings.value.kind][picker.selectedIndex];
-    settings.set({ source, text, prompt, tokens: [] });
+  picker.addEventListener("input", () => change({ preset: picker.value }, "preset"));
+  onPress(byId("restore"), () => {
+    picker.focus();
+    change(presetDraft(settings.value.kind, settings.value.preset));
   });
 }
 
-function recompile(editor: Editor): void {
-  const { grammar, findings, compileMs } = build(settings.value, session.value.bundle);
-  const spans = editor.mark(findings);
-  fill(byId("findings"), ...findings.map((finding, i) => findingRow(finding, () => editor.reveal(spans[i]))));
+async function recompile(): Promise<void> {
+  const began = edition;
+  const { compiled, findings, compileMs } = await build(settings.value, session.value.bundle);
+  if (began !== edition) return;
+  editor.mark(findings);
+  fill(byId("findings"), ...findings.map(findingRow));
 
-  const errorCount = findings.filter(({ level }) => level === "error").length;
-  if (errorCount) setStatus(byId("compiled"), "bad", count(errorCount, "error"));
-  else if (grammar) setStatus(byId("compiled"), "good", `Compiled in ${duration(compileMs)}`);
+  const errors = findings.filter(({ level }) => level === "error");
+  if (errors.length) setStatus(byId("compiled"), "bad", count(errors.length, "error"));
+  else if (compiled) setStatus(byId("compiled"), "good", `Compiled in ${duration(compileMs)}`);
   else setStatus(byId("compiled"), "", "Waiting for the bundle");
-  session.set({ grammar });
+  // Where the cards are stacked, the editor is out of sight of the views.
+  fill(byId("blocker"), errors[0] && findingRow(errors[0]));
+  session.set({ compiled });
 }
 
-function findingRow({ level, path, message }: Finding, reveal: () => void): HTMLElement {
-  const badge = h("span", { class: `badge ${level === "error" ? "bad" : "warn"}` }, LEVELS[level]);
+function findingRow({ level, path, message, span, fix }: PlacedFinding): HTMLElement {
+  const [name, tone] = LEVELS[level];
   const place = path && !message.includes(path) && h("code", {}, `${path} `);
-  const button = h("button", { type: "button" }, badge, " ", place, message);
-  button.addEventListener("click", reveal);
-  return h("li", {}, button);
+  const content = [h("span", { class: `badge ${tone}` }, name), " ", place, message];
+  const row = span
+    ? h("button", { type: "button", class: "row" }, ...content)
+    : h("p", { class: "row" }, ...content);
+  if (span) row.addEventListener("click", () => editor.reveal(span));
+  return h("li", {}, row, fix && fixButton(fix));
 }

@@ -1,97 +1,147 @@
-/** Puts one prompt to the loaded model twice: under webconstrain, and under stock web-llm. */
+/** Puts one prompt to the loaded model twice: under webconstrain, and under the host alone. */
 
-import type { Bundle } from "../../src/index.ts";
-import { demandOf, optionsOf } from "../constraint.ts";
-import { bindFields } from "../controls.ts";
-import { byId, fill, onPress, setEnabled } from "../dom.ts";
+import { CONSTRAINT_KEYS, type Compiled } from "../constraint/build.ts";
+import { bindFields, fixButton } from "../controls.ts";
+import { byId, copy, fill, h, onPress, setEnabled } from "../dom.ts";
 import { messageOf } from "../format.ts";
-import { Answer } from "../model/answer.ts";
+import { Answer, confidenceTable } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
 import { load, model, startLoader, unload } from "../model/loader.ts";
-import type { Job } from "../model/protocol.ts";
+import type { Job, Outcome, Side } from "../model/protocol.ts";
+import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
-import { type Settings, settings } from "../settings.ts";
+import { inPageTerms, shortfall } from "../work/advice.ts";
+import { settings } from "../work/state.ts";
 
-/** An engine heeds an interrupt between two tokens, and a grammar that is compiling never does. */
+/** An engine heeds an interrupt between two passes, and a grammar that is compiling never does. */
 const PATIENCE_MS = 8000;
-/** After any other failure, stock web-llm's grammar module may have aborted, or its lock may be held. */
+/** After any other failure, the host's grammar module or runtime may have aborted, or its lock may be held. */
 const HARMLESS = ["WebConstrainError", "UnsupportedModelIdError"];
+const STOCK_TITLES = { "web-llm": "Stock web-llm", transformers: "Unconstrained" };
 
 let running: { stopped: boolean; timer?: ReturnType<typeof setTimeout> } | undefined;
+/** The answers on show, and what they answer. */
+let shown: { answers: Record<Side, Answer>; question: string } | undefined;
 
 export function startModelPanel(): void {
   bindFields("prompt", "maxTokens");
   startLoader();
-  showAnswers();
   onPress(byId("generate"), compare);
   onPress(byId("stop"), stop);
-  model.watch(["state"], showButtons);
-  session.watch(["grammar"], showButtons);
+  onPress(byId("copy-code"), copyCode);
+  model.watch(["state", "offer"], refresh);
+  session.watch(["compiled"], refresh);
+  settings.watch(["view", "prompt", "maxTokens"], refresh);
 }
 
-function showAnswers(): Record<Job["side"], Answer> {
-  const answers = { ours: new Answer("ours"), stock: new Answer("stock") };
-  fill(byId("answers"), answers.ours.element, answers.stock.element);
-  return answers;
+/** Equal for settings under which an answer's verdict holds. */
+function question(): string {
+  const { value } = settings;
+  return JSON.stringify([session.value.served?.version, ...CONSTRAINT_KEYS.map((key) => value[key])]);
 }
 
-function showButtons(): void {
-  setEnabled(byId("generate"), !running && model.value.state === "ready" && Boolean(session.value.grammar));
+function refresh(): void {
+  const { compiled } = session.value;
+  const { view, prompt, maxTokens } = settings.value;
+  const chosen = model.value.offer?.model;
+  if (view !== "model") return;
+  const lack = compiled && budgetLack(compiled);
+  byId("budget-note").hidden = !lack;
+  fill(byId("budget-note"), h("span", {}, lack?.message), lack?.fix && fixButton(lack.fix));
+  setEnabled(byId("generate"), !running && model.value.state === "ready" && Boolean(compiled) && !lack);
   setEnabled(byId("stop"), running?.stopped === false);
+  setEnabled(byId("copy-code"), Boolean(compiled && chosen));
+  fill(byId("code"), compiled && chosen && snippet({ ...compiled, model: chosen, prompt, maxTokens }));
+
+  const isCurrent = shown?.question === question();
+  byId("results").classList.toggle("stale", !isCurrent);
+  byId("stale-note").hidden = !shown || isCurrent;
+  for (const answer of Object.values(shown?.answers ?? {})) answer.judge(isCurrent ? compiled : null);
+}
+
+function budgetLack({ grammar }: Compiled): ReturnType<typeof shortfall> {
+  try {
+    return shortfall(grammar.minTokens, "maxTokens", settings.value.maxTokens);
+  } catch (error) {
+    return { message: messageOf(error) };
+  }
+}
+
+async function copyCode(): Promise<void> {
+  const code = byId("code");
+  if (await copy(byId("copy-code"), code.textContent, "The code is selected, so copy it with the keyboard."))
+    return;
+  byId<HTMLDetailsElement>("code-details").open = true;
+  getSelection()?.selectAllChildren(code);
+  code.scrollIntoView({ block: "nearest" });
 }
 
 function stop(): void {
   if (!running) return;
   running.stopped = true;
-  running.timer = setTimeout(
-    () =>
-      unload("warn", "The engine did not stop when asked, so its worker was ended. Load the model again."),
-    PATIENCE_MS,
-  );
+  const reason = "The engine did not stop when asked, so its worker was ended. Load the model again.";
+  running.timer = setTimeout(() => unload("warn", reason), PATIENCE_MS);
   model.value.worker?.interrupt();
-  showButtons();
+  refresh();
 }
 
 async function compare(): Promise<void> {
-  const { worker } = model.value;
-  const { bundle } = session.value;
-  if (!worker || !bundle) return;
-  const draft = settings.value;
-  const answers = showAnswers();
-  const seed = Math.floor(Math.random() * 2 ** 31);
+  const { worker, offer } = model.value;
+  const { compiled } = session.value;
+  if (!worker || !offer?.model || !compiled) return;
+  const { host } = offer.model;
+  const { demand, options } = compiled;
+  const { prompt, maxTokens } = settings.value;
+  const job = { demand, options, prompt, maxTokens, seed: Math.floor(Math.random() * 2 ** 31) };
+  const answers = {
+    ours: new Answer("ours", "webconstrain"),
+    stock: new Answer("stock", STOCK_TITLES[host]),
+  };
   const run: typeof running = { stopped: false };
   running = run;
-  showButtons();
+  shown = { answers, question: question() };
+  byId("results").hidden = false;
+  fill(byId("answers"), answers.ours.element, answers.stock.element);
+  showFindings();
+  refresh();
 
-  const note = draft.kind === "regex" ? "web-llm takes no regex, so this side runs unconstrained." : "";
-  answers.stock.say("", "Waiting", note);
+  const isRegex = "constraint" in demand && demand.constraint.regex !== undefined;
+  const note = isRegex ? "web-llm takes no regex, so this side runs unconstrained." : "";
+  answers.stock.say(
+    "",
+    "Waiting",
+    host === "web-llm" ? note : "The same exact prompt, in Transformers.js alone.",
+  );
   for (const side of ["ours", "stock"] as const) {
     if (run.stopped || model.value.worker !== worker) answers[side].say("", "Not run");
-    else await generate(worker, answers[side], { side, seed }, draft, bundle);
+    else await generate(worker, answers[side], { ...job, side });
+    showFindings(answers.ours.outcome, answers.stock.outcome);
+    refresh();
   }
   clearTimeout(run.timer);
   running = undefined;
-  showButtons();
+  refresh();
 }
 
-async function generate(
-  worker: ModelWorker,
-  answer: Answer,
-  { side, seed }: Pick<Job, "side" | "seed">,
-  draft: Settings,
-  bundle: Bundle,
-): Promise<void> {
+async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<void> {
   answer.say("", "Generating");
   try {
-    const { prompt, maxTokens } = draft;
-    const job = { side, seed, prompt, maxTokens, demand: demandOf(draft), options: optionsOf(draft) };
-    const outcome = await worker.run({ kind: "generate", job }, (progress) => answer.add(progress));
-    answer.conclude(outcome, draft, bundle);
+    answer.conclude(await worker.run({ kind: "generate", job }, (progress) => answer.add(progress)));
   } catch (error) {
     const { name } = error as Error;
     if (name === "AbortError") return answer.say("warn", "Stopped");
-    if (HARMLESS.includes(name)) return answer.say("bad", "Refused", messageOf(error));
-    answer.say("bad", "Failed", `${messageOf(error).replace(/\.$/, "")}. The model is being loaded again.`);
+    const message = inPageTerms(messageOf(error));
+    if (HARMLESS.includes(name)) return answer.say("bad", "Refused", message);
+    answer.say("bad", "Failed", `${message.replace(/\.$/, "")}. The model is being loaded again.`);
     load();
   }
+}
+
+function showFindings(ours?: Outcome, stock?: Outcome): void {
+  const ratio = ours?.msPerToken && stock?.msPerToken && stock.msPerToken / ours.msPerToken;
+  fill(byId("speed"), ratio ? `${ratio.toFixed(1)} times the speed per token` : "");
+  byId("confidence-part").hidden = !ours?.confidence;
+  fill(byId("confidence-table"), ours && confidenceTable(ours));
+  byId("prompt-details").hidden = !ours?.prompt;
+  fill(byId("exact-prompt"), ours?.prompt);
 }

@@ -1,7 +1,7 @@
 /** Names tokens, and finds them by text, id or bytes. */
 
 import type { Bundle } from "../../src/index.ts";
-import { hex } from "../format.ts";
+import { count, hex, visible } from "../format.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const texts = new WeakMap<Bundle, string[]>();
@@ -33,4 +33,17 @@ export function search(bundle: Bundle, ids: readonly number[], query: string): n
     else if (place >= 0) ranks[place === 0 ? 2 : 3].push(id);
   }
   return ranks.flat();
+}
+
+/** For a search that finds no allowed token. */
+export function whyNone(bundle: Bundle, query: string): string {
+  const everyId = Array.from({ length: bundle.vocabSize }, (_, id) => id);
+  const [first, ...others] = search(bundle, everyId, query);
+  if (first === undefined) {
+    return query.startsWith("#")
+      ? `This vocabulary has no such token. Its ids go from 0 to ${bundle.vocabSize - 1}.`
+      : "This vocabulary has no such token. A longer text takes several, so search for its start.";
+  }
+  const more = others.length > 0 ? ` and ${count(others.length, "other matching token")}` : "";
+  return `The mask forbids ${visible(tokenText(bundle, first))} (#${first})${more} here.`;
 }

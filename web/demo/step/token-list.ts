@@ -4,7 +4,7 @@ import type { Bundle } from "../../src/index.ts";
 import { moveByKey } from "../controls.ts";
 import { byId, fill, h } from "../dom.ts";
 import { count, hex, visible } from "../format.ts";
-import { search, tokenText } from "./search.ts";
+import { search, tokenText, whyNone } from "./search.ts";
 
 const PAGE_SIZE = 24;
 const MORE_SIZE = 240;
@@ -19,7 +19,7 @@ export class TokenList {
   constructor(private readonly onPick: (id: number) => void) {
     this.query.addEventListener("input", () => this.filter());
     this.query.addEventListener("keydown", ({ key, isComposing }) => {
-      if (key === "Enter" && !isComposing && this.found.length) this.pick(this.found[0]);
+      if (key === "Enter" && !isComposing && this.query.value && this.found.length) this.pick(this.found[0]);
       if (key === "ArrowDown") this.focus(0);
     });
     this.grid.addEventListener("keydown", (event) => this.move(event));
@@ -47,12 +47,12 @@ export class TokenList {
   }
 
   private render(limit: number): void {
-    const { bundle, found, allowed } = this;
+    const { bundle, found, query } = this;
     const buttons = bundle ? found.slice(0, limit).map((id, index) => this.button(bundle, id, index)) : [];
     fill(this.grid, ...buttons);
     byId("more").hidden = found.length <= limit;
     if (found.length > limit) fill(byId("shown"), `${count(limit)} of ${count(found.length)} shown`);
-    else fill(byId("shown"), allowed.length > 0 && !found.length && "No allowed token matches the search.");
+    else fill(byId("shown"), bundle && query.value && !found.length && whyNone(bundle, query.value));
   }
 
   private button(bundle: Bundle, id: number, index: number): HTMLElement {

@@ -1,0 +1,40 @@
+/** Answers two questions about a text, apart: is it valid, and could the model write it this way? */
+
+import type { Compiled } from "../constraint/build.ts";
+import { writeCall } from "../constraint/tools.ts";
+import { unfenced } from "../format.ts";
+import type { Fix } from "../work/work.ts";
+import { callIn } from "./call.ts";
+import { type Fault, faultsOf } from "./validity.ts";
+import { type Obstacle, obstacleTo } from "./writability.ts";
+
+export interface Verdict {
+  /** Empty if the text is valid. */
+  faults: Fault[];
+  /** Makes an invalid text valid. */
+  fix?: Fix;
+  writable: boolean;
+  /** Why a valid text is not writable. */
+  obstacle?: Obstacle;
+  /** The call as this model writes one, where the text has it in another wrapper or none. */
+  wrapped?: string;
+}
+
+export async function judge(text: string, compiled: Compiled): Promise<Verdict> {
+  const faults = await faultsOf(text, compiled);
+  const writable = compiled.grammar.matches(text);
+  const wrapped = writable ? undefined : await rewrapped(text, compiled);
+  if (faults.length === 0)
+    return { faults, writable, wrapped, obstacle: wrapped ? undefined : await obstacleTo(text, compiled) };
+  const bare = unfenced(text);
+  const isPadded = bare !== text && (await faultsOf(bare, compiled)).length === 0;
+  const label = text.includes("```") ? "Remove the code fence" : "Remove the white space around it";
+  return { faults, writable, wrapped, fix: isPadded ? { label, change: { text: bare } } : undefined };
+}
+
+async function rewrapped(text: string, compiled: Compiled): Promise<string | undefined> {
+  const call = await callIn(text, compiled);
+  if (!call) return undefined;
+  const wrapped = await writeCall(compiled.grammar.bundle, call).catch(() => text);
+  return wrapped === text ? undefined : wrapped;
+}

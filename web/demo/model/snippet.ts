@@ -1,0 +1,98 @@
+/** The code with which an app does what the model view does. */
+
+import type { Compiled } from "../constraint/build.ts";
+import { ONE_CALL } from "../constraint/tools.ts";
+import { parsed } from "../json-tree.ts";
+import type { Model } from "./protocol.ts";
+
+export interface Setup extends Pick<Compiled, "demand" | "options"> {
+  model: Model;
+  prompt: string;
+  maxTokens: number;
+}
+
+/** An engine's own defaults need no mention. */
+const ENGINE_DEFAULTS = {
+  whitespace: "spaced",
+  strict: true,
+  keyOrder: "schema",
+  escapes: "needed",
+  onUnsupported: "error",
+};
+
+const literal = (value: unknown) => JSON.stringify(value, null, 2);
+
+export function snippet({ model, demand, options, prompt, maxTokens }: Setup): string {
+  const helper = "tools" in demand ? "chat" : "generate";
+  const chosen = Object.entries(options).filter(
+    ([key, value]) => Reflect.get(ENGINE_DEFAULTS, key) !== value,
+  );
+  const settings = chosen.length
+    ? `, { ${chosen.map(([key, value]) => `${key}: ${literal(value)}`).join(", ")} }`
+    : "";
+  const request = `messages, max_tokens: ${maxTokens}`;
+  const messages = `const messages = [{ role: "user", content: ${literal(prompt)} }];`;
+  const use =
+    "tools" in demand
+      ? [
+          `const tools = ${literal(demand.tools)};`,
+          messages,
+          `const reply = await chat(engine, { ${request}, tools, tool_choice: "${ONE_CALL.tool_choice}", parallel_tool_calls: false });`,
+          "console.log(reply.choices[0].message.tool_calls);",
+        ]
+      : Object.entries(demand.constraint).flatMap(([kind, source]) => [
+          `const ${kind} = ${sourceOf(kind, source)};`,
+          messages,
+          `console.log(await generate(engine, { ${kind} }, { ${request} }));`,
+        ]);
+  return [...engineLines(model, helper, settings), "", ...use, ""].join("\n");
+}
+
+function engineLines(model: Model, helper: string, settings: string): string[] {
+  if (model.host === "web-llm") {
+    const { model_id, model: url, model_lib } = model.record;
+    const isPrebuilt = new URL(url).host === "huggingface.co";
+    const config = isPrebuilt
+      ? ""
+      : `, { appConfig: { model_list: [${literal({ model_id, model: url, model_lib })}] } }`;
+    return [
+      'import { CreateMLCEngine } from "@mlc-ai/web-llm";',
+      `import { attach, ${helper} } from "webconstrain/web-llm";`,
+      "",
+      `const engine = await CreateMLCEngine(${literal(model_id)}${config});`,
+      `await attach(engine${settings && `, undefined${settings}`});`,
+    ];
+  }
+  const { source, dtype, device } = model;
+  const external = "url" in source && Object.keys(source.externalData).length > 0;
+  const loading = [
+    `dtype: ${literal(dtype)}`,
+    // The CPU is the default, and has another name in Node.
+    ...(device === "webgpu" ? ['device: "webgpu"'] : []),
+    ...(external ? [`use_external_data_format: ${JSON.stringify(source.externalData)}`] : []),
+  ];
+  const served = "url" in source && new URL(source.url);
+  return [
+    'import * as transformers from "@huggingface/transformers";',
+    `import { createEngine, ${helper} } from "webconstrain/transformers";`,
+    "",
+    ...(served
+      ? [
+          "// The model comes from `webconstrain serve`. In production, give the address of your own copy.",
+          `transformers.env.remoteHost = ${literal(served.origin)};`,
+          `transformers.env.remotePathTemplate = ${literal(served.pathname)};`,
+        ]
+      : []),
+    `const pipeline = await transformers.pipeline("text-generation", ${literal("url" in source ? "served" : source.repository)}, { ${loading.join(", ")} });`,
+    `const engine = await createEngine(transformers, pipeline${settings});`,
+  ];
+}
+
+/** JSON is written as an object, unless JavaScript would round a number or move or drop a key. */
+function sourceOf(kind: string, source: unknown): string {
+  if (typeof source !== "string") return String(source);
+  const value = kind === "schema" || kind === "structuralTag" ? parsed(source) : undefined;
+  const isExact = value !== undefined && !/\d{16}|\d[eE][+-]?\d{3}|"(?:\d+|__proto__)"\s*:/.test(source);
+  if (isExact) return literal(value);
+  return /`|\$\{|\\$|\r/.test(source) ? literal(source) : `String.raw\`${source}\``;
+}

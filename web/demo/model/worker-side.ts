@@ -1,0 +1,97 @@
+/** What both hosts' workers share: the message loop, and reading a stream into an outcome. */
+
+import type { Chunk, Report } from "../../src/api/types.ts";
+import type { ChatRequest } from "../../src/chat/request.ts";
+import { ONE_CALL } from "../constraint/tools.ts";
+import { messageOf } from "../format.ts";
+import type { Command, FromWorker, Job, Outcome, Results, ToWorker } from "./protocol.ts";
+
+export const post = (message: FromWorker) => postMessage(message);
+
+export function obey(
+  run: (command: Command) => Promise<Results[keyof Results]>,
+  interrupt: () => void,
+): void {
+  addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
+    if (data.kind === "interrupt") return interrupt();
+    try {
+      post({ kind: "done", result: await run(data) });
+    } catch (error) {
+      post({ kind: "failed", name: Object(error).name ?? "", message: messageOf(error) });
+    }
+  });
+}
+
+export function plainRequest({ prompt, maxTokens, seed }: Job) {
+  const messages = [{ role: "user" as const, content: prompt }];
+  return {
+    messages,
+    max_tokens: maxTokens,
+    seed,
+    stream: true as const,
+    stream_options: { include_usage: true },
+  };
+}
+
+export function ourRequest(job: Job): ChatRequest & { stream: true } {
+  const { demand, options } = job;
+  return {
+    ...plainRequest(job),
+    ...demand,
+    ...("tools" in demand && ONE_CALL),
+    extra_body: { webconstrain: { ...options, trace: true, confidence: true } },
+  };
+}
+
+/** Times a reply. Forced tokens at its start ride with the prompt, so they do not count towards its speed. */
+export class Stopwatch {
+  private readonly began = performance.now();
+  private first?: { at: number; tokenCount: number };
+
+  /** The model has chosen a token, and the reply now has so many. */
+  tick(tokenCount: number): void {
+    this.first ??= { at: performance.now(), tokenCount };
+  }
+
+  stop(tokenCount: number): Pick<Outcome, "tokenCount" | "firstTokenMs" | "totalMs" | "msPerToken"> {
+    const now = performance.now();
+    const first = this.first ?? { at: now, tokenCount };
+    const laterCount = tokenCount - first.tokenCount;
+    const msPerToken = laterCount > 0 ? (now - first.at) / laterCount : undefined;
+    return { tokenCount, firstTokenMs: first.at - this.began, totalMs: now - this.began, msPerToken };
+  }
+}
+
+export async function readStream(
+  start: () => Promise<AsyncIterable<Chunk>>,
+  { side }: Job,
+): Promise<Outcome> {
+  const stopwatch = new Stopwatch();
+  const call = { name: "", arguments: "" };
+  let [text, ending, tokenCount] = ["", "", 0];
+  let report: Report | undefined;
+  for await (const { choices, usage } of await start()) {
+    for (const { delta, tokens = [], finish_reason, webconstrain } of choices) {
+      tokenCount += side === "ours" ? tokens.length : 1;
+      if (side === "stock" || tokens.some(({ kind }) => kind !== "forced")) stopwatch.tick(tokenCount);
+      for (const token of tokens) post({ kind: "token", token });
+      if (delta.content && side === "stock") post({ kind: "text", text: delta.content });
+      text += delta.content ?? "";
+      ending = finish_reason ?? ending;
+      report ??= webconstrain;
+      for (const { function: part } of delta.tool_calls?.filter(({ index }) => index === 0) ?? []) {
+        call.name += part?.name ?? "";
+        call.arguments += part?.arguments ?? "";
+      }
+    }
+    tokenCount = usage?.completion_tokens ?? tokenCount;
+  }
+  if (call.name) text = `{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`;
+  return {
+    text,
+    ending,
+    ...stopwatch.stop(tokenCount),
+    prompt: report?.prompt,
+    confidence: report?.confidence,
+  };
+}

@@ -1,0 +1,28 @@
+/** Advice that can be followed on this page. */
+
+import { count } from "../format.ts";
+import { type Fix, MAX_BUDGET } from "./work.ts";
+
+/** The library's messages name its options, which the page has under other names or not at all. */
+export function inPageTerms(message: string): string {
+  return message
+    .replace("pass strict: false", "turn off No unlisted keys")
+    .replace(/, or set budget: false[^.]*/, "")
+    .replace("Raise max_tokens", "Raise the budget");
+}
+
+export function shortfall(
+  minTokens: number,
+  key: "budget" | "maxTokens",
+  budget: number,
+): { message: string; fix?: Fix } | undefined {
+  if (budget >= minTokens) return undefined;
+  const need = `This constraint needs ${count(minTokens, "token")}, the stop token included.`;
+  if (minTokens > MAX_BUDGET) {
+    return { message: `${need} This page goes up to ${count(MAX_BUDGET)}, so require less to try it here.` };
+  }
+  return {
+    message: need,
+    fix: { label: `Raise the budget to ${count(minTokens)}`, change: { [key]: minTokens } },
+  };
+}

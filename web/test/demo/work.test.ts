@@ -1,0 +1,147 @@
+import { deflateSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { PRESETS } from "../../demo/presets.ts";
+import { pickOf, respelt, textOf } from "../../demo/step/picks.ts";
+import { whyNone } from "../../demo/step/search.ts";
+import { shortfall } from "../../demo/work/advice.ts";
+import { History } from "../../demo/work/history.ts";
+import { fromFragment, toFragment } from "../../demo/work/link.ts";
+import { changed, NEW_WORK, sanitize, settingsOf } from "../../demo/work/work.ts";
+import { bundleOf, realBundle } from "../support/bundles.ts";
+
+const after = (...changes) => changes.reduce(changed, NEW_WORK);
+const MINE = { source: "true", text: "é😀", prompt: "mine", picks: [[7, "61"]] };
+
+test("a preset, another tab or an option overwrites nothing", () => {
+  const away = after(
+    MINE,
+    { preset: "Recursive outline" },
+    { text: "other" },
+    { kind: "regex" },
+    { budget: 1 },
+  );
+  expect(settingsOf(away).source).toBe(PRESETS.regex[0].source);
+  const back = changed(away, { kind: "schema" });
+  expect(settingsOf(back)).toMatchObject({ text: "other", edited: ["Product review", "Recursive outline"] });
+  expect(settingsOf(changed(back, { preset: "Product review" }))).toMatchObject(MINE);
+});
+
+test("a link holds every draft", () => {
+  const work = after(MINE, { kind: "ebnf" }, { source: "root ::= x", whitespace: "compact", bundle: "b" });
+  expect(fromFragment(toFragment(work))).toEqual(work);
+  expect(() => fromFragment(toFragment(work).slice(0, -40))).toThrow();
+});
+
+test("a link of version 0.1 opens", () => {
+  const old = {
+    kind: "regex",
+    source: "a+",
+    text: "aa",
+    prompt: "p",
+    tokens: [5, 6],
+    budget: 9,
+    bundle: "b",
+  };
+  expect(
+    settingsOf(fromFragment(`#${deflateSync(JSON.stringify(old)).toString("base64url")}`)),
+  ).toMatchObject({
+    kind: "regex",
+    source: "a+",
+    text: "aa",
+    picks: [[5], [6]],
+    budget: 9,
+  });
+});
+
+test("fields of the wrong kind take their defaults", () => {
+  for (const odd of [null, 7, { kind: "x", budget: 1e9, strict: "no", presets: 3, drafts: [] }]) {
+    expect(sanitize(odd)).toEqual(NEW_WORK);
+  }
+  const drafts = { "schema/Product review": { text: 1, prompt: "kept", picks: [["x"]] } };
+  expect(settingsOf(sanitize({ drafts }))).toMatchObject({
+    text: PRESETS.schema[0].text,
+    prompt: "kept",
+    picks: [],
+  });
+});
+
+function allStates(history) {
+  while (history.canMove(1)) history.move(1);
+  const states = [history.present];
+  while (history.canMove(-1)) {
+    history.move(-1);
+    states.unshift(history.present);
+  }
+  return states;
+}
+
+test("whatever is done and undone, every state can be reached again, also after a reload", () => {
+  const actions = fc.array(fc.constantFrom("change", "undo", "redo", "reload"), { maxLength: 40 });
+  const property = fc.property(actions, (done) => {
+    let history = new History([0]);
+    let made = 0;
+    for (const action of done) {
+      const { present } = history;
+      if (action === "change") history.record(++made);
+      else if (action !== "reload") history.move(action === "undo" ? -1 : 1);
+      else history = History.parse(history.serialize(1e6), Number);
+      if (action === "reload") expect(history.present).toBe(present);
+      if (action !== "change") continue;
+      history.move(-1);
+      expect(history.present).toBe(present);
+      history.move(1);
+    }
+    expect(new Set(allStates(history)).size).toBe(made + 1);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a gesture is one step until it pauses", () => {
+  const history = new History([""]);
+  for (const [state, gesture, at] of [
+    ["a", "text", 0],
+    ["ab", "text", 300],
+    ["abc", "text", 2000],
+    ["x", "prompt", 2001],
+  ]) {
+    history.record(state, gesture, at);
+  }
+  expect(allStates(history)).toEqual(["", "ab", "abc", "x"]);
+});
+
+test("a history that is too long to store keeps the present and its nearest past", () => {
+  const history = new History(["aaaa", "bbbb", "cccc", "dddd"]);
+  expect(allStates(History.parse(history.serialize(14), String))).toEqual(["cccc", "dddd"]);
+  expect(allStates(History.parse(history.serialize(0), String))).toEqual(["dddd"]);
+});
+
+test("picks spell the same text in another vocabulary", async () => {
+  const [smol, llama] = await Promise.all([realBundle("smollm2"), realBundle("llama3")]);
+  const picks = [19556, 905, 1163, 2].map((id) => pickOf(smol, id));
+  expect(textOf(picks)).toBe("Hello world again‹stop›");
+  expect(respelt(smol, picks)).toEqual(picks);
+  const ids = respelt(llama, picks).map(([id]) => id);
+  expect(ids.slice(0, 3)).toEqual([9906, 1917, 1578]);
+  expect(llama.stopTokenIds).toContain(ids[3]);
+});
+
+test("a pick is split where it must be, and kept where it cannot be spelt", () => {
+  const bundle = bundleOf({ tokens: ["a", "b", "ab"] });
+  const picks = respelt(bundle, [[0, "61 62 61"], [1, "7a"], [2], [99]]);
+  expect(picks.map(([id]) => id)).toEqual([2, 0, -1, 2, -1]);
+  expect(textOf(picks.slice(0, 4))).toBe("abazab");
+});
+
+test("a search tells a forbidden token from one that does not exist", () => {
+  const bundle = bundleOf({ tokens: ["a", "b", "ab"] });
+  expect(whyNone(bundle, "b")).toBe("The mask forbids b (#1) and 1 other matching token here.");
+  expect(whyNone(bundle, "z")).toMatch(/no such token/);
+  expect(whyNone(bundle, "#99")).toMatch(/no such token. Its ids go from 0 to/);
+});
+
+test("advice on the budget stays within the field's range", () => {
+  expect(shortfall(5, "budget", 5)).toBeUndefined();
+  expect(shortfall(4096, "budget", 5).fix.change).toEqual({ budget: 4096 });
+  expect(shortfall(4097, "budget", 5)).toEqual({ message: expect.stringContaining("require less") });
+});
