@@ -127,6 +127,8 @@ test("a valid text that the vocabulary cannot spell says so", async () => {
 });
 
 const TOOLS = PRESETS.tools[0].source;
+const withTemplate = (chat_template) =>
+  new LoadedBundle({ ...smol.manifest, chat_template }, smol.trie, smol.controlTokens);
 const CALL = { name: "set_timer", arguments: { minutes: 5 } };
 
 test.each([
@@ -134,10 +136,11 @@ test.each([
   JSON.stringify({ id: "1", type: "function", function: { ...CALL, arguments: '{"minutes": 5}' } }),
   `[TOOL_CALLS]set_timer[ARGS]{"minutes": 5}`,
 ])("the call %s is valid, and is shown in the model's wrapper", async (text) => {
-  const { faults, writable, wrapped } = await verdict("tools", TOOLS, text);
+  const bundle = withTemplate(null); // so its family's format serves
+  const { faults, writable, wrapped } = await verdict("tools", TOOLS, text, {}, bundle);
   expect([faults, writable]).toEqual([[], false]);
   expect(wrapped).toMatch(/^<tool_call>.*set_timer.*<\/tool_call>$/s);
-  expect((await verdict("tools", TOOLS, wrapped, { whitespace: "flexible" })).writable).toBe(true);
+  expect((await verdict("tools", TOOLS, wrapped, { whitespace: "flexible" }, bundle)).writable).toBe(true);
 });
 
 test.each([
@@ -173,8 +176,7 @@ const TAGGED_CALLS = `{{ tools | tojson if tools }}{% for m in messages %}{{ m.c
 {% endfor %}</function>{% endfor %}<|im_end|>{% endfor %}`;
 
 test("a call in a syntax other than JSON is judged by its arguments", async () => {
-  const chat_template = { templates: { default: TAGGED_CALLS }, special_tokens: {} };
-  const bundle = new LoadedBundle({ ...smol.manifest, chat_template }, smol.trie, smol.controlTokens);
+  const bundle = withTemplate({ templates: { default: TAGGED_CALLS }, special_tokens: {} });
   const { wrapped } = await verdict("tools", TOOLS, JSON.stringify(CALL), {}, bundle);
   expect(wrapped).toContain("<parameter=minutes>");
   expect(await verdict("tools", TOOLS, wrapped, {}, bundle)).toEqual({ faults: [], writable: true });
