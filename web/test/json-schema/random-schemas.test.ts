@@ -1,30 +1,12 @@
 import { expect, test } from "vitest";
-import { ajvFor } from "../../conformance/ajv.ts";
 import { check, compile, WebConstrainError } from "../../src/index.ts";
 import { toyBundle } from "../support/bundles.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { generators } from "./generators.ts";
-import { range } from "./support.ts";
+import { oracle, range } from "./support.ts";
 
 const bundle = toyBundle();
 const ROUNDS = Number(process.env.SCHEMA_ROUNDS ?? 250);
-
-/** ajv, steered around three faults of its own. */
-function oracle(schema) {
-  const ajv = ajvFor(2020);
-  // Its tracking of evaluated keys can throw, and these schemas do not need it.
-  ajv.opts.unevaluated = false;
-  // It divides, which rounds. The generated steps are exact in binary, so a remainder is exact too.
-  ajv.removeKeyword("multipleOf");
-  ajv.addKeyword({ keyword: "multipleOf", type: "number", validate: (step, value) => value % step === 0 });
-  // It skips `contains` after a tuple that is longer than the array.
-  const apart = (_, node) => {
-    if (!node?.prefixItems || !("contains" in node)) return node;
-    const { contains, minContains, maxContains, allOf = [], ...rest } = node;
-    return { ...rest, allOf: [{ contains, minContains, maxContains }, ...allOf] };
-  };
-  return ajv.compile(JSON.parse(JSON.stringify(schema), apart));
-}
 
 test("random schemas accept just the random values that ajv accepts", () => {
   const seen = { valid: 0, invalid: 0 };

@@ -15,6 +15,7 @@ import {
 import type { Parameters } from "./notation-terms.ts";
 
 const PYTHON_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
+const JSON_COMMAS = [",", ", "];
 const ESCAPED_TEXT = /^(?:[^'\\]+|\\(?:x..|u....|[^xu]))*/;
 
 export class NotationReader {
@@ -34,7 +35,8 @@ export class NotationReader {
       const key = isList ? "" : this.key(container);
       if (!isList) this.write(`${JSON.stringify(key)}: `);
       const { next, last } = this.value(container, key);
-      isLast = cursor.take([next, last]) === last;
+      // A list that the notation cannot enforce is written as JSON.
+      isLast = cursor.take([next, last, ...(isList ? JSON_COMMAS : [])]) === last;
       this.write(isLast ? (isList ? "]" : "}") : ", ");
     }
   }
@@ -142,7 +144,7 @@ export class NotationReader {
       const written = spelled ?? /^-?\d[\d.]*(?:[eE][-+]?\d+)?/.exec(cursor.rest)?.[0] ?? cursor.stop();
       cursor.at += written.length;
       // Only what follows a number shows that it is whole.
-      if (!cursor.peek([pad + next, pad + last, next, last])) cursor.stop();
+      if (!cursor.peek([pad + next, pad + last, next, last, ...JSON_COMMAS])) cursor.stop();
       this.write(words.find((word) => notation.words[word] === written) ?? written);
     }
   }

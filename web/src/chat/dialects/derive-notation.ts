@@ -76,8 +76,8 @@ export function deriveNotation(write: WriteArguments): Notation | undefined {
   const list = inList ? undefined : containerOf(writeValue, true);
   const writeDict = asArgument ? (value: object) => writeValue([value]).slice(1, -1) : writeValue;
   const dict = asArgument && inList ? undefined : containerOf(writeDict, false);
-  // JSON in the place of a list is read as that list, so it takes the list's spacing.
-  const whitespace = list?.other.next === "," ? "compact" : "spaced";
-  const json = list ? ({ whitespace } as const) : (inList ?? { whitespace });
+  // JSON in the place of a list is read as that list.
+  if (list && (list.other.open !== "" || list.other.last !== "]")) return undefined;
+  const json = inList ?? { whitespace: list?.other.next === "," ? "compact" : "spaced" };
   return { root, list, dict, hasJsonDicts: asArgument !== undefined, json, words };
 }
