@@ -109,7 +109,7 @@ function triggersOf({ format, offer }: Calls): { triggers: string[]; isMarked: b
 export function proseOrCalls(calls: Calls, wrapper: Wrapper): AnswerSyntax {
   const { format, offer } = calls;
   if (isUnmarked(format) && !wrapper.lead && !wrapper.trail) {
-    const unmarked = new UnmarkedCalls(offer, offer.parallel && format.joint !== undefined);
+    const unmarked = new UnmarkedCalls(format, offer);
     return {
       ignoresIndent: true,
       term: (context, reserved) =>

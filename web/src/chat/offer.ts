@@ -15,8 +15,8 @@ export interface Tool {
   parameters: string;
   /** The JSON pointer of `parameters` in the request. */
   path: string;
-  /** As the app wrote it, but for its slips and its `parameters`. */
-  given: ToolDefinition;
+  /** As the app wrote it, but for its slips, and with any parameters as text. */
+  given: { function: { parameters?: string } };
 }
 
 export interface Offer {
@@ -82,11 +82,9 @@ function readTools(tools: NonNullable<ChatRequest["tools"]>, findings: Finding[]
     if (typeof (description ?? "") !== "string") {
       throw invalidRequest(`${place}/function/description`, `The description of "${name}" must be a string.`);
     }
-    const parameters = parametersOf(fields.parameters, name, path);
-    const given = {
-      ...tool,
-      function: { ...fields, parameters: fields.parameters == null ? undefined : {} },
-    };
+    const text = fields.parameters == null ? undefined : parametersOf(fields.parameters, name, path);
+    const parameters = text === undefined || /^\{\s*\}$/.test(text) ? NO_PARAMETERS : text;
+    const given = { ...tool, function: { ...fields, parameters: text } };
     return { name, description, parameters, path, given };
   });
 }
@@ -124,5 +122,5 @@ function parametersOf(given: unknown, name: string, path: string): string {
   ) {
     throw invalidRequest(path, `The parameters of "${name}" must be a JSON Schema of type "object".`);
   }
-  return Object.keys(schema).length > 0 ? text : NO_PARAMETERS;
+  return text;
 }

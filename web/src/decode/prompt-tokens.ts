@@ -1,5 +1,6 @@
 /** Splits a rendered prompt into tokens, so that only the template's own text becomes control tokens. */
 
+import { firstTag } from "../chat/text.ts";
 import type { PromptPiece } from "../chat/turn.ts";
 import type { Bundle, Encode } from "../types.ts";
 
@@ -9,7 +10,9 @@ export function encodePieces(bundle: Bundle, encode: Encode, pieces: readonly Pr
   const cuts = new Set<number>();
   let offset = 0;
   for (const piece of pieces) {
-    for (const name of piece.literal ? bundle.controlTokens.values() : []) {
+    // A piece that is one tag is a marker of the template's, which may be an ordinary token.
+    const tags = firstTag(piece.text) === piece.text ? [piece.text] : [];
+    for (const name of piece.literal ? [...bundle.controlTokens.values(), ...tags] : []) {
       // A tokenizer cannot find a name that is cut after its first character.
       let place = name.length > 1 ? piece.text.indexOf(name) : -1;
       for (; place >= 0; place = piece.text.indexOf(name, place + 1)) cuts.add(offset + place + 1);

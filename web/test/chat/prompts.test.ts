@@ -9,7 +9,7 @@ const PARAMETERS = String.raw`{"type": "object", "properties": {
   "1": {"type": "array", "items": {"type": "object", "properties": {"on": {"type": "boolean", "default": false}}}},
   "note": {"type": ["string", "null"], "default": null}}, "required": ["city"]}`;
 const ARGUMENTS = String.raw`{"city":"Tromsø", "2": 1e-7, "1": [{"on": true}, {"n": 2.0}], "note": null, "it's": "a\n\"b\""}`;
-const TOOLS = [tool("weather", PARAMETERS), tool("time")];
+const TOOLS = [tool("weather", PARAMETERS), tool("time"), tool("date", {})];
 
 const call = (id: string, name: string, json: string) => ({
   id,

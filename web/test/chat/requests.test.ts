@@ -4,10 +4,22 @@ import { z } from "zod";
 import { toResponseFormat } from "../../src/chat/constraint.ts";
 import { prepare } from "../../src/chat/index.ts";
 import { isPlain } from "../../src/chat/planner.ts";
-import { bundleFor, HOST_TEMPLATE, hostPlanner, OWN, objectOf, planned, plannerFor, readGrowing, tool, USER } from "./support.ts";
+import {
+  bundleFor,
+  HOST_TEMPLATE,
+  hostPlanner,
+  OWN,
+  objectOf,
+  planned,
+  plannerFor,
+  readGrowing,
+  tool,
+  USER,
+} from "./support.ts";
 
 const planner = hostPlanner("json");
-const calling = (parameters, name = "f") => planned(planner, { tools: [tool(name, parameters)], tool_choice: "required" });
+const calling = (parameters, name = "f") =>
+  planned(planner, { tools: [tool(name, parameters)], tool_choice: "required" });
 
 async function takesArguments(parameters: object | string, texts: string[], name = "f") {
   const { grammar } = await calling(parameters, name);
@@ -20,7 +32,10 @@ describe("a schema means what it means to compile", () => {
   const edited = z.toJSONSchema(z.object({ count: z.number() }));
   Object.assign(edited.properties?.count ?? {}, { maximum: 3 });
   // As arktype's are: a function, whose toJSON gives no JSON Schema.
-  const callable = Object.assign(() => {}, { "~standard": counted["~standard"], toJSON: () => ({ domain: "object" }) });
+  const callable = Object.assign(() => {}, {
+    "~standard": counted["~standard"],
+    toJSON: () => ({ domain: "object" }),
+  });
   const schemas = {
     counted,
     edited,
@@ -39,18 +54,30 @@ describe("a schema means what it means to compile", () => {
     expect(texts.map((text) => grammar.matches(text))).toEqual([true, false]);
     expect(await takesArguments(schema, texts)).toEqual([true, false]);
     const { text } = await planned(plannerFor(OWN["typed-tags"]), { tools: [tool("f", schema)] });
-    expect(text).toMatch(/"parameters": \{(?:"\$schema": "[^"]+", )?(?:"type": "object", )?"properties": \{"count"/i);
+    expect(text).toMatch(
+      /"parameters": \{(?:"\$schema": "[^"]+", )?(?:"type": "object", )?"properties": \{"count"/i,
+    );
   });
 
   test("a function in a schema is refused, not left out", async () => {
-    await expect(calling({ properties: { count: z.number } })).rejects.toMatchObject({ path: expect.stringMatching("^/tools/0/function/parameters") });
+    await expect(calling({ properties: { count: z.number } })).rejects.toMatchObject({
+      path: expect.stringMatching("^/tools/0/function/parameters"),
+    });
   });
 
   test("text keeps long numbers and the order of keys, as parameters and beside tools", async () => {
-    const schema = '{"properties": {"2": {"const": 12345678901234567890}, "1": {"type": "null"}}, "required": ["2", "1"]}';
-    const texts = ['{"2": 12345678901234567890, "1": null}', '{"2": 12345678901234567000, "1": null}', '{"1": null, "2": 12345678901234567890}'];
+    const schema =
+      '{"properties": {"2": {"const": 12345678901234567890}, "1": {"type": "null"}}, "required": ["2", "1"]}';
+    const texts = [
+      '{"2": 12345678901234567890, "1": null}',
+      '{"2": 12345678901234567000, "1": null}',
+      '{"1": null, "2": 12345678901234567890}',
+    ];
     expect(await takesArguments(schema, texts)).toEqual([true, false, false]);
-    const { grammar } = await planned(planner, { tools: [tool("f")], response_format: { type: "json_object", schema } });
+    const { grammar } = await planned(planner, {
+      tools: [tool("f")],
+      response_format: { type: "json_object", schema },
+    });
     expect(texts.map((text) => grammar.matches(text))).toEqual([true, false, false]);
     expect(JSON.stringify((await calling(schema)).prompt)).toContain("12345678901234567890");
   });
@@ -75,7 +102,12 @@ describe("tools", () => {
       $ref: "#/definitions/city",
       definitions: { city: { properties: { name: { const: "Oslo" } }, required: ["name"] } },
     };
-    expect(await takesArguments(parameters, ['{"name": "Oslo"}', "{}", "7", "null"])).toEqual([true, false, false, false]);
+    expect(await takesArguments(parameters, ['{"name": "Oslo"}', "{}", "7", "null"])).toEqual([
+      true,
+      false,
+      false,
+      false,
+    ]);
   });
 
   test("a name may be in any script, but needs no escapes", async () => {
@@ -91,36 +123,69 @@ describe("tools", () => {
   ])("a slip is read as meant, with a warning: %j", async (fields, path) => {
     const turn = await planned(plannerFor(OWN["action-lines"]), { tools: [{ type: "function", ...fields }] });
     expect(turn.findings).toMatchObject([{ level: "warning", code: "misspelt", path }]);
-    expect(['{"n":1}', "{}"].map((json) => turn.grammar.matches(`Action: f\nInput: ${json}`))).toEqual([true, false]);
+    expect(['{"n":1}', "{}"].map((json) => turn.grammar.matches(`Action: f\nInput: ${json}`))).toEqual([
+      true,
+      false,
+    ]);
     expect(turn.text).toContain('[{"type": "function", "function": {"name": "f", "parameters": {"type"');
   });
 
-  test.each(["action-lines", "own-quotes"])("errors and findings point into the request: %s", async (name) => {
-    const plan = (property, settings?) => planned(plannerFor(OWN[name]), { tools: [tool("f"), tool("g", objectOf({ a: property }))] }, settings);
-    const path = expect.stringMatching("^/tools/1/function/parameters/properties/a");
-    await expect(plan({ type: "text" })).rejects.toMatchObject({ path, message: expect.stringMatching('^Tool "g": ') });
-    await expect(plan({ type: "integer", minimum: 2, maximum: 1 })).rejects.toMatchObject({ code: "unsatisfiable", path });
-    expect((await plan({ type: "string", pattern: "(a)\\1" }, { onUnsupported: "report" })).findings).toMatchObject([{ level: "unenforced", path }]);
-  });
+  test.each(["action-lines", "own-quotes"])(
+    "errors and findings point into the request: %s",
+    async (name) => {
+      const plan = (property, settings?) =>
+        planned(
+          plannerFor(OWN[name]),
+          { tools: [tool("f"), tool("g", objectOf({ a: property }))] },
+          settings,
+        );
+      const path = expect.stringMatching("^/tools/1/function/parameters/properties/a");
+      await expect(plan({ type: "text" })).rejects.toMatchObject({
+        path,
+        message: expect.stringMatching('^Tool "g": '),
+      });
+      await expect(plan({ type: "integer", minimum: 2, maximum: 1 })).rejects.toMatchObject({
+        code: "unsatisfiable",
+        path,
+      });
+      expect(
+        (await plan({ type: "string", pattern: "(a)\\1" }, { onUnsupported: "report" })).findings,
+      ).toMatchObject([{ level: "unenforced", path }]);
+    },
+  );
 
   test("a named choice admits one call of that tool, and the prompt stays that of auto", async () => {
     const request = { tools: [tool("f"), tool("g")] };
     const own = plannerFor(OWN["typed-tags"]);
-    const turn = await planned(own, { ...request, tool_choice: { type: "function", function: { name: "g" } } });
+    const turn = await planned(own, {
+      ...request,
+      tool_choice: { type: "function", function: { name: "g" } },
+    });
     const calls = ["g", "f"].map((name) => `<|run|>${name}\n<|/run|>`);
-    expect([...calls, calls[0] + calls[0]].map((text) => turn.grammar.matches(text))).toEqual([true, false, false]);
+    expect([...calls, calls[0] + calls[0]].map((text) => turn.grammar.matches(text))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     expect(turn.text).toBe((await planned(own, request)).text);
   });
 
   test("a JSON answer that begins as a call does is content", async () => {
-    const turn = await planned(planner, { tools: [tool("f")], constraint: { schema: objectOf({ name: { type: "string" } }) } });
+    const turn = await planned(planner, {
+      tools: [tool("f")],
+      constraint: { schema: objectOf({ name: { type: "string" } }) },
+    });
     for (const reply of ['{"name": "f"}', '{"name": "Alice"}']) {
       expect(readGrowing(turn, reply)).toMatchObject({ content: reply, calls: [] });
     }
   });
 
   test("a marker that is a control token is only that token, so that it can be forced", async () => {
-    const { grammar } = await planned(plannerFor(OWN["own-quotes"]), { tools: [tool("f")], tool_choice: "required", extra_body: { enable_thinking: false } });
+    const { grammar } = await planned(plannerFor(OWN["own-quotes"]), {
+      tools: [tool("f")],
+      tool_choice: "required",
+      extra_body: { enable_thinking: false },
+    });
     const matcher = grammar.matcher();
     const marker = [...grammar.bundle.controlTokens].find(([, name]) => name === "<|fn|>")?.[0] as number;
     expect([matcher.accept("<".charCodeAt(0)), matcher.accept(marker)]).toEqual([false, true]);
@@ -153,12 +218,20 @@ describe("on a host's template", () => {
 
   test("a system message leads the user's where the template has no place for one", async () => {
     const noSystem = hostPlanner("json", [], { ...HOST_TEMPLATE, defaultSystem: null });
-    expect(contents(await planned(noSystem, { messages: [{ role: "system", content: "Be brief." }, USER] }))).toEqual(["Be brief.\n\nHi"]);
+    expect(
+      contents(await planned(noSystem, { messages: [{ role: "system", content: "Be brief." }, USER] })),
+    ).toEqual(["Be brief.\n\nHi"]);
   });
 
   test("only a request with no constraint, tools or calls is plain", () => {
-    const others = [{ tools: [tool("f")], tool_choice: "none" }, { response_format: { type: "json_object" } }, { messages: [{ role: "assistant", tool_calls: [call("a", "")] }] }];
-    expect([{ tools: [] }, ...others].map((request) => isPlain({ messages: [USER], ...request } as never))).toEqual([true, false, false, false]);
+    const others = [
+      { tools: [tool("f")], tool_choice: "none" },
+      { response_format: { type: "json_object" } },
+      { messages: [{ role: "assistant", tool_calls: [call("a", "")] }] },
+    ];
+    expect(
+      [{ tools: [] }, ...others].map((request) => isPlain({ messages: [USER], ...request } as never)),
+    ).toEqual([true, false, false, false]);
   });
 });
 
@@ -171,10 +244,22 @@ test.each([
   [[{ role: "model", content: "" }], "/messages/0/role", 'Write "assistant"'],
   [[{ role: "user", parts: [] }], "/messages/0/content", "Rename parts to content"],
   [[{ role: "user", content: { a: 1 } }], "/messages/0/content", "JSON.stringify"],
-  [[{ role: "assistant", content: [{ type: "tool_use" }] }], "/messages/0/content/0", "Put calls in tool_calls"],
+  [
+    [{ role: "assistant", content: [{ type: "tool_use" }] }],
+    "/messages/0/content/0",
+    "Put calls in tool_calls",
+  ],
   [[{ role: "user", content: [{ type: "image_url" }] }], "/messages/0/content/0", "reads only text"],
-  [[USER, { role: "assistant", tool_calls: [{ name: "f" }] }], "/messages/1/tool_calls/0", "function: { name"],
-  [[USER, { role: "assistant", tool_calls: [{ function: { name: "f", arguments: "{a" } }] }], "/messages/1/tool_calls/0/function/arguments", "is not JSON"],
+  [
+    [USER, { role: "assistant", tool_calls: [{ name: "f" }] }],
+    "/messages/1/tool_calls/0",
+    "function: { name",
+  ],
+  [
+    [USER, { role: "assistant", tool_calls: [{ function: { name: "f", arguments: "{a" } }] }],
+    "/messages/1/tool_calls/0/function/arguments",
+    "is not JSON",
+  ],
   [[USER, { role: "tool", content: 1n }], "/messages/1/content", "cannot be written as JSON"],
 ])("faulty messages are refused by place and cause (%#)", async (messages, path, advice) => {
   await expect(prepare(bundleFor(OWN["typed-tags"]), { messages } as never)).rejects.toMatchObject({
@@ -190,8 +275,14 @@ test("prepare reads a reply as a message that the next request takes", async () 
   const reply = '<|run|>f\n<arg key="n" text="false">12345678901234567890</arg>\n<|/run|>';
   const { prompt, read } = await prepare(bundle, { messages: [USER], tools });
   const message = read(reply);
-  const called = { id: expect.stringMatching(/^\w{9}$/), type: "function", function: { name: "f", arguments: '{"n": 12345678901234567890}' } };
+  const called = {
+    id: expect.stringMatching(/^\w{9}$/),
+    type: "function",
+    function: { name: "f", arguments: '{"n": 12345678901234567890}' },
+  };
   expect(message).toEqual({ role: "assistant", content: null, tool_calls: [called] });
   expect(read(reply.slice(0, 40))).toEqual({ role: "assistant", content: "" });
-  expect((await prepare(bundle, { messages: [USER, message], tools })).prompt.startsWith(prompt + reply)).toBe(true);
+  expect(
+    (await prepare(bundle, { messages: [USER, message], tools })).prompt.startsWith(prompt + reply),
+  ).toBe(true);
 });

@@ -2,7 +2,20 @@ import { describe, expect, test } from "vitest";
 import { prepare } from "../../src/chat/index.ts";
 import { Planner } from "../../src/chat/planner.ts";
 import { allowedIds, pickToken, seededRandom } from "../support/walks.ts";
-import { bundleFor, CORPUS, hostPlanner, OWN, objectOf, planned, plannerFor, readGrowing, TEMPLATES, tool, USER, valuesOf } from "./support.ts";
+import {
+  bundleFor,
+  CORPUS,
+  hostPlanner,
+  OWN,
+  objectOf,
+  planned,
+  plannerFor,
+  readGrowing,
+  TEMPLATES,
+  tool,
+  USER,
+  valuesOf,
+} from "./support.ts";
 
 const tools = [tool("f", objectOf({ n: { type: "integer" } }))];
 const CALL = { name: "f", arguments: '{"n": 1}' };
@@ -25,47 +38,65 @@ const WRITTEN = {
   qwen3_5_think: ["", "\n</think>\n\n"],
 };
 
-describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))("%s", (name, [begin, end, lead = "", trail = ""]) => {
-  const planner = plannerFor(TEMPLATES[name]);
+describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
+  "%s",
+  (name, [begin, end, lead = "", trail = ""]) => {
+    const planner = plannerFor(TEMPLATES[name]);
 
-  test("a call inside a thought commits to nothing, and one after it counts", async () => {
-    const turn = await planned(planner, { tools });
-    const call = await planner.writeCalls([CALL]);
-    const reasoning = `Maybe ${call.slice(0, -12)} or not`;
-    for (const [rest, content, calls] of [[call, "", [{ name: "f", complete: true }]], [`${lead}No.${trail}`, "No.", []]] as const) {
-      const reply = begin + reasoning + end + rest;
-      expect(turn.grammar.mismatch(reply)).toBeNull();
-      expect(readGrowing(turn, reply)).toMatchObject({ reasoning, content, calls, thinking: false });
-    }
-    expect(turn.read(begin + reasoning, true)).toMatchObject({ thinking: true, content: "", calls: [] });
-    expect(turn.grammar.matches(begin + reasoning)).toBe(false);
-  });
+    test("a call inside a thought commits to nothing, and one after it counts", async () => {
+      const turn = await planned(planner, { tools });
+      const call = await planner.writeCalls([CALL]);
+      const reasoning = `Maybe ${call.slice(0, -12)} or not`;
+      for (const [rest, content, calls] of [
+        [call, "", [{ name: "f", complete: true }]],
+        [`${lead}No.${trail}`, "No.", []],
+      ] as const) {
+        const reply = begin + reasoning + end + rest;
+        expect(turn.grammar.mismatch(reply)).toBeNull();
+        expect(readGrowing(turn, reply)).toMatchObject({ reasoning, content, calls, thinking: false });
+      }
+      expect(turn.read(begin + reasoning, true)).toMatchObject({ thinking: true, content: "", calls: [] });
+      expect(turn.grammar.matches(begin + reasoning)).toBe(false);
+    });
 
-  test("a constraint follows the thought", async () => {
-    const turn = await planned(planner, { constraint, ...thinking(true) });
-    const reply = `${begin}Hm.${end}${lead}{"n": 1}${trail}`;
-    expect([reply, reply.replace("1", "x")].map((text) => turn.grammar.matches(text))).toEqual([true, false]);
-    expect(readGrowing(turn, reply)).toMatchObject({ reasoning: "Hm.", content: '{"n": 1}', answerStart: reply.indexOf("{") });
-  });
+    test("a constraint follows the thought", async () => {
+      const turn = await planned(planner, { constraint, ...thinking(true) });
+      const reply = `${begin}Hm.${end}${lead}{"n": 1}${trail}`;
+      expect([reply, reply.replace("1", "x")].map((text) => turn.grammar.matches(text))).toEqual([
+        true,
+        false,
+      ]);
+      expect(readGrowing(turn, reply)).toMatchObject({
+        reasoning: "Hm.",
+        content: '{"n": 1}',
+        answerStart: reply.indexOf("{"),
+      });
+    });
 
-  test("a constrained reply holds a thought only if the prompt opens one, or the request asks", async () => {
-    const { grammar } = await planned(planner, { constraint });
-    const answer = `${lead}{"n": 1}`;
-    expect([grammar.matches(answer), grammar.matches(begin + end + answer)]).toEqual([begin !== "", begin === ""]);
-    const { thought } = await planned(planner, { constraint, ...thinking(false) });
-    expect(thought?.maxTokens ?? 0).toBe(0);
-  });
+    test("a constrained reply holds a thought only if the prompt opens one, or the request asks", async () => {
+      const { grammar } = await planned(planner, { constraint });
+      const answer = `${lead}{"n": 1}`;
+      expect([grammar.matches(answer), grammar.matches(begin + end + answer)]).toEqual([
+        begin !== "",
+        begin === "",
+      ]);
+      const { thought } = await planned(planner, { constraint, ...thinking(false) });
+      expect(thought?.maxTokens ?? 0).toBe(0);
+    });
 
-  test("a plain reply's thought is taken out of its content", async () => {
-    const { grammar, read } = await prepare(bundleFor(TEMPLATES[name]), { messages: [USER] });
-    const reply = `${begin}Hm.${end}${lead}Hello${trail}`;
-    expect(grammar.matches(reply)).toBe(true);
-    expect(read(reply)).toEqual({ role: "assistant", content: "Hello", reasoning_content: "Hm." });
-  });
-});
+    test("a plain reply's thought is taken out of its content", async () => {
+      const { grammar, read } = await prepare(bundleFor(TEMPLATES[name]), { messages: [USER] });
+      const reply = `${begin}Hm.${end}${lead}Hello${trail}`;
+      expect(grammar.matches(reply)).toBe(true);
+      expect(read(reply)).toEqual({ role: "assistant", content: "Hello", reasoning_content: "Hm." });
+    });
+  },
+);
 
 test.each(Object.keys(TEMPLATES).filter((name) => !(name in WRITTEN)))("%s has no thought", async (name) => {
-  expect((await planned(plannerFor(TEMPLATES[name]), { constraint, ...thinking(true) })).thought).toBeUndefined();
+  expect(
+    (await planned(plannerFor(TEMPLATES[name]), { constraint, ...thinking(true) })).thought,
+  ).toBeUndefined();
 });
 
 test.skipIf(!CORPUS.qwen3)("a thought that the prompt has closed is not opened again", async () => {
@@ -78,23 +109,35 @@ describe("the reasoning option", () => {
 
   test("puts a thought before any kind of constraint, and keeps a regex's flags and white space", async () => {
     const turn = await planned(hostPlanner("json"), { constraint: { regex: /\n?a/i } }, { reasoning });
-    expect(["<t>x</t>\n\nA", "A", "<t>x</t>A"].map((text) => turn.grammar.matches(text))).toEqual([true, false, false]);
+    expect(["<t>x</t>\n\nA", "A", "<t>x</t>A"].map((text) => turn.grammar.matches(text))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     expect(readGrowing(turn, "<t>x</t>\n\n\nA")).toMatchObject({ reasoning: "x", content: "\nA" });
   });
 
   test("keeps the paths of the constraint's errors", async () => {
     const schema = { properties: { a: { type: "text" } } };
-    await expect(planned(hostPlanner("json"), { constraint: { schema } }, { reasoning })).rejects.toMatchObject({ path: "/properties/a/type" });
+    await expect(
+      planned(hostPlanner("json"), { constraint: { schema } }, { reasoning }),
+    ).rejects.toMatchObject({ path: "/properties/a/type" });
   });
 
   test("needs markers", async () => {
-    await expect(planned(hostPlanner("json"), { constraint }, { reasoning: { maxTokens: 9 } })).rejects.toThrow("no reasoning markers");
+    await expect(
+      planned(hostPlanner("json"), { constraint }, { reasoning: { maxTokens: 9 } }),
+    ).rejects.toThrow("no reasoning markers");
   });
 
   test("may end on a marker that is also a stop token", async () => {
     const bundle = bundleFor(OWN["typed-tags"]);
     const [stop] = bundle.stopTokenIds;
-    const { grammar, read } = await planned(new Planner(bundle), { constraint: { regex: "a+" } }, { reasoning: { ...reasoning, end: "<|done|>" } });
+    const { grammar, read } = await planned(
+      new Planner(bundle),
+      { constraint: { regex: "a+" } },
+      { reasoning: { ...reasoning, end: "<|done|>" } },
+    );
     const matcher = grammar.matcher();
     for (const id of [...Buffer.from("<t>x"), stop]) expect(matcher.accept(id)).toBe(true);
     expect([matcher.done, allowedIds(matcher.mask())]).toEqual([false, [97]]);
@@ -115,7 +158,12 @@ describe("the reasoning option", () => {
 describe("under auto, a format with no marker", () => {
   const call = { name: "f", arguments: { n: 1 } };
   const [inline, indented] = ['{"name": "f", "arguments": {"n": 1}}', JSON.stringify(call, null, 2)];
-  const planners = [hostPlanner("json"), hostPlanner("llama3"), plannerFor(OWN["escaped-xml"]), ...(CORPUS.llama3_2 ? [plannerFor(CORPUS.llama3_2)] : [])];
+  const planners = [
+    hostPlanner("json"),
+    hostPlanner("llama3"),
+    plannerFor(OWN["escaped-xml"]),
+    ...(CORPUS.llama3_2 ? [plannerFor(CORPUS.llama3_2)] : []),
+  ];
 
   test.each([
     ['{"type": "function", "name": "f", "parameters": {"n": 1}}'],
@@ -141,11 +189,14 @@ describe("under auto, a format with no marker", () => {
     }
   });
 
-  test.each(["Hello {there} [", '```json\n{"name": "Alice"}\n```', '{"type": "cat"}', "f(1) <"])("leaves %j as prose", async (reply) => {
-    const turn = await planned(planners[0], { tools });
-    expect(turn.grammar.matches(reply)).toBe(true);
-    expect(readGrowing(turn, reply)).toMatchObject({ content: reply, calls: [], freeText: true });
-  });
+  test.each(["Hello {there} [", '```json\n{"name": "Alice"}\n```', '{"type": "cat"}', "f(1) <"])(
+    "leaves %j as prose",
+    async (reply) => {
+      const turn = await planned(planners[0], { tools });
+      expect(turn.grammar.matches(reply)).toBe(true);
+      expect(readGrowing(turn, reply)).toMatchObject({ content: reply, calls: [], freeText: true });
+    },
+  );
 
   test("takes a list of calls", async () => {
     const turn = await planned(planners[0], { tools });

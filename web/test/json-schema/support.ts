@@ -1,5 +1,5 @@
-import { ajvFor } from "../../conformance/ajv.ts";
 import { expect } from "vitest";
+import { ajvFor } from "../../conformance/ajv.ts";
 import { compile, WebConstrainError } from "../../src/index.ts";
 import { byteBundle } from "../support/bundles.ts";
 

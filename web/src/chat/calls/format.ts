@@ -17,7 +17,8 @@ export interface CallFormat {
 }
 
 export interface JsonLayout {
-  whitespace: "spaced" | "compact" | "flexible";
+  /** Absent if the model was never shown one, so that the option decides. */
+  whitespace?: "spaced" | "compact" | "flexible";
   sortsKeys?: boolean;
 }
 
@@ -53,7 +54,7 @@ export interface Delimiters {
   last: string;
 }
 
-export const isJson = (layout: CallFormat["arguments"]): layout is JsonLayout => "whitespace" in layout;
+export const isJson = (layout: CallFormat["arguments"]): layout is JsonLayout => !("root" in layout);
 
 /** Nothing marks a string, so only the schema tells `42` from `"42"`. */
 export const isBare = ({ text, other }: Container) => text?.open === other.open && text.last === other.last;

@@ -30,7 +30,8 @@ export class ToolSchema {
 
   /** The arguments as JSON. Throws if there can be none. */
   json(layout: JsonLayout): Term {
-    return this.plan(this.root, "object", layout);
+    const isFlexible = this.context.options.whitespace === "flexible";
+    return this.plan(this.root, "object", isFlexible ? { ...layout, whitespace: "flexible" } : layout);
   }
 
   /** The values of one type as JSON; `never` if there are none. */
@@ -61,8 +62,9 @@ export class ToolSchema {
     return regionsOf(shape, this.site);
   }
 
-  private plan(rules: readonly Rule[], type: Shape["type"], { whitespace, sortsKeys }: JsonLayout): Term {
+  private plan(rules: readonly Rule[], type: Shape["type"], layout: JsonLayout): Term {
     const { context, logic } = this;
+    const { whitespace = context.options.whitespace, sortsKeys } = layout;
     const { path } = logic.conjunction(rules);
     const ofType = keyword(path, (shape) => (shape.type === type ? [shape] : []));
     const options = { ...context.options, whitespace, ...(sortsKeys && { keyOrder: "any" as const }) };

@@ -3,6 +3,7 @@
  * was shown, so the others that small models write are calls too: typed, indented, fenced, in a list or after a tag.
  */
 
+import type { CharExpr } from "../../grammar/chars/char-expr.ts";
 import type { Context } from "../../grammar/front-ends/context.ts";
 import { delimiter } from "../../grammar/front-ends/delimiters.ts";
 import type { Term } from "../../grammar/terms/term.ts";
@@ -10,7 +11,7 @@ import { marker, optional, pattern, textExpr } from "../markers.ts";
 import type { Offer } from "../offer.ts";
 import type { Answer, Call } from "../turn.ts";
 import { Cursor } from "./cursor.ts";
-import { type CallFormat, escapeRegex, isJson, NAME } from "./format.ts";
+import { type CallFormat, escapeRegex, isJson, type JsonLayout, NAME } from "./format.ts";
 import { ToolSchema } from "./schema.ts";
 
 /** Each commits to a call, wherever it stands. */
@@ -59,8 +60,8 @@ export class UnmarkedCalls {
   readonly #head: RegExp;
 
   constructor(
+    private readonly format: CallFormat,
     private readonly offer: Offer,
-    private readonly isParallel: boolean,
   ) {
     const names = (spell: Spell) => `(?:${offer.tools.map(({ name }) => spell(`${name}"`)).join("|")})`;
     const commitment = (spell: Spell) => `(?:${opening(spell)}${names(spell)}|${TAGS.map(spell).join("|")})`;
@@ -71,7 +72,7 @@ export class UnmarkedCalls {
   }
 
   /** `prose` gives the term of the free text that meets a condition. */
-  term(context: Context, prose: (condition: ReturnType<typeof textExpr>) => Term): Term {
+  term(context: Context, prose: (condition: CharExpr) => Term): Term {
     const { terms } = context;
     const { exprs } = context.pool.text;
     const space = pattern(context, SPACE);
@@ -80,7 +81,7 @@ export class UnmarkedCalls {
     const usual = schemas.map((schema) =>
       terms.seqOf([
         terms.alt(KEYS.map((key) => context.literal(`${USUAL_OPENING}${schema.tool.name}", "${key}": `))),
-        schema.json({ whitespace: "spaced" }),
+        schema.json(this.format.arguments as JsonLayout),
       ]),
     );
     const otherOpening = exprs.and([
@@ -109,7 +110,11 @@ export class UnmarkedCalls {
     );
     const control = terms.seq(terms.alt(controls.map((text) => marker(context, text))), space);
     const glue = terms.seq(pattern(context, GLUE), terms.repeat(control, 0, 2));
-    const more = terms.repeat(terms.seq(call, glue), 0, this.isParallel ? Infinity : 0);
+    const more = terms.repeat(
+      terms.seq(call, glue),
+      0,
+      this.offer.parallel && this.format.joint !== undefined ? Infinity : 0,
+    );
     const committed = textExpr(context, `\\s*${escapeRegex(USUAL_START)}[^]*|[^]*${this.#commitment}[^]*`);
     return terms.seq(
       prose(exprs.not(committed)),

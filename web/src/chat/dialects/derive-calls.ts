@@ -68,7 +68,11 @@ export function callWriter(
   layout: DerivedLayout,
   stops: readonly string[],
 ): WriteCalls {
-  const { header, footer, thought } = layout;
+  const { footer, thought } = layout;
+  // A template may list the tools after the question.
+  const [bare, listing] = [[], PROBE_TOOLS].map((tools) => probe.after([], { tools, addsHeader: true }));
+  const opening = bare.slice(layout.header.length);
+  const header = listing.endsWith(opening) ? withoutEnd(listing, opening) : layout.header;
   return (calls) => {
     const turn = probe.after([calling(calls)], { tools: PROBE_TOOLS, wants });
     const shared = commonStart(turn, header);

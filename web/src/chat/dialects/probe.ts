@@ -20,6 +20,9 @@ export const MARKS = {
   ids: ["zqid00000", "zqid00001"],
 } as const;
 
+/** Bounds the work of comparing what a template writes. */
+const MAX_TURN_LENGTH = 20_000;
+
 export const QUESTION: Message = { role: "user", content: MARKS.question };
 
 export function probeTools(properties: object): Tool[] {
@@ -64,7 +67,10 @@ export class Probe {
 
   /** What follows the question, when these messages follow it. */
   after(messages: readonly Message[], options?: ProbeOptions): string {
-    return between(this.whole([QUESTION, ...messages], options), MARKS.question) ?? "";
+    return (between(this.whole([QUESTION, ...messages], options), MARKS.question) ?? "").slice(
+      0,
+      MAX_TURN_LENGTH,
+    );
   }
 }
 

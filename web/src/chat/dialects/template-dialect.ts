@@ -4,6 +4,7 @@ import type { WebConstrainError } from "../../errors.ts";
 import { vocabularyOf } from "../../matcher/vocabulary.ts";
 import type { Bundle, Finding } from "../../types.ts";
 import { writeCalls } from "../calls/calls.ts";
+import { Clock } from "../jinja/evaluate.ts";
 import { Template } from "../jinja/index.ts";
 import { callsOf } from "../messages.ts";
 import { once } from "../once.ts";
@@ -63,6 +64,9 @@ class TemplateDialect implements Dialect {
   readonly #probe: Probe;
   readonly #stops: string[];
   readonly #literals: Literals;
+  /** Renewed for each request, and shared by its probes and its prompt. */
+  #clock = new Clock();
+  #style?: Promise<DerivedStyle>;
 
   constructor(
     private readonly bundle: Bundle,
@@ -102,7 +106,16 @@ class TemplateDialect implements Dialect {
     );
   });
 
-  readonly callStyle = once(async (): Promise<DerivedStyle> => {
+  callStyle(): Promise<DerivedStyle> {
+    this.#clock = new Clock();
+    this.#style ??= this.#deriveStyle().catch((error) => {
+      this.#style = undefined;
+      throw error;
+    });
+    return this.#style;
+  }
+
+  async #deriveStyle(): Promise<DerivedStyle> {
     const generic = (reason: string) => ({
       format: GENERIC.format,
       write: writeCalls.bind(null, GENERIC.format),
@@ -128,9 +141,10 @@ class TemplateDialect implements Dialect {
       example,
       findings: [genericFinding("does not list tools, so they are put in plain words")],
     };
-  });
+  }
 
   async prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }> {
+    this.#clock = new Clock();
     let { messages, tools } = conversation;
     const speaksOfTools =
       tools.length > 0 || messages.some((message) => message.role === "tool" || callsOf(message).length > 0);
@@ -152,7 +166,7 @@ class TemplateDialect implements Dialect {
       enableThinking: conversation.enableThinking,
       wants: { ...style?.wants, textParts },
     };
-    const { text, variables, now } = this.#render(messages, options);
+    const { text, variables } = this.#render(messages, options);
     const parts = [variables.tools, ...variables.messages].map((data) => ({
       data,
       isModels: Object(data).role === "assistant",
@@ -161,7 +175,7 @@ class TemplateDialect implements Dialect {
       text,
       parts,
       ([altered, ...rest]) =>
-        orEmpty(() => this.template.render({ ...variables, tools: altered, messages: rest }, now)),
+        orEmpty(() => this.template.render({ ...variables, tools: altered, messages: rest }, this.#clock)),
       style?.example,
     );
     const last = pieces.at(-1);
@@ -173,7 +187,6 @@ class TemplateDialect implements Dialect {
     messages: readonly Message[],
     { tools = [], addsHeader = false, enableThinking, wants }: ProbeOptions,
   ) {
-    const now = new Date();
     const canRepair = tools.length > 0 || messages.some((message) => callsOf(message).length > 0);
     // A probe must see that a template takes only single calls.
     const repairs = REPAIRS.slice(0, !canRepair ? 1 : addsHeader ? 3 : 2);
@@ -188,7 +201,7 @@ class TemplateDialect implements Dialect {
         enable_thinking: enableThinking,
       };
       try {
-        return { text: this.template.render(variables, now), variables, now };
+        return { text: this.template.render(variables, this.#clock), variables };
       } catch (error) {
         if ((error as WebConstrainError).code !== "template-error") throw error;
         firstError ??= error;

@@ -104,7 +104,10 @@ export function wireTools(tools: readonly Tool[], repair: Repair): object[] | nu
     if (repair === "none") {
       return {
         ...given,
-        function: { ...given.function, parameters: given.function.parameters && new JsonText(parameters) },
+        function: {
+          ...given.function,
+          parameters: given.function.parameters && new JsonText(given.function.parameters),
+        },
       };
     }
     const hasProperties = "properties" in JSON.parse(parameters);

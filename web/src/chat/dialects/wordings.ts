@@ -24,7 +24,7 @@ function jsonFormat(opener: string, joint: string, rest: Partial<CallFormat> = {
   return {
     openers: [opener],
     head,
-    arguments: { whitespace: "spaced" },
+    arguments: {},
     tail: "}",
     joint,
     closers: [""],

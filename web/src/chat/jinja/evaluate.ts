@@ -35,14 +35,26 @@ const inside = (outer: Scope): Scope => ({ names: new Map(), outer });
 
 type Jump = "Break" | "Continue" | undefined;
 
-export function evaluate(statements: Statement[], names: Dict): string {
-  return new Evaluation().capture(statements, { names });
+/** Several renderings may share one. They then see the same date, and one bound holds for their time together. */
+export class Clock {
+  readonly date = new Date();
+  millisecondsLeft = 1000 * MAX_SECONDS;
+}
+
+export function evaluate(statements: Statement[], names: Dict, clock: Clock): string {
+  const deadline = performance.now() + clock.millisecondsLeft;
+  try {
+    return new Evaluation(deadline).capture(statements, { names });
+  } finally {
+    clock.millisecondsLeft = deadline - performance.now();
+  }
 }
 
 class Evaluation {
   private output = "";
   private totalSize = 0;
-  private readonly deadline = performance.now() + 1000 * MAX_SECONDS;
+
+  constructor(private readonly deadline: number) {}
 
   /** The text that the statements write. */
   capture(statements: Statement[], scope: Scope): string {

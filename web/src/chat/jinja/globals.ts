@@ -66,7 +66,6 @@ function strftime(format: string, now: Date): string {
   });
 }
 
-/** `now` is fixed, so that two renderings of one request agree. */
 export function globalsAt(now: Date): ReadonlyMap<Value, Value> {
   return table<Value>({
     true: true,

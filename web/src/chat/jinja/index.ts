@@ -4,7 +4,7 @@
  */
 
 import { WebConstrainError } from "../../errors.ts";
-import { evaluate } from "./evaluate.ts";
+import { Clock, evaluate } from "./evaluate.ts";
 import { globalsAt } from "./globals.ts";
 import { toValue } from "./json.ts";
 import { parseTemplate, type Statement } from "./parse.ts";
@@ -25,9 +25,9 @@ export class Template {
   }
 
   /** Throws "template-error" if the template raises, and "template-limit" if it passes a bound. */
-  render(variables: Record<string, unknown>, now = new Date()): string {
+  render(variables: Record<string, unknown>, clock = new Clock()): string {
     return quotingErrors("failed on this request", () =>
-      evaluate(this.#statements, new Map([...globalsAt(now), ...(toValue(variables) as Dict)])),
+      evaluate(this.#statements, new Map([...globalsAt(clock.date), ...(toValue(variables) as Dict)]), clock),
     );
   }
 }

@@ -50,7 +50,8 @@ export type Statement =
   | { type: "CallStatement"; call: CallNode; callerArgs: (Name | Keyword)[] | null; body: Statement[] }
   | { type: "FilterStatement"; filter: Expression; body: Statement[] };
 
-const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gs;
+/** One that is never closed takes the rest of the text, which is then not searched again. */
+const STRING = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/gs;
 const LITERAL = new RegExp(String.raw`${STRING.source}|(?<![\w.])\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?`, "gs");
 const token = (type: Token["type"], value = ""): Token => ({ type, value });
 
@@ -111,7 +112,7 @@ function tagEnd(source: string, start: number, kind: string): number {
 
 /** Python keeps the backslash of an unknown escape, and has more ways to write a character or a number. */
 function plainLiteral(literal: string): string {
-  if (/^\d/.test(literal)) return literal.replaceAll("_", "").replace(/.*e.*/i, "('$&' | float)");
+  if (/^\d/.test(literal)) return literal.replaceAll("_", "").replace(/^.*e.*/i, "('$&' | float)");
   return literal.replace(
     /\\(?:([0-7]{1,3})|U([\da-fA-F]{8})|([^ntrbfvxu'"\\]))|\\./gs,
     (whole, octal, wide, other) => {
