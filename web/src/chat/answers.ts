@@ -30,10 +30,16 @@ export interface AnswerSyntax {
   read(text: string, final: boolean): Answer & { skipped?: number };
 }
 
-function proseTerm(context: Context, reserved: string | undefined, ...conditions: CharExpr[]): Term {
+/** The texts that begin with none of `starts`, even after white space. */
+function notStarting(context: Context, starts: readonly string[]): CharExpr {
   const { exprs } = context.pool.text;
-  const start = reserved ? [exprs.not(exprs.seq(exprs.literal(reserved), exprs.anyText))] : [];
-  return context.text(exprs.and([exprs.anyText, ...conditions, ...start]));
+  const start = exprs.or(starts.map((text) => exprs.literal(text)));
+  return exprs.not(exprs.seqOf([textExpr(context, "\\s*"), start, exprs.anyText]));
+}
+
+function proseTerm(context: Context, reserved: string | undefined, ...conditions: CharExpr[]): Term {
+  const start = notStarting(context, reserved ? [reserved] : []);
+  return context.text(context.pool.text.exprs.and([start, ...conditions]));
 }
 
 export const PROSE: AnswerSyntax = {
@@ -156,12 +162,8 @@ function callsUnlessProse(calls: Calls, triggers: string[], wrapper: Wrapper): A
   const prose = wrapped(
     {
       ...PROSE,
-      term(context, reserved) {
-        const { exprs } = context.pool.text;
-        const starts = exprs.or(triggers.map((trigger) => exprs.literal(trigger)));
-        const committed = exprs.seqOf([textExpr(context, "\\s*"), starts, exprs.anyText]);
-        return proseTerm(context, reserved, wrapper.lead ? exprs.anyText : exprs.not(committed));
-      },
+      term: (context, reserved) =>
+        proseTerm(context, reserved, notStarting(context, wrapper.lead ? [] : triggers)),
     },
     wrapper,
   );

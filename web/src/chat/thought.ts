@@ -11,6 +11,7 @@ import { firstTag, withoutPartial } from "./text.ts";
 import type { Reading, Thought } from "./turn.ts";
 
 export interface ThoughtMarkers {
+  /** With the white space that precedes it. */
   begin: string;
   /** With the white space that follows it. */
   end: string;
@@ -63,7 +64,7 @@ export function planThought({
     );
   }
   const ending = header.trimEnd();
-  if (begin && ending.endsWith(begin)) return { begin: "", end, maxTokens, isOptional: false };
+  if (begin.trim() && ending.endsWith(begin.trim())) return { begin: "", end, maxTokens, isOptional: false };
   if (enableThinking === false || answer === "labels" || ending.endsWith(closerOf(end))) return undefined;
   if (answer === "prose") return { begin, end, maxTokens, isOptional: begin !== "" };
   if (!given && !enableThinking && answer !== "calls") return undefined;
@@ -74,10 +75,13 @@ export function planThought({
 export function replyTerm(context: Context, syntax: AnswerSyntax, thought?: PlannedThought): Term {
   if (!thought) return syntax.term(context);
   const { terms } = context;
-  const { begin, end, isOptional } = thought;
+  const { end, isOptional } = thought;
+  const begin = thought.begin.trimStart();
+  const indent = Math.max(thought.begin.length - begin.length, isOptional ? 2 : 0);
   const fixed = syntax.ignoresIndent ? end.trimEnd() || end : end;
   const gap = end.length - fixed.length;
   const block = terms.seqOf([
+    pattern(context, `[ \\n]{0,${indent}}`),
     marker(context, begin),
     context.text(freeText(context, [closerOf(end)])(end)),
     marker(context, fixed),
@@ -99,18 +103,21 @@ export function readReply(
     return { thinking: false, answerStart: start + skipped, ...answer };
   };
   if (!thought) return answerFrom(0);
-  const { begin, end, isOptional } = thought;
+  const { end, isOptional } = thought;
+  const begin = thought.begin.trimStart();
+  const trimmed = begin ? text.trimStart() : text;
   const unanswered = { answerStart: text.length, content: "", calls: [], freeText: false };
-  if (isOptional && !text.startsWith(begin)) {
-    return !final && begin.startsWith(text) ? { ...unanswered, thinking: false } : answerFrom(0);
+  if (isOptional && !trimmed.startsWith(begin)) {
+    return !final && begin.startsWith(trimmed) ? { ...unanswered, thinking: false } : answerFrom(0);
   }
+  const start = text.length - trimmed.length + begin.length;
   const closer = closerOf(end);
-  const close = text.indexOf(closer, begin.length);
+  const close = text.indexOf(closer, start);
   if (close < 0) {
-    const reasoning = withoutPartial(text.slice(begin.length), [closer]).trim();
-    return { ...unanswered, reasoning, thinking: text.startsWith(begin) };
+    const reasoning = withoutPartial(text.slice(start), [closer]).trim();
+    return { ...unanswered, reasoning, thinking: trimmed.startsWith(begin) };
   }
-  const reasoning = text.slice(begin.length, close).trim();
+  const reasoning = text.slice(start, close).trim();
   if (end.startsWith(text.slice(close))) return { ...answerFrom(text.length), reasoning };
   if (!syntax.ignoresIndent) return { ...answerFrom(close + end.length), reasoning };
   const after = text.slice(close + (text.startsWith(end.trimEnd(), close) ? end.trimEnd() : closer).length);

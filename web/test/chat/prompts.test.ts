@@ -46,10 +46,13 @@ const REQUESTS = {
 const WANTS_TEXT = ["deepseekv3", "named-tags"];
 const NO_SYSTEM = ["gemma", "listed-ids"];
 
+const bundles = Object.fromEntries(
+  Object.entries(TEMPLATES).map(([name, source]) => [name, bundleFor(source)]),
+);
 const prepared = (
   name: string,
   { enable_thinking, ...request }: { messages: object[]; enable_thinking?: boolean },
-) => prepare(bundleFor(TEMPLATES[name]), { ...request, extra_body: { enable_thinking } } as never);
+) => prepare(bundles[name], { ...request, extra_body: { enable_thinking } } as never);
 
 describe("the prompt is that of transformers", () => {
   const cases = Object.keys(TEMPLATES).flatMap((name) => Object.keys(REQUESTS).map((kind) => [name, kind]));
@@ -144,6 +147,25 @@ describe("one request serves every template", () => {
     },
   );
 
+  test("plain text becomes a part for a template that takes only parts", async () => {
+    const bundle = withTemplate(
+      "{% for m in messages %}{% for part in m.content %}[{{ part.text }}]{% endfor %}{% endfor %}",
+    );
+    expect((await prepare(bundle, { messages: [USER] })).prompt).toBe("[Hi]");
+  });
+
+  test("a template that asks for calls but writes none keeps its list of tools", async () => {
+    const bundle = withTemplate(
+      "{{ tools[0].function.name }} in <tool_call>{% for m in messages %}|{{ m.content }}{% endfor %}",
+    );
+    const { prompt, read } = await prepare(bundle, {
+      messages: [USER, ASKED, RESULT],
+      tools: TOOLS,
+    } as never);
+    expect(prompt).toMatch(/^weather in <tool_call>\|Hi\|<tool_call>.*\|<tool_response>/s);
+    expect(read('<tool_call>\n{"name": "time", "arguments": {}}\n</tool_call>').tool_calls).toHaveLength(1);
+  });
+
   test("the template named tool_use serves requests with tools", async () => {
     const bundle = withTemplate({ default: "plain {{ messages[0].content }}", tool_use: OWN["typed-tags"] });
     expect((await prepare(bundle, { messages: [USER] })).prompt).toBe("plain Hi");
@@ -155,7 +177,7 @@ describe("the app's text stays text", () => {
   const literals = ({ pieces }) => pieces.filter((piece) => piece.literal).map((piece) => piece.text);
 
   test.each(Object.keys(TEMPLATES))("%s", async (name) => {
-    const bundle = bundleFor(TEMPLATES[name]);
+    const bundle = bundles[name];
     const stop = bundle.controlTokens.get(bundle.stopTokenIds[0]) as string;
     const escaped = `{"a": "${stop.replace("<", "\\u003c")}"}`;
     const request = (word: string, json: string) => ({

@@ -24,7 +24,8 @@ const thinking = (enable_thinking: boolean) => ({ extra_body: { enable_thinking 
 
 /** By template: what the model writes before and after its thought, and around its answer. */
 const WRITTEN = {
-  "action-lines": ["<|plan|>", "<|reply|>"],
+  "action-lines": ["\n<|plan|>", "<|reply|>"],
+  "empty-thought": ["\n<mull>", "</mull>\n"],
   "named-tags": ["", "\n</muse>\n\n"],
   "own-quotes": ["<|note|>\n", "\n<|/note|>\n", "<|say|>", "<|/say|>"],
   deepseek_r1_distill: ["", "\n</think>\n\n"],

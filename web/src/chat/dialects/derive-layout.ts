@@ -51,7 +51,8 @@ export function deriveLayout(
     thought = shownThought(within, names[0], header, between(without, "", names[0]) ?? "");
   }
   thought ??= hintedThought(probe, header, prompted);
-  if (thought && header.includes(thought.begin)) header = header.slice(0, header.lastIndexOf(thought.begin));
+  const opener = thought?.begin.trimStart();
+  if (opener && header.includes(opener)) header = header.slice(0, header.lastIndexOf(opener));
 
   const lead = afterThought(plain.slice(header.length), thought);
   // Where the header of a prompt and of a turn disagree for no known reason, the prompt's holds.
@@ -60,8 +61,7 @@ export function deriveLayout(
   const footer = between(latest, answer) ?? "";
   const trail = beforeAny(footer, stops);
   // A trail that ends a user's turn too is a stop token that the bundle lacks.
-  const hasTrail =
-    trail !== footer && trail.trim() !== "" && !prompted.startsWith(trail.trimEnd()) && isTrusted;
+  const hasTrail = trail !== footer && trail.trim() !== "" && !prompted.startsWith(trail.trimEnd());
   return { header, footer, thought, lead: isTrusted ? lead : "", trail: hasTrail ? trail : "" };
 }
 
@@ -74,7 +74,7 @@ export function afterThought(text: string, thought?: ThoughtMarkers): string {
 function shownThought(text: string, next: string, header: string, plain: string): ThoughtMarkers | undefined {
   const [before, after] = [between(text, "", THOUGHT), between(text, THOUGHT, next)];
   if (before === undefined || !after?.trim()) return undefined;
-  const begin = before.slice(commonStart(before, header).length).trim() || tagsOf(before).at(-1);
+  const begin = before.slice(commonStart(before, header).length).trimEnd() || tagsOf(before).at(-1);
   const lead = plain.slice(header.length);
   const end = lead.trim() ? withoutEnd(after, commonEnd(after, lead)) : after;
   return begin ? { begin, end: (end.trim() ? end : after).trimStart() } : undefined;

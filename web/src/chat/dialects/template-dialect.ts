@@ -25,16 +25,24 @@ import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
 import { Literals } from "./literals.ts";
 import { MARKS, orEmpty, PROBE_TOOLS, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
 import { REPAIRS, type Wants, wireMessages, wireTools } from "./wire.ts";
-import { definitionOf, GENERIC, withSystemText, withTools } from "./wordings.ts";
+import {
+  definitionOf,
+  exampleOf,
+  GENERIC,
+  HERMES,
+  type Wording,
+  withSystemText,
+  withTools,
+} from "./wordings.ts";
 
 interface DerivedStyle extends CallStyle {
-  /** Absent if calls and results are in our generic wording. */
+  /** Present if the template writes calls and results, and otherwise `wording` is. */
   wants?: CallWants;
-  /** Present if the template writes calls, but never says what can be called. */
+  wording?: Wording;
+  /** Present if we list the tools, and show this as a call. */
   example?: string;
 }
 
-const USUAL_WANTS: Wants = { argumentsAsText: false, emptyContents: [""], textParts: false };
 const AS_WRITTEN = { defaultSystem: "", hasToolRole: false };
 
 /** Lets the page draw between the steps of a derivation. Timers are slowed in a hidden tab, and messages are not. */
@@ -66,6 +74,8 @@ class TemplateDialect implements Dialect {
   readonly #literals: Literals;
   /** Renewed for each request, and shared by its probes and its prompt. */
   #clock = new Clock();
+  /** What holds for every conversation, as far as it is known. */
+  readonly #wants: Wants = { argumentsAsText: false, emptyContents: [""], textParts: "joined" };
   #style?: Promise<DerivedStyle>;
 
   constructor(
@@ -76,6 +86,9 @@ class TemplateDialect implements Dialect {
     const { controlTokens, manifest, stopTokenIds } = bundle;
     this.#probe = new Probe(template.source, (messages, options) => this.#render(messages, options).text);
     this.#stops = stopTokenIds.flatMap((id) => controlTokens.get(id) || []);
+    const shows = (textParts: Wants["textParts"]) =>
+      this.#probe.whole([QUESTION], { addsHeader: true, wants: { textParts } }).includes(MARKS.question);
+    if (!shows("joined") && shows("required")) this.#wants.textParts = "required";
     this.layout = deriveLayout(this.#probe, this.#stops, this.#callWants);
     const known = manifest.template?.reasoning;
     if (known) this.layout.thought ??= markersOf(known.begin, known.end);
@@ -88,9 +101,8 @@ class TemplateDialect implements Dialect {
   readonly #callWants = once(() => deriveWants(this.#probe));
 
   readonly #takesSystem = once(() => {
-    const shows = (messages: Message[], mark: string) =>
-      this.#probe.whole(messages, { addsHeader: true }).includes(mark);
-    return shows([{ role: "system", content: MARKS.system }, QUESTION], MARKS.system);
+    const messages = [{ role: "system", content: MARKS.system } as const, QUESTION];
+    return this.#probe.whole(messages, { addsHeader: true }).includes(MARKS.system);
   });
 
   /** Some templates take parts only from a user, and print those of others as Python's lists. */
@@ -100,7 +112,7 @@ class TemplateDialect implements Dialect {
       role,
       content: [{ type: "text", text: MARKS.question + index }],
     }));
-    const text = this.#probe.whole(messages as Message[], { wants: { textParts: true } });
+    const text = this.#probe.whole(messages as Message[], { wants: { textParts: "kept" } });
     return (
       roles.every((_, index) => text.includes(MARKS.question + index)) && !/['"]type['"]: ['"]text/.test(text)
     );
@@ -116,31 +128,26 @@ class TemplateDialect implements Dialect {
   }
 
   async #deriveStyle(): Promise<DerivedStyle> {
-    const generic = (reason: string) => ({
-      format: GENERIC.format,
-      write: writeCalls.bind(null, GENERIC.format),
-      findings: [genericFinding(`${reason}, so tools, calls and results are put in plain words`)],
-    });
+    const listing = this.#probe.whole([QUESTION], { tools: PROBE_TOOLS, addsHeader: true });
+    const listsTools = listing.includes(MARKS.names[0]);
     const wants = this.#callWants();
-    if (!wants) return generic("writes no calls");
+    if (!wants) {
+      // A list that asks for calls in a form that is read anyway is better than ours.
+      const asked = listsTools ? /<\|?tool_call\|?>/.exec(listing)?.[0] : undefined;
+      if (!asked) return inOurWords("writes no calls, so tools, calls and results are");
+      const wording = asked === "<tool_call>" ? HERMES : GENERIC;
+      return { ...inOurWords("writes no calls, so calls and results are", wording), example: undefined };
+    }
     await pause();
     const write = callWriter(this.#probe, wants, this.layout, this.#stops);
     const format = deriveFormat(write, hasOwnFooter(this.#probe, wants, this.layout));
     await pause();
     const isSound = format && survivesRoundTrip(this.bundle, format, write);
     await pause();
-    if (!isSound) return generic("writes calls in a way that cannot be read back");
-    if (this.#probe.whole([QUESTION], { tools: PROBE_TOOLS, addsHeader: true }).includes(MARKS.names[0])) {
-      return { format, write, wants, findings: [] };
-    }
+    if (!isSound) return inOurWords("writes calls that cannot be read back, so tools, calls and results are");
+    if (listsTools) return { format, write, wants, findings: [] };
     const example = write([{ name: "function_name", arguments: '{"parameter": "value"}' }]);
-    return {
-      format,
-      write,
-      wants,
-      example,
-      findings: [genericFinding("does not list tools, so they are put in plain words")],
-    };
+    return { format, write, wants, example, findings: [genericFinding("does not list tools, so they are")] };
   }
 
   async prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }> {
@@ -149,7 +156,7 @@ class TemplateDialect implements Dialect {
     const speaksOfTools =
       tools.length > 0 || messages.some((message) => message.role === "tool" || callsOf(message).length > 0);
     const style = speaksOfTools ? await this.callStyle() : undefined;
-    if (style && !style.wants) [messages, tools] = [withTools(messages, tools, GENERIC, AS_WRITTEN), []];
+    if (style?.wording) messages = withTools(messages, [], style.wording, AS_WRITTEN);
     if (style?.example && tools.length > 0) {
       [messages, tools] = [
         withSystemText(messages, GENERIC.describe(tools.map(definitionOf), style.example), AS_WRITTEN),
@@ -159,7 +166,9 @@ class TemplateDialect implements Dialect {
     if (["system", "developer"].includes(messages[0].role) && !this.#takesSystem()) {
       messages = withSystemText(messages, "", { ...AS_WRITTEN, defaultSystem: null });
     }
-    const textParts = messages.some(({ content }) => Array.isArray(content)) && this.#takesParts();
+    let { textParts } = this.#wants;
+    const hasParts = messages.some(({ content }) => Array.isArray(content));
+    if (textParts === "joined" && hasParts && this.#takesParts()) textParts = "kept";
     const options = {
       tools,
       addsHeader: true,
@@ -194,7 +203,7 @@ class TemplateDialect implements Dialect {
     for (const repair of repairs) {
       const variables = {
         ...this.specialTokens,
-        messages: wireMessages(messages, { ...USUAL_WANTS, ...wants }, repair),
+        messages: wireMessages(messages, { ...this.#wants, ...wants }, repair),
         tools: wireTools(tools, repair),
         documents: null,
         add_generation_prompt: addsHeader,
@@ -211,7 +220,13 @@ class TemplateDialect implements Dialect {
   }
 }
 
+function inOurWords(problem: string, wording = GENERIC): DerivedStyle {
+  const { format } = wording;
+  const write: CallStyle["write"] = (calls) => writeCalls(format, calls);
+  return { format, write, wording, example: exampleOf(wording), findings: [genericFinding(problem)] };
+}
+
 function genericFinding(problem: string): Finding {
-  const message = `The model's chat template ${problem}. A model that was trained on tools does better.`;
+  const message = `The model's chat template ${problem} put in our own words. A model whose template knows tools does better.`;
   return { level: "warning", code: "generic-tools", path: "/tools", message };
 }

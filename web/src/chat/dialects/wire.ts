@@ -11,7 +11,8 @@ export interface Wants {
   argumentsAsText: boolean;
   /** The contents with which a message shows its calls, if it has no text. `undefined` leaves the field out. */
   emptyContents: (string | null | undefined)[];
-  textParts: boolean;
+  /** Whether text parts are joined, kept as they were sent, or made of plain text too. */
+  textParts: "joined" | "kept" | "required";
 }
 
 /**
@@ -34,7 +35,10 @@ export function wireMessages(messages: readonly Message[], wants: Wants, repair:
     const fields = Object.fromEntries(Object.entries(message).filter(([, value]) => value != null));
     const { content } = message;
     const keepsParts =
-      wants.textParts && Array.isArray(content) && content.length > 0 && content.every(isTextPart);
+      wants.textParts !== "joined" &&
+      Array.isArray(content) &&
+      content.length > 0 &&
+      content.every(isTextPart);
     fields.content = keepsParts && message.role !== "tool" ? content : textOf(content, `${path}/content`);
     if (message.role === "developer") fields.role = "system";
     if (message.role === "tool") {
@@ -55,6 +59,9 @@ export function wireMessages(messages: readonly Message[], wants: Wants, repair:
       const dropsText = !wants.emptyContents.includes("");
       if (!fields.content || dropsText)
         fields.content = wants.emptyContents.includes(asSent) ? asSent : wants.emptyContents[0];
+    }
+    if (wants.textParts === "required" && typeof fields.content === "string") {
+      fields.content = [{ type: "text", text: fields.content }];
     }
     // As transformers does, for the templates that read the older name.
     const reasoning = fields.reasoning_content ?? fields.thinking ?? fields.reasoning;

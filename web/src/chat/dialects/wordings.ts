@@ -42,7 +42,7 @@ export const GENERIC: Wording = {
   result: (content, { name }) => `Result of ${name ?? "the function"}: ${content}`,
 };
 
-const hermes: Wording = {
+export const HERMES: Wording = {
   format: jsonFormat(`<tool_call>\n${START}`, `\n<tool_call>\n${START}`, { tail: "}\n</tool_call>" }),
   describe: (definitions, example) =>
     `# Tools\n\nYou can call the functions in these XML tags:\n<tools>\n${definitions.join("\n")}\n</tools>\n\n` +
@@ -80,7 +80,7 @@ const mistralArgs: Wording = {
 };
 
 export const WORDINGS: ReadonlyMap<string, Wording> = new Map(
-  Object.entries({ json: GENERIC, hermes, llama3, mistral, "mistral-args": mistralArgs }),
+  Object.entries({ json: GENERIC, hermes: HERMES, llama3, mistral, "mistral-args": mistralArgs }),
 );
 
 type Slots = Pick<HostTemplate, "defaultSystem" | "hasToolRole">;
@@ -93,9 +93,11 @@ export function withTools(
 ): Message[] {
   const written = writeHistory(messages, wording, template);
   if (tools.length === 0) return written;
-  const example = writeCalls(wording.format, [{ name: "<function name>", arguments: "<arguments object>" }]);
-  return withSystemText(written, wording.describe(tools.map(definitionOf), example), template);
+  return withSystemText(written, wording.describe(tools.map(definitionOf), exampleOf(wording)), template);
 }
+
+export const exampleOf = ({ format }: Wording) =>
+  writeCalls(format, [{ name: "<function name>", arguments: "<arguments object>" }]);
 
 export function definitionOf({ name, description, parameters }: Tool): string {
   const start = JSON.stringify({ type: "function", function: { name, description } }).slice(0, -2);
