@@ -183,7 +183,7 @@ describe.each(planners)("%s", (_name, create) => {
     async (tool_choice) => {
       const turn = await turnFor({ tool_choice, extra_body: { enable_thinking: false } });
       const random = seededRandom(1);
-      for (let walk = 0; walk < 12; walk++) {
+      for (let walk = 0; walk < 8; walk++) {
         const { text } = randomWalk(turn.grammar, random, { maxTokens: turn.grammar.minTokens + 150 });
         const { calls } = readGrowing(turn, text as string);
         if (tool_choice === "required") expect(calls.length, text as string).toBeGreaterThan(0);

@@ -60,6 +60,9 @@ describe("a schema means what it means to compile", () => {
   });
 
   test("a function in a schema is refused, not left out", async () => {
+    expect(() => toResponseFormat({ schema: { properties: { count: z.number } } })).toThrow(
+      '"count" is a function',
+    );
     await expect(calling({ properties: { count: z.number } })).rejects.toMatchObject({
       path: expect.stringMatching("^/tools/0/function/parameters"),
     });
