@@ -267,3 +267,21 @@ def test_a_plain_request_honours_its_signal_in_the_queue_and_under_way(engine):
     assert reasons == ["running", "queued"]
     assert finished_text(engine.choice(PAIR)) == "[true, null]"
     assert len(engine.seen()["passes"]) < 10
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_no_reply_ends_under_a_bundle_that_differs_in_two_tokens(main, stream):
+    main.run(
+        """async () => {
+          const bundle = await loadBundle("/models/tiny/bundle");
+          const { tokenBytes } = bundle;
+          const swapped = { 30001: 30002, 30002: 30001 };
+          bundle.tokenBytes = (id) => tokenBytes.call(bundle, swapped[id] ?? id);
+          await attach(engine, bundle);
+        }"""
+    )
+    try:
+        with rejection("bundle-mismatch", "token 30001"):
+            main.create(PAIR, stream=stream)
+    finally:
+        main.attach(BOTH)

@@ -73,7 +73,16 @@ function sizeDifference({ knownCount, logitCount }: ModelVocabulary, bundle: Bun
 
 function textDifference(model: ModelVocabulary, bundle: Bundle, ids: number[]): string | undefined {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  const textOf = (id: number) => decoder.decode(bundle.tokenBytes(id));
+  const textOf = (id: number) => {
+    const bytes = bundle.tokenBytes(id);
+    // A call to a browser's decoder costs more than spelling a short token.
+    let text = "";
+    for (const byte of bytes) {
+      if (byte >= 0x80) return decoder.decode(bytes);
+      text += String.fromCharCode(byte);
+    }
+    return text;
+  };
   const known = Math.min(bundle.vocabSize, model.knownCount);
   const tokens = ids
     .filter((id) => id < known)

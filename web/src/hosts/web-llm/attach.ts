@@ -9,7 +9,7 @@ import { invalidRequest } from "../../chat/errors.ts";
 import { DEFAULTS, type Settings, withOptions } from "../../chat/options.ts";
 import { isPlain } from "../../chat/planner.ts";
 import type { ChatRequest, RequestOptions } from "../../chat/request.ts";
-import { Bindings, type Bundles } from "./binding.ts";
+import { Bindings, type Bundles } from "./bindings.ts";
 import type { ClassifierPath } from "./host.ts";
 import { checkEngine, type Engine, override } from "./internals.ts";
 import { plainSteps, sendPlain } from "./plain.ts";
@@ -103,13 +103,12 @@ function wrap(engine: Engine, state: EngineState, { bindings, defaults }: Setup)
         state.inOrder(() => sendPlain(request, send)),
         signal,
       );
-    const ready = bindings
-      .runnerFor(request.model)
-      .then((runner) => checkOptions(engine, request).then(() => runner));
-    const reply = await unlessAborted(
-      state.inOrder((runner) => runner.complete(request, defaults), ready),
-      signal,
-    );
+    const ready = bindings.bindingFor(request.model).then(async (binding) => {
+      await checkOptions(engine, request);
+      return binding;
+    });
+    const coming = state.inOrder((binding) => binding.complete(request, defaults), ready);
+    const reply = await unlessAborted(coming, signal);
     return Symbol.asyncIterator in reply ? withPortableErrors(reply) : reply;
   }
 

@@ -1,108 +1,99 @@
-/** Gives each loaded model its bundle, and a runner for its requests. */
+/** A loaded model with its bundle: ready to answer requests. */
 
 import { Runner } from "../../api/runner.ts";
+import type { Chunk, Reply } from "../../api/types.ts";
+import { inSlices, nextTask } from "../../bundle/slices.ts";
+import { DEFAULTS, type Settings } from "../../chat/options.ts";
 import { Planner } from "../../chat/planner.ts";
+import type { ChatRequest } from "../../chat/request.ts";
 import { checkTokenizer, checkTokenizerSample, type ModelVocabulary } from "../../decode/tokenizer-check.ts";
-import { WebConstrainError } from "../../errors.ts";
+import { vocabularyOf } from "../../matcher/vocabulary.ts";
 import { warm } from "../../matcher/warm.ts";
 import type { Bundle } from "../../types.ts";
 import { hostTemplate } from "./conversation.ts";
 import { type ClassifierPath, WebLlmHost } from "./host.ts";
 import { type Engine, override } from "./internals.ts";
-import { chatModelIds, type Model, selectModel } from "./model.ts";
-import { bundleFromFiles, isCustomised } from "./model-files.ts";
+import { chatModelIds, type Model } from "./model.ts";
 
-export type Bundles = Bundle | Readonly<Record<string, Bundle>>;
-
-interface Binding {
-  host: WebLlmHost;
-  runner: Runner;
+interface BindingOptions {
+  classifier: ClassifierPath;
+  /** The app has overridden the model's conversation template. */
+  customised: boolean;
+  /** The bundle was made from this model's own files. */
+  isOwn: boolean;
 }
 
-/** The bindings of one call to `attach`. */
-export class Bindings {
-  readonly #engine: Engine;
-  readonly #classifier: ClassifierPath;
-  /** Undefined if each model's bundle is made from its own files. */
-  readonly #bundles?: Promise<Bundles>;
-  readonly #bindings = new Map<Model, Promise<Binding>>();
-  downloadFailed = false;
+export class Binding {
+  /** One-time work, done in slices, which the first request would otherwise do in one long task. */
+  readonly prepared: Promise<void>;
 
-  constructor(
-    engine: Engine,
-    bundles: Bundles | PromiseLike<Bundles> | undefined,
-    classifier: ClassifierPath,
-  ) {
-    this.#engine = engine;
-    this.#classifier = classifier;
-    if (bundles === undefined) return;
-    this.#bundles = Promise.resolve(bundles).then(checkBundles, (error) => {
-      this.downloadFailed = true;
-      throw error;
-    });
-  }
+  readonly #host: WebLlmHost;
+  readonly #runner: Runner;
+  /** Comparing every token takes longer than all the rest of `attach`, so it goes on beside the first reply. */
+  readonly #compared: Promise<void>;
+  #mismatch?: unknown;
 
-  async bindLoadedModels(): Promise<void> {
-    const bundles = await this.#bundles;
-    const ids = chatModelIds(this.#engine).filter((id) => !bundles || bundleFor(bundles, id));
-    const bind = (model: Model) =>
-      this.#bind(model, bundles).catch((error) => {
-        if (!model.unloaded) throw error;
-      });
-    await Promise.all(ids.map((id) => bind(selectModel(this.#engine, id))));
-  }
-
-  async runnerFor(modelId?: string | null): Promise<Runner> {
-    const bundles = await this.#bundles;
-    return (await this.#bind(selectModel(this.#engine, modelId), bundles)).runner;
-  }
-
-  /** Frees the grammars and GPU buffers. A later request binds its model again. */
-  release(): void {
-    for (const binding of this.#bindings.values()) binding.then(({ host }) => host.destroy()).catch(() => {});
-    this.#bindings.clear();
-  }
-
-  #bind(model: Model, bundles?: Bundles): Promise<Binding> {
-    const known = this.#bindings.get(model);
-    if (known) return known;
-    const binding = this.#create(model, bundles);
-    this.#bindings.set(model, binding);
-    // The next request tries again, as a download may have failed only for now.
-    binding.catch(() => this.#bindings.delete(model));
-    return binding;
-  }
-
-  async #create(model: Model, bundles?: Bundles): Promise<Binding> {
-    const [bundle, customised] = await model.whileLoaded(() =>
-      Promise.all([checkedBundle(model, bundles), isCustomised(model)]),
-    );
-    warm(bundle);
-    const host = new WebLlmHost(model, bundle, this.#classifier);
+  /** Throws if a sample of the tokens shows that the bundle is another model's. */
+  constructor(model: Model, bundle: Bundle, { classifier, customised, isOwn }: BindingOptions) {
+    const vocabulary = modelVocabulary(model);
+    checkTokenizerSample(vocabulary, bundle);
     const planner = new Planner(bundle, {
       hostTemplate: hostTemplate(model.pipeline.conversation, customised),
     });
-    const runner: Runner = new Runner(host, planner, { acquire: () => takeTurn(model, runner) });
-    return { host, runner };
+    this.#host = new WebLlmHost(model, bundle, classifier);
+    this.#runner = new Runner(this.#host, planner, { acquire: () => takeTurn(model, this.#runner) });
+    this.prepared = prepare(bundle, planner);
+    this.#compared = this.prepared
+      .then(() => (isOwn ? undefined : checkTokenizer(vocabulary, bundle)))
+      .catch((error) => {
+        if (!model.unloaded) this.#mismatch = error;
+      });
+  }
+
+  /** Joins the queue as `Runner.complete` does. No reply ends before its bundle is known to fit. */
+  async complete(request: ChatRequest, defaults: Settings): Promise<Reply> {
+    if (this.#mismatch) throw this.#mismatch;
+    const reply = await this.#runner.complete(request, defaults);
+    if (Symbol.asyncIterator in reply) return this.#checkedAtTheEnd(reply);
+    await this.#checkFit();
+    return reply;
+  }
+
+  destroy(): void {
+    this.#host.destroy();
+  }
+
+  async *#checkedAtTheEnd(chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+    for await (const chunk of chunks) {
+      if (chunk.choices[0]?.finish_reason) await this.#checkFit();
+      yield chunk;
+    }
+  }
+
+  async #checkFit(): Promise<void> {
+    await this.#compared;
+    if (this.#mismatch) throw this.#mismatch;
   }
 }
 
-async function checkedBundle(model: Model, bundles?: Bundles): Promise<Bundle> {
-  const bundle = bundles ? bundleFor(bundles, model.id) : await bundleFromFiles(model);
-  if (!bundle) {
-    const ids = Object.keys(bundles as object).join(", ");
-    const message = `No bundle is attached for "${model.id}", only for ${ids}. Add one under that id.`;
-    throw new WebConstrainError("no-bundle", message);
-  }
-  const vocabulary: ModelVocabulary = {
+function modelVocabulary(model: Model): ModelVocabulary {
+  return {
     modelId: model.id,
     logitCount: model.pipeline.fullVocabSize,
     knownCount: model.tokenizer.getVocabSize(),
     decode: (ids) => model.tokenizer.decode(Int32Array.from(ids)),
     idToToken: (id) => model.tokenizer.idToToken(id),
   };
-  await (bundles ? checkTokenizer : checkTokenizerSample)(vocabulary, bundle);
-  return bundle;
+}
+
+async function prepare(bundle: Bundle, planner: Planner): Promise<void> {
+  await nextTask();
+  const greeting: ChatRequest = { messages: [{ role: "user", content: "Hi" }], constraint: { schema: true } };
+  const indexed = inSlices(vocabularyOf(bundle).lexemes.indexing);
+  // This loads and reads the chat template. A broken one is reported by the requests that need it.
+  await Promise.all([indexed, planner.plan(greeting, DEFAULTS).catch(() => {})]);
+  await nextTask();
+  warm(bundle);
 }
 
 /** The runners that hold a lock of each engine. `interruptGenerate` is wrapped while there is one. */
@@ -135,23 +126,4 @@ function wrapInterrupt(engine: Engine): { runners: Set<Runner>; unwrap(): void }
     },
   });
   return { runners, unwrap };
-}
-
-function bundleFor(bundles: Bundles, modelId: string): Bundle | undefined {
-  if (isBundle(bundles)) return bundles;
-  return Object.hasOwn(bundles, modelId) ? bundles[modelId] : undefined;
-}
-
-function isBundle(value: unknown): value is Bundle {
-  return typeof (value as Bundle | undefined)?.tokenBytes === "function";
-}
-
-function checkBundles(bundles: Bundles): Bundles {
-  const each = isBundle(bundles) ? [bundles] : Object.values(bundles ?? {});
-  if (each.length > 0 && each.every(isBundle)) return bundles;
-  throw new WebConstrainError(
-    "invalid-argument",
-    "attach takes the result of loadBundle(url), or { [modelId]: bundle } with each bundle awaited. " +
-      "For options with no bundle, call attach(engine, undefined, options).",
-  );
 }
