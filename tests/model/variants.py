@@ -44,9 +44,11 @@ VARIANTS = {
     "llama3": ("wide", "llama3", LLAMA3),
     "mistral": ("tiny", "mistral-spm", MISTRAL),
     "plain": ("tiny", "smollm2", {"name": "LM", "system_template": "", "stop_str": []}),
+    "llama2": ("tiny", "llama2", MISTRAL),
     "vision": ("media", "smollm2", {}),
     "manifest": ("media", "smollm2", {}),
 }
+UNPACKAGED = {"llama2", "vision", "manifest"}
 # What a variant adds to its entry in web-llm's `model_list`.
 RECORDS = {
     "vision": {"model_type": 2, "overrides": {"model_type": "phi3_v", "context_window_size": 2048}},
@@ -70,4 +72,5 @@ def write_variant(name: str, folder: Path) -> None:
     if tokenizer != "smollm2":
         del config["tokenizer_info"], config["eos_token_id"]
     (files / "mlc-chat-config.json").write_text(json.dumps(config))
-    package(files, folder / "bundle", name=name)
+    if name not in UNPACKAGED:
+        package(files, folder / "bundle", name=name)

@@ -24,9 +24,10 @@ def test_it_follows_reload_and_downloads_no_tokenizer_twice(page, models):
     assert finished_text(engine.choice(PAIR)) == "[true,null]"
     page.unroute("**/models/**")
 
-    engine.reload("llama3")
+    engine.reload("llama2")
     valid_value(engine.choice(PERSON), PERSON)
-    assert engine.seen()["text"].startswith("<|begin_of_text|>")
+    assert engine.seen()["passes"][0][0] == 1
+    assert "[INST]" in engine.seen()["text"]
 
 
 def test_a_stop_id_that_is_text_is_refused_with_the_repair(engine):

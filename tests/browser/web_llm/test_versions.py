@@ -68,7 +68,7 @@ def test_a_version(page, models, package):
     engine.host("prepare", "tiny")
     chosen = engine.run("(messages) => choose(engine, ['a b c d', 'a b c'], { messages })", HELLO)
     assert sum(chosen["probabilities"].values()) == pytest.approx(1)
-    assert len(engine.seen()["passes"]) == 1
+    assert len(engine.seen()["passes"]) == 2
 
     endless = {"messages": HELLO, "seed": 1, "stream": True}
     stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])
