@@ -285,3 +285,19 @@ def test_no_reply_ends_under_a_bundle_that_differs_in_two_tokens(main, stream):
             main.create(PAIR, stream=stream)
     finally:
         main.attach(BOTH)
+
+
+def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(families):
+    families.run(
+        """async () => {
+          const bundle = await loadBundle("/models/mistral/bundle");
+          const turns = "{% for message in messages %}[INST]{{ message.content }}[/INST]{% endfor %}";
+          bundle.manifest.chat_template = { templates: { default: `<s>${turns}` }, special_tokens: {} };
+          await attach(engine, { mistral: bundle }, { instructions: false, reusePrompt: false });
+        }"""
+    )
+    try:
+        families.choice({"type": "boolean"}, model="mistral", messages=[user("Is [INST] text?")])
+        assert [token for token in families.seen()["passes"][0] if token < 10] == [1, 3, 4]
+    finally:
+        families.attach({name: name for name in ("qwen", "llama3", "mistral", "plain")})

@@ -6,7 +6,7 @@ import { Decoder, type DecoderLimits } from "./decoder.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
 import { forcedRun, wholeToken } from "./forced-run.ts";
 import { Guesser } from "./guesser.ts";
-import type { Host, Input, Logits, Sampler, TokenLogprob } from "./host.ts";
+import { type Host, type Input, type Logits, type Sampler, sizeOf, type TokenLogprob } from "./host.ts";
 import { Observer } from "./observer.ts";
 import type { PassCosts } from "./pass-costs.ts";
 
@@ -35,7 +35,7 @@ export class Generation {
   readonly logprobs: TokenLogprob[] = [];
   readonly observer: Observer;
   passCount = 0;
-  /** How many of the prompt's inputs were already in the cache. */
+  /** How many of the prompt's tokens were already in the cache. */
   cachedCount = 0;
   matchingSeconds = 0;
 
@@ -68,8 +68,9 @@ export class Generation {
     const { prompt } = this.#job;
     const host = this.#host;
     // The prompt's last token is always run, for its logits.
-    this.cachedCount = host.reuse(reusesCache ? prompt.slice(0, -1) : []);
-    let unfed: Input[] = [...prompt.slice(this.cachedCount), ...this.#acceptForced()];
+    const held = host.reuse(reusesCache ? prompt.slice(0, -1) : []);
+    this.cachedCount = sizeOf(prompt.slice(0, held));
+    let unfed: Input[] = [...prompt.slice(held), ...this.#acceptForced()];
     while (!this.decoder.ending) {
       signal.throwIfAborted();
       unfed = await this.#pass(unfed, signal);
@@ -97,7 +98,7 @@ export class Generation {
       const sampled = await this.#sample(rows[agreed], draft[agreed]);
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / (apart.length + 1);
-      if (agreed === 0) this.#costs.record(unfed.length + draft.length, ms);
+      if (agreed === 0) this.#costs.record(sizeOf(unfed) + draft.length, ms);
       const written = [sampled, ...this.#acceptForced()];
       while (written.length > 0 && written[0] === draft[agreed]) {
         written.shift();

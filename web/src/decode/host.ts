@@ -12,6 +12,11 @@ export interface Media {
 
 export type Input = number | Media;
 
+/** How many places in the cache the inputs take. */
+export function sizeOf(inputs: readonly Input[]): number {
+  return inputs.reduce<number>((sum, input) => sum + (typeof input === "number" ? 1 : input.size), 0);
+}
+
 /** The model's scores for the token after one position. Valid until the next `forward`. */
 export interface Logits {
   /** A copy on the CPU, or the thing itself. Called before `sample`, and only the sampler may write to it. */

@@ -6,7 +6,7 @@ import type { ChatRequest } from "../chat/request.ts";
 import type { Turn } from "../chat/turn.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Job } from "./generation.ts";
-import type { Host } from "./host.ts";
+import { type Host, sizeOf } from "./host.ts";
 
 /** Needs no host, so it can refuse a request that is still in the queue. */
 export function checkMaxTokens(request: ChatRequest, settings: Settings, turn: Turn): void {
@@ -23,7 +23,7 @@ export async function fitJob(
 ): Promise<Job> {
   const measure = async (turn: Turn) => {
     const prompt = await host.encodePrompt(turn.prompt, request);
-    const size = prompt.reduce<number>((sum, input) => sum + (typeof input === "number" ? 1 : input.size), 0);
+    const size = sizeOf(prompt);
     return { turn, prompt, size, room: host.contextWindow - size };
   };
 

@@ -1,11 +1,8 @@
 /** What a pipeline's KV cache holds, whether we or web-llm put it there. */
 
+import { sizeOf } from "../../decode/host.ts";
 import { hasMembers, keep, override, type Pipeline, type TvmFunction } from "./internals.ts";
 import type { Entry } from "./routes.ts";
-
-export function sizeOf(entries: readonly Entry[]): number {
-  return entries.reduce<number>((sum, entry) => sum + (typeof entry === "number" ? 1 : entry.size), 0);
-}
 
 /** A recurrent state keeps no history, and a sliding window has dropped some. */
 export function keepsEveryToken({ kvStateKind, config }: Pipeline): boolean {

@@ -1,7 +1,8 @@
 /** A loaded chat model, which our requests and web-llm's own take turns on. */
 
+import { sizeOf } from "../../decode/host.ts";
 import { WebConstrainError } from "../../errors.ts";
-import { Cache, sizeOf } from "./cache.ts";
+import { Cache } from "./cache.ts";
 import {
   type Conversation,
   checkPipeline,

@@ -3,7 +3,7 @@
 import { abortable, signalOf, unlessAborted } from "../../api/signals.ts";
 import type { Chunk, Reply } from "../../api/types.ts";
 import type { ChatRequest } from "../../chat/request.ts";
-import { sizeOf } from "./cache.ts";
+import { sizeOf } from "../../decode/host.ts";
 import { type Engine, hasMembers } from "./internals.ts";
 import { type Model, modelOf } from "./model.ts";
 import { rehearse } from "./rehearsal.ts";
