@@ -2,13 +2,16 @@
 
 import type { Settings } from "../chat/options.ts";
 import type { Turn } from "../chat/turn.ts";
+import type { Matcher } from "../types.ts";
 import { Decoder, type DecoderLimits } from "./decoder.ts";
+import { atDigitRun, likeliestDigitRun } from "./digit-run.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
 import { forcedRun, wholeToken } from "./forced-run.ts";
 import { Guesser } from "./guesser.ts";
 import { type Host, type Input, type Logits, type Sampler, sizeOf, type TokenLogprob } from "./host.ts";
 import { Observer } from "./observer.ts";
 import type { PassCosts } from "./pass-costs.ts";
+import { allows, only } from "./probabilities.ts";
 
 /** A request that is ready to run. */
 export interface Job {
@@ -44,6 +47,8 @@ export class Generation {
   readonly #sampler: Sampler;
   readonly #costs: PassCosts;
   readonly #drafter?: Drafter;
+  /** The rest of a run of digits: a draft if the model would write it anyway, and otherwise what it is held to. */
+  #digits: { ids: number[]; isGreedy: boolean } = { ids: [], isGreedy: true };
   readonly #encode = (text: string) => this.#host.encode(text);
 
   constructor(host: Host, job: Job, sampler: Sampler, { costs, rates }: Experience) {
@@ -73,9 +78,30 @@ export class Generation {
     let unfed: Input[] = [...prompt.slice(held), ...this.#acceptForced()];
     while (!this.decoder.ending) {
       signal.throwIfAborted();
+      if (this.#needsLookahead()) unfed = await this.#lookAhead(signal);
       unfed = await this.#pass(unfed, signal);
       yield;
     }
+  }
+
+  #needsLookahead(): boolean {
+    const { matcher, text } = this.decoder;
+    const { drafts, rewinds = drafts } = this.#host.abilities;
+    return rewinds && !this.#job.needsLogprobs && matcher !== undefined && atDigitRun(text, matcher);
+  }
+
+  /** Returns what the cache lacks afterwards. */
+  async #lookAhead(signal: AbortSignal): Promise<Input[]> {
+    const inputs = [...this.#job.prompt, ...this.decoder.tokens.map(({ id }) => id)];
+    const { passCount, ...run } = await likeliestDigitRun(
+      this.#host,
+      inputs,
+      this.decoder.matcher as Matcher,
+      signal,
+    );
+    this.passCount += passCount;
+    this.#digits = run;
+    return inputs.slice(this.#host.reuse(inputs.slice(0, -1)));
   }
 
   /** Returns the tokens that were written but not yet run. */
@@ -104,7 +130,7 @@ export class Generation {
         written.shift();
         agreed++;
       }
-      if (written.length === 0 && !this.decoder.ending) continue;
+      if (written.length === 0 && !this.decoder.ending && !this.#needsLookahead()) continue;
       if (agreed < draft.length) host.cut(draft.length - agreed);
       return written;
     }
@@ -121,6 +147,7 @@ export class Generation {
       ...decoder.closeThought(),
       ...(this.#forces ? decoder.acceptForced() : []),
     ]);
+    if (ids.length > 0) this.#digits.ids = [];
     for (const id of ids) this.#announce(id);
     return ids;
   }
@@ -130,6 +157,7 @@ export class Generation {
     const drafter = this.#drafter;
     if (!drafter || !abilities.drafts) return [];
     const { tokensLeft } = this.decoder;
+    if (this.#digits.ids.length > 0) return this.#digits.ids.slice(0, tokensLeft - 1);
     const matcher = this.decoder.matcher?.fork();
     const force = () => (matcher && this.#forces ? forcedRun(bundle, matcher, this.#encode, tokensLeft) : []);
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
@@ -141,7 +169,13 @@ export class Generation {
     const mask = this.#timed(() => matcher?.mask());
     const isShaped = matcher?.lastMask.budgetShaped ?? false;
     const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
-    const { id: drawn, logprob } = await this.#sampler.sample(logits, mask);
+    const digit = this.#digits.ids.shift();
+    const steers = mask && digit !== undefined && !this.#digits.isGreedy && allows(mask, digit);
+    const { id: drawn, logprob } = await this.#sampler.sample(
+      logits,
+      steers ? only(digit, mask.length) : mask,
+    );
+    if (drawn !== digit) this.#digits.ids = [];
     if (logprob) this.logprobs.push(logprob);
     if (scores) this.observer.observe(scores, drawn, mask, isShaped);
     const heals = matcher && !this.#job.needsLogprobs;

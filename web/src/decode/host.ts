@@ -48,6 +48,8 @@ export interface Abilities {
   jumps: boolean;
   /** `forward` can give more than one row, and `cut` can then drop the tokens of that pass. */
   drafts: boolean;
+  /** `reuse` can go back a few tokens without running the prompt again. By default, as `drafts`. */
+  rewinds?: boolean;
 }
 
 export interface Host {

@@ -4,6 +4,10 @@ export function allows(mask: Int32Array, id: number): boolean {
   return id >>> 5 < mask.length && ((mask[id >>> 5] >>> (id & 31)) & 1) === 1;
 }
 
+export function only(id: number, wordCount: number): Int32Array {
+  return new Int32Array(wordCount).fill(1 << (id & 31), id >>> 5, (id >>> 5) + 1);
+}
+
 /** The allowed token with the highest logit; -1 if every one is NaN or minus infinity. */
 export function likeliest(logits: Float32Array, mask?: Int32Array): number {
   let best = -1;

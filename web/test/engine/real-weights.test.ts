@@ -30,6 +30,15 @@ test("streams a typed invoice, with the same text as stepping gives", async () =
   expect(tight.cut).toEqual(["/total"]);
 });
 
+test.each([
+  ["granite", "28/11/2021", "2021-11-28"],
+  ["smol135", "3 March 2025", "2025-03-03"],
+])("%s does not take the day of %s for the start of a year", async (name, written, date) => {
+  const request = { messages: asking(`The invoice was issued on ${written}.`) };
+  const { value } = await generate(await engineOn(name), { schema: Invoice.pick({ issued: true }) }, request);
+  expect(value.issued.slice(0, 4)).toBe(date.slice(0, 4));
+});
+
 test("calls a tool, and answers from its result", async () => {
   const parameters = z.object({ city: z.string() });
   const tools = [

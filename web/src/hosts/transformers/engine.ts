@@ -15,7 +15,7 @@ import type { Bundle } from "../../types.ts";
 import { TransformersHost } from "./host.ts";
 import type { Library, Model, Session, Tokenizer } from "./library.ts";
 import { Sequence } from "./sequence.ts";
-import { bundleOf, templatesOf, vocabularyOf } from "./vocabulary.ts";
+import { bundleOf, hostTemplatesOf, vocabularyOf } from "./vocabulary.ts";
 
 export interface EngineOptions extends RequestOptions {
   /** By default, one is made from the model's tokenizer. */
@@ -93,7 +93,7 @@ export async function createEngine(
     config: model.generation_config ?? {},
   });
   const queue = createQueue();
-  const runner = new Runner(host, new Planner(bundle, { templates: templatesOf(tokenizer) }), queue);
+  const runner = new Runner(host, new Planner(bundle, { templates: hostTemplatesOf(tokenizer) }), queue);
   const cancellations = new Cancellations();
   return engineOf((request) => cancellations.serve(request, (each) => runner.complete(each, defaults)), {
     interruptGenerate: () => runner.interrupt(),

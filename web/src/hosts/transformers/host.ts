@@ -38,7 +38,7 @@ export class TransformersHost implements Host {
   }
 
   get abilities(): Abilities {
-    return { jumps: true, drafts: this.#parts.sequence.checksDrafts };
+    return { jumps: true, rewinds: true, drafts: this.#parts.sequence.checksDrafts };
   }
 
   encode(text: string): number[] {

@@ -2,6 +2,7 @@
 
 import type { ModelVocabulary } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
+import { specialTokensIn, templatesOf } from "../../tokenizer/declarations.ts";
 import type { Bundle, ChatTemplates } from "../../types.ts";
 import type { Model, Tokenizer } from "./library.ts";
 
@@ -21,16 +22,9 @@ export function vocabularyOf(tokenizer: Tokenizer, modelId: string, logitCount?:
 }
 
 /** For a bundle that carries none. */
-export function templatesOf({ chat_template: template, config }: Tokenizer): ChatTemplates | null {
-  if (!template) return null;
-  const tokens = Object.entries(config).flatMap(([name, token]) => {
-    const text = Object(token).content ?? token;
-    return name.endsWith("_token") && typeof text === "string" ? [[name, text]] : [];
-  });
-  return {
-    templates: typeof template === "string" ? { default: template } : { ...template },
-    special_tokens: Object.fromEntries(tokens),
-  };
+export function hostTemplatesOf({ chat_template, config, _tokenizerJSON }: Tokenizer): ChatTemplates | null {
+  const templates = templatesOf(chat_template, "the tokenizer's chat_template");
+  return templates ? { templates, special_tokens: specialTokensIn({ ..._tokenizerJSON }, config) } : null;
 }
 
 export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: string): Promise<Bundle> {

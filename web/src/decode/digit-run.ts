@@ -1,0 +1,73 @@
+/**
+ * Looks ahead through the digits that begin a date, a time or the like. A model that means to copy "3 March"
+ * finds "3" allowed, and is then held to a year in the 3000s. Only the whole run shows that it was a dead end.
+ */
+
+import type { TokenMatcher } from "../matcher/matcher.ts";
+import type { Matcher } from "../types.ts";
+import type { Host, Input } from "./host.ts";
+import { allows, logTotal } from "./probabilities.ts";
+
+const MAX_PASSES = 16;
+const BRANCHES = 4;
+/** A way less likely than this is no better a reading of the model than any other. */
+const LOG_FLOOR = Math.log(1e-7);
+
+interface Path {
+  ids: number[];
+  /** By the model's own scores, so that a path loses whatever the mask would take from it. */
+  logProbability: number;
+  /** Each token was the likeliest that the mask allowed. */
+  isGreedy: boolean;
+  /** Its last token has gone past the digits. */
+  isComplete: boolean;
+}
+
+/** The grammar wants a group of digits and then a separator, and the text is not already among such groups. */
+export function atDigitRun(text: string, matcher: Matcher): boolean {
+  return (
+    !/[\d./:-]/.test(text.slice(-1)) &&
+    /^\d{2,4}[./:-]\d/.test((matcher as TokenMatcher).outlook().completion)
+  );
+}
+
+/**
+ * Searches, likeliest first, for the model's likeliest way through the run. `ids` are its digits' tokens, and
+ * empty if the search gave up. It leaves the host's cache at any start of `inputs` and such a way.
+ */
+export async function likeliestDigitRun(
+  host: Host,
+  inputs: readonly Input[],
+  matcher: Matcher,
+  signal: AbortSignal,
+): Promise<{ ids: number[]; isGreedy: boolean; passCount: number }> {
+  const paths: Path[] = [{ ids: [], logProbability: 0, isGreedy: true, isComplete: false }];
+  for (let passCount = 0; ; passCount++) {
+    const path = paths.sort((a, b) => a.logProbability - b.logProbability).pop();
+    const givesUp =
+      !path || path.logProbability < LOG_FLOOR || (passCount === MAX_PASSES && !path.isComplete);
+    if (givesUp) return { ids: [], isGreedy: true, passCount };
+    if (path.isComplete) return { ids: path.ids.slice(0, -1), isGreedy: path.isGreedy, passCount };
+
+    const all = [...inputs, ...path.ids];
+    const [row] = await host.forward(all.slice(host.reuse(all.slice(0, -1))), 1, signal);
+    const logits = await row.read();
+    const trial = matcher.fork();
+    for (const id of path.ids) trial.accept(id);
+    const mask = trial.mask();
+    const allowed: number[] = [];
+    for (let id = 0; id < logits.length; id++) if (allows(mask, id)) allowed.push(id);
+    const total = logTotal(logits);
+    for (const [rank, id] of allowed
+      .sort((a, b) => logits[b] - logits[a])
+      .slice(0, BRANCHES)
+      .entries()) {
+      paths.push({
+        ids: [...path.ids, id],
+        logProbability: path.logProbability + logits[id] - total,
+        isGreedy: path.isGreedy && rank === 0,
+        isComplete: !/^\d+$/.test(String.fromCharCode(...host.bundle.tokenBytes(id))),
+      });
+    }
+  }
+}
