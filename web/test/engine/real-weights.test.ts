@@ -19,7 +19,7 @@ test("streams a typed invoice, with the same text as stepping gives", async () =
     { schema: Invoice },
     { messages, ...withOptions({ jumpForward: false }) },
   );
-  expect([stepped.text, stepped.passes]).toEqual([text, usage.completion_tokens]);
+  expect([stepped.text, stepped.forcedTokens, stepped.draftedTokens]).toEqual([text, 0, 0]);
 
   const tight = await generate(
     engine,
