@@ -35,6 +35,22 @@ export async function judge(text: string, compiled: Compiled): Promise<Verdict> 
 async function rewrapped(text: string, compiled: Compiled): Promise<string | undefined> {
   const call = await callIn(text, compiled);
   if (!call) return undefined;
-  const wrapped = await writeCall(compiled.grammar.bundle, call).catch(() => text);
-  return wrapped === text ? undefined : wrapped;
+  const { grammar } = compiled;
+  // A model's template also fixes the spaces in a call.
+  const written = await Promise.all(
+    [" ", ""].map((space) =>
+      writeCall(grammar.bundle, { ...call, arguments: laidOut(call.arguments, space) }),
+    ),
+  ).catch(() => [text]);
+  const reach = (each: string) => grammar.mismatch(each)?.index ?? Infinity;
+  const best = written.reduce((one, other) => (reach(other) > reach(one) ? other : one));
+  return best === text ? undefined : best;
+}
+
+/** With `space` after each colon and comma, and no other white space between values. */
+function laidOut(json: string, space: string): string {
+  return json.replace(
+    /("(?:\\.|[^"\\])*")|([:,])|\s+/g,
+    (_, string, mark) => string ?? (mark ? mark + space : ""),
+  );
 }

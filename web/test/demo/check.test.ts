@@ -140,7 +140,7 @@ test.each([
   const { faults, writable, wrapped } = await verdict("tools", TOOLS, text, {}, bundle);
   expect([faults, writable]).toEqual([[], false]);
   expect(wrapped).toMatch(/^<tool_call>.*set_timer.*<\/tool_call>$/s);
-  expect((await verdict("tools", TOOLS, wrapped, { whitespace: "flexible" }, bundle)).writable).toBe(true);
+  expect((await verdict("tools", TOOLS, wrapped, {}, bundle)).writable).toBe(true);
 });
 
 test.each([
