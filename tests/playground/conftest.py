@@ -4,9 +4,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.model.onnx import onnx_model_folder
 from tests.playground.driver import MARKUP, Playground
-from tests.support.bundles import bundle_path, tokenizer_folder
-from tests.support.onnx_model import write_onnx_model
+from tests.support.bundles import bundle_path
 from tests.support.serve import TINY_MODEL, serve
 
 expect.set_options(timeout=30_000)
@@ -31,15 +31,8 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def noise_model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("onnx") / "noise"
-    write_onnx_model(folder, tokenizer_folder("smollm2"), logit_count=49152, eos_token_id=2)
-    return folder
-
-
-@pytest.fixture(scope="session")
-def onnx_server(noise_model):
-    with serve(noise_model) as server:
+def onnx_server():
+    with serve(onnx_model_folder("stateless")) as server:
         yield server
 
 

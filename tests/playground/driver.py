@@ -13,6 +13,10 @@ SLOW = {"timeout": 100_000}
 SEEDED = "{ let state = 7; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647; }"
 
 
+def link(server, **work):
+    return f"{server.url}#{base64.urlsafe_b64encode(zlib.compress(json.dumps(work).encode())).decode()}"
+
+
 class Playground:
     def __init__(self, page):
         self.page = page
@@ -47,9 +51,6 @@ class Playground:
     def enter(self, selector, value):
         self[selector].fill(str(value))
         self[selector].press("Enter")
-
-    def link(self, server, **work):
-        return f"{server.url}#{base64.urlsafe_b64encode(zlib.compress(json.dumps(work).encode())).decode()}"
 
     def refuse_clipboard(self):
         """Chromium denies whatever a grant leaves out."""

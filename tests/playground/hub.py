@@ -15,7 +15,7 @@ def stand_in_hub(context, find_file):
 
     While `hub.whole` is unset, weights stall half way, and break off once `hub.cut` is set.
     """
-    hub = SimpleNamespace(whole=Event(), cut=Event(), paths=[])
+    hub = SimpleNamespace(whole=Event(), cut=Event())
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -32,7 +32,6 @@ def stand_in_hub(context, find_file):
             if is_probe:
                 self.wfile.write(content[:1])
             elif hub.whole.is_set() or file.suffix not in WEIGHTS:
-                hub.paths.append(self.path)
                 self.wfile.write(content)
             else:
                 self.wfile.write(content[: len(content) // 2])

@@ -72,9 +72,9 @@ def test_a_real_model_from_a_served_folder(page):
     assert playground.errors == []
 
 
-def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server, noise_model):
+def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server):
     def find_file(path):
-        return noise_model / path.removeprefix("/someone/noise/resolve/main/").lstrip("/")
+        return onnx_model_folder("stateless") / path.removeprefix("/someone/noise/resolve/main/").lstrip("/")
 
     playground = without_webgpu(page, server.url)
     status = playground["#model-status"]

@@ -5,6 +5,7 @@ import json
 import jsonschema
 import pytest
 
+from tests.playground.driver import link
 from tests.support.other_browsers import firefox, webkit
 from tests.support.serve import wait_for
 
@@ -83,8 +84,7 @@ def test_the_page_steps_checks_undoes_and_keeps_its_work(other, server):
 
 
 def test_a_model_runs_on_the_cpu(other, onnx_server):
-    other.open(onnx_server.url)
-    other.click("#views [value=model]")
+    other.open(link(onnx_server, view="model", kind="regex", presets={"regex": "Time of day"}, maxTokens=8))
     shows(other, "#model-status", "runs it on the CPU")
     other.click("#load")
     shows(other, "#model-status", "is loaded")

@@ -6,7 +6,7 @@ import signal
 
 from playwright.sync_api import expect
 
-from tests.playground.driver import Playground
+from tests.playground.driver import Playground, link
 from tests.support.bundles import bundle_path
 from tests.support.serve import TINY_MODEL, serve, set_stop_token
 
@@ -138,7 +138,7 @@ def test_the_work_outlives_what_happens_to_the_server(page, tmp_path):
 
 
 def test_a_bundle_that_is_not_served_is_named_until_another_is_chosen(playground, server):
-    playground.page.goto(playground.link(server, bundle="gone"))
+    playground.page.goto(link(server, bundle="gone"))
     expect(playground["#notices"]).to_contain_text("no bundle named gone")
     playground.choose("Bundle", "smollm2")
     expect(playground["#notices"]).to_be_empty()
