@@ -22,7 +22,12 @@ export default defineConfig({
         minify: true,
         // One shared chunk, so that a page with no bundler loads the core in two requests.
         codeSplitting: {
-          groups: [{ name: "core", test: /src[\\/](bundle|grammar|matcher(?![\\/]wide-lexemes)|errors)/ }],
+          groups: [
+            {
+              name: "core",
+              test: /src[\\/](bundle|grammar|matcher(?![\\/](wide-lexemes|rehearsal))|errors)/,
+            },
+          ],
         },
       },
     },

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -12,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from tests.bench import machine
-from tests.bench.plot import write_plot
 from tests.bench.report import ENGINES, VOCABULARIES, fill_page, render
 from tests.bench.rig import open_chromium, open_rig
 from tests.bench.sections import SECTIONS, Plan
-from tests.bench.summary import OURS, summarize
+from tests.bench.summary import OURS, merge, summarize
 from tests.bench.workload import CORPUS_FILE, built_in_cases, corpus_cases
 from tests.support.paths import ROOT, WEB
 
@@ -27,7 +25,7 @@ OWN_SECTIONS = ["cold", "schemas", "corpus", "download"]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
     add = parser.add_argument
-    add("--publish", action="store_true", help="also update docs/performance.md, its JSON and its plot")
+    add("--publish", action="store_true", help="merge what is measured into docs/performance.md and .json")
     add("--quick", action="store_true", help="a few schemas on Llama 3, to try the benchmark itself")
     add("--ours", action="store_true", help="only webconstrain's CPU path, on Llama 3, for tuning")
     add("--runtime", choices=["chromium", "node"], default="chromium", help="node uses the webgpu package")
@@ -44,9 +42,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"CORPUS is {arguments.corpus}, which has no {CORPUS_FILE}")
     if arguments.seconds <= 0 or (arguments.sample is not None and arguments.sample < 1):
         parser.error("--sample and --seconds must be positive")
-    partial = any(vars(arguments)[name] for name in ("quick", "ours", "sections", "engines", "vocabularies"))
-    if arguments.publish and (partial or not arguments.corpus):
-        parser.error("--publish needs a full run with CORPUS set")
+    if arguments.publish and (arguments.quick or not arguments.corpus):
+        parser.error("--publish needs CORPUS set, and no --quick")
     return arguments
 
 
@@ -72,39 +69,35 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
     subprocess.run(["npx", "vite", "build", "--logLevel=error"], cwd=WEB, check=True)
     runtime = open_chromium() if arguments.runtime == "chromium" else nullcontext()
     with runtime as browser, open_rig(browser) as rig:
-        setup = {"schemas": source, "seconds_per_schema": plan.seconds_per_schema}
-        raw = {"setup": machine.describe(rig, plan.engines) | setup}
+        setup = machine.describe(rig, plan.engines)
+        setup |= {"schemas": source, "seconds_per_schema": plan.seconds_per_schema}
+        raw: dict[str, Any] = {"setup": {}}
         for name in arguments.sections or (OWN_SECTIONS if arguments.ours else SECTIONS):
             print(f"{name}...", file=sys.stderr)
             start = time.monotonic()
             raw[name] = SECTIONS[name](rig, plan)
+            raw["setup"][name] = setup
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
             (arguments.output / "raw.json").write_text(json.dumps(raw))  # kept if a later section fails
     return raw
 
 
+def write(summary: dict[str, Any], folder: Path) -> None:
+    rounded = json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 3))
+    (folder / "performance.json").write_text(json.dumps(rounded, indent=2) + "\n")
+    page = fill_page((DOCS / "performance.md").read_text("utf-8"), render(rounded))
+    (folder / "performance.md").write_text(page, "utf-8")
+
+
 def main() -> None:
     arguments = parse_arguments()
-    output = arguments.output
-    output.mkdir(parents=True, exist_ok=True)
-    raw = measure(arguments)
-
-    summary = summarize(raw)
-    rounded = json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 3))
-    (output / "performance.json").write_text(json.dumps(rounded, indent=2) + "\n")
-    (output / "performance.svg").unlink(missing_ok=True)
-    if "schemas" in raw:
-        vocabulary, engines = next(iter(raw["schemas"].items()))
-        write_plot(vocabulary, engines, 1e3 * arguments.seconds, output / "performance.svg")
-    parts = render(summary)
-    page = fill_page((DOCS / "performance.md").read_text("utf-8"), parts)
-    (output / "performance.md").write_text(page, "utf-8")
-    print("\n\n".join(f"## {name}\n\n{text}" for name, text in parts.items()))
-
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    summary = summarize(measure(arguments))
+    write(summary, arguments.output)
+    print("\n\n".join(f"## {name}\n\n{text}" for name, text in render(summary).items()))
     if arguments.publish:
-        for suffix in ("json", "svg", "md"):
-            shutil.copy(output / f"performance.{suffix}", DOCS)
-    print(f"\nThe JSON, the plot and the page are in {DOCS if arguments.publish else output}.")
+        write(merge(json.loads((DOCS / "performance.json").read_bytes()), summary), DOCS)
+    print(f"\nThe JSON and the page are in {DOCS if arguments.publish else arguments.output}.")
 
 
 if __name__ == "__main__":

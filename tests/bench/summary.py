@@ -19,6 +19,18 @@ def summarize(raw: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def merge(published: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
+    """Replaces what a run measured and keeps the rest, down to one peer on one vocabulary."""
+    merged = published | {name: data for name, data in summary.items() if data}
+    for name in ("setup", "cold", "download"):
+        if name in merged:
+            merged[name] = published.get(name, {}) | summary.get(name, {})
+    if "schemas" in merged:
+        old, new = published.get("schemas", {}), summary.get("schemas", {})
+        merged["schemas"] = {name: old.get(name, {}) | new.get(name, {}) for name in old | new}
+    return merged
+
+
 def percentile(values: list[float], share: float) -> float:
     """The nearest rank, so always a value that was measured."""
     return sorted(values)[math.ceil(share * len(values)) - 1]
@@ -66,6 +78,7 @@ def _schemas(raw: dict[str, dict[str, list[Run]]]) -> dict[str, Any]:
         vocabulary: {
             engine: {
                 "outcomes": _outcomes(runs),
+                "ours_finished": _outcomes(engines[OURS]).get("finished", 0),
                 "figures": figures(runs, engines[OURS]),
                 "ours_on_the_same": figures(engines[OURS], runs),
             }

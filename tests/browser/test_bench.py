@@ -7,7 +7,7 @@ import pytest
 from tests.bench import sections
 from tests.bench.report import fill_page, number, render
 from tests.bench.rig import open_rig
-from tests.bench.summary import figures, percentile, summarize
+from tests.bench.summary import figures, merge, percentile, summarize
 from tests.bench.workload import Case, built_in_cases, distinct
 from tests.support.ajv import invalid_texts
 from tests.support.paths import ROOT
@@ -37,19 +37,20 @@ def test_engines_are_compared_only_on_what_both_measured():
     assert percentile(list(range(1, 201)), 0.99) == 198
 
 
-def test_the_page_says_where_a_peer_wins_and_a_target_is_missed():
-    engines = {"webconstrain": [finished(1, [40])], "web-xgrammar": [finished(3000, [10])]}
-    parts = render(summarize({"setup": SETUP, "schemas": {"llama3": engines}}))
-    assert (
-        "| web-xgrammar | Llama 3 | cold token, mean (4.0×); cold token, p99 (4.0×) |" in parts["peer-wins"]
-    )
-    assert "| 10 µs | 40 µs | 0.25× | 2× faster | **no** |" in parts["targets"]
-    assert "| 3,000× | 30× faster | yes |" in parts["targets"]
-    assert "over 3,000 ms (1.0)" in parts["schemas"]
+def test_a_partial_run_replaces_only_what_it_measured():
+    def run(peer, our_us, date):
+        engines = {"webconstrain": [finished(1, [our_us])], peer: [finished(3000, [10])]}
+        return summarize({"setup": {"schemas": SETUP | {"date": date}}, "schemas": {"llama3": engines}})
+
+    earlier = merge({"setup": {"memory": SETUP}, "memory": [(0, 5e6)]}, run("web-xgrammar", 40, "Monday"))
+    parts = render(merge(earlier, run("llguidance", 7, "Tuesday")))
+    assert "| Llama 3 | web-xgrammar | 1 / 1 of 1 | 1.0 / over 3,000 |" in parts["schemas"]
+    assert "| 40 / 10 |" in parts["schemas"] and "| 7.0 / 10 |" in parts["schemas"]
+    assert "`schemas`: Tuesday" in parts["setup"] and "| MB | 5.0 |" in parts["memory"]
 
     page = fill_page((ROOT / "docs/performance.md").read_text("utf-8"), parts)
     assert all(text in page for text in parts.values())
-    assert "<!-- gpu -->\nNot measured.\n<!-- end -->" in page and fill_page(page, parts) == page
+    assert "<!-- cold -->\nNot measured.\n<!-- end -->" in page and fill_page(page, parts) == page
 
 
 @pytest.mark.parametrize(("value", "text"), [(0.0123, "0.012"), (9.96, "10"), (1234.5, "1,234"), (0, "0")])
@@ -67,7 +68,7 @@ def test_built_in_answers_are_valid_and_stretch_to_many_schemas():
 def test_each_browser_engine_is_run_and_its_failures_are_told_apart(browser):
     person = built_in_cases()[0]
     cases = [Case("refused", '{"$ref": "#/nowhere"}', "1"), Case("rejected", person.schema, "[]"), person]
-    plan = sections.Plan(cases, len(cases), ["smollm2"], [], seconds_per_schema=60)
+    plan = sections.Plan(cases, len(cases), ["smollm2"], [], seconds_per_schema=60, quick=True)
     with open_rig(browser) as rig:
         for engine in ("webconstrain", "web-xgrammar", "structured-output"):
             runs = sections.run_cases(rig, plan, engine, "smollm2", cases)

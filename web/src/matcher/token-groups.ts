@@ -59,6 +59,7 @@ export interface TokenFamily {
   readonly maxChars: number;
 }
 
+const NODES_PER_STEP = 30_000;
 const MAX_CACHED_SETS = 64;
 /** Lengths are stored in a byte, so this one means "or more". */
 const MAX_CHAR_COUNT = 255;
@@ -78,7 +79,7 @@ export class TokenGroups {
   private readonly byGroups = new Map<number, Int32Array>();
   private readonly byCharCount = new Map<number, Int32Array>();
   private readonly touchedBySet = new WeakMap<CharSet, number>();
-  /** Fills the tables, one first byte to a step. They may be read once it has ended. */
+  /** Fills the tables, in short steps. They may be read once it has ended. */
   readonly building: Generator<void>;
 
   constructor(
@@ -143,22 +144,24 @@ export class TokenGroups {
     for (let code = 0xff; code >= 0; code--) {
       const first = trie.child(ROOT, code);
       if (first === ROOT) continue;
-      this.describePaths(first, groupOf, unfinished);
+      for (let from = first, end = trie.subtreeEnd[first]; from < end; from += NODES_PER_STEP) {
+        this.describePaths(from, Math.min(from + NODES_PER_STEP, end), groupOf, unfinished);
+        yield;
+      }
       this.gatherSubtrees(first);
       this.longestToken = Math.max(this.longestToken, this.subtreeChars[first]);
-      yield;
     }
   }
 
   /**
-   * Leaves in each node from `first` down the groups and length of the path to it. `unfinished` gets the bits of a
+   * Leaves in each node from `from` up to `end` the groups and length of the path to it. `unfinished` gets the bits of a
    * character that the path leaves unfinished, then its length and how many bytes it lacks, two bits each.
    */
-  private describePaths(first: number, groupOf: Int32Array, unfinished: Int32Array): void {
-    const { byte, parent, firstToken, sortedIds, subtreeEnd } = this.trie;
+  private describePaths(from: number, end: number, groupOf: Int32Array, unfinished: Int32Array): void {
+    const { byte, parent, firstToken, sortedIds } = this.trie;
     const { subtreeGroups: groups, subtreeChars: chars, tokenGroups, tokenChars, regularNonAscii } = this;
-    const leadingSpace = byte[first] === 0x20 ? first : -1;
-    for (let node = first, end = subtreeEnd[first]; node < end; node++) {
+    const leadingSpace = this.trie.child(ROOT, 0x20);
+    for (let node = from; node < end; node++) {
       const code = byte[node];
       const before = unfinished[parent[node]];
       let pathGroups = groups[parent[node]] | groupOf[code];

@@ -25,15 +25,12 @@ test("a warm bundle has a string's tokens at hand, and warming it again does not
   expect(classify).not.toHaveBeenCalled();
 });
 
-test.each([1, 20, 300])("a mask that interrupts warming after %i slices is right", async (slices) => {
-  let now = 0;
-  vi.spyOn(performance, "now").mockImplementation(() => (now += 10));
+test.each([1, 150])("a mask that interrupts the indexing after %i steps is right", (steps) => {
   const bundle = toyBundle();
-  const warming = warm(bundle);
-  for (let slice = 0; slice < slices; slice++) await new Promise((resume) => setTimeout(resume));
+  const { indexing } = vocabularyOf(bundle).lexemes;
+  for (let step = 0; step < steps; step++) indexing.next();
   const { grammar, mask } = maskInString(bundle);
   expect(mask).toEqual(referenceMask(grammar, [QUOTE]));
-  await warming;
 });
 
 test("a vocabulary that cannot spell JSON is warmed without an error", async () => {
@@ -43,5 +40,7 @@ test("a vocabulary that cannot spell JSON is warmed without an error", async () 
 test("loadBundle starts warming, on timers that let a process end", async () => {
   const timers = vi.spyOn(globalThis, "setTimeout");
   await loadBundle(new URL("../../../.cache/bundles/smollm2", import.meta.url));
-  expect(timers.mock.results.map(({ value }) => value.hasRef())).toEqual([false]);
+  await vi.dynamicImportSettled();
+  const slices = timers.mock.results.filter((_, index) => timers.mock.calls[index].length === 1);
+  expect(new Set(slices.map(({ value }) => value.hasRef()))).toEqual(new Set([false]));
 });

@@ -57,6 +57,9 @@ export class Term {
 /** Merging one option takes about as long as this many steps on a pattern. */
 const MERGE_STEPS = 6;
 
+/** Stacks of rules are joined this far down. Joining them to the bottom can take exponentially many terms. */
+const MERGED_LEVELS = 2;
+
 const SEQ: Node = { kind: "seq" };
 
 /** The memo tables are emptied after this many new terms, about 30 MB, so that a grammar in use does not grow. */
@@ -179,18 +182,22 @@ export class Terms {
   }
 
   /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */
-  merge(choices: readonly Term[]): Term {
+  merge(choices: readonly Term[], level = 0): Term {
     if (choices.length === 1) return choices[0];
     // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
     const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
     if (options.length < 2) return options[0] ?? this.never;
     this.work.spend(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
+      const distinct = this.hasRules ? widest(this, options) : options;
+      if (this.hasRules && level > MERGED_LEVELS) return this.alt(distinct);
       const tailsByHead = new Map<Term, Term[]>();
-      for (const { head, tail } of this.joinCounts(this.hasRules ? widest(this, options) : options)) {
+      for (const { head, tail } of this.joinCounts(distinct)) {
         if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
       }
-      return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails))));
+      return this.alt(
+        Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails, level + 1))),
+      );
     });
   }
 
