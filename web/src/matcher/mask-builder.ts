@@ -51,9 +51,8 @@ export class MaskBuilder {
   }
 
   /** `terms.never` if the token cannot come next. Each token is a call of its own, however many a mask tries. */
-  afterToken(state: Term, id: number): Term {
+  afterToken(state: Term, id: number, bytes = this.bytesOf(id)): Term {
     const { terms } = this;
-    const bytes = this.bytesOf(id);
     return terms.call(() =>
       bytes === "" ? step(terms, state, CONTROL_BASE + id) : stepBytes(terms, state, bytes),
     );
@@ -143,12 +142,13 @@ export class MaskBuilder {
     const threads = groups.length === 1 ? groups[0].threads : groups.flatMap((group) => group.threads);
     const captures = groups.length === 1 ? [] : groups.flatMap((group) => group.captures);
     const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    const clashing = this.writeGroups(groups, bits);
-    for (const thread of threads) for (const id of thread.clashing) clashing.push(id);
-    const unverified = new Set(clashing.filter((id) => holds(bits, id)));
-    for (const thread of threads) for (const id of thread.uncertain) unverified.add(id);
+    const unverified = this.writeGroups(groups, bits).filter((id) => holds(bits, id));
+    for (const { clashing, uncertain } of threads) {
+      for (const id of clashing) if (holds(bits, id)) unverified.push(id);
+      for (const id of uncertain) unverified.push(id);
+    }
     let verifiedFit = true;
-    for (const id of unverified) {
+    for (const id of unverified.length > 1 ? new Set(unverified) : unverified) {
       const next = this.afterToken(state, id);
       if (next === this.terms.never) clearBit(bits, id);
       else {

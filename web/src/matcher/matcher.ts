@@ -43,14 +43,15 @@ export class TokenMatcher implements Matcher {
     if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
     const { terms } = masks;
     return terms.call(() => {
-      const sizeBefore = terms.size;
       const before = previous.stateBy(masks);
+      const sizeBefore = terms.size;
+      const bytes = masks.bytesOf(id);
       const isStopped = stopTokenIds.includes(id) && !masks.isMarker(before, id);
       if (isStopped && !masks.canStop(before, id)) return false;
-      const state = isStopped ? terms.empty : masks.afterToken(before, id);
+      const state = isStopped ? terms.empty : masks.afterToken(before, id, bytes);
       if (state === terms.never) return false;
       frontOf(terms, state);
-      const earned = LIMITS.termsPerByte * masks.bytesOf(id).length;
+      const earned = LIMITS.termsPerByte * bytes.length;
       const termAllowance = previous.termAllowance + earned - (terms.size - sizeBefore);
       if (termAllowance < 0) throw limitError("The output has too many possible parses");
       if (!isStopped && previous.remaining !== Infinity) {
