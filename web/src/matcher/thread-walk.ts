@@ -13,7 +13,7 @@ import { pushTokensAt } from "./token-set.ts";
 const EXITS_BEFORE_GUARD = 2000;
 
 /** A mask of a grammar with rules that makes more terms than this shows it to be ambiguous. */
-const TERMS_OF_AMBIGUITY = 1500;
+const TERMS_OF_AMBIGUITY = 4000;
 
 /** Thrown once for a grammar, when its masks turn out to be work for a `StackWalk`. */
 export class Ambiguity extends Error {}

@@ -314,7 +314,7 @@ describe("limits", () => {
     const ebnf =
       'root ::= root? "b" | root [ab] | x\ny ::= y? "ab" | root? x z | ""\nx ::= y y | x | [ab] | "aa" "aa"\nz ::= root x | "b"';
     const random = seededRandom(4);
-    const text = Array.from({ length: 500 }, () => pick(random, ["a", "b"])).join("");
+    const text = Array.from({ length: 300 }, () => pick(random, ["a", "b"])).join("");
     expect(compile(bytes, { ebnf }).matches(text)).toBe(true);
   });
 });

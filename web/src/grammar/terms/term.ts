@@ -57,8 +57,8 @@ export class Term {
 /** Merging one option takes about as long as this many steps on a pattern. */
 const MERGE_STEPS = 6;
 
-/** Stacks of rules are joined this far down. Joining them to the bottom can take exponentially many terms. */
-const MERGED_LEVELS = 2;
+/** One merge joins stacks of rules in this many places. Joining them everywhere can take exponentially many terms. */
+const MOST_JOINS = 32;
 
 const SEQ: Node = { kind: "seq" };
 
@@ -112,7 +112,7 @@ export class Terms {
     for (const table of [this.byLexeme, this.byBytes, this.byKey]) table.clear();
   }
 
-  /** To be called before a term gets a `firstPrefixed` or a `front`. It has `steps` only if it has a `front`. */
+  /** To be called before a term gets a `firstPrefixed`, a `front`, `steps` or an expansion. */
   remember(term: Term): void {
     if (!term.firstPrefixed && !term.front) this.remembering.push(term);
   }
@@ -182,7 +182,7 @@ export class Terms {
   }
 
   /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */
-  merge(choices: readonly Term[], level = 0): Term {
+  merge(choices: readonly Term[], effort = { joins: 0 }): Term {
     if (choices.length === 1) return choices[0];
     // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
     const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
@@ -190,14 +190,12 @@ export class Terms {
     this.work.spend(MERGE_STEPS * options.length);
     return this.keyed(`&${keyOf(options)}`, () => {
       const distinct = this.hasRules ? widest(this, options) : options;
-      if (this.hasRules && level > MERGED_LEVELS) return this.alt(distinct);
+      if (this.hasRules && ++effort.joins > MOST_JOINS) return this.alt(distinct);
       const tailsByHead = new Map<Term, Term[]>();
       for (const { head, tail } of this.joinCounts(distinct)) {
         if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
       }
-      return this.alt(
-        Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails, level + 1))),
-      );
+      return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails, effort))));
     });
   }
 
