@@ -43,9 +43,10 @@ export class InsideWalk {
     this.subtreeChars = index?.subtreeChars ?? NO_CHARS;
     // No JSON string holds a raw control character.
     const refused = start.text?.quoted ? CONTROL : 0;
+    // `maxChars` may be stored as a double, which would have `visit` compiled again.
     const visitUnder = (run: Run | null, first: number, end: number) =>
       run
-        ? this.visit(first, end, start, ~(run.groups | refused), run.isExact ? 0xff : run.maxChars)
+        ? this.visit(first, end, start, ~(run.groups | refused), run.isExact ? 0xff : run.maxChars | 0)
         : this.visit(first, end, start, -1, -1);
     const space = this.trie.child(ROOT, 0x20) || nodeCount;
     const afterSpace = space < nodeCount ? subtreeEnd[space] : nodeCount;

@@ -34,6 +34,7 @@ function schemaFor(round: number): object {
     count: { type: "integer", minimum: 0 },
     share: { type: "number", minimum: -round, maximum: 100 },
     code: string({ pattern: `^[A-Z][a-z]+-\\d{2,${3 + round}}$` }),
+    slug: string({ pattern: `^.[\\w-]{1,${8 + round}}$` }),
     kind: { enum: ["first", "second", "third"] },
     dates: { type: "array", items: { anyOf: [string({ format: "date-time" }), { type: "null" }] } },
     contact: record({
@@ -56,6 +57,7 @@ const ANSWER = {
   count: 1234567,
   share: 12.5,
   code: "Abc-12",
+  slug: "#a-1",
   kind: "second",
   dates: ["2024-01-31T10:00:00Z", "2019-12-05T23:59:59.123+01:00", null],
   contact: {
