@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
+import { loadBundle } from "../../src/bundle/load.ts";
 import { decodePayload } from "../../src/bundle/payload.ts";
-import { loadBundle } from "../../src/index.ts";
 import type { Bundle } from "../../src/types.ts";
 
 const loaded = new Map<string, Promise<Bundle>>();
 
-/** A bundle that `python -m tests.support.bundles NAME` wrote. */
+/** A bundle that `python -m tests.support.bundles NAME` wrote. It is not warmed. */
 export function realBundle(name: string): Promise<Bundle> {
   if (!loaded.has(name))
     loaded.set(name, loadBundle(new URL(`../../../.cache/bundles/${name}`, import.meta.url)));
