@@ -1,8 +1,12 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { minify } from "./scripts/minify.ts";
 
 export default defineConfig({
+  plugins: [minify(fileURLToPath(new URL("src", import.meta.url)))],
   build: {
     target: "es2022",
+    minify: false,
     license: { fileName: "THIRD-PARTY.md" },
     lib: {
       entry: {
@@ -19,7 +23,7 @@ export default defineConfig({
     },
     rolldownOptions: {
       output: {
-        minify: true,
+        minify: false,
         // One shared chunk, so that a page with no bundler loads the core in two requests.
         codeSplitting: {
           groups: [

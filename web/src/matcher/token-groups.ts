@@ -4,11 +4,10 @@ import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
 import {
   type CharSet,
   charRange,
-  charsOf,
   has,
   intersect,
+  NON_ASCII_SPACES,
   subtract,
-  union,
 } from "../grammar/chars/char-set.ts";
 import { tailLength } from "../grammar/lexemes/bytes.ts";
 import { LOWEST_WITH_TAIL } from "../grammar/lexemes/speller.ts";
@@ -21,18 +20,12 @@ export const LOWER = 1;
 export const UPPER = 2;
 export const CONTROL = 16;
 export const QUOTE = 128;
-/** Marks a token that holds part of a character, one that cannot be spelled, or one of `ODD_SPACES`. */
+/** Marks a token that holds part of a character, one that cannot be spelled, or one of `NON_ASCII_SPACES`. */
 export const IRREGULAR = 256;
 /** An upper-case letter that starts a word is in this group instead of `UPPER`. */
 export const CAPITAL = 512;
 /** The groups that stand for themselves in a JSON string. */
 export const PLAIN = ~(CONTROL | BACKSLASH | QUOTE | IRREGULAR);
-
-/** `.` and `\S` leave these out. Setting them apart lets both cover the rest of `NON_ASCII`. */
-const ODD_SPACES = union(
-  charsOf("\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"),
-  charRange(0x2000, 0x200a),
-);
 
 export const GROUP_OF_BYTE = new Int32Array(256)
   .fill(CONTROL, 0, 0x20)
@@ -87,7 +80,8 @@ export class TokenGroups {
     private readonly spellable: CharSet,
     private readonly wordCount: number,
   ) {
-    this.regularNonAscii = subtract(intersect(spellable, charRange(0x80, 0x10ffff)), ODD_SPACES);
+    // `.` and `\S` leave out spaces. Setting them apart lets both cover the rest of `NON_ASCII`.
+    this.regularNonAscii = subtract(intersect(spellable, charRange(0x80, 0x10ffff)), NON_ASCII_SPACES);
     this.subtreeGroups = new Int32Array(trie.nodeCount);
     this.subtreeChars = new Uint8Array(trie.nodeCount);
     this.tokenGroups = new Int32Array(wordCount * 32).fill(IRREGULAR);

@@ -99,7 +99,6 @@ test.each([
   ["(?P<x>a)(?P=x)", "unsupported", "backreference"],
   ["(?>a|ab)c", "unsupported", "atomic group"],
   ["a++", "unsupported", "possessive"],
-  ["\\((?R)?\\)", "unsupported", "recursion"],
   ["[[:alfa:]]", "invalid-regex", "POSIX"],
   ["\\U00110000", "invalid-regex", "escape"],
   ["a(b", "invalid-regex", "Unterminated group"],

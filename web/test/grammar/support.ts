@@ -29,8 +29,8 @@ export function errorOf(constraint) {
 }
 
 /** Each as its code and path. */
-export function warningsOf(constraint, options = {}): string[] {
-  const { findings } = check(constraint, options);
+export function warningsOf(constraint): string[] {
+  const { findings } = check(constraint);
   return findings
     .filter(({ level }) => level === "warning")
     .map(({ code, path }) => `${code} ${path}`.trim());

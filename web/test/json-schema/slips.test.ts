@@ -99,9 +99,8 @@ test.each([
   { properties: { a: { type: "string" } }, anyOf: [{ properties: { a: { type: "null" } } }, {}] },
 ])("%j has no warning", (schema) => expect(warningsOf({ schema })).toEqual([]));
 
-test("misspelt fields of a tag, and misspelt options, have warnings", () => {
+test("a misspelt field of a tag has a warning", () => {
   expect(warningsOf({ structuralTag: { type: "any_text", exclude: ["a"] } })).toEqual(["misspelt /exclude"]);
-  expect(warningsOf({ schema: true }, { escape: "needed", budget: true })).toEqual(["misspelt"]);
 });
 
 test("an impossible XML parameter has a warning", () => {

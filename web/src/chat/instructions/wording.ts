@@ -1,6 +1,6 @@
 /** The default instructions for each kind of constraint. docs/quality.md compares them with other wordings. */
 
-import { parseJson } from "../../grammar/front-ends/json-text.ts";
+import { unwrap } from "../../grammar/front-ends/json-schema/wrappers.ts";
 import type { PlainConstraint } from "../constraint.ts";
 import { showSchema } from "./json.ts";
 
@@ -32,7 +32,7 @@ export function describe(constraint: PlainConstraint): Description {
 }
 
 function describeSchema(schemaText: string): Description {
-  const source = showSchema(parseJson(schemaText, ""));
+  const source = showSchema(unwrap(schemaText, "")[0]);
   if (SAYS_ONLY_JSON.test(source)) return { source, wording: ROLE, isStatedIn: (text) => /json/i.test(text) };
   return {
     source,

@@ -38,6 +38,12 @@ export const union = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) =
 export const intersect = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) => x && y);
 export const subtract = (a: CharSet, b: CharSet): CharSet => combine(a, b, (x, y) => x && !y);
 
+/** What `\s` matches beyond ASCII. */
+export const NON_ASCII_SPACES = union(
+  charsOf("\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"),
+  charRange(0x2000, 0x200a),
+);
+
 /** By halves, so that thousands of sets take no quadratic time. */
 export function unionOf(sets: readonly CharSet[]): CharSet {
   if (sets.length < 2) return sets[0] ?? NO_CHARS;

@@ -115,8 +115,6 @@ export function parsePattern(
       return { kind: "modifiers", on, off };
     }
     if (takeForeign(/\(\?P=\w+\)/y)) return repeated(refused("a backreference", start), start);
-    if (takeForeign(/\(\?(?:R|[+-]?\d+|(?:&|P>)\w+)\)/y))
-      return repeated(refused("a recursion", start), start);
     const opening = take(isForeign ? FOREIGN_OPENING : GROUP_OPENING);
     const body = opening ? group(opening, start) : atom(start);
     const look = opening?.[1];

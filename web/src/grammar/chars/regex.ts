@@ -9,6 +9,7 @@ import {
   charRange,
   charsOf,
   intersect,
+  NON_ASCII_SPACES,
   subtract,
   union,
   unionOf,
@@ -30,10 +31,7 @@ export interface RegexSource {
   warn?: (code: "ambiguous-escape" | "regex-slashes", message: string) => void;
 }
 
-const SPACES = union(
-  charsOf("\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"),
-  charRange(0x2000, 0x200a),
-);
+const SPACES = union(charsOf("\t\n\v\f\r "), NON_ASCII_SPACES);
 const ESCAPED_SETS: Record<string, CharSet> = { d: charRange(0x30, 0x39), s: SPACES, w: WORD_CHARS };
 
 const [START, END] = [/[A^]/, /[Zz$]/];
@@ -47,11 +45,11 @@ function parse({ source, flags = "", isRegExp, path, warn }: RegexSource): Eleme
   const pattern = `The pattern /${source.slice(0, 200)}/`;
   const isForeign = !isRegExp;
   if (isForeign && SLASHED.test(source)) {
-    const message = `The slashes of the pattern ${source.slice(0, 200)} are matched as text. Leave them out, and write a flag as in (?i).`;
+    const message = `The slashes of ${source.slice(0, 200)} are plain text. Remove them, and write a flag as in (?i).`;
     warn?.("regex-slashes", message);
   }
   const onLiteral = (raw: string) => {
-    const wayOut = `Spell out what is meant${isRegExp ? ", or pass the source as a string" : ""}`;
+    const wayOut = isRegExp ? "Pass its source as a string" : "Rewrite it without one";
     warn?.("ambiguous-escape", `${pattern} has ${raw}, which JavaScript reads as plain text. ${wayOut}.`);
   };
   try {

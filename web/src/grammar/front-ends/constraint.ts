@@ -8,7 +8,6 @@ import type { Term } from "../terms/term.ts";
 import { Context } from "./context.ts";
 import { ebnfToTerm } from "./ebnf/index.ts";
 import { schemaToTerm } from "./json-schema/index.ts";
-import { nearName } from "./near-name.ts";
 import { resolveOptions } from "./options.ts";
 import { tagToTerm } from "./tags/index.ts";
 
@@ -47,13 +46,7 @@ export function check(constraint: Constraint, options?: CompileOptions): CheckRe
 
 function contextFor(alphabet: Alphabet, options: CompileOptions | undefined): Context {
   const resolved = resolveOptions(options);
-  const context = new Context(poolFor(alphabet, resolved.escapes), resolved);
-  for (const given of Object.keys(options ?? {})) {
-    const meant = nearName(given, Object.keys(resolved));
-    if (meant && meant !== given)
-      context.warn("misspelt", "", `There is no option ${given}. Write ${meant}.`);
-  }
-  return context;
+  return new Context(poolFor(alphabet, resolved.escapes), resolved);
 }
 
 /** Every fault becomes a finding of the context. */

@@ -63,3 +63,10 @@ export function keysOf(object: object): string[] {
 export function numberText(container: object, key: string): string {
   return written.get(container)?.get(key) ?? String((container as Record<string, unknown>)[key]);
 }
+
+export function pointerTo(path: string, key: string): string {
+  return `${path}/${/[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key}`;
+}
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);

@@ -24,21 +24,12 @@ export function refuseMisspelt(options: object | undefined, names: readonly stri
 
 export function resolveOptions(options: CompileOptions | undefined): Required<CompileOptions> {
   refuseMisspelt(options, Object.keys(CHOICES));
-  function pick<Name extends keyof CompileOptions>(name: Name): Required<CompileOptions>[Name] {
-    const choices: readonly unknown[] = CHOICES[name];
-    const value = options?.[name] ?? choices[0];
-    if (!choices.includes(value)) {
-      const listed = choices.map((choice) => JSON.stringify(choice)).join(", ");
-      const message = `The option ${name} is ${JSON.stringify(value)}. It must be one of ${listed}.`;
-      throw new WebConstrainError("invalid-argument", message);
-    }
-    return value as Required<CompileOptions>[Name];
-  }
-  return {
-    strict: pick("strict"),
-    keyOrder: pick("keyOrder"),
-    whitespace: pick("whitespace"),
-    escapes: pick("escapes"),
-    onUnsupported: pick("onUnsupported"),
-  };
+  const entries = Object.entries<readonly unknown[]>(CHOICES).map(([name, choices]) => {
+    const value = options?.[name as keyof CompileOptions] ?? choices[0];
+    if (choices.includes(value)) return [name, value];
+    const listed = choices.map((choice) => JSON.stringify(choice)).join(", ");
+    const message = `The option ${name} is ${JSON.stringify(value)}. It must be one of ${listed}.`;
+    throw new WebConstrainError("invalid-argument", message);
+  });
+  return Object.fromEntries(entries);
 }

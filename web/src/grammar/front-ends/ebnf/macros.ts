@@ -24,7 +24,7 @@ const isMarker: Check<string> = (value): value is string => isString(value) && v
 const isMarkers: Check<string[]> = (value): value is string[] =>
   Array.isArray(value) && value.every(isMarker);
 const isBranch: Check<[string, Node]> = (value): value is [string, Node] =>
-  Array.isArray(value) && value.length === 2 && isMarker(value[0]) && Object.hasOwn(value[1] as Node, "rule");
+  Array.isArray(value) && value.length === 2 && isMarker(value[0]) && (value[1] as Node).kind === "rule";
 
 /** Checks a macro's arguments. A wrong one is answered with `usage`, an example of a right call. */
 function reader({ scanner }: Parser, { list, named, offset }: Arguments, usage: string) {

@@ -133,9 +133,7 @@ export class Scanner {
   private warnIfAmbiguous(digits: string, offset: number): void {
     const written = /^[\da-f]*/i.exec(this.source.slice(offset + 2, offset + 14))?.[0] ?? "";
     if (this.hasWarned || written.length <= 2 || Number.parseInt(written, 16) > 0x10ffff) return;
-    const long =
-      written.length > 4 ? `U${written.padStart(8, "0").slice(-8)}` : `u${written.padStart(4, "0")}`;
-    const problem = `\\x${written} is read as \\x${digits} here, but llama.cpp takes two digits and XGrammar all. Write \\u00${written} or \\${long}.`;
+    const problem = `\\x${written} is read as \\x${digits}: llama.cpp takes two digits, and XGrammar all. Use \\u, which takes four.`;
     this.hasWarned = true;
     this.context.warn("ambiguous-escape", ...this.locate(problem, offset));
   }

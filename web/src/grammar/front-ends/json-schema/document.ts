@@ -2,7 +2,7 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import { LIMITS, limitError } from "../../limits.ts";
-import { keysOf } from "../json-text.ts";
+import { isRecord, keysOf, pointerTo } from "../json-text.ts";
 import { asJsonSchema, HOLDS_SCHEMAS_BY_NAME } from "./library-schemas.ts";
 
 /** With no known `$schema`: 2020-12, along with older spellings. */
@@ -17,9 +17,6 @@ const FIRST_DRAFTS: [number, RegExp][] = [
   [2019, /^(dependent|unevaluated|\$recursiveRef|m..Contains)/],
   [2020, /^(prefixItems|\$dynamicRef)$/],
 ];
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function resolveUri(reference: string, base: string): string {
   try {
@@ -105,8 +102,7 @@ export class Place {
   }
 
   at(key: string): Place {
-    const step = /[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key;
-    return new Place(this.get(key), `${this.path}/${step}`, this, key);
+    return new Place(this.get(key), pointerTo(this.path, key), this, key);
   }
 
   children(): Place[] {

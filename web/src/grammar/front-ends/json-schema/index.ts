@@ -37,16 +37,11 @@ export function schemaToTerm(context: Context, schema: unknown, placement: Schem
 export function readSchema(context: Context, given: unknown, outerPath: string): Rule {
   const [schema, path] = unwrap(given, outerPath);
   if (Object(schema) === schema && !Array.isArray(schema) && !isPlain(schema as object)) {
-    const message =
-      "The schema is neither plain JSON nor a Standard JSON Schema. Convert it first, or await it.";
+    const message = "The schema is neither plain JSON nor a Standard JSON Schema. Convert it first.";
     throw new WebConstrainError("invalid-schema", message, path);
   }
   if (path !== outerPath) {
-    context.warn(
-      "wrapped-schema",
-      path,
-      `The schema was taken from inside a wrapper. Pass what is at ${path} itself.`,
-    );
+    context.warn("wrapped-schema", path, `The schema is inside a wrapper. Pass what is at ${path}.`);
   }
   return new Reader(context, new Place(schema, path)).read();
 }

@@ -1,7 +1,7 @@
 /** What an array with unique items has written so far, and the sample values that are left to complete it. */
 
 import type { ByteString } from "../../lexemes/bytes.ts";
-import { isRecord } from "./document.ts";
+import { isRecord } from "../json-text.ts";
 import { type Taken, valueOfText } from "./taken.ts";
 
 /** `identity` is the same for equal values. */

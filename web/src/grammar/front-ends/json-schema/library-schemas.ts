@@ -2,6 +2,7 @@
 
 import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { WebConstrainError } from "../../../errors.ts";
+import { pointerTo } from "../json-text.ts";
 
 interface LibrarySchema {
   "~standard": { vendor: string; jsonSchema?: StandardJSONSchemaV1.Converter };
@@ -48,57 +49,33 @@ export function asJsonSchema(value: unknown, path: string, key?: string): unknow
 
 function convert(schema: LibrarySchema, path: string): object {
   const { vendor, jsonSchema } = schema["~standard"];
-  const fault = (place: string, problem: string, cause?: unknown) =>
-    new WebConstrainError(
-      "invalid-schema",
-      `The ${vendor} schema${place && ` at ${place}`} ${problem}.`,
-      place,
-      { cause },
-    );
-  if (!jsonSchema) throw fault(path, `has no JSON Schema of its own. ${conversionOf(schema)}`);
-  // What the model writes is the input of the caller's validator.
-  const input = (libraryOptions?: Record<string, unknown>) =>
-    jsonSchema.input({ target: "draft-2020-12", libraryOptions });
+  let place = path;
+  let wayOut = schema._zod ? 'Pass z.toJSONSchema(schema, { io: "input" })' : "Convert it first";
+  if (vendor === "zod" && !schema._zod) wayOut = 'Import z from "zod/v4", or pass zodToJsonSchema(schema)';
+  let wasAsked = false;
+  /** zod asks this about each type that JSON lacks, and throws if it has no answer. */
+  function unrepresentable(part: { zodSchema: Required<LibrarySchema>; path: string[] }): object | undefined {
+    const { type, coerce } = part.zodSchema._zod.def;
+    wasAsked = true;
+    if (type === "date" && coerce)
+      return { type: "string", anyOf: [{ format: "date-time" }, { format: "date" }] };
+    place = part.path.map(String).reduce(pointerTo, path);
+    wayOut = type === "date" ? "Use z.coerce.date()" : "Use a JSON type, and .transform() it";
+  }
   try {
-    return input();
-  } catch (cause) {
-    let place = path;
-    let wayOut = conversionOf(schema);
-    let wasAsked = false;
-    /** zod asks this about each type that JSON lacks, and throws if it has no answer. */
-    const unrepresentable = (part: { zodSchema: Required<LibrarySchema>; path: unknown[] }) => {
-      const { type, coerce } = part.zodSchema._zod.def;
-      wasAsked = true;
-      if (type === "date" && coerce)
-        return { type: "string", anyOf: [{ format: "date-time" }, { format: "date" }] };
-      place = [
-        path,
-        ...part.path.map((step) => String(step).replaceAll("~", "~0").replaceAll("/", "~1")),
-      ].join("/");
-      wayOut =
-        type === "date"
-          ? "Use z.coerce.date(), or z.iso.datetime()"
-          : "Use a JSON type there, and .transform() it";
-    };
+    if (!jsonSchema) throw new Error("it is no Standard JSON Schema");
+    // What the model writes is the input of the caller's validator.
+    const input = (libraryOptions = {}) => jsonSchema.input({ target: "draft-2020-12", libraryOptions });
     try {
-      // An older zod takes the function for leave to drop such types.
+      return input();
+    } catch (error) {
+      // An older zod never calls the function, and takes it for leave to drop such types.
       const json = input({ unrepresentable });
       if (wasAsked) return json;
-    } catch (error) {
-      return fail(error);
+      throw error;
     }
-    return fail(cause);
-
-    function fail(error: unknown): never {
-      throw fault(place, `cannot be converted (${(error as Error).message}). ${wayOut}`, error);
-    }
+  } catch (cause) {
+    const message = `The ${vendor} schema${place && ` at ${place}`} cannot be read (${(cause as Error).message}). ${wayOut}.`;
+    throw new WebConstrainError("invalid-schema", message, place, { cause });
   }
-}
-
-function conversionOf(schema: LibrarySchema): string {
-  if (schema["~standard"].vendor !== "zod")
-    return "Pass what the library's JSON Schema converter gives for it";
-  return schema._zod
-    ? 'Pass z.toJSONSchema(schema, { io: "input" })'
-    : 'Import z from "zod/v4", or pass zodToJsonSchema(schema) of zod-to-json-schema';
 }

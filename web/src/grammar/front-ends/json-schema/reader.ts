@@ -2,7 +2,8 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import type { Context } from "../context.ts";
-import { Document, isRecord, type Place } from "./document.ts";
+import { isRecord } from "../json-text.ts";
+import { Document, type Place } from "./document.ts";
 import { KEYWORDS, typesOf } from "./keywords.ts";
 import { keyword, type Restriction, Rule } from "./rule.ts";
 import { typeRule } from "./scalar-keywords.ts";

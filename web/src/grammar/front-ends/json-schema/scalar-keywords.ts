@@ -103,19 +103,19 @@ function stringTest({ min, max, patterns }: StringShape, logic: Logic): (value: 
 
 export function boundRule(path: string, isLower: boolean, { value, exclusive }: Bound): Rule {
   return keywordFor("number", path, (shape, positive, logic) => {
-    const side = isLower === positive ? "lower" : "upper";
-    return changeNumber(
-      shape,
-      { [side]: [...shape[side], { value, exclusive: exclusive === positive }] },
-      logic,
-    );
+    const bound = { value, exclusive: exclusive === positive };
+    const change =
+      isLower === positive ? { lower: [...shape.lower, bound] } : { upper: [...shape.upper, bound] };
+    return changeNumber(shape, change, logic);
   });
 }
 
 export function multipleRule(path: string, step: Decimal): Rule {
   return keywordFor("number", path, (shape, positive, logic) => {
-    const side = positive ? "multipleOf" : "notMultipleOf";
-    return changeNumber(shape, { [side]: [...shape[side], step] }, logic);
+    const change = positive
+      ? { multipleOf: [...shape.multipleOf, step] }
+      : { notMultipleOf: [...shape.notMultipleOf, step] };
+    return changeNumber(shape, change, logic);
   });
 }
 

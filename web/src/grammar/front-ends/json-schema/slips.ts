@@ -1,8 +1,9 @@
 /** Warns of what a schema says in vain, where its author can hardly have meant an annotation. */
 
 import type { Context } from "../context.ts";
+import { isRecord } from "../json-text.ts";
 import { nearName } from "../near-name.ts";
-import { isRecord, type Place } from "./document.ts";
+import type { Place } from "./document.ts";
 import { KEYWORDS, typesOf } from "./keywords.ts";
 
 const NAMES = [...KEYWORDS.keys(), "nullable"];
@@ -17,17 +18,18 @@ const TYPE_OF_KEYWORD: [RegExp, string][] = [
   [/[pP]ropert|^required/, "object"],
 ];
 
-/** Other validators' names for a keyword. Which count `min` and `max` mean depends on the type. */
-const SYNONYMS: [RegExp, string][] = [
-  [/^min(_?(value|len|size|count))?$/i, "minimum minLength minItems"],
-  [/^max(_?(value|len|size|count))?$/i, "maximum maxLength maxItems"],
-  [/^min(imum)?_?exclusive$/i, "exclusiveMinimum"],
-  [/^max(imum)?_?exclusive$/i, "exclusiveMaximum"],
-  [/^(choices|options|allowed(_?values)?)$/i, "enum"],
-  [/^regexp?$/i, "pattern"],
-  [/^unique$/, "uniqueItems"],
-  [/^(property|props)$/, "properties"],
-];
+/** Other validators' names for a keyword. */
+const SYNONYMS = new Map(
+  Object.entries({
+    choices: "enum",
+    options: "enum",
+    property: "properties",
+    regex: "pattern",
+    unique: "uniqueItems",
+  }),
+);
+/** Which bound one of these means depends on the type. */
+const BOUND = /^m(in|ax)(_?(value|len|size|count)|imum|Length|Items)?$/i;
 
 export function warnOfSlips(context: Context, schema: Place): void {
   const fields = schema.value as Record<string, unknown>;
@@ -40,23 +42,24 @@ export function warnOfSlips(context: Context, schema: Place): void {
     (name) => /^(\w*[pP]roperties|...Of|\$ref)$/.test(name) && fields[name],
   );
   const findingCount = context.findings.length;
-  let unknown: string | undefined;
+  let hasUnknown = false;
   for (const [name, value] of Object.entries(fields)) {
     if (value == null) continue;
     const warn = (code: "misspelt" | "ignored-keyword", reason: string) =>
       context.warn(code, schema.at(name).path, `${JSON.stringify(name)} constrains nothing: ${reason}.`);
+    const bound =
+      BOUND.test(name) &&
+      ["imum", "Length", "Items"].map((end) => name.slice(0, 3).toLowerCase() + end).find(applies);
     if (KEYWORDS.has(name)) {
       if (!schema.has(name))
-        warn("ignored-keyword", "it is newer than the draft in $schema. Name a later draft, or none");
-      // A bound of the wrong kind. Other keywords for another type are mostly harmless leftovers.
-      else if (/^m(in|ax)/.test(name) && value !== 0 && !applies(name)) {
-        const meant = ["imum", "Length", "Items"].map((end) => name.slice(0, 3) + end).find(applies);
-        if (meant && !schema.has(meant)) warn("ignored-keyword", `it is for another type. Write "${meant}"`);
+        warn("ignored-keyword", "it is newer than the draft in $schema. Use a later one");
+      // Other keywords for another type are mostly harmless leftovers.
+      else if (bound && value !== 0 && !applies(name) && !schema.has(bound)) {
+        warn("ignored-keyword", `it is for another type. Write "${bound}"`);
       }
     } else if (!ANNOTATION.test(name)) {
-      unknown ??= name;
-      const synonyms = SYNONYMS.find(([names]) => names.test(name))?.[1].split(" ");
-      const meant = synonyms ? synonyms.find(applies) : nearName(name, NAMES);
+      hasUnknown = true;
+      const meant = SYNONYMS.get(name) ?? nearName(name, NAMES) ?? bound;
       if (meant && applies(meant) && suits(meant, value) && !schema.has(meant)) {
         warn("misspelt", `it is no keyword. Write "${meant}"`);
       } else if (typesOf(Object(value).type) && applies("properties") && !describesFields) {
@@ -66,8 +69,9 @@ export function warnOfSlips(context: Context, schema: Place): void {
   }
   const isIdle =
     !schema.parent && context.findings.length === findingCount && !NAMES.some((name) => schema.has(name));
-  if (unknown && isIdle) {
-    const message = `The schema admits any JSON, since it has no keyword. Describe a field as in { type: "object", properties: { ${JSON.stringify(unknown)}: { type: "string" } } }.`;
+  if (hasUnknown && isIdle) {
+    const message =
+      'The schema has no keyword, and constrains nothing. Write { type: "object", properties: { ... } }.';
     context.warn("ignored-keyword", schema.path, message);
   }
 }

@@ -1,8 +1,9 @@
 /** `unevaluatedProperties` and `unevaluatedItems`, rewritten as logic over the subschemas that evaluate something. */
 
 import { WebConstrainError } from "../../../errors.ts";
+import { isRecord } from "../json-text.ts";
 import { itemsRule } from "./array-keywords.ts";
-import { isRecord, type Place } from "./document.ts";
+import type { Place } from "./document.ts";
 import type { ReadKeyword } from "./keywords.ts";
 import { everyKeyRule, membersRule } from "./object-keywords.ts";
 import { entriesAt, keyPatternAt } from "./operands.ts";

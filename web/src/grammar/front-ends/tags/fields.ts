@@ -1,9 +1,7 @@
 /** Reads the fields of one format of a structural tag, with errors that point at the faulty one. */
 
 import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+import { isRecord } from "../json-text.ts";
 
 /** A value in a tag, and its JSON pointer. */
 export class Field {
@@ -18,7 +16,7 @@ export class Field {
   }
 
   at(key: string | number): Field {
-    if (typeof key === "string" && !isObject(this.value)) this.expected("an object");
+    if (typeof key === "string" && !isRecord(this.value)) this.expected("an object");
     return new Field((this.value as Record<string, unknown>)[key], `${this.path}/${key}`);
   }
 

@@ -5,9 +5,9 @@ import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
 import { delimiter, freeText, tokenTerm, tokenText } from "../delimiters.ts";
 import { ebnfToTerm } from "../ebnf/index.ts";
-import { parseJson } from "../json-text.ts";
+import { isRecord, parseJson } from "../json-text.ts";
 import { nearName } from "../near-name.ts";
-import { Field, isObject } from "./fields.ts";
+import { Field } from "./fields.ts";
 import { schemaFormat } from "./schema-format.ts";
 
 /** A delimiter: what free text must not spell by chance, and how it may be written. */
@@ -244,7 +244,7 @@ class Formats {
   }
 
   private marker(field: Field): Marker {
-    if (isObject(field.value)) return this.token(field.at("token"));
+    if (isRecord(field.value)) return this.token(field.at("token"));
     return { text: field.string(), term: delimiter(this.context, field.string()) };
   }
 
