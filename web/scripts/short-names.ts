@@ -124,11 +124,12 @@ function sharedNames(outer: readonly Names[]): string[] {
       [names.typed, names.keys, names.foreign, ...(isRenamed(names) ? [] : names.classes)].flat(),
     ),
   );
+  const ofClients = new Set(outer.filter(isRenamed).flatMap(({ classes }) => classes.flat()));
   return outer.flatMap((names) => {
     if (isRenamed(names)) return names.mentioned.filter((name) => ofOuterObjects.has(name));
     if (names.importsCore || CORE.test(names.file)) return names.mentioned;
     // A file that imports nothing of the core can mean only the outer object's member, if there is one.
-    return names.mentioned.filter((name) => !ofOuterObjects.has(name));
+    return names.mentioned.filter((name) => ofClients.has(name) || !ofOuterObjects.has(name));
   });
 }
 
