@@ -23,7 +23,7 @@ export function minify(sourceFolder: string): Plugin {
       if (name !== "core") return oxc(code);
       // Terser finds another 0.6 kB, but Oxc's names for variables compress better.
       const compress = {
-        passes: 2,
+        passes: 3,
         pure_getters: true,
         keep_fargs: false,
         unsafe_arrows: true,

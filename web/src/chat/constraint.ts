@@ -55,6 +55,8 @@ export function jsonText(value: unknown, path = ""): string {
     if (!Object.is(converted, this[key])) return converted;
     // JSON.stringify would write null or nothing, which changes the schema.
     if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
+    if (typeof Object(item).then === "function")
+      throw new TypeError("it holds a promise, which must be awaited");
     if (typeof item === "function" && !wrappedField(this)) throw new TypeError(`"${key}" is a function`);
     return item;
   }

@@ -61,6 +61,8 @@ test.each([
 });
 
 test.each([
+  [{ properties: { name: {} }, required: ["Name"] }, "misspelt /required"],
+  [{ response_format: { type: "json_object" } }, "wrapped-schema /response_format"],
   [{ city: "string" }, "ignored-keyword"],
   [{ city: { type: "string" } }, "ignored-keyword /city"],
   [{ $schema: draft("07"), prefixItems: [] }, "ignored-keyword /prefixItems"],

@@ -1,5 +1,6 @@
 /** How each validation keyword is read. Any other keyword is an annotation. */
 
+import { nearName } from "../near-name.ts";
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
 import type { Place } from "./document.ts";
 import { FORMATS, formatMeant, ISO_DURATION } from "./formats.ts";
@@ -82,7 +83,18 @@ const members: ReadKeyword = (place, schema, reader) => {
   }));
   // An inner object with an empty list is free-form. At the root, it is how a tool says that it takes nothing.
   const isFreeForm = changes.length === 0 && schema.parent !== undefined && !schema.has("patternProperties");
-  for (const name of required) changes.push({ name, required: true, listed: true });
+  const optional = changes.flatMap((change) => (change.required ? [] : change.name));
+  for (const name of required) {
+    // Several undeclared names are more likely declared elsewhere, as under `allOf`.
+    const meant = required.size === 1 && nearName(name, optional);
+    if (meant)
+      reader.context.warn(
+        "misspelt",
+        `${schema.path}/required`,
+        `"${name}" is no property. Write "${meant}".`,
+      );
+    changes.push({ name, required: true, listed: true });
+  }
   return [membersRule(place.path, changes, listsProperties && !isFreeForm)];
 };
 

@@ -25,5 +25,6 @@ export function wrappedField(value: unknown): string | undefined {
 export function unwrap(given: unknown, path: string, levels = 4): [schema: unknown, path: string] {
   const schema = typeof given === "string" ? parseJson(given, path) : asJsonSchema(given, path);
   const field = levels > 0 && typeof schema === "object" && wrappedField(schema);
+  if (!field && Object(schema).type === "json_object") return [{ type: "object" }, path];
   return field ? unwrap(Object(schema)[field], `${path}/${field}`, levels - 1) : [schema, path];
 }
