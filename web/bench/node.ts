@@ -11,8 +11,14 @@ Object.assign(globalThis, { location: new URL(import.meta.url) });
 for await (const line of createInterface(process.stdin)) {
   const request = JSON.parse(line);
   if (request.command === "openGpu") await installWebGpu();
-  if (request.command === "openModel") Object.assign(commands, await import("./requests.ts"));
+  if (request.command === "openModel") await installRequests();
   process.stdout.write(`${JSON.stringify(await runCommand(request))}\n`);
+}
+
+async function installRequests(): Promise<void> {
+  // With a location, Transformers.js would take this for a page.
+  Reflect.deleteProperty(globalThis, "location");
+  Object.assign(commands, await import("./requests.ts"));
 }
 
 async function installWebGpu(): Promise<void> {
