@@ -61,3 +61,9 @@ export const completion: ChatCompletion = await chat(proxy, whole);
 export const chunks: AsyncIterable<ChatCompletionChunk> = await chat(engine, streamed);
 export const history: typeof whole.messages = [(await chat(engine, whole)).choices[0].message];
 export const attachment = await attach(engine, undefined, { whitespace: "compact", classifier: "cpu" });
+
+export function extend(request: import("webconstrain/web-llm").ChatRequest) {
+  const { messages, stop, response_format } = request;
+  messages?.push({ role: "user", content: "More" });
+  return engine.chat.completions.create({ messages, stop, response_format });
+}

@@ -70,20 +70,24 @@ export function languageModel(
       const streaming = { stream: true, stream_options: { include_usage: true } };
       const { reply, warnings } = await send<AsyncIterable<Chunk>>(call, streaming);
       const parts = partsOf(reply, call.includeRawChunks);
-      const stream = new ReadableStream<Part>({
-        start: (controller) => controller.enqueue({ type: "stream-start", warnings }),
-        async pull(controller) {
-          try {
-            const { done, value } = await parts.next();
-            if (done) controller.close();
-            else controller.enqueue(value);
-          } catch (error) {
-            if (call.abortSignal?.aborted) throw error;
-            controller.enqueue({ type: "error", error });
-          }
+      const stream = new ReadableStream<Part>(
+        {
+          start: (controller) => controller.enqueue({ type: "stream-start", warnings }),
+          async pull(controller) {
+            try {
+              const { done, value } = await parts.next();
+              if (done) controller.close();
+              else controller.enqueue(value);
+            } catch (error) {
+              if (call.abortSignal?.aborted) throw error;
+              controller.enqueue({ type: "error", error });
+            }
+          },
+          cancel: async () => void (await parts.return(undefined)),
         },
-        cancel: async () => void (await parts.return(undefined)),
-      });
+        // The SDK never cancels a stream that the app leaves, so it runs to its end unread, and frees the engine.
+        { highWaterMark: Infinity },
+      );
       return { stream };
     },
   };

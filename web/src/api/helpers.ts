@@ -131,6 +131,8 @@ export async function* stream<Given extends Constraint>(
   };
 }
 
+const UNLIMITED = { max_tokens: undefined, max_completion_tokens: undefined };
+
 /** The likeliest label, and the exact probability of each. Nothing is sampled, and the model does not think first. */
 export async function choose<const Label extends string>(
   engine: ChatEngine,
@@ -140,7 +142,13 @@ export async function choose<const Label extends string>(
   const response_format = labelsFormat(labels);
   requireOneAnswer(request);
   const extra_body = { ...request.extra_body, enable_thinking: false };
-  const { choices } = await chat(engine, { ...request, response_format, extra_body, stream: false });
+  const { choices } = await chat(engine, {
+    ...request,
+    ...UNLIMITED,
+    response_format,
+    extra_body,
+    stream: false,
+  });
   const { message, probabilities } = choices[0] as ScoredChoice;
   const byLabel = Object.fromEntries(labels.map((label, index) => [label, probabilities[index]]));
   return { label: message.content as Label, probabilities: byLabel as Record<Label, number> };

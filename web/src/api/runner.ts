@@ -101,16 +101,7 @@ export class Runner {
     const job = await this.#fit(run);
     const labels = labelsOf(request);
     const choices: Choice[] = [];
-    if (labels) {
-      if (!job.settings.reusePrompt) this.#host.reuse([]);
-      const { thought } = job.turn;
-      // A thought that the prompt opens is closed at once, since labels are scored in one go.
-      const prompt = [
-        ...job.prompt,
-        ...Array.from(thought?.begin === "" ? this.#host.encode(thought.end) : []),
-      ];
-      choices.push(scoredChoice(labels, await labelProbabilities(this.#host, prompt, labels, signal)));
-    }
+    if (labels) choices.push(scoredChoice(labels, await labelProbabilities(this.#host, job, labels, signal)));
     while (choices.length < run.choiceCount) {
       const [generation, passes] = this.#generate(run, job, choices.length);
       for await (const _ of passes);
@@ -122,19 +113,24 @@ export class Runner {
   async *#chunks(run: Run): AsyncGenerator<Chunk> {
     const { request, meter } = run;
     const envelope = { ...run.envelope, object: "chat.completion.chunk" } as const;
+    const closing: Chunk[] = [];
     const release = await this.#takeTurn();
     try {
       const job = await this.#fit(run);
       for (let index = 0; index < run.choiceCount; index++) {
+        yield* closing.splice(0);
         const [generation, passes] = this.#generate(run, job, index);
         const deltas = new Deltas(index, job, generation);
         for await (const _ of passes) yield { ...envelope, choices: [deltas.next()] };
-        for (const choice of deltas.last()) yield { ...envelope, choices: [choice] };
+        for (const choice of deltas.last()) closing.push({ ...envelope, choices: [choice] });
       }
-      if (request.stream_options?.include_usage) yield { ...envelope, choices: [], usage: meter.usage(job) };
+      if (request.stream_options?.include_usage)
+        closing.push({ ...envelope, choices: [], usage: meter.usage(job) });
     } finally {
       release();
     }
+    // The engine is free by now, since an app may await its next request on seeing the finish reason.
+    yield* closing;
   }
 
   #fit({ request, settings, turn, signal }: Run): Promise<Job> {

@@ -10,3 +10,9 @@ export function invalidRequest(path: string, message: string): WebConstrainError
 export function invalidOption(message: string): WebConstrainError {
   return new WebConstrainError("invalid-option", message);
 }
+
+/** A value for a message. `JSON.stringify` throws on a BigInt, and has no word for NaN. */
+export function shown(value: unknown): string {
+  if (typeof value === "bigint") return `${value}n`;
+  return typeof value === "string" ? JSON.stringify(value) : String(value);
+}

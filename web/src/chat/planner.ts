@@ -114,7 +114,7 @@ export class Planner {
       grammar,
       findings: [...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
       thought,
-      stop: [request.stop ?? [], stopStrings].flat().filter(Boolean),
+      stop: [stopsOf(request), stopStrings].flat().filter(Boolean),
       answersInJson: answer !== undefined && "schema" in answer,
       hasInstructions,
       read: (text, final) => readReply(text, final, syntax, thought),
@@ -212,4 +212,10 @@ function namingTool(error: unknown, offer?: Offer): unknown {
   return tool
     ? new WebConstrainError(error.code, `Tool "${tool.name}": ${error.message}`, error.path)
     : error;
+}
+
+function stopsOf({ stop }: ChatRequest): readonly string[] {
+  const stops = [stop ?? []].flat();
+  if (stops.every((each) => typeof each === "string")) return stops;
+  throw invalidRequest("/stop", "stop must be a text, or a list of texts.");
 }

@@ -2,9 +2,9 @@
 
 import { withoutPartial } from "../chat/text.ts";
 import type { Reading, Turn } from "../chat/turn.ts";
-import { WebConstrainError } from "../errors.ts";
 import type { Bundle, Encode, Matcher } from "../types.ts";
 import { forcedRun } from "./forced-run.ts";
+import { unusableLogits } from "./probabilities.ts";
 import { ReplyText } from "./reply-text.ts";
 
 export interface TracedToken {
@@ -121,13 +121,7 @@ export class Decoder {
 
   #accept({ id, kind, path }: Omit<TracedToken, "text">): void {
     const { matcher } = this;
-    if (matcher?.accept(id) === false) {
-      throw new WebConstrainError(
-        "forbidden-token",
-        `The engine sampled token ${id}, which the constraint forbids. The model's logits may be NaN: ` +
-          "try its f32 build, or another GPU.",
-      );
-    }
+    if (matcher?.accept(id) === false) throw unusableLogits();
     const stops = matcher?.done ?? (!this.#limits.ignoresStops && this.#bundle.stopTokenIds.includes(id));
     const text = stops || !this.#isWritten(id) ? "" : this.#reply.append(id);
     this.tokens.push({ id, text, kind, path });
@@ -152,8 +146,11 @@ export class Decoder {
       for (; place >= 0; place = text.indexOf(stop, place + 1)) places.push(place);
     }
     this.#searched = text.length;
-    const endsAnswer = (start: string) => grammar?.matches(start) ?? !this.#turn.read(start, false).thinking;
-    this.#stoppedAt = places.sort((a, b) => a - b).find((place) => endsAnswer(text.slice(0, place)));
+    if (places.length === 0) return false;
+    const { thinking, answerStart } = this.#turn.read(text, false);
+    const endsAnswer = (place: number) =>
+      !thinking && place >= answerStart && (grammar?.matches(text.slice(0, place)) ?? true);
+    this.#stoppedAt = places.sort((a, b) => a - b).find(endsAnswer);
     return this.#stoppedAt !== undefined;
   }
 }

@@ -10,6 +10,8 @@ import { allows, logTotal } from "./probabilities.ts";
 
 const MAX_PASSES = 16;
 const BRANCHES = 4;
+/** A way is a dead end where the mask leaves less than this of what the model wants next. */
+const LOG_DEAD_END = Math.log(0.2);
 /** A way less likely than this is no better a reading of the model than any other. */
 const LOG_FLOOR = Math.log(1e-7);
 
@@ -40,14 +42,16 @@ export async function likeliestDigitRun(
   inputs: readonly Input[],
   matcher: Matcher,
   signal: AbortSignal,
-): Promise<{ ids: number[]; isGreedy: boolean; passCount: number }> {
+): Promise<{ ids: number[]; avoidsDeadEnd: boolean; passCount: number }> {
+  let metDeadEnd = false;
   const paths: Path[] = [{ ids: [], logProbability: 0, isGreedy: true, isComplete: false }];
   for (let passCount = 0; ; passCount++) {
     const path = paths.sort((a, b) => a.logProbability - b.logProbability).pop();
     const givesUp =
       !path || path.logProbability < LOG_FLOOR || (passCount === MAX_PASSES && !path.isComplete);
-    if (givesUp) return { ids: [], isGreedy: true, passCount };
-    if (path.isComplete) return { ids: path.ids.slice(0, -1), isGreedy: path.isGreedy, passCount };
+    if (givesUp) return { ids: [], avoidsDeadEnd: false, passCount };
+    if (path.isComplete)
+      return { ids: path.ids.slice(0, -1), avoidsDeadEnd: metDeadEnd && !path.isGreedy, passCount };
 
     const all = [...inputs, ...path.ids];
     const [row] = await host.forward(all.slice(host.reuse(all.slice(0, -1))), 1, signal);
@@ -58,6 +62,7 @@ export async function likeliestDigitRun(
     const allowed: number[] = [];
     for (let id = 0; id < logits.length; id++) if (allows(mask, id)) allowed.push(id);
     const total = logTotal(logits);
+    metDeadEnd ||= path.isGreedy && path.ids.length > 0 && logTotal(logits, mask) - total < LOG_DEAD_END;
     for (const [rank, id] of allowed
       .sort((a, b) => logits[b] - logits[a])
       .slice(0, BRANCHES)

@@ -11,7 +11,7 @@ import { Guesser } from "./guesser.ts";
 import { type Host, type Input, type Logits, type Sampler, sizeOf, type TokenLogprob } from "./host.ts";
 import { Observer } from "./observer.ts";
 import type { PassCosts } from "./pass-costs.ts";
-import { allows, only } from "./probabilities.ts";
+import { allows, only, unusableLogits } from "./probabilities.ts";
 
 /** A request that is ready to run. */
 export interface Job {
@@ -21,6 +21,8 @@ export interface Job {
   promptSize: number;
   /** The text of the user's latest message. */
   input: string;
+  /** The request's `logit_bias`. */
+  bias: [id: number, amount: number][];
   settings: Settings;
   limits: DecoderLimits;
   /** Every token is sampled, so that each has its log probability. */
@@ -47,8 +49,8 @@ export class Generation {
   readonly #sampler: Sampler;
   readonly #costs: PassCosts;
   readonly #drafter?: Drafter;
-  /** The rest of a run of digits: a draft if the model would write it anyway, and otherwise what it is held to. */
-  #digits: { ids: number[]; isGreedy: boolean } = { ids: [], isGreedy: true };
+  /** The rest of a run of digits: a mere draft, unless it avoids a dead end. */
+  #digits: { ids: number[]; avoidsDeadEnd: boolean } = { ids: [], avoidsDeadEnd: false };
   readonly #encode = (text: string) => this.#host.encode(text);
 
   constructor(host: Host, job: Job, sampler: Sampler, { costs, rates }: Experience) {
@@ -57,7 +59,7 @@ export class Generation {
     this.#sampler = sampler;
     this.#costs = costs;
     this.decoder = new Decoder(host.bundle, job.turn, this.#encode, job.limits);
-    this.observer = new Observer(host.bundle, job.turn, this.decoder.tokens);
+    this.observer = new Observer(host.bundle, job.turn, this.decoder.tokens, job.bias);
     if (job.settings.jumpForward && job.settings.drafts) {
       const ids = job.prompt.filter((input) => typeof input === "number");
       this.#drafter = new Drafter(new Guesser(host.bundle, ids, job.input), rates, costs);
@@ -87,7 +89,10 @@ export class Generation {
   #needsLookahead(): boolean {
     const { matcher, text } = this.decoder;
     const { drafts, rewinds = drafts } = this.#host.abilities;
-    return rewinds && !this.#job.needsLogprobs && matcher !== undefined && atDigitRun(text, matcher);
+    const { needsLogprobs, bias } = this.#job;
+    return (
+      rewinds && !needsLogprobs && bias.length === 0 && matcher !== undefined && atDigitRun(text, matcher)
+    );
   }
 
   /** Returns what the cache lacks afterwards. */
@@ -170,11 +175,12 @@ export class Generation {
     const isShaped = matcher?.lastMask.budgetShaped ?? false;
     const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
     const digit = this.#digits.ids.shift();
-    const steers = mask && digit !== undefined && !this.#digits.isGreedy && allows(mask, digit);
+    const steers = mask && digit !== undefined && this.#digits.avoidsDeadEnd && allows(mask, digit);
     const { id: drawn, logprob } = await this.#sampler.sample(
       logits,
       steers ? only(digit, mask.length) : mask,
     );
+    if (drawn < 0) throw unusableLogits();
     if (drawn !== digit) this.#digits.ids = [];
     if (logprob) this.logprobs.push(logprob);
     if (scores) this.observer.observe(scores, drawn, mask, isShaped);

@@ -1,6 +1,6 @@
 /** Fits a request into the model's context window and `max_tokens`, or refuses it before anything is run. */
 
-import { invalidRequest } from "../chat/errors.ts";
+import { invalidRequest, shown } from "../chat/errors.ts";
 import type { Settings } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import type { Turn } from "../chat/turn.ts";
@@ -53,6 +53,7 @@ export async function fitJob(
     prompt,
     promptSize: size,
     input: latestInput(request),
+    bias: Object.entries(request.logit_bias ?? {}).map(([id, amount]) => [Number(id), amount]),
     settings,
     limits,
     needsLogprobs: Boolean(request.logprobs),
@@ -73,7 +74,7 @@ function maxTokensOf(request: ChatRequest): number | undefined {
   const value = request[field];
   if (value == null) return undefined;
   if (typeof value === "number" && value >= 1) return Math.floor(value);
-  throw invalidRequest(`/${field}`, `${field} must be at least 1, but is ${JSON.stringify(value)}.`);
+  throw invalidRequest(`/${field}`, `${field} must be at least 1, but is ${shown(value)}.`);
 }
 
 function tooFewTokens(needed: number, byMaxTokens: number, byContext: number): WebConstrainError {

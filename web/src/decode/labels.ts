@@ -1,7 +1,9 @@
 /** The probability of each of some labels being the model's whole reply. */
 
+import { forcedRun } from "./forced-run.ts";
+import type { Job } from "./generation.ts";
 import type { Host, Input } from "./host.ts";
-import { logTotal } from "./probabilities.ts";
+import { logTotal, unusableLogits } from "./probabilities.ts";
 import { encodePieces } from "./prompt-tokens.ts";
 
 /** Bounds the logits that one pass gives. */
@@ -14,11 +16,13 @@ const STOP = -1;
  */
 export async function labelProbabilities(
   host: Host,
-  prompt: readonly Input[],
+  job: Job,
   labels: readonly string[],
   signal: AbortSignal,
 ): Promise<number[]> {
   const encode = (text: string) => host.encode(text);
+  const prompt = [...job.prompt, ...leadIn(host, job)];
+  if (!job.settings.reusePrompt) host.reuse([]);
   const paths = labels.map((text) => [...encodePieces(host.bundle, encode, [{ text, literal: true }]), STOP]);
   /** For each start of a label, the log probability of each token that follows it in some label. */
   const next = new Map<string, Map<number, number>>();
@@ -51,7 +55,21 @@ export async function labelProbabilities(
   const highest = logs.reduce((a, b) => Math.max(a, b));
   const weights = logs.map((log) => Math.exp(log - highest));
   const total = weights.reduce((a, b) => a + b);
+  if (Number.isNaN(total)) throw unusableLogits();
   return weights.map((weight) => weight / total);
+}
+
+/** What stands before any label: the end of a thought that the prompt opens, or the template's markers. */
+function leadIn(host: Host, { turn: { thought, grammar } }: Job): Input[] {
+  if (thought?.begin === "") return Array.from(host.encode(thought.end));
+  const forced = grammar
+    ? forcedRun(host.bundle, grammar.matcher(), (text) => host.encode(text), MAX_ROWS)
+    : [];
+  const { controlTokens, stopTokenIds } = host.bundle;
+  return forced.slice(
+    0,
+    forced.findLastIndex((id) => controlTokens.has(id) && !stopTokenIds.includes(id)) + 1,
+  );
 }
 
 function score(followers: Map<number, number>, logits: Float32Array, stopIds: readonly number[]): void {

@@ -30,6 +30,7 @@ export class Observer {
     private readonly bundle: Bundle,
     private readonly turn: Turn,
     private readonly tokens: readonly TracedToken[],
+    private readonly bias: readonly [id: number, amount: number][],
   ) {}
 
   /** Called before the token joins the reply. */
@@ -61,7 +62,9 @@ export class Observer {
     this.#unbudgeted ??= this.turn.grammar?.matcher() as Matcher;
     for (const { id } of this.tokens.slice(this.#followedCount)) this.#unbudgeted.accept(id);
     this.#followedCount = this.tokens.length;
-    const wanted = likeliest(logits, this.#unbudgeted.mask());
+    const biased = logits.slice();
+    for (const [id, amount] of this.bias) biased[id] += amount;
+    const wanted = likeliest(biased, this.#unbudgeted.mask());
     return wanted < 0 || allows(mask, wanted) ? undefined : this.#textOf(wanted);
   }
 

@@ -1,5 +1,14 @@
 /** Sums over one row of logits. A mask is in XGrammar's layout, and may be narrower than the row. */
 
+import { WebConstrainError } from "../errors.ts";
+
+export function unusableLogits(): WebConstrainError {
+  return new WebConstrainError(
+    "forbidden-token",
+    "The model chose no token that the constraint allows. Its logits may be NaN: try its f32 build, or another GPU.",
+  );
+}
+
 export function allows(mask: Int32Array, id: number): boolean {
   return id >>> 5 < mask.length && ((mask[id >>> 5] >>> (id & 31)) & 1) === 1;
 }

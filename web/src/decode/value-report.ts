@@ -107,7 +107,7 @@ export class ValueReport {
         return [{ ...observation, place: { call: -1, from: start - first, to: end - first, inName: false } }];
       }
       const [before, after] = [start, end].map(
-        (length) => this.#turn.read(text.slice(0, length), false).calls,
+        (length) => this.#turn.read(text.slice(0, length), true).calls,
       );
       const last = before.at(-1);
       const inName = !last || last.complete;

@@ -85,6 +85,12 @@ describe("on random weights, through a port", () => {
     expect([result.finishReason, result.usage.outputTokens]).toEqual(["length", 2]);
   });
 
+  test("a stream that is left does not hold the engine", async () => {
+    const call = { model, prompt: "Hi", maxOutputTokens: 60 };
+    for await (const _ of streamText(call).textStream) break;
+    expect((await generateText({ ...call, maxOutputTokens: 1 })).finishReason).toBe("length");
+  });
+
   test("an abort ends a stream, and an unknown option is refused", async () => {
     const controller = new AbortController();
     const types = [];

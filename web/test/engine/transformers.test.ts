@@ -161,6 +161,51 @@ describe("requests", () => {
     expect([tight.value, tight.prompt.includes("Nothing")]).toEqual([{ a: null }, false]);
   });
 
+  test("NaN logits are named as such", async () => {
+    const forward = vi.spyOn(model, "forward").mockImplementation(async (inputs) => {
+      const outputs = await Object.getPrototypeOf(model).forward.call(model, inputs);
+      outputs.logits.data.fill(Number.NaN);
+      return outputs;
+    });
+    const replies = [
+      chat(engine, { messages }),
+      generate(engine, { regex: /a+/ }, { messages }),
+      choose(engine, ["a", "b"], { messages }),
+    ];
+    const codes = await Promise.all(replies.map((reply) => reply.catch(({ code }) => code)));
+    forward.mockRestore();
+    expect(codes).toEqual(Array(3).fill("forbidden-token"));
+  });
+
+  test("a stop string does not fire in a thought's closing marker", async () => {
+    const reasoning = { maxTokens: 12, begin: "<think>", end: "</think>" };
+    const request = {
+      messages,
+      stop: "\n",
+      max_tokens: 24,
+      logit_bias: { 81: 100 },
+      ...withOptions({ reasoning }),
+    };
+    expect((await chat(engine, request)).choices[0].message.content).toContain("aaa");
+  });
+
+  test("a cut is judged with the request's bias", async () => {
+    const request = { messages, max_tokens: 4, logit_bias: { 81: 100 } };
+    expect(await generate(engine, { regex: /[ab]{1,40}/ }, request)).toMatchObject({
+      text: "aaa",
+      cut: [""],
+    });
+  });
+
+  test("the next request can be awaited at a stream's finish reason", async () => {
+    const request = { messages, max_tokens: 1 };
+    let next: unknown;
+    for await (const { choices } of await chat(engine, { ...request, stream: true })) {
+      if (choices[0].finish_reason) next = (await chat(engine, request)).object;
+    }
+    expect(next).toBe("chat.completion");
+  });
+
   test("a warning is shown once", async () => {
     const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
     for (const _ of [1, 2])
@@ -181,6 +226,8 @@ describe("requests", () => {
     [{ logit_bias: { word: 1 } }, "/logit_bias"],
     [{ max_tokens: 0 }, "/max_tokens"],
     [{ n: 1.5 }, "/n"],
+    [{ stop: [5] }, "/stop"],
+    [{ seed: 1n }, "/seed"],
     [{ signal: new AbortController() }, "/signal"],
     [{ messages: asking("a ".repeat(1100)) }, "/messages"],
     [

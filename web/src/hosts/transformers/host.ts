@@ -38,7 +38,8 @@ export class TransformersHost implements Host {
   }
 
   get abilities(): Abilities {
-    return { jumps: true, rewinds: true, drafts: this.#parts.sequence.checksDrafts };
+    const { rewinds, checksDrafts } = this.#parts.sequence;
+    return { jumps: true, rewinds, drafts: checksDrafts };
   }
 
   encode(text: string): number[] {

@@ -1,6 +1,6 @@
 /** Checks a request's sampling options, and lays them over the model's generation config. */
 
-import { invalidRequest } from "../../chat/errors.ts";
+import { invalidRequest, shown } from "../../chat/errors.ts";
 import type { SamplingOptions } from "../../chat/request.ts";
 import type { GenerationConfig } from "./library.ts";
 
@@ -39,7 +39,7 @@ export function samplingOf(
   for (const [name, [holds, rule]] of Object.entries(RULES)) {
     const value = request[name as keyof SamplingOptions];
     if (value == null || (typeof value === "number" && holds(value))) continue;
-    throw invalidRequest(`/${name}`, `${name} must be ${rule}, but is ${JSON.stringify(value)}.`);
+    throw invalidRequest(`/${name}`, `${name} must be ${rule}, but is ${shown(value)}.`);
   }
   if (request.top_logprobs && !request.logprobs) {
     throw invalidRequest("/top_logprobs", "top_logprobs needs logprobs: true.");

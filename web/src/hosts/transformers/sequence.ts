@@ -37,13 +37,22 @@ export class Sequence {
     this.#hasCache = session.inputNames.some((name) => name.startsWith("past_"));
   }
 
+  get rewinds(): boolean {
+    return (
+      this.#hasCache &&
+      this.#canCut() &&
+      !this.#session.inputNames.some((name) => /^past_(?!key_values)/.test(name))
+    );
+  }
+
   /** Keeps the first `length` tokens, and returns how many of them need not be run again. */
   truncate(length: number): number {
     this.tokens.length = length;
     if (length < this.#validCount && (length === 0 || !this.#canCut())) {
       if (this.#checkpoint && this.#checkpoint.count > length) this.#keep(undefined);
       this.#store(this.#checkpoint?.cache ?? {}, this.#checkpoint?.count ?? 0);
-      this.#sharedCount = length;
+      // A few tokens further on, a checkpoint would save little, and be lost sooner.
+      if (!this.#checkpoint || length > this.#checkpoint.count + 64) this.#sharedCount = length;
     }
     this.#validCount = Math.min(this.#validCount, length);
     return this.#validCount;

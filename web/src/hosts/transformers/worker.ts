@@ -105,7 +105,9 @@ export function connectEngine(endpoint: Endpoint): Engine {
   }
 
   async function complete(request: ChatRequest): Promise<Reply> {
-    const reply = await send<Reply | string>({ method: "complete", request });
+    // A framework's reactive state is a Proxy, which cannot be cloned.
+    const messages = request.messages && JSON.parse(JSON.stringify(request.messages));
+    const reply = await send<Reply | string>({ method: "complete", request: { ...request, messages } });
     return typeof reply === "string" ? chunks(reply) : reply;
   }
 

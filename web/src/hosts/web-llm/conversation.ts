@@ -1,5 +1,6 @@
 /** Prompts in web-llm's own conversation template: for media, and where the model's Jinja template is not to be had. */
 
+import { labelsOf } from "../../api/labels.ts";
 import type { HostTemplate } from "../../chat/host-template.ts";
 import type { ChatRequest, Message } from "../../chat/request.ts";
 import type { PromptPiece } from "../../chat/turn.ts";
@@ -21,6 +22,16 @@ export function hostTemplate({ config }: Conversation, customised: boolean): Hos
   };
 }
 
+/** As in web-llm, any model gets one if the app asks. `choose` and the AI SDK ask blindly, so theirs must think. */
+export function addsEmptyThought(request: ChatRequest, { manifest }: Bundle): boolean {
+  if (request.extra_body?.enable_thinking !== false) return false;
+  if (!labelsOf(request) && !("webconstrain_own" in request)) return true;
+  const sources = Object.values(manifest.chat_template?.templates ?? {});
+  return (
+    manifest.template?.reasoning?.end === "</think>" || sources.some((source) => source.includes("</think>"))
+  );
+}
+
 /** What web-llm means by `enable_thinking: false`, for a Jinja template that has no meaning for it. */
 export function withEmptyThought(pieces: PromptPiece[], { manifest }: Bundle): PromptPiece[] {
   const sources = Object.values(manifest.chat_template?.templates ?? {});
@@ -32,7 +43,7 @@ export function withEmptyThought(pieces: PromptPiece[], { manifest }: Bundle): P
 export async function encodeMessages(
   model: Model,
   messages: Message[],
-  request: ChatRequest,
+  skipsThought: boolean,
 ): Promise<Entry[]> {
   model.checkLoaded();
   const { conversation, lastMessage } = await rehearse(model.engine, {
@@ -40,7 +51,7 @@ export async function encodeMessages(
     messages: messages.map((message) => withDollarsEscaped(model.pipeline, message)),
   });
   conversation.appendMessage(...lastMessage);
-  if (request.extra_body?.enable_thinking === false) {
+  if (skipsThought) {
     conversation.appendEmptyThinkingReplyHeader("assistant", EMPTY_THOUGHT);
   } else {
     conversation.appendReplyHeader("assistant");

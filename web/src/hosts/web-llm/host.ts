@@ -7,7 +7,7 @@ import { encodePieces } from "../../decode/prompt-tokens.ts";
 import { type Classifier, createClassifier } from "../../gpu/index.ts";
 import type { Bundle, Grammar } from "../../types.ts";
 import { keepsEveryToken } from "./cache.ts";
-import { encodeMessages, refuseLong, withEmptyThought } from "./conversation.ts";
+import { addsEmptyThought, encodeMessages, refuseLong, withEmptyThought } from "./conversation.ts";
 import { gpuOf } from "./internals.ts";
 import type { Model } from "./model.ts";
 import type { Entry } from "./routes.ts";
@@ -42,8 +42,8 @@ export class WebLlmHost implements Host {
   }
 
   async encodePrompt(prompt: Prompt, request: ChatRequest): Promise<Input[]> {
-    if ("messages" in prompt) return encodeMessages(this.#model, prompt.messages, request);
-    const skipsThought = request.extra_body?.enable_thinking === false;
+    const skipsThought = addsEmptyThought(request, this.bundle);
+    if ("messages" in prompt) return encodeMessages(this.#model, prompt.messages, skipsThought);
     const pieces = skipsThought ? withEmptyThought(prompt.pieces, this.bundle) : prompt.pieces;
     return encodePieces(this.bundle, (text) => this.#encodeWithControls(text), pieces);
   }

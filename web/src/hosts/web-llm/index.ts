@@ -3,3 +3,4 @@
 export * from "../../api/index.ts";
 export { restoreError } from "../../api/portable-errors.ts";
 export { type Attachment, type AttachOptions, attach } from "./attach.ts";
+export type { ChatRequest } from "./types.ts";
