@@ -43,7 +43,8 @@ export function snippet({ model, demand, options, prompt, maxTokens }: Setup): s
       : Object.entries(demand.constraint).flatMap(([kind, source]) => [
           `const ${kind} = ${sourceOf(kind, source)};`,
           messages,
-          `console.log(await generate(engine, { ${kind} }, { ${request} }));`,
+          `const { value } = await generate(engine, { ${kind} }, { ${request} });`,
+          "console.log(value);",
         ]);
   return [...engineLines(model, helper, settings), "", ...use, ""].join("\n");
 }

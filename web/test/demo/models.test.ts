@@ -53,7 +53,7 @@ async function argumentsOf(demand, prompt) {
   const code = snippet({ model: offers({}, GPU)[0].model, demand, options: {}, prompt, maxTokens: 9 });
   const body = code.slice(code.lastIndexOf("\n\nconst ")).replace("console.log", "return ");
   const run = new Function("engine", "generate", `return (async () => {${body}})()`);
-  return run(null, (_, ...given) => given);
+  return run(null, (_, ...value) => ({ value }));
 }
 
 test.each([
