@@ -8,7 +8,7 @@ MAX_TOKEN_BYTES = 65_535
 MAX_CONTENT_BYTES = 64 << 20
 MAX_MANIFEST_BYTES = 1 << 20
 
-# For a chat template on a few short conversations. Real ones take a tenth of a second and write under 5 kB.
+# For a chat template on a few short conversations. Real ones need under a tenth of each.
 MAX_RENDER_SECONDS = 3
 MAX_RENDER_BYTES = 512 << 20
 MAX_PROMPT_CHARACTERS = 100_000

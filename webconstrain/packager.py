@@ -17,7 +17,7 @@ from .errors import PackagingError
 from .files import local_path
 from .limits import MAX_MANIFEST_BYTES, check_limit
 from .model.families import describe_template, named_template
-from .model.reader import read_model
+from .model.reader import Model, read_model
 
 
 def package(
@@ -100,22 +100,24 @@ def package(
             **({"chat_template": jinja.source} if jinja else {}),
         },
         template=described.value if described else None,
-        chat_template=ChatTemplates(templates=jinja.value, special_tokens=found.special_token_texts)
-        if jinja
-        else None,
+        chat_template=_chat_templates(found),
         warnings=audit.warnings,
         notes=audit.notes,
         payload=payload_entry,
     )
-    check_limit(
-        "The manifest's size in bytes, with its chat templates,", len(manifest.to_bytes()), MAX_MANIFEST_BYTES
-    )
+    check_limit("The manifest's size, templates included,", len(manifest.to_bytes()), MAX_MANIFEST_BYTES)
     bundle = Bundle(manifest, payload)
     if verify:
         bundle.verified = verify_bundle(bundle, load_reference(found))
     if folder is not None:
         bundle.save(folder)
     return bundle
+
+
+def _chat_templates(model: Model) -> ChatTemplates | None:
+    if not model.chat_templates:
+        return None
+    return ChatTemplates(templates=model.chat_templates.value, special_tokens=model.special_token_texts)
 
 
 def _plain(given: object) -> object:
