@@ -7,9 +7,11 @@ import { ByteSink } from "./piece-decoder.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const MAX_TOKEN_BYTES = 0xffff;
-// Below this, clearing and summing 257 counters costs more than comparing.
-const FEW_TOKENS = 24;
-const TOKENS_BETWEEN_PAUSES = 4096;
+const RANGES_BETWEEN_PAUSES = 512;
+// A sort key has 64 bits. From the top: 5 bytes of a token, padded with zeros; how many are real; 21 bits of id.
+const KEY_BYTES = 5;
+const ID_BITS = 21;
+const ID_MASK = 2 ** ID_BITS - 1;
 
 /** Token n is `bytes` from `starts[n]` up to `starts[n + 1]`. */
 interface Tokens {
@@ -53,72 +55,68 @@ function* decodeAll(
   return { bytes: out.bytes, starts, ids: ids.subarray(0, count) };
 }
 
-/** A stable radix sort from the first byte on. Unlike `Array.sort`, it can pause. */
+/**
+ * Sorts by the first few bytes, and then each range of ties by the next few. The typed array's own sort does
+ * the comparing: it is native, so it is quick on a page's first run too, before the compiler has warmed up.
+ */
 function* sortByBytes(tokens: Tokens): Work {
-  const scratch = new Int32Array(tokens.ids.length);
-  const bounds = new Int32Array(258);
+  const { ids } = tokens;
+  const keys = new BigUint64Array(ids.length);
+  // Little-endian: key n has its low half at 2n and its high half at 2n + 1.
+  const halves = new Int32Array(keys.buffer);
   // Triples: a range of `ids`, and the number of leading bytes that its tokens share.
-  const pending = [0, tokens.ids.length, 0];
-  const sortSome = () => {
-    for (let seen = 0; seen < TOKENS_BETWEEN_PAUSES && pending.length > 0; ) {
-      const depth = pending.pop() as number;
-      const to = pending.pop() as number;
-      const from = pending.pop() as number;
-      if (to - from < FEW_TOKENS) insertionSort(tokens, from, to, depth);
-      else {
-        distribute(tokens, from, to, depth, scratch, bounds);
-        for (let bucket = 1; bucket < 257; bucket++) {
-          if (bounds[bucket] - bounds[bucket - 1] > 1)
-            pending.push(bounds[bucket - 1], bounds[bucket], depth + 1);
-        }
-      }
-      seen += to - from;
+  const pending: number[] = [];
+  const collectTies = (from: number, to: number, depth: number) => {
+    for (let index = from, first = from; index < to; index++) {
+      const low = halves[2 * index];
+      ids[index] = low & ID_MASK;
+      const next = 2 * index + 2;
+      if (index + 1 < to && halves[next + 1] === halves[next - 1] && (halves[next] ^ low) >>> ID_BITS === 0)
+        continue;
+      // Tokens that tie and end within the key are equal, and already in order of id.
+      if (index > first && ((low >>> ID_BITS) & 7) === KEY_BYTES)
+        pending.push(first, index + 1, depth + KEY_BYTES);
+      first = index + 1;
     }
   };
-  while (pending.length > 0) yield sortSome();
-}
 
-/** Bucket 0 has the tokens that end at `depth`, and bucket b + 1 those with byte b. Each ends at its bound. */
-function distribute(
-  tokens: Tokens,
-  from: number,
-  to: number,
-  depth: number,
-  scratch: Int32Array,
-  bounds: Int32Array,
-): void {
-  const { ids } = tokens;
-  bounds.fill(0);
-  bounds[0] = from;
-  for (let index = from; index < to; index++) bounds[bucketOf(tokens, ids[index], depth) + 1]++;
-  for (let bucket = 1; bucket < 258; bucket++) bounds[bucket] += bounds[bucket - 1];
-  for (let index = from; index < to; index++)
-    scratch[bounds[bucketOf(tokens, ids[index], depth)]++] = ids[index];
-  ids.set(scratch.subarray(from, to), from);
-}
-
-function bucketOf({ bytes, starts }: Tokens, id: number, depth: number): number {
-  const at = starts[id] + depth;
-  return at < starts[id + 1] ? bytes[at] + 1 : 0;
-}
-
-function insertionSort(tokens: Tokens, from: number, to: number, depth: number): void {
-  const { ids } = tokens;
-  for (let next = from + 1; next < to; next++) {
-    const id = ids[next];
-    let index = next;
-    for (; index > from; index--) {
-      const shared = sharedLength(tokens, ids[index - 1], id, depth);
-      if (bucketOf(tokens, ids[index - 1], shared) <= bucketOf(tokens, id, shared)) break;
-      ids[index] = ids[index - 1];
-    }
-    ids[index] = id;
+  yield* inStrides(ids.length, (from, to) => putKeys(tokens, halves, from, to, 0));
+  keys.sort();
+  yield;
+  collectTies(0, ids.length, 0);
+  for (let count = 0; pending.length > 0; count++) {
+    if (count % RANGES_BETWEEN_PAUSES === 0) yield;
+    const depth = pending.pop() as number;
+    const to = pending.pop() as number;
+    const from = pending.pop() as number;
+    putKeys(tokens, halves, from, to, depth);
+    keys.subarray(from, to).sort();
+    collectTies(from, to, depth);
   }
 }
 
-function sharedLength({ bytes, starts }: Tokens, first: number, second: number, known: number): number {
+function putKeys(
+  { bytes, starts, ids }: Tokens,
+  halves: Int32Array,
+  from: number,
+  to: number,
+  depth: number,
+): void {
+  for (let index = from; index < to; index++) {
+    const id = ids[index];
+    const start = starts[id] + depth;
+    const length = Math.min(starts[id + 1] - start, KEY_BYTES);
+    let high = 0;
+    for (let offset = 0; offset < 4; offset++)
+      high = (high << 8) | (offset < length ? bytes[start + offset] : 0);
+    halves[2 * index + 1] = high;
+    halves[2 * index] = (length > 4 ? bytes[start + 4] << 24 : 0) | (length << ID_BITS) | id;
+  }
+}
+
+function sharedLength({ bytes, starts }: Tokens, first: number, second: number): number {
   const most = Math.min(starts[first + 1] - starts[first], starts[second + 1] - starts[second]);
-  let length = known;
+  let length = 0;
   while (length < most && bytes[starts[first] + length] === bytes[starts[second] + length]) length++;
   return length;
 }
@@ -132,7 +130,7 @@ function* frontCode(tokens: Tokens, vocabSize: number): Work<FrontCoded> {
   yield* inStrides(count, (from, to) => {
     for (let index = from; index < to; index++) {
       const id = tokens.ids[index];
-      const shared = index === 0 ? 0 : sharedLength(tokens, tokens.ids[index - 1], id, 0);
+      const shared = index === 0 ? 0 : sharedLength(tokens, tokens.ids[index - 1], id);
       for (let at = starts[id] + shared; at < starts[id + 1]; at++) suffixes[suffixSize++] = bytes[at];
       putInPlanes(sharedLengths, index, count, shared);
       putInPlanes(suffixLengths, index, count, starts[id + 1] - starts[id] - shared);

@@ -64,7 +64,10 @@ test.skipIf(!process.env.CORPUS).each(Object.entries(ENDINGS))(
 
 test("any pieces, in any layout, give the trie that a plain sort gives", async () => {
   const piece = fc.string({ unit: fc.constantFrom(...'ab"\\:,]}é\0'), minLength: 1, maxLength: 4 });
-  const pieces = fc.array(piece, { minLength: 1, maxLength: 400, size: "max" });
+  const long = fc
+    .tuple(fc.constantFrom("", "aaaa", "aaaaa", "éé\0aaaaa"), piece)
+    .map((parts) => parts.join(""));
+  const pieces = fc.array(long, { minLength: 1, maxLength: 400, size: "max" });
   await fc.assert(
     fc.asyncProperty(pieces, fc.constantFrom("", "\t", 2), fc.boolean(), async (some, indent, isList) => {
       const tokens = isList ? some : [...new Set(some)];
