@@ -34,6 +34,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--vocabularies", nargs="+", choices=VOCABULARIES)
     add("--sample", type=int, help="how many schemas each engine gets on Llama 3; a quarter on the others")
     add("--seconds", type=float, default=3, help="the time limit for one engine on one schema (default 3)")
+    add(
+        "--task-seconds",
+        type=float,
+        default=180,
+        help="the time for each kind of whole request (default 180)",
+    )
     add("--output", type=Path, default=ROOT / "bench-results", help="default: bench-results")
     arguments = parser.parse_args()
 
@@ -59,6 +65,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
         engines=[name for name in ENGINES if name == OURS or name in engines],
         seconds_per_schema=arguments.seconds,
         quick=arguments.quick,
+        seconds_per_task=1 if arguments.quick else arguments.task_seconds,
     )
 
 

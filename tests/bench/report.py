@@ -78,6 +78,39 @@ def _setup(summary: Summary) -> str:
     return "\n".join([*lines, f"- Peers: {peers}."])
 
 
+def _requests(summary: Summary) -> str:
+    tasks = {"calls": "Tool calls", "json": "JSON", "free": "Free text"}
+    names = {
+        "unconstrained": "Transformers.js, unconstrained",
+        "structured-output": "structured-output",
+        "stepping": "webconstrain, stepping",
+        "jumps": "with jumps",
+        OURS: "**with jumps and drafts (default)**",
+    }
+
+    def timed(figures: dict[str, Any], part: str, is_baseline: bool) -> str:
+        if f"{part}_ms" not in figures:
+            return ""
+        ratio, low, high = figures[f"{part}_speed_up"]
+        return number(figures[f"{part}_ms"], "ms") + (
+            "" if is_baseline else f", **{ratio:.2f}×** ({low:.1f}–{high:.1f})"
+        )
+
+    rows = [
+        [
+            tasks[task],
+            label,
+            results[name]["rows"],
+            number(results[name]["first_ms"], "ms") if "first_ms" in results[name] else "",
+            *(timed(results[name], part, name == "unconstrained") for part in ("token", "whole")),
+        ]
+        for task, results in summary["requests"].items()
+        for name, label in names.items()
+        if name in results
+    ]
+    return table(["Task", "Engine", "Requests", "First token", "Decoding, per token", "Whole request"], rows)
+
+
 def _cold(summary: Summary) -> str:
     cold = summary["cold"]
     rows = [
@@ -174,6 +207,7 @@ def _web_llm(summary: Summary) -> str:
 
 _PARTS: dict[str, Callable[[Summary], str]] = {
     "setup": _setup,
+    "requests": _requests,
     "cold": _cold,
     "schemas": _schemas,
     "corpus": _corpus,

@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+import time
 from contextlib import closing
 from statistics import median
 from typing import Any
@@ -27,12 +28,15 @@ ALONE, OURS = "unconstrained", "webconstrain"
 TECHNIQUES = {"stepping": {"jumpForward": False}, "jumps": {"drafts": False}}
 
 
-def measure_requests(row_count: int) -> dict[str, Any] | None:
-    """Contenders take turns on each row, so that a change in the machine's load falls on all alike."""
+def measure_requests(seconds: float) -> dict[str, Any] | None:
+    """Contenders take turns on each row, so that a change in the machine's load falls on all alike.
+
+    Each task starts rows for this many seconds.
+    """
     if not os.environ.get("CORPUS"):
         return None
-    extractions = load_rows("extraction", "report")[: row_count + 1]
-    calls = [row for row in load_rows("calls", "report") if len(row.expected) == 1][:row_count]
+    extractions = load_rows("extraction", "report")
+    calls = [row for row in load_rows("calls", "report") if len(row.expected) == 1]
     with closing(ProcessHost(["node", str(WEB / "bench/dist/node.js")])) as host:
         engine = (WEB / "dist/transformers.js").as_uri()
         host.call("openModel", {"folder": str(onnx_model_folder("granite")), "engineUrl": engine})
@@ -41,7 +45,8 @@ def measure_requests(row_count: int) -> dict[str, Any] | None:
         result = {}
         for name, (measure, cases) in tasks.items():
             print(f"  {name}", file=sys.stderr)
-            result[name] = [measure(host, case) for case in cases]
+            deadline = time.monotonic() + seconds
+            result[name] = [measure(host, case) for case in cases if time.monotonic() < deadline]
         return result
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from tests.bench.hosts import CommandError, Host
 from tests.bench.report import VOCABULARIES
+from tests.bench.requests import measure_requests
 from tests.bench.rig import MODULES, Rig, bundle_files, module_files
 from tests.bench.workload import Case, built_in_cases, distinct, sample
 from tests.model import model_record
@@ -37,6 +38,7 @@ class Plan:
     engines: list[str]
     seconds_per_schema: float
     quick: bool = False
+    seconds_per_task: float = 180
 
     def sample_for(self, vocabulary: str) -> list[Case]:
         """Llama 3 gets most of the time."""
@@ -170,6 +172,7 @@ def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:
 
 
 SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
+    "requests": lambda _rig, plan: measure_requests(plan.seconds_per_task),
     "cold": cold_page,
     "schemas": schemas,
     "corpus": corpus,

@@ -5,6 +5,8 @@ from collections import Counter
 from statistics import fmean, median
 from typing import Any
 
+from tests.bench.requests import summarize_requests
+
 OURS = "webconstrain"
 SLOWEST_LISTED = 10
 
@@ -14,6 +16,7 @@ Figures = dict[str, float | None]
 
 def summarize(raw: dict[str, Any]) -> dict[str, Any]:
     summarizers = {"cold": _cold, "schemas": _schemas, "corpus": _corpus, "gpu": _gpu, "web-llm": _web_llm}
+    summarizers["requests"] = summarize_requests
     return {
         name: summarizers[name](data) if data and name in summarizers else data for name, data in raw.items()
     }

@@ -18,7 +18,10 @@ let pipeline: transformers.TextGenerationPipeline;
 let engine: Engine;
 
 export async function openModel({ folder, engineUrl }: { folder: string; engineUrl: string }) {
-  pipeline = await transformers.pipeline("text-generation", folder, { dtype: "q8" });
+  pipeline = await transformers.pipeline("text-generation", folder, {
+    dtype: "q8",
+    session_options: { intraOpNumThreads: 1 },
+  });
   engine = await (await import(/* @vite-ignore */ engineUrl)).createEngine(transformers, pipeline);
   return transformers.env.version;
 }
@@ -33,14 +36,18 @@ export async function timeEngine({
   const began = performance.now();
   const extra_body = { webconstrain: { ...options, trace: true } };
   const timing: Timing = { firstTokenMs: 0, wholeMs: 0, laterTokens: 0, text: "" };
+  const kinds: string[] = [];
   for await (const { choices } of await engine.chatCompletion({ ...request, extra_body, stream: true })) {
     const [{ tokens = [], webconstrain: report }] = choices;
-    if (timing.firstTokenMs > 0) timing.laterTokens += tokens.length;
+    kinds.push(...tokens.map((token) => token.kind));
     timing.firstTokenMs ||= performance.now() - began;
     timing.text += tokens.map((token) => token.text).join("");
     if (report) Object.assign(timing, { prompt: report.prompt, passes: report.passes });
   }
-  return { ...timing, wholeMs: performance.now() - began };
+  // The first pass ends on the first token that was neither forced nor drafted.
+  const sampledAt = kinds.findIndex((kind) => kind !== "forced" && kind !== "drafted");
+  const laterTokens = sampledAt < 0 ? 0 : kinds.length - 1 - sampledAt;
+  return { ...timing, laterTokens, wholeMs: performance.now() - began };
 }
 
 /** Greedy `generate` on the engine's own prompt. Null if the processor refuses the schema. */
