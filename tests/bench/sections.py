@@ -147,7 +147,7 @@ def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:
         "constrained": True,
         "system": "Answer in JSON, and give only what the text states. " * 16,
         "schemas": [case.schema for case in built_in_cases()[:3]],
-        "maxTokens": 64,
+        "maxTokens": 40,
     }
 
     def attached(*turned_off: str, bundle: bool = True) -> dict[str, Any]:
