@@ -49,6 +49,8 @@ VARIANTS = {
     "manifest": ("media", "smollm2", {}),
 }
 UNPACKAGED = {"llama2", "vision", "manifest"}
+# Their bundles hold no Jinja template, like those of the first release, so web-llm's template serves.
+WITHOUT_JINJA = {"chatml", "llama3", "plain"}
 # What a variant adds to its entry in web-llm's `model_list`.
 RECORDS = {
     "vision": {"model_type": 2, "overrides": {"model_type": "phi3_v", "context_window_size": 2048}},
@@ -74,3 +76,8 @@ def write_variant(name: str, folder: Path) -> None:
     (files / "mlc-chat-config.json").write_text(json.dumps(config))
     if name not in UNPACKAGED:
         package(files, folder / "bundle", name=name)
+    if name in WITHOUT_JINJA:
+        manifest = folder / "bundle/webconstrain.json"
+        fields = json.loads(manifest.read_text())
+        del fields["chat_template"]
+        manifest.write_text(json.dumps(fields))

@@ -108,7 +108,8 @@ export class Planner {
       ? this.#compile(shape, settings)
       : { syntax: wrapped(PROSE, wrapper), grammar: undefined };
     // Prose ends where it would without tools. No stop string can cut a call.
-    const stopStrings = offer && !offer.required && !answer ? dialect.stopStrings : [];
+    const stopStrings =
+      offer && !offer.required && !answer ? (this.#options.hostTemplate?.stopStrings ?? []) : [];
     return {
       prompt,
       grammar,

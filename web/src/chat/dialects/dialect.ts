@@ -28,8 +28,6 @@ export interface CallStyle {
 
 export interface Dialect {
   readonly layout: Layout;
-  /** These end prose, as a stop token does. */
-  readonly stopStrings: readonly string[];
   callStyle(): Promise<CallStyle>;
   /** `header` is the end of the prompt. */
   prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }>;

@@ -13,7 +13,6 @@ export function hostDialect(manifest: Manifest, template: HostTemplate): Dialect
   const known = manifest.template?.reasoning;
   return {
     layout: { lead: "", trail: "", thought: known ? markersOf(known.begin, known.end) : undefined },
-    stopStrings: template.stopStrings,
     async callStyle() {
       const { format } = wordingOf(manifest);
       return { format, findings: [], write: (calls) => writeCalls(format, calls) };

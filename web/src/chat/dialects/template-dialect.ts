@@ -68,7 +68,6 @@ export async function templateDialect(
 
 class TemplateDialect implements Dialect {
   readonly layout: DerivedLayout;
-  readonly stopStrings = [];
   readonly #probe: Probe;
   readonly #stops: string[];
   readonly #literals: Literals;
