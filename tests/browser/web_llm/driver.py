@@ -37,7 +37,7 @@ def rejection(code, match=None, path=None):
 
 class Engine:
     def __init__(self, page, models, in_worker, package="@mlc-ai/web-llm"):
-        self.page, self.models = page, models
+        self.page, self.models, self.model = page, models, None
         page.goto(models.origin)
         script = "async (setup) => (await import('/pages/web-llm-page.js')).open(setup)"
         library = f"/node_modules/{package}/lib/index.js"

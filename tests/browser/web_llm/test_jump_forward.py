@@ -50,7 +50,9 @@ def test_several_constrained_turns(main):
     first = main.choice(PERSON, model="chatml", script=ADA)
     messages = [*HELLO, first["message"], user("Another")]
     valid_value(main.choice(PERSON, model="chatml", messages=messages, script=ADA), PERSON)
-    assert main.seen()["text"].lstrip("}").startswith("<|im_end|>\n<|im_start|>user\nAnother")
+    before, _ = main.seen()["text"].split("<|im_end|>\n<|im_start|>user\nAnother")
+    # The first reply's last tokens needed no pass of their own, so they are run now.
+    assert "36}".endswith(before)
 
 
 def test_a_forced_run_longer_than_a_prefill_chunk(main):

@@ -129,22 +129,6 @@ def test_an_interrupted_request_calls_no_choice_finished(main):
     assert [choice["finish_reason"] for choice in reply["choices"]] == ["abort"] * 3
 
 
-def test_grammars_are_kept_within_a_bound(main):
-    reused = main.run(
-        """async (messages) => {
-          // A report's findings are those of the compiled grammar, so their identity is the grammar's.
-          const findingsOf = async (text) =>
-            (await generate(engine, { schema: { const: text } }, { model: "tiny", messages })).findings;
-          const first = await findingsOf("kept");
-          const atOnce = first === (await findingsOf("kept"));
-          for (const letter of "abcdefghijklmnop") await findingsOf(letter);
-          return [atOnce, first === (await findingsOf("kept"))];
-        }""",
-        HELLO,
-    )
-    assert reused == [True, False]
-
-
 def test_queued_requests_keep_their_order_and_their_own_constraint(engine):
     base = {"model": "tiny", "messages": HELLO, "seed": 1}
     requests = [

@@ -88,7 +88,7 @@ function modelVocabulary(model: Model): ModelVocabulary {
 
 async function prepare(bundle: Bundle, planner: Planner): Promise<void> {
   await nextTask();
-  const greeting: ChatRequest = { messages: [{ role: "user", content: "Hi" }], constraint: { schema: true } };
+  const greeting: ChatRequest = { messages: [{ role: "user", content: "Hi" }] };
   const indexed = inSlices(vocabularyOf(bundle).lexemes.indexing);
   // This loads and reads the chat template. A broken one is reported by the requests that need it.
   await Promise.all([indexed, planner.plan(greeting, DEFAULTS).catch(() => {})]);
@@ -102,6 +102,8 @@ const running = new WeakMap<Engine, { runners: Set<Runner>; unwrap(): void }>();
 async function takeTurn(model: Model, runner: Runner): Promise<() => void> {
   const { engine } = model;
   const release = await model.acquire();
+  // Compiling the grammar and making its first mask would be too long for one task.
+  await nextTask();
   const turns = running.get(engine) ?? wrapInterrupt(engine);
   running.set(engine, turns);
   turns.runners.add(runner);
