@@ -21,9 +21,15 @@ export function bindFields(...keys: (keyof Change)[]): void {
       } else field.value = String(value);
     };
     settings.watch([key], show);
-    field.addEventListener(field.type === "number" ? "change" : "input", () => {
+    field.addEventListener("input", () => {
       if (isText) write(key, field.value);
-      else change({ [key]: read(field) ?? settings.value[key] });
+      else if (field.type !== "number") change({ [key]: read(field) });
+      else if (field.value && field.validity.valid) change({ [key]: read(field) }, key);
+    });
+    // A number that is out of range may be on its way to a right one, so it is put right only at the end.
+    field.addEventListener("change", () => {
+      if (field.type !== "number") return;
+      change({ [key]: read(field) ?? settings.value[key] }, key);
       show();
     });
   }
