@@ -289,3 +289,12 @@ test("prepare reads a reply as a message that the next request takes", async () 
     (await prepare(bundle, { messages: [USER, message], tools })).prompt.startsWith(prompt + reply),
   ).toBe(true);
 });
+
+test("grammars are kept within a bound", async () => {
+  const grammarOf = async (text: string) =>
+    (await planned(planner, { constraint: { schema: { const: text } } })).grammar;
+  const first = await grammarOf("kept");
+  expect((await grammarOf("kept")) === first).toBe(true);
+  for (const letter of "abcdefghijklmnop") await grammarOf(letter);
+  expect((await grammarOf("kept")) === first).toBe(false);
+});
