@@ -53,27 +53,29 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
     const remedy = `Run \`webconstrain package ${model.id}\`, and call attach(engine, await loadBundle(url)).`;
     return new WebConstrainError("no-bundle", `${reason}. ${remedy}`, "", { cause });
   };
-  const read = (filename: string) =>
-    readFile(model, filename).catch((error) => {
-      throw refuse(`The ${filename} of "${model.id}" could not be fetched (${error.message})`, error);
-    });
+  // A file that the config does not list may well not exist, so being offline is no reason to refuse the model.
+  const read = <Content>(filename: string, parse: (file: Response) => Promise<Content>) =>
+    readFile(model, filename)
+      .then((file) => file && parse(file))
+      .catch((error) => {
+        if (!config.tokenizer_files.includes(filename)) return undefined;
+        throw refuse(`The ${filename} of "${model.id}" could not be read (${error.message})`, error);
+      });
 
   const [{ bundleFromTokenizer }, tokenizer, tokenizerConfig] = await Promise.all([
     import("../../tokenizer/index.ts"),
-    config.tokenizer_files.includes("tokenizer.json") &&
-      read("tokenizer.json").then((file) => file?.arrayBuffer()),
-    read("tokenizer_config.json").then((file) => file?.json()),
+    config.tokenizer_files.includes("tokenizer.json") && read("tokenizer.json", (file) => file.arrayBuffer()),
+    read("tokenizer_config.json", (file) => file.json()),
   ]);
   if (!tokenizer)
     throw refuse(`"${model.id}" has no tokenizer.json, the one format that is read with no bundle`);
-  // Few models have this file, and being offline is no reason to refuse the others.
-  const template = tokenizerConfig?.chat_template
+  const chatTemplate = tokenizerConfig?.chat_template
     ? undefined
-    : await read("chat_template.jinja").catch(() => {});
+    : await read("chat_template.jinja", (file) => file.text());
   const bundle = await bundleFromTokenizer({
     tokenizer,
     tokenizerConfig,
-    chatTemplate: await template?.text(),
+    chatTemplate,
     stopTokenIds: conversation.config.stop_token_ids,
     stopStrings: conversation.config.stop_str,
     vocabSize: fullVocabSize,
