@@ -219,7 +219,7 @@ def test_a_template_that_reload_was_given_is_used(page, models):
           await attach(engine);
         }"""
     )
-    engine.choice(PAIR, model="tiny")
+    engine.choice({"type": "boolean"}, model="tiny")
     assert "Hi ~ " in engine.seen()["text"]
 
 
