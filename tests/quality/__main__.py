@@ -15,21 +15,32 @@ from pathlib import Path
 from tests.bench.report import fill_page
 from tests.model.onnx import onnx_model_folder
 from tests.quality.answers import Answers
-from tests.quality.contenders import PEERS, Contender, Engine
+from tests.quality.contenders import PEERS, VARIANTS, Contender, Engine
 from tests.quality.report import MODEL_NAMES, Result, render, wrong_answers
 from tests.quality.rows import CORPUS_FILE, PARTS, TASKS, Row, load_rows
 from tests.support.paths import ROOT
 
 PAGE = ROOT / "docs/quality.md"
-CONTENDERS = {each.name: each for each in (Engine(), *PEERS)}
-# The published sample: rows for the engine, and for each peer. SmolLM2 is not trained to call tools.
+CONTENDERS = {each.name: each for each in (Engine(), *PEERS, *VARIANTS)}
+# The published sample: how many rows each contender gets. SmolLM2 is not trained to call tools.
 SAMPLE = {
-    ("granite", "extraction"): (100, 40),
-    ("granite", "documents"): (8, 8),
-    ("granite", "calls"): (100, 100),
-    ("granite", "abstentions"): (40, 40),
-    ("smol360", "extraction"): (100, 40),
-    ("smol360", "documents"): (8, 0),
+    ("granite", "extraction"): {
+        "webconstrain": 100,
+        "structured-output": 40,
+        "unconstrained": 40,
+        "no-instructions": 40,
+        "no-notes": 40,
+    },
+    ("granite", "documents"): {
+        "webconstrain": 8,
+        "structured-output": 8,
+        "unconstrained": 8,
+        "one-example": 8,
+    },
+    ("granite", "calls"): {"webconstrain": 100, "unconstrained": 100, "cautious": 40},
+    ("granite", "abstentions"): {"webconstrain": 40, "unconstrained": 40, "cautious": 40},
+    ("smol360", "extraction"): {"webconstrain": 100, "structured-output": 40, "unconstrained": 40},
+    ("smol360", "documents"): {"webconstrain": 8, "structured-output": 8, "unconstrained": 8},
 }
 
 
@@ -63,16 +74,19 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def runs(arguments: argparse.Namespace) -> Iterator[tuple[str, str, Contender, list[Row]]]:
-    contenders = [CONTENDERS[name] for name in arguments.contenders]
-    if arguments.options:
-        contenders.append(Engine(f"webconstrain, `{json.dumps(arguments.options)}`", arguments.options))
-    for (model, task), (engine_count, peer_count) in SAMPLE.items():
+    for (model, task), counts in SAMPLE.items():
         if model not in arguments.models or task not in arguments.tasks:
             continue
         rows = load_rows(task, arguments.part)
-        for contender in contenders:
-            count = arguments.rows or (engine_count if isinstance(contender, Engine) else peer_count)
-            yield model, task, contender, [row for row in rows[:count] if contender.runs(row)]
+        entries = [
+            (CONTENDERS[name], count) for name, count in counts.items() if name in arguments.contenders
+        ]
+        if arguments.options:
+            entries.append(
+                (Engine(f"`{json.dumps(arguments.options)}`", arguments.options), counts["webconstrain"])
+            )
+        for contender, count in entries:
+            yield model, task, contender, rows[: arguments.rows or count]
 
 
 def main() -> None:
@@ -85,10 +99,7 @@ def main() -> None:
         replies = [(row, reply) for row in rows if (reply := answers.get(row))]
         missing_count += len(rows) - len(replies)
         results.append(Result(model, task, contender, replies))
-        if rows:
-            print(
-                f"{model}, {task}, {contender.name}: {len(replies)} of {len(rows)} answered", file=sys.stderr
-            )
+        print(f"{model}, {task}, {contender.name}: {len(replies)} of {len(rows)} answered", file=sys.stderr)
 
     tables = render(results)
     wrong = [wrong_answers(result) for result in results] if arguments.wrong else []

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ LIBRARIES = [
     for package in ("transformers", "transformers-structured-output")
 ]
 UNREADABLE = object()
+GRANITE_CALL_MARKER = 100270
 
 
 def digest(paths: list[Path]) -> str:
@@ -28,19 +29,19 @@ class Engine:
 
     name: str = "webconstrain"
     options: Json = None
+    # Gives the fields of a request that this variant changes.
+    vary: Callable[[Row], Json] = lambda _: {}
     module = "engine.ts"
-
-    def runs(self, row: Row) -> bool:
-        return True
 
     def version(self) -> str:
         return digest([RUNNER / self.module, *LIBRARIES, *sorted(WEB.glob("dist/*.js"))])
 
     def request(self, row: Row) -> Json:
         task = {"tools": row.tools} if row.schema is None else {"constraint": {"schema": row.schema}}
-        options = {"confidence": True} | (self.options or {})
-        settings = {"temperature": 0, "max_tokens": row.max_tokens, "extra_body": {"webconstrain": options}}
-        return {"messages": row.messages} | task | settings
+        request = {"messages": row.messages, "temperature": 0, "max_tokens": row.max_tokens}
+        request |= task | self.vary(row)
+        options = {"confidence": True} | (self.options or {}) | request.pop("options", {})
+        return request | {"extra_body": {"webconstrain": options}}
 
     def read(self, row: Row, reply: Json) -> Json:
         message = reply["message"]
@@ -58,9 +59,6 @@ class Peer:
     masks: bool
     module = "peers.ts"
 
-    def runs(self, row: Row) -> bool:
-        return row.schema is not None or not self.masks
-
     def version(self) -> str:
         return digest([RUNNER / self.module, *LIBRARIES])
 
@@ -72,20 +70,22 @@ class Peer:
             f"{last['content']}\n\nAnswer with JSON that fits this JSON Schema:\n{json.dumps(row.schema)}"
         )
         request = {"messages": [*earlier, last | {"content": pasted}], "max_tokens": row.max_tokens}
-        return request | {"schema": _enforceable(row.schema)} if self.masks else request
+        # The peer refuses formats, and leaves objects open unless told.
+        enforced = _without("format", row.schema, {"additionalProperties": False})
+        return request | {"schema": enforced} if self.masks else request
 
     def read(self, row: Row, reply: Json) -> Json:
         return first_object(reply["text"]) if row.schema is not None else written_calls(reply["text"])
 
 
-def _enforceable(schema: Json) -> Json:
-    """Closes objects, as our default does, and drops `format`, which the peer refuses."""
-    schema = {keyword: value for keyword, value in schema.items() if keyword != "format"}
+def _without(keyword: str, schema: Json, for_objects: Json = None) -> Json:
+    """A copy with no such keyword at any depth, in which each object gains the keywords `for_objects`."""
+    schema = {key: value for key, value in schema.items() if key != keyword}
     if "properties" in schema:
-        properties = {name: _enforceable(inner) for name, inner in schema["properties"].items()}
-        schema |= {"properties": properties, "additionalProperties": False}
+        inner = {name: _without(keyword, each, for_objects) for name, each in schema["properties"].items()}
+        schema |= {"properties": inner} | (for_objects or {})
     if "items" in schema:
-        schema["items"] = _enforceable(schema["items"])
+        schema["items"] = _without(keyword, schema["items"], for_objects)
     return schema
 
 
@@ -98,12 +98,19 @@ def first_object(text: str) -> Json:
 
 def written_calls(text: str) -> list[Json]:
     """The calls in granite's markers. A closing marker may be missing, and arguments may be JSON text."""
-    calls = [first_object(block) for block in re.split("<tool_call>", text)[1:]]
+    calls = [first_object(block) for block in text.split("<tool_call>")[1:]]
     for call in calls:
         if call is not UNREADABLE and isinstance(call.get("arguments"), str):
             call["arguments"] = first_object(call["arguments"])
     return calls
 
 
+# Each tests one piece of advice in docs/extraction.md or docs/quality.md.
+VARIANTS = [
+    Engine("no-instructions", {"instructions": False}),
+    Engine("no-notes", vary=lambda row: {"constraint": {"schema": _without("description", row.schema)}}),
+    Engine("one-example", vary=lambda row: {"options": {"examples": [row.example]}}),
+    Engine("cautious", vary=lambda _: {"logit_bias": {GRANITE_CALL_MARKER: -3}}),
+]
 PEERS = [Peer("unconstrained", masks=False), Peer("structured-output", masks=True)]
 Contender = Engine | Peer

@@ -27,6 +27,8 @@ class Row:
     expected: Json
     schema: Json = None
     tools: Json = None
+    # For a document: a solved one of its kind, from the tuning part.
+    example: Json = None
 
     @property
     def max_tokens(self) -> int:
@@ -69,10 +71,15 @@ def _documents(part: str) -> list[Row]:
     by_kind = []
     for path in sorted(DOCUMENTS.glob("*.json")):
         kind = json.loads(path.read_text())
+        solved = [
+            {"input": "\n".join([kind["request"], "", *document["lines"]]), "value": document["value"]}
+            for document in kind["documents"]
+        ]
         rows = []
-        for index, document in enumerate(kind["documents"]):
-            messages = [{"role": "user", "content": "\n".join([kind["request"], "", *document["lines"]])}]
-            rows.append(Row(f"{path.stem}_{index}", "documents", messages, document["value"], kind["schema"]))
+        for index, case in enumerate(solved):
+            messages, example = [{"role": "user", "content": case["input"]}], solved[0 if index else 1]
+            name = f"{path.stem}_{index}"
+            rows.append(Row(name, "documents", messages, case["value"], kind["schema"], example=example))
         by_kind.append(_part(rows, part))
     return [row for group in zip(*by_kind, strict=True) for row in group]
 
