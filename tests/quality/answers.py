@@ -15,6 +15,11 @@ from tests.support.paths import CACHE
 
 # A runner holds its own copy of the weights, over a gigabyte.
 MAX_RUNNERS = 4
+# Each pass allocates the attention cache anew, and in a virtual machine fresh pages are slow.
+KEEP_MEMORY = ":".join(
+    f"glibc.malloc.{setting}"
+    for setting in ("hugetlb=1", "arena_max=1", "mmap_max=0", f"trim_threshold={2**32}")
+)
 
 
 class Answers:
@@ -43,8 +48,7 @@ class Answers:
                 job.result()
 
     def _drive(self, command: list[str | Path], queue: Iterator[Row], deadline: float) -> None:
-        # Huge pages spare a CPU much of the cost of streaming the weights for each token.
-        environment = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+        environment = os.environ | {"GLIBC_TUNABLES": KEEP_MEMORY}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, cwd=RUNNER, env=environment, encoding="utf-8", **pipes) as runner:
             while time.monotonic() < deadline and (row := next(queue, None)):
