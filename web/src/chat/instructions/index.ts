@@ -2,6 +2,7 @@
 
 import type { Grammar } from "../../types.ts";
 import type { PlainConstraint } from "../constraint.ts";
+import { isTextPart, textOf } from "../messages.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
 import { exampleTurns } from "./examples.ts";
@@ -51,19 +52,16 @@ export function withInstructions(
   };
 }
 
-type AppMessage = Extract<Message, { role: "system" | "developer" | "user" }>;
-
-function appended(message: AppMessage | undefined, text: string): string {
-  return [message && textOf(message), text].filter(Boolean).join("\n\n");
+function appended(message: Message | undefined, text: string): string {
+  return [textOf(message?.content), text].filter(Boolean).join("\n\n");
 }
 
+/** Without what models and tools wrote, or a user's images. */
 function textOfApp(messages: readonly Message[]): string {
   return messages
-    .flatMap((message) => (message.role === "assistant" || message.role === "tool" ? [] : textOf(message)))
+    .filter(({ role }) => role !== "assistant" && role !== "tool")
+    .flatMap(({ content }) =>
+      Array.isArray(content) ? content.filter(isTextPart).map(({ text }) => text) : content,
+    )
     .join("\n");
-}
-
-function textOf({ content }: AppMessage): string {
-  if (!Array.isArray(content)) return content as string;
-  return content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
