@@ -22,7 +22,7 @@ from tests.support.paths import ROOT
 
 PAGE = ROOT / "docs/quality.md"
 CONTENDERS = {each.name: each for each in (Engine(), *PEERS, *VARIANTS)}
-# The published sample: how many rows each contender gets. SmolLM2 is not trained to call tools.
+# How many rows each contender gets. SmolLM2 is not trained to call tools.
 SAMPLE = {
     ("granite", "extraction"): {
         "webconstrain": 100,
@@ -52,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     add("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     add("--options", type=json.loads, help="also run the engine with these options, given as JSON")
-    add("--rows", type=int, help="at most this many for each task, in place of the published sample")
+    add("--rows", type=int, help="at most this many for each task, in place of the default sample")
     add(
         "--seconds",
         type=float,
@@ -69,7 +69,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--rows must be at least 1")
     narrowing = ("part", "models", "tasks", "contenders", "options")
     if arguments.publish and any(vars(arguments)[name] != parser.get_default(name) for name in narrowing):
-        parser.error("--publish needs a whole run on the reporting part")
+        parser.error("--publish takes every model, task and contender, on the reporting part")
     return arguments
 
 
@@ -104,10 +104,10 @@ def main() -> None:
     tables = render(results)
     wrong = [wrong_answers(result) for result in results] if arguments.wrong else []
     print(*filter(None, wrong), *tables.values(), sep="\n\n")
-    if missing_count:
-        sys.exit(f"{missing_count} answers are missing. Run the same command again to go on.")
     if arguments.publish:
         PAGE.write_text(fill_page(PAGE.read_text(), tables))
+    if missing_count:
+        sys.exit(f"{missing_count} answers are missing. Run the same command again to go on.")
 
 
 if __name__ == "__main__":
