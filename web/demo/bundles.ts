@@ -5,7 +5,7 @@ import { loadBundle } from "../src/index.ts";
 import { byId, fill, h, notify } from "./dom.ts";
 import { messageOf } from "./format.ts";
 import { type Served, session } from "./session.ts";
-import { adoptBundle, change, settings } from "./work/state.ts";
+import { adoptBundle, change, settings } from "./workspace/state.ts";
 
 const POLL_MS = 2000;
 const PATIENCE_MS = 4000;

@@ -2,8 +2,8 @@
 
 import { byId, h, onPress, setEnabled } from "./dom.ts";
 import { spliceBetween } from "./format.ts";
-import { change, move, settings, write } from "./work/state.ts";
-import { type Change, type Fix, MAX_BUDGET, type Settings } from "./work/work.ts";
+import { change, move, settings, write } from "./workspace/state.ts";
+import { type Change, type Fix, MAX_BUDGET, type Settings } from "./workspace/work.ts";
 
 /** Binds each key to the control whose id it is. */
 export function bindFields(...keys: (keyof Change)[]): void {

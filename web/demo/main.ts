@@ -10,8 +10,8 @@ import { startConstraintPanel } from "./panels/constraint.ts";
 import { startModelPanel } from "./panels/model.ts";
 import { startStepPanel } from "./panels/step.ts";
 import { startTextPanel } from "./panels/text.ts";
-import { keepWork } from "./work/keep.ts";
-import { settings, show } from "./work/state.ts";
+import { keepWork } from "./workspace/keep.ts";
+import { settings, show } from "./workspace/state.ts";
 
 function bindTheme(): void {
   const { dataset } = document.documentElement;

@@ -1,6 +1,6 @@
 /** Constraints to start from, each with a prompt for a model and a text that goes wrong in a typical way. */
 
-import type { Kind } from "./work/work.ts";
+import type { Kind } from "./workspace/work.ts";
 
 export interface Preset {
   name: string;

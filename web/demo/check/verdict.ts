@@ -3,7 +3,7 @@
 import type { Compiled } from "../constraint/build.ts";
 import { writeCall } from "../constraint/tools.ts";
 import { unfenced } from "../format.ts";
-import type { Fix } from "../work/work.ts";
+import type { Fix } from "../workspace/work.ts";
 import { callIn } from "./call.ts";
 import { type Fault, faultsOf } from "./validity.ts";
 import { type Obstacle, obstacleTo } from "./writability.ts";

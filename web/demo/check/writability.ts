@@ -5,7 +5,7 @@ import { compile } from "../../src/index.ts";
 import { type Compiled, grammarOf } from "../constraint/build.ts";
 import { placeOf, shortened } from "../format.ts";
 import { JsonTree, parsed, type Span } from "../json-tree.ts";
-import type { Change, Fix } from "../work/work.ts";
+import type { Change, Fix } from "../workspace/work.ts";
 import { LOOSEST } from "./validity.ts";
 
 export interface Obstacle {

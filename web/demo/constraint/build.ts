@@ -4,8 +4,8 @@ import type { Bundle, CompileOptions, Finding, Grammar } from "../../src/index.t
 import { check, compile, WebConstrainError } from "../../src/index.ts";
 import { messageOf } from "../format.ts";
 import type { Span } from "../json-tree.ts";
-import { inPageTerms } from "../work/advice.ts";
-import type { Fix, Settings } from "../work/work.ts";
+import { inPageTerms } from "../workspace/advice.ts";
+import type { Fix, Settings } from "../workspace/work.ts";
 import { locator } from "./locate.ts";
 import { type Demand, type Paste, readPaste } from "./paste.ts";
 import { planCall, toolFindings } from "./tools.ts";

@@ -5,7 +5,7 @@ import type { ToolDefinition } from "../../src/chat/request.ts";
 import { type Constraint, check } from "../../src/index.ts";
 import { unfenced } from "../format.ts";
 import { isObject, JsonTree, parsed } from "../json-tree.ts";
-import type { Fix, Settings } from "../work/work.ts";
+import type { Fix, Settings } from "../workspace/work.ts";
 import { type Found, findConstraint, lastUserMessage, toolsIn } from "./wrappers.ts";
 
 /** What a request to a model carries. */

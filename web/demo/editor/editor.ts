@@ -8,7 +8,7 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import type { PlacedFinding } from "../constraint/build.ts";
 import { spliceBetween } from "../format.ts";
 import type { Span } from "../json-tree.ts";
-import type { Kind } from "../work/work.ts";
+import type { Kind } from "../workspace/work.ts";
 import { LANGUAGES } from "./languages.ts";
 import { theme } from "./theme.ts";
 

@@ -3,7 +3,7 @@
 import { json } from "@codemirror/lang-json";
 import { StreamLanguage } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
-import type { Kind } from "../work/work.ts";
+import type { Kind } from "../workspace/work.ts";
 
 /** A language whose tokens are the first of `rules` to match, by highlight tag. */
 function fromRules(rules: Record<string, RegExp>): Extension {

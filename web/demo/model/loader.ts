@@ -6,7 +6,7 @@ import { byId, fill, h, onPress, setEnabled, type Tone } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import { session } from "../session.ts";
 import { Store } from "../store.ts";
-import { change, settings } from "../work/state.ts";
+import { change, settings } from "../workspace/state.ts";
 import { ModelWorker } from "./client.ts";
 import { defaultRepository, type Gpu, HUB, type Offer, offersFor } from "./offers.ts";
 

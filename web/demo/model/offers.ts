@@ -3,7 +3,7 @@
 import type { ModelRecord } from "@mlc-ai/web-llm";
 import { count } from "../format.ts";
 import type { Served } from "../session.ts";
-import type { Settings } from "../work/work.ts";
+import type { Settings } from "../workspace/work.ts";
 import { matchingModels } from "./catalog.ts";
 import type { Model } from "./protocol.ts";
 

@@ -7,8 +7,8 @@ import { Editor } from "../editor/editor.ts";
 import { count, duration } from "../format.ts";
 import { PRESETS } from "../presets.ts";
 import { session } from "../session.ts";
-import { change, settings, write } from "../work/state.ts";
-import { presetDraft } from "../work/work.ts";
+import { change, settings, write } from "../workspace/state.ts";
+import { presetDraft } from "../workspace/work.ts";
 
 const TYPING_PAUSE_MS = 150;
 const LEVELS = {

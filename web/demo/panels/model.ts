@@ -10,8 +10,8 @@ import { load, model, startLoader, unload } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
 import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
-import { inPageTerms, shortfall } from "../work/advice.ts";
-import { settings } from "../work/state.ts";
+import { inPageTerms, shortfall } from "../workspace/advice.ts";
+import { settings } from "../workspace/state.ts";
 
 /** An engine heeds an interrupt between two passes, and a grammar that is compiling never does. */
 const PATIENCE_MS = 8000;

@@ -10,9 +10,9 @@ import { pickOf, respelt, textOf } from "../step/picks.ts";
 import { TokenList } from "../step/token-list.ts";
 import { type Allowed, Walk } from "../step/walk.ts";
 import { keepingUp, tokenSpan } from "../transcript.ts";
-import { shortfall } from "../work/advice.ts";
-import { change, settings } from "../work/state.ts";
-import type { Fix, TokenPick } from "../work/work.ts";
+import { shortfall } from "../workspace/advice.ts";
+import { change, settings } from "../workspace/state.ts";
+import type { Fix, TokenPick } from "../workspace/work.ts";
 
 /** How long the random sampler runs between two redraws. */
 const SLICE_MS = 30;

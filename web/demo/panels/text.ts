@@ -8,7 +8,7 @@ import { byId, type Child, fill, h, type Tone } from "../dom.ts";
 import { count, messageOf, visible } from "../format.ts";
 import type { Span } from "../json-tree.ts";
 import { session } from "../session.ts";
-import { settings } from "../work/state.ts";
+import { settings } from "../workspace/state.ts";
 
 const CONTEXT_CHARS = 120;
 const MAX_FAULTS = 20;

@@ -3,7 +3,7 @@
 import { type Classifier, createClassifier } from "../../src/gpu/index.ts";
 import type { Bundle, Grammar } from "../../src/index.ts";
 import { count, duration } from "../format.ts";
-import type { Settings } from "../work/work.ts";
+import type { Settings } from "../workspace/work.ts";
 
 let device: Promise<GPUDevice | undefined> | undefined;
 let current: { bundle: Bundle; path: Settings["path"]; classifier: Classifier } | undefined;

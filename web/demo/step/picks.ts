@@ -2,7 +2,7 @@
 
 import type { Bundle } from "../../src/index.ts";
 import { hex } from "../format.ts";
-import type { TokenPick } from "../work/work.ts";
+import type { TokenPick } from "../workspace/work.ts";
 
 /** A spelling is a token's bytes in hex, or one of these. */
 const STOP = "stop";

@@ -1,5 +1,5 @@
 import { build } from "../../demo/constraint/build.ts";
-import { changed, NEW_WORK, settingsOf } from "../../demo/work/work.ts";
+import { changed, NEW_WORK, settingsOf } from "../../demo/workspace/work.ts";
 import { realBundle } from "../support/bundles.ts";
 
 export const smol = await realBundle("smollm2");

@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { PRESETS } from "../../demo/presets.ts";
 import { pickOf, respelt, textOf } from "../../demo/step/picks.ts";
 import { whyNone } from "../../demo/step/search.ts";
-import { shortfall } from "../../demo/work/advice.ts";
-import { History } from "../../demo/work/history.ts";
-import { fromFragment, toFragment } from "../../demo/work/link.ts";
-import { changed, NEW_WORK, sanitize, settingsOf } from "../../demo/work/work.ts";
+import { shortfall } from "../../demo/workspace/advice.ts";
+import { History } from "../../demo/workspace/history.ts";
+import { fromFragment, toFragment } from "../../demo/workspace/link.ts";
+import { changed, NEW_WORK, sanitize, settingsOf } from "../../demo/workspace/work.ts";
 import { bundleOf, realBundle } from "../support/bundles.ts";
 
 const after = (...changes) => changes.reduce(changed, NEW_WORK);
