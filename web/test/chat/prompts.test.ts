@@ -96,9 +96,8 @@ describe("the prompt is that of transformers", () => {
     }
   });
 
-  test.skipIf(Object.keys(CORPUS).length > 0)("of real templates too", ({ skip }) =>
-    skip("CORPUS is not set"),
-  );
+  if (Object.keys(CORPUS).length === 0)
+    test("of real templates too", ({ skip }) => skip("CORPUS is not set"));
 });
 
 describe("one request serves every template", () => {

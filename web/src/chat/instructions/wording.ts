@@ -34,6 +34,7 @@ export function describe(constraint: PlainConstraint): Description {
 function describeSchema(schemaText: string): Description {
   const source = showSchema(unwrap(schemaText, "")[0]);
   if (SAYS_ONLY_JSON.test(source)) return { source, wording: ROLE, isStatedIn: (text) => /json/i.test(text) };
+  // This is close to the system prompt that IBM suggests for granite, and it measures best on SmolLM2 too.
   return {
     source,
     wording: `${ROLE} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`,

@@ -6,6 +6,8 @@ import type { Library, Model, Session, Tensor } from "./library.ts";
 
 /** Most graphs give logits for every token, so a long prompt in one pass would take gigabytes. */
 const MAX_PASS_TOKENS = 256;
+/** On longer passes, ONNX Runtime's attention gives wrong logits where subgroups have 4 lanes, as in SwiftShader. */
+const MAX_NARROW_PASS_TOKENS = 31;
 
 /**
  * `tokens` is what counts. The cache holds a start of it, or more that `forward` cuts off first, and whatever
@@ -61,6 +63,8 @@ export class Sequence {
   /** The logits after each of the last `rowCount` tokens. */
   async forward(ids: readonly number[], rowCount: number, signal: AbortSignal): Promise<Float32Array[]> {
     const all = [...this.tokens, ...ids];
+    if (this.#session.config?.device === "webgpu")
+      this.#device ??= await this.#library.env.backends.onnx.webgpu?.device;
     try {
       for (;;) {
         // The wasm runtime never returns to the event loop, where aborts arrive.
@@ -84,12 +88,14 @@ export class Sequence {
     const firstRow = total - rowCount;
     if (!this.#hasCache) return total;
     const pause = start < this.#sharedCount && this.#sharedCount <= firstRow ? this.#sharedCount : total;
-    if (pause - start <= MAX_PASS_TOKENS || start === firstRow) return pause;
-    return Math.min(start + MAX_PASS_TOKENS, firstRow);
+    const isNarrow = (this.#device?.adapterInfo?.subgroupMaxSize ?? Infinity) < 8;
+    const limit = isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS;
+    if (pause - start <= limit || start === firstRow) return pause;
+    return Math.min(start + limit, firstRow);
   }
 
   async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {
-    const { Tensor, DynamicCache, env } = this.#library;
+    const { Tensor, DynamicCache } = this.#library;
     const start = this.#validCount;
     const end = start + ids.length;
     if (start < this.#storedCount) this.#cut(start);
@@ -115,7 +121,6 @@ export class Sequence {
         tensor,
       ]);
     this.#store(Object.fromEntries(cache), this.#hasCache ? end : 0);
-    if (Object.values(this.#cache).some(isOnGpu)) this.#device ??= await env.backends.onnx.webgpu?.device;
 
     const [, given, width] = outputs.logits.dims;
     if (ids.length > 1) {
