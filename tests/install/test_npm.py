@@ -59,7 +59,9 @@ def test_types(app, tmp_path, module, resolution):
         "--moduleResolution",
         resolution,
     ]
-    run(TOOLS / "tsc", *flags, "--skipLibCheck", "types.ts", cwd=project)
+    # Most of web-llm's own types do not resolve under nodenext.
+    files = ["types.ts", "web-llm-types.ts"] if resolution == "bundler" else ["types.ts"]
+    run(TOOLS / "tsc", *flags, "--skipLibCheck", *files, cwd=project)
 
 
 def test_the_core_types_need_nothing_else(app, tmp_path):

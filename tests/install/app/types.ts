@@ -1,15 +1,8 @@
-import type {
-  ChatCompletion,
-  ChatCompletionChunk,
-  ChatCompletionRequestNonStreaming,
-  ChatCompletionRequestStreaming,
-  MLCEngine,
-  WebWorkerMLCEngine,
-} from "@mlc-ai/web-llm";
+import type { MLCEngine } from "@mlc-ai/web-llm";
 import { compile, loadBundle, WebConstrainError } from "webconstrain";
 import { createLogitsMasker } from "webconstrain/gpu";
 import * as transformers from "webconstrain/transformers";
-import { attach, chat, generate } from "webconstrain/web-llm";
+import { attach, generate } from "webconstrain/web-llm";
 import * as xgrammar from "webconstrain/xgrammar";
 
 declare const engine: MLCEngine;
@@ -52,18 +45,3 @@ export const label: "yes" | "no" = (await transformers.choose(local, ["yes", "no
 await transformers.chat(local, { messages: 42 });
 // @ts-expect-error
 await generate(engine, { regex: /a/ }, { messages: 42 });
-
-// web-llm's own types go in, and come out.
-declare const proxy: WebWorkerMLCEngine;
-declare const whole: ChatCompletionRequestNonStreaming;
-declare const streamed: ChatCompletionRequestStreaming;
-export const completion: ChatCompletion = await chat(proxy, whole);
-export const chunks: AsyncIterable<ChatCompletionChunk> = await chat(engine, streamed);
-export const history: typeof whole.messages = [(await chat(engine, whole)).choices[0].message];
-export const attachment = await attach(engine, undefined, { whitespace: "compact", classifier: "cpu" });
-
-export function extend(request: import("webconstrain/web-llm").ChatRequest) {
-  const { messages, stop, response_format } = request;
-  messages?.push({ role: "user", content: "More" });
-  return engine.chat.completions.create({ messages, stop, response_format });
-}

@@ -24,7 +24,7 @@ export interface AnswerForm {
   besideTools: boolean;
 }
 
-/** All that is added comes before the conversation, so that requests with one constraint share a cached start. */
+/** All but a list of labels comes before the conversation, so that requests with one constraint share a cached start. */
 export function withInstructions(
   messages: readonly Message[],
   answer: AnswerForm | undefined,
@@ -42,13 +42,26 @@ export function withInstructions(
     if (!isStatedIn(textOfApp(messages))) text = wording;
   }
 
+  const hasInstructions = instructions === true && text !== "";
+  const last = messages.at(-1);
+  // Told of labels before the text that they are for, a small model favours the last one listed.
+  if (
+    hasInstructions &&
+    "labels" in answer.constraint &&
+    last?.role === "user" &&
+    typeof last.content === "string"
+  ) {
+    messages = [...messages.slice(0, -1), { ...last, content: appended(last, text) }];
+    text = "";
+  }
+
   const [first] = messages;
   const system = first?.role === "system" || first?.role === "developer" ? first : undefined;
   const opening = text ? { role: "system" as const, ...system, content: appended(system, text) } : system;
   const examples = exampleTurns(answer.constraint, grammar, settings);
   return {
     messages: [...(opening ? [opening] : []), ...examples, ...messages.slice(system ? 1 : 0)],
-    hasInstructions: instructions === true && text !== "",
+    hasInstructions,
   };
 }
 

@@ -21,8 +21,8 @@ export function describe(constraint: PlainConstraint): Description {
   if ("labels" in constraint) {
     // Sorted, so that the order in which an app lists them does not sway the choice.
     const labels = [...constraint.labels].sort();
-    const source = labels.join("\n");
-    const wording = `Answer with exactly one of these labels:\n${source}`;
+    const source = labels.join(", ");
+    const wording = `Answer with exactly one of these labels: ${source}`;
     return { source, wording, isStatedIn: (text) => labels.every((label) => text.includes(label)) };
   }
   const [source] = Object.values(constraint);
