@@ -83,7 +83,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
             print(f"{name}...", file=sys.stderr)
             start = time.monotonic()
             raw[name] = SECTIONS[name](rig, plan)
-            raw["setup"][name] = setup
+            raw["setup"][name] = setup | ({"runtime": "Node"} if name == "requests" else {})
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
             (arguments.output / "raw.json").write_text(json.dumps(raw))  # kept if a later section fails
     return raw
