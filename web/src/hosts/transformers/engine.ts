@@ -1,5 +1,6 @@
 /** An OpenAI-shaped chat engine on a Transformers.js model. */
 
+import { isBundle } from "../../api/bundle-argument.ts";
 import { createQueue } from "../../api/queue.ts";
 import { Runner } from "../../api/runner.ts";
 import { Cancellations } from "../../api/signals.ts";
@@ -103,10 +104,6 @@ export async function createEngine(
       release();
     },
   });
-}
-
-function isBundle(value: unknown): value is Bundle {
-  return typeof (value as Bundle | undefined)?.tokenBytes === "function";
 }
 
 function checkLibrary(transformers: unknown): Library {

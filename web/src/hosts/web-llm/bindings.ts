@@ -1,5 +1,6 @@
 /** Gives each loaded model its bundle. */
 
+import { isBundle } from "../../api/bundle-argument.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { Bundle } from "../../types.ts";
 import { Binding } from "./binding.ts";
@@ -83,10 +84,6 @@ export class Bindings {
 function bundleFor(bundles: Bundles, modelId: string): Bundle | undefined {
   if (isBundle(bundles)) return bundles;
   return Object.hasOwn(bundles, modelId) ? bundles[modelId] : undefined;
-}
-
-function isBundle(value: unknown): value is Bundle {
-  return typeof (value as Bundle | undefined)?.tokenBytes === "function";
 }
 
 function checkBundles(bundles: Bundles): Bundles {
