@@ -73,6 +73,7 @@ function namesIn(file: string): Names {
     roaming: [],
   };
   const add = (key: object, ...lists: string[][]) => {
+    if ("type" in key && key.type === "PrivateIdentifier") return;
     if ("name" in key) for (const list of [names.mentioned, ...lists]) list.push(key.name as string);
   };
   let cast = { start: 0, end: 0 };

@@ -1,8 +1,11 @@
 import { type ErrorCode, WebConstrainError as LibraryError } from "./errors.ts";
 
 export { check } from "./grammar/front-ends/constraint.ts";
-export { compile } from "./matcher/grammar.ts";
 export { loadBundle } from "./matcher/warm.ts";
+
+// The modules compress best in this order.
+
+export { compile } from "./matcher/grammar.ts";
 export type * from "./types.ts";
 export type { ErrorCode };
 

@@ -31,7 +31,7 @@ export function writeUnion(bits: Int32Array, sets: readonly TokenSet[]): void {
 
 /** Returns `bits`. */
 export function setBits(bits: Int32Array, ids: Int32Array): Int32Array {
-  for (let index = 0; index < ids.length; index++) bits[ids[index] >> 5] |= 1 << (ids[index] & 31);
+  for (let index = 0; index < ids.length; index++) setBit(bits, ids[index]);
   return bits;
 }
 

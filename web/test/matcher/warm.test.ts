@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { compile, loadBundle } from "../../src/index.ts";
+import { COMMON, variedExamples } from "../../src/matcher/rehearsal-examples.ts";
 import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { warm } from "../../src/matcher/warm.ts";
 import { bundleOf, toyBundle } from "../support/bundles.ts";
@@ -43,4 +44,12 @@ test("loadBundle starts warming, on timers that let a process end", async () => 
   await vi.dynamicImportSettled();
   const slices = timers.mock.results.filter((_, index) => timers.mock.calls[index].length === 1);
   expect(new Set(slices.map(({ value }) => value.hasRef()))).toEqual(new Set([false]));
+});
+
+test("every rehearsed value is valid, so that no rehearsal stops short", () => {
+  const bundle = toyBundle();
+  const refused = [...COMMON, ...variedExamples(100)].filter(
+    ([schema, value]) => !compile(bundle, { schema }).matches(JSON.stringify(value)),
+  );
+  expect(refused).toEqual([]);
 });

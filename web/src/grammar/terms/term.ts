@@ -176,9 +176,15 @@ export class Terms {
   }
 
   alt(choices: readonly Term[]): Term {
-    const options = this.flatten(choices);
+    const options = choices.length < 2 ? choices : this.flatten(choices);
     if (options.length < 2) return options[0] ?? this.never;
     return this.keyed(`|${keyOf(options)}`, () => this.make({ kind: "alt", options }));
+  }
+
+  /** `alt` of new terms, which no other choice can have, so that looking for one would be wasted. */
+  newAlt(choices: readonly Term[]): Term {
+    const options = choices.filter((choice) => choice !== this.never);
+    return options.length < 2 ? this.alt(options) : this.make({ kind: "alt", options });
   }
 
   /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */

@@ -105,7 +105,7 @@ class Magnitudes {
   after(text: string): Lexeme | null {
     return intern(this.states, this.key + this.signature(text), () => {
       const isScientific = this.allowsExponent && /^[1-9](\.|$)/.test(text);
-      let witness = this.completion(text, 0);
+      let witness = this.isWhole(text) ? "" : this.completion(text, 0);
       if (isScientific && (witness === null || witness.length > 3)) {
         const { min, max } = this.range;
         const near = min.sign ? min.point : max.point - 1;
@@ -121,6 +121,14 @@ class Magnitudes {
         return isScientific || witness === "" ? this.exponent(decimal(text)) : null;
       });
     });
+  }
+
+  /** A quick answer for most texts: they are in the range as they stand, and need no search. */
+  private isWhole(text: string): boolean {
+    const { min, max, lossless } = this.range;
+    if (lossless || text.endsWith(".")) return false;
+    const value = decimal(text);
+    return compare(min, value) <= 0 && compare(value, max) <= 0;
   }
 
   /** All that the continuations depend on: the scale, the digits against each bound's, and the remainder. */

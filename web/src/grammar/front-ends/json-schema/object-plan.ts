@@ -8,7 +8,7 @@ import { MemberTexts } from "./member-texts.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
 import type { Obstacle, Plan, Site, Value } from "./plan.ts";
 import type { ObjectShape } from "./shapes.ts";
-import type { Branch, Syntax } from "./syntax.ts";
+import type { Syntax } from "./syntax.ts";
 import { Taken, valueOfText } from "./taken.ts";
 
 /** A member, or a spare: an extra key that completions use to reach `minProperties`. Sets of slots are bit sets. */
@@ -190,7 +190,7 @@ export class ObjectPlan implements Plan {
     const expand = () => {
       const canClose = frame.owed === 0n && frame.count >= this.shape.min;
       const more = terms.seq(separator, this.nextMember(frame, history()));
-      return terms.alt([canClose ? terms.bytes("}") : terms.never, more]);
+      return terms.newAlt([canClose ? terms.bytes("}") : terms.never, more]);
     };
     const witness = () => {
       const text = this.texts.join(this.completion(frame), pivot);
@@ -201,36 +201,40 @@ export class ObjectPlan implements Plan {
 
   private nextMember(frame: Frame, history: History): Term {
     const { terms } = this.syntax;
-    const { min, max } = this.shape;
+    const { min, max, dependencies } = this.shape;
     if (frame.count >= max) return terms.never;
     const count = max === Infinity ? Math.min(frame.count + 1, min) : frame.count + 1;
-    const options: Branch[] = [];
+    const isOwed = (slot: Slot) => (frame.owed & slot.bit) !== 0n;
+    const lastOrdered = this.slotsIn(frame.owed).find(({ kind }) => kind === "ordered")?.index ?? Infinity;
+    const reachable = this.slotsIn(frame.open).filter(
+      ({ kind, index }) => kind === "unordered" || (kind === "ordered" && index <= lastOrdered),
+    );
     // Writing an ordered slot gives up those before it, and whatever needs them.
-    let ahead = frame.open;
-    let hasPassedOwed = false;
-    for (const slot of this.slotsIn(frame.open)) {
-      if (slot.kind === "spare" || (slot.kind === "ordered" && hasPassedOwed)) continue;
-      const open = slot.kind === "ordered" ? ahead : frame.open;
-      if (slot.kind === "ordered") {
-        ahead &= ~slot.neededBy;
-        hasPassedOwed = (frame.owed & slot.bit) !== 0n;
+    const ahead = [frame.open];
+    const openAt = (place: number) => {
+      for (let passed = ahead.length - 1; passed < place; passed++) {
+        const { kind, neededBy } = reachable[passed];
+        ahead.push(kind === "ordered" ? ahead[passed] & ~neededBy : ahead[passed]);
       }
-      if (!(open & slot.bit)) continue;
-      const after = () => ({
-        open: open & ~slot.bit,
-        owed: (frame.owed | (slot.needs & open)) & ~slot.bit,
-        count,
-      });
-      const isOwed = (frame.owed & slot.bit) !== 0n;
-      // The frame can finish, so it can with any owed key first that gives up no other.
-      if (!(isOwed && slot.kind === "unordered") && !this.canFinish(after())) continue;
-      const next = () => this.valueThen(slot.value, this.frameAfter(slot, after(), history));
-      options.push({ text: slot.key, cost: isOwed ? 0 : sizeOf(slot), next });
-    }
-    return terms.alt([
-      this.syntax.dispatch(options),
-      this.extraMember({ ...frame, open: ahead, count }, history),
-    ]);
+      return ahead[place];
+    };
+    const openFor = (slot: Slot, place: number) => (slot.kind === "ordered" ? openAt(place) : frame.open);
+    const after = (slot: Slot, place = reachable.indexOf(slot)): Frame => {
+      const open = openFor(slot, place);
+      return { open: open & ~slot.bit, owed: (frame.owed | (slot.needs & open)) & ~slot.bit, count };
+    };
+    // The frame can finish, so it can with any owed key first that gives up no other.
+    const canFollow = (slot: Slot, place: number) =>
+      (isOwed(slot) && slot.kind === "unordered") ||
+      (openFor(slot, place) & slot.bit && this.canFinish(after(slot, place)));
+    const areKeysFree = min === 0 && max === Infinity && dependencies.length === 0;
+    const declared = this.syntax.dispatch(areKeysFree ? reachable : reachable.filter(canFollow), {
+      cost: (slot) => (isOwed(slot) ? 0 : sizeOf(slot)),
+      next: (slot) => this.valueThen(slot.value, this.frameAfter(slot, after(slot), history)),
+    });
+    if (this.regions.length === 0) return declared;
+    const extra = this.extraMember({ ...frame, open: openAt(reachable.length), count }, history);
+    return terms.newAlt([declared, extra]);
   }
 
   private frameAfter(slot: Slot, frame: Frame, history: History): Term {
@@ -247,7 +251,7 @@ export class ObjectPlan implements Plan {
     const { terms, comma } = this.syntax;
     const { min } = this.shape;
     const mayUseLastSpare = next.count < min && next.count + bitCount(next.open) - 1 < min;
-    if (this.regions.length === 0 || !this.canFinish(next) || mayUseLastSpare) return terms.never;
+    if (!this.canFinish(next) || mayUseLastSpare) return terms.never;
     const spares = this.slots.filter((slot) => slot.kind === "spare");
     const afterAny = this.frameTerm(next, () => history, terms.seq(terms.inexact, comma));
     let reserved: Term | undefined;

@@ -9,11 +9,11 @@ import { shortest, type Term, type Terms } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
 import type { StringShape } from "./shapes.ts";
 
-export interface Branch {
-  readonly text: ByteString;
+/** What the keys that may come next lead to. */
+export interface Branches<Option> {
   /** About how much taking it adds to the shortest output. */
-  readonly cost: number;
-  next(): Term;
+  cost(option: Option): number;
+  next(option: Option): Term;
 }
 
 /** Among more branches than this, the shortest text takes the cheapest and does not build the others. */
@@ -71,29 +71,32 @@ export class Syntax {
     return terms.seq(quote, terms.lexeme(pool.stringSpeller.lexeme(start)));
   }
 
-  /** One of several texts, none the start of another, each with its own continuation. It is built as far as it is read. */
-  dispatch(options: readonly Branch[], offset = 0): Term {
+  /** One of several keys, none the start of another, each with its own continuation. It is built as far as it is read. */
+  dispatch<Option extends { readonly key: ByteString }>(
+    options: readonly Option[],
+    branches: Branches<Option>,
+    offset = 0,
+  ): Term {
     const { terms } = this;
     terms.weigh(options.length);
-    const groups = new Map<string, Branch[]>();
+    const groups = new Map<string, Option[]>();
     for (const option of options) {
-      if (!groups.get(option.text[offset])?.push(option)) groups.set(option.text[offset], [option]);
+      if (!groups.get(option.key[offset])?.push(option)) groups.set(option.key[offset], [option]);
     }
-    return terms.alt(
-      Array.from(groups.values(), (group) => {
-        const { text, next } = group[0];
-        if (group.length === 1) return terms.seq(terms.bytes(text.slice(offset)), terms.lazy(next));
-        let end = offset + 1;
-        while (group.every((option) => option.text[end] === text[end])) end++;
+    return terms.newAlt(
+      [...groups.values()].map((group) => {
+        const { key } = group[0];
+        let end = group.length === 1 ? key.length : offset + 1;
+        while (end < key.length && group.every((option) => option.key[end] === key[end])) end++;
         const cheapest = () => {
-          const best = group.reduce((a, b) => (b.cost < a.cost ? b : a));
-          return best.text.slice(end) + shortest(best.next());
+          const best = group.reduce((a, b) => (branches.cost(b) < branches.cost(a) ? b : a));
+          return best.key.slice(end) + shortest(branches.next(best));
         };
         const rest = terms.lazy(
-          () => this.dispatch(group, end),
+          () => (group.length === 1 ? branches.next(group[0]) : this.dispatch(group, branches, end)),
           group.length > COMPARED_BRANCHES ? cheapest : undefined,
         );
-        return terms.seq(terms.bytes(text.slice(offset, end)), rest);
+        return terms.seq(terms.bytes(key.slice(offset, end)), rest);
       }),
     );
   }
