@@ -20,6 +20,7 @@ from tests.support.paths import ROOT, WEB
 
 DOCS = ROOT / "docs"
 OWN_SECTIONS = ["cold", "schemas", "corpus", "download"]
+NODE_SECTIONS = ("requests", "schemas-node")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--sections", nargs="+", choices=SECTIONS)
     add("--engines", nargs="+", choices=ENGINES, help="webconstrain always runs")
     add("--vocabularies", nargs="+", choices=VOCABULARIES)
-    add("--sample", type=int, help="how many schemas each engine gets on Llama 3; a quarter on the others")
+    add("--sample", type=int, help="how many schemas each engine gets (default 300)")
     add("--seconds", type=float, default=3, help="the time limit for one engine on one schema (default 3)")
     add(
         "--task-seconds",
@@ -60,7 +61,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
     cases = corpus_cases(arguments.corpus) if arguments.corpus else built_in_cases()[1:]
     return Plan(
         cases=cases,
-        sample_size=arguments.sample or (8 if arguments.quick else 100),
+        sample_size=arguments.sample or (8 if arguments.quick else 300),
         vocabularies=arguments.vocabularies or (["llama3"] if short else list(VOCABULARIES)),
         engines=[name for name in ENGINES if name == OURS or name in engines],
         seconds_per_schema=arguments.seconds,
@@ -83,7 +84,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
             print(f"{name}...", file=sys.stderr)
             start = time.monotonic()
             raw[name] = SECTIONS[name](rig, plan)
-            raw["setup"][name] = setup | ({"runtime": "Node"} if name == "requests" else {})
+            raw["setup"][name] = setup | ({"runtime": machine.node()} if name in NODE_SECTIONS else {})
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
             (arguments.output / "raw.json").write_text(json.dumps(raw))  # kept if a later section fails
     return raw

@@ -22,7 +22,7 @@ def describe(rig: Rig, engines: list[str]) -> dict[str, Any]:
     }
     return {
         "date": date.today().isoformat(),
-        "runtime": f"Chromium {rig.browser.version}" if rig.browser else f"Node {_output('node', '-v')}",
+        "runtime": f"Chromium {rig.browser.version}" if rig.browser else node(),
         "processor": _processor(),
         "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
         "system": f"{platform.system()} {platform.machine()}",
@@ -31,6 +31,10 @@ def describe(rig: Rig, engines: list[str]) -> dict[str, Any]:
             **{name: version(name) for name in NATIVE_ENGINES if name in engines},
         },
     }
+
+
+def node() -> str:
+    return f"Node {_output('node', '-v')}"
 
 
 def _processor() -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tests.bench.summary import OURS
@@ -120,17 +121,17 @@ def _cold(summary: Summary) -> str:
     return table(["Engine", *(VOCABULARIES[name] for name in cold)], rows)
 
 
-def _schemas(summary: Summary) -> str:
+def _schemas(summary: Summary, section: str = "schemas") -> str:
     def row(vocabulary: str, peer: str, result: dict[str, Any]) -> list[str]:
         both = (result["ours_on_the_same"], result["figures"])
-        cells = [" / ".join(_figure(summary, "schemas", each, key) for each in both) for key in MEASURES]
+        cells = [" / ".join(_figure(summary, section, each, key) for each in both) for key in MEASURES]
         finished = f"{result['ours_finished']} / {result['outcomes'].get('finished', 0)}"
         total = sum(result["outcomes"].values())
         return [VOCABULARIES[vocabulary], ENGINES[peer], f"{finished} of {total}", *cells]
 
     rows = [
         row(vocabulary, peer, results[peer])
-        for vocabulary, results in summary["schemas"].items()
+        for vocabulary, results in summary[section].items()
         for peer in ENGINES
         if peer in results and (peer != OURS or len(results) == 1)
     ]
@@ -210,6 +211,7 @@ _PARTS: dict[str, Callable[[Summary], str]] = {
     "requests": _requests,
     "cold": _cold,
     "schemas": _schemas,
+    "schemas-node": partial(_schemas, section="schemas-node"),
     "corpus": _corpus,
     "download": _download,
     "memory": _memory,

@@ -3,18 +3,18 @@
 import gzip
 import math
 import re
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from tests.bench.hosts import CommandError, Host
 from tests.bench.report import VOCABULARIES
 from tests.bench.requests import measure_requests
 from tests.bench.rig import MODULES, Rig, bundle_files, module_files
+from tests.bench.summary import OURS, Run
+from tests.bench.walks import PASSES, run_cases, take_turns
 from tests.bench.workload import Case, built_in_cases, distinct, sample
 from tests.model import model_record
 from tests.support.paths import WEB
@@ -25,9 +25,11 @@ MEMORY_SCHEMAS = 1000
 PATTERN_SCHEMAS = 40
 # Only a software adapter needs this long.
 PATTERN_SECONDS = 50
-COLD_STARTS = 3
+COLD_STARTS = 5
 # An app loads its model between the bundle and the first request. Only webconstrain works meanwhile.
 IDLE_SECONDS = 3
+# A peer that times out on most schemas gets no more of them after this long on one vocabulary.
+ENGINE_SECONDS = 150
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,11 @@ class Plan:
     quick: bool = False
     seconds_per_task: float = 180
 
-    def sample_for(self, vocabulary: str) -> list[Case]:
-        """Llama 3 gets most of the time."""
-        share = 1 if vocabulary == "llama3" else 4
-        return sample(self.cases, max(self.sample_size // share, min(self.sample_size, 8)))
+    def runs(
+        self, rig: Rig, engine: str, vocabulary: str, cases: list[Case], passes: tuple[str, ...] = PASSES
+    ) -> Generator[Run]:
+        idle_seconds = IDLE_SECONDS if engine.startswith(OURS) and not self.quick else 0
+        return run_cases(rig, engine, vocabulary, cases, passes, self.seconds_per_schema, idle_seconds)
 
 
 def cold_page(rig: Rig, plan: Plan) -> dict[str, Any]:
@@ -60,18 +63,23 @@ def cold_page(rig: Rig, plan: Plan) -> dict[str, Any]:
 
 
 def schemas(rig: Rig, plan: Plan) -> dict[str, Any]:
+    cases = sample(plan.cases, plan.sample_size)
     return {
-        vocabulary: {
-            engine: run_cases(rig, plan, engine, vocabulary, plan.sample_for(vocabulary))
-            for engine in plan.engines
-        }
+        vocabulary: take_turns(
+            {engine: plan.runs(rig, engine, vocabulary, cases) for engine in plan.engines}, ENGINE_SECONDS
+        )
         for vocabulary in plan.vocabularies
     }
 
 
+def schemas_in_node(rig: Rig, plan: Plan) -> dict[str, Any]:
+    engines = [name for name in plan.engines if name in (OURS, "web-xgrammar")]
+    return schemas(replace(rig, browser=None), replace(plan, engines=engines))
+
+
 def corpus(rig: Rig, plan: Plan) -> list[dict[str, Any]]:
     cases = sample(plan.cases, 75) if plan.quick else plan.cases
-    return run_cases(rig, plan, "webconstrain", "llama3", cases, passes=("cold_us",))
+    return list(plan.runs(rig, OURS, "llama3", cases, passes=("cold_us",)))
 
 
 def download(_rig: Rig, plan: Plan) -> dict[str, int]:
@@ -175,52 +183,10 @@ SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "requests": lambda _rig, plan: measure_requests(plan.seconds_per_task),
     "cold": cold_page,
     "schemas": schemas,
+    "schemas-node": schemas_in_node,
     "corpus": corpus,
     "download": download,
     "memory": memory,
     "gpu": gpu,
     "web-llm": web_llm,
 }
-
-
-def run_cases(
-    rig: Rig, plan: Plan, engine: str, vocabulary: str, cases: list[Case], passes=("cold_us", "warm_us")
-) -> list[dict[str, Any]]:
-    print(f"  {engine} on {vocabulary}", file=sys.stderr)
-    runs: list[dict[str, Any]] = []
-    while len(runs) < len(cases):
-        with rig.engine(engine, vocabulary) as (host, _):
-            time.sleep(IDLE_SECONDS if engine.startswith("webconstrain") and not plan.quick else 0)
-            for case in cases[len(runs) :]:
-                run = _run_case(host, case, case.token_ids(vocabulary), passes, plan.seconds_per_schema)
-                runs.append(run)
-                # web-xgrammar refuses by aborting its module.
-                aborted = engine == "web-xgrammar" and run["outcome"] == "refused"
-                if aborted or run["outcome"] in ("timed out", "failed"):
-                    break
-    return runs
-
-
-def _run_case(
-    host: Host, case: Case, ids: list[int], passes: tuple[str, ...], seconds: float
-) -> dict[str, Any]:
-    """A first mask that is not there in time counts as the limit. The walks share what is left of it."""
-    run: dict[str, Any] = {"name": case.name, "first_mask_ms": 1e3 * seconds}
-    try:
-        compiled = host.call("compileSchema", case.schema, seconds)
-        if "refusal" in compiled:
-            refusal = {"refusal_ms": compiled["ms"], "message": compiled["refusal"]}
-            return {"name": case.name, "outcome": "refused", **refusal}
-        run["first_mask_ms"] = compiled["ms"]
-        seconds -= compiled["ms"] / 1e3
-        for name in passes:
-            micros = host.call("walkTokens", ids, max(seconds, 0))
-            if micros is None:
-                return {**run, "outcome": "rejected"}
-            run[name] = [round(value, 1) for value in micros]
-            seconds -= sum(micros) / 1e6
-    except TimeoutError:
-        return {**run, "outcome": "timed out"}
-    except CommandError as error:
-        return {**run, "outcome": "failed", "message": str(error)[:200]}
-    return {**run, "outcome": "finished"}

@@ -16,7 +16,7 @@ Figures = dict[str, float | None]
 
 def summarize(raw: dict[str, Any]) -> dict[str, Any]:
     summarizers = {"cold": _cold, "schemas": _schemas, "corpus": _corpus, "gpu": _gpu, "web-llm": _web_llm}
-    summarizers["requests"] = summarize_requests
+    summarizers |= {"requests": summarize_requests, "schemas-node": _schemas}
     return {
         name: summarizers[name](data) if data and name in summarizers else data for name, data in raw.items()
     }
@@ -28,9 +28,9 @@ def merge(published: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
     for name in ("setup", "cold", "download"):
         if name in merged:
             merged[name] = published.get(name, {}) | summary.get(name, {})
-    if "schemas" in merged:
-        old, new = published.get("schemas", {}), summary.get("schemas", {})
-        merged["schemas"] = {name: old.get(name, {}) | new.get(name, {}) for name in old | new}
+    for section in {"schemas", "schemas-node"} & merged.keys():
+        old, new = published.get(section, {}), summary.get(section, {})
+        merged[section] = {name: old.get(name, {}) | new.get(name, {}) for name in old | new}
     return merged
 
 
@@ -43,7 +43,7 @@ def figures(runs: list[Run], beside: list[Run]) -> Figures:
     """Each figure covers only the schemas for which both `runs` and `beside` have that measurement."""
 
     def shared(key: str) -> list[Any]:
-        return [run[key] for run, other in zip(runs, beside, strict=True) if key in run and key in other]
+        return [run[key] for run, other in zip(runs, beside, strict=False) if key in run and key in other]
 
     first_masks = shared("first_mask_ms")
     result = {
@@ -81,7 +81,7 @@ def _schemas(raw: dict[str, dict[str, list[Run]]]) -> dict[str, Any]:
         vocabulary: {
             engine: {
                 "outcomes": _outcomes(runs),
-                "ours_finished": _outcomes(engines[OURS]).get("finished", 0),
+                "ours_finished": _outcomes(engines[OURS][: len(runs)]).get("finished", 0),
                 "figures": figures(runs, engines[OURS]),
                 "ours_on_the_same": figures(engines[OURS], runs),
             }

@@ -1,6 +1,7 @@
 """The benchmark's arithmetic and page, and that it can drive each browser engine. Nothing here is timed."""
 
 import json
+import math
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.bench import sections
 from tests.bench.report import fill_page, number, render
 from tests.bench.rig import open_rig
 from tests.bench.summary import figures, merge, percentile, summarize
+from tests.bench.walks import take_turns
 from tests.bench.workload import Case, built_in_cases, distinct
 from tests.support.ajv import invalid_texts
 from tests.support.paths import ROOT
@@ -68,9 +70,27 @@ def test_built_in_answers_are_valid_and_stretch_to_many_schemas():
 def test_each_browser_engine_is_run_and_its_failures_are_told_apart(browser):
     person = built_in_cases()[0]
     cases = [Case("refused", '{"$ref": "#/nowhere"}', "1"), Case("rejected", person.schema, "[]"), person]
-    plan = sections.Plan(cases, len(cases), ["smollm2"], [], seconds_per_schema=60, quick=True)
+    engines = ["webconstrain", "web-xgrammar", "structured-output"]
+    plan = sections.Plan(cases, len(cases), ["smollm2"], engines, seconds_per_schema=60, quick=True)
     with open_rig(browser) as rig:
-        for engine in ("webconstrain", "web-xgrammar", "structured-output"):
-            runs = sections.run_cases(rig, plan, engine, "smollm2", cases)
-            assert [run["outcome"] for run in runs] == ["refused", "rejected", "finished"], engine
-            assert len(runs[2]["cold_us"]) == len(runs[2]["warm_us"]) == len(person.token_ids("smollm2"))
+        runs_by_engine = sections.schemas(rig, plan)["smollm2"]
+    assert list(runs_by_engine) == engines
+    for engine, runs in runs_by_engine.items():
+        by_name = {run["name"]: run for run in runs}
+        outcomes = [by_name[case.name]["outcome"] for case in cases]
+        assert outcomes == ["refused", "rejected", "finished"], engine
+        run = by_name[person.name]
+        assert len(run["cold_us"]) == len(run["warm_us"]) == len(person.token_ids("smollm2"))
+
+
+def test_engines_take_turns_and_one_that_is_out_of_time_drops_out():
+    order = []
+
+    def engine(name):
+        for index in range(2):
+            order.append(name)
+            yield {"name": index}
+
+    assert take_turns({name: engine(name) for name in "ab"}, math.inf)["b"] == [{"name": 0}, {"name": 1}]
+    assert order == ["a", "b", "a", "b"]
+    assert take_turns({"a": engine("a")}, 0) == {"a": [{"name": 0}]}
