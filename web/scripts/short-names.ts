@@ -10,8 +10,8 @@ import { normalizePath, parseSync, Visitor } from "vite";
 const CORE = /src\/(bundle|grammar|matcher)\//;
 /** These build on the core's insides and use no library's objects, so they are renamed with it. */
 const CLIENTS = /src\/(chat|decode)\//;
-/** The three modules left out hand over none of the core's own objects. */
-const IMPORTS_CORE = /from "[./]+\/(bundle|grammar|matcher)\/(?!manifest|slices|warm)/;
+/** The modules left out hand over none of the core's own objects. */
+const IMPORTS_CORE = /from "[./]+\/(bundle|grammar|matcher)\/(?!manifest|slices|warm|rehearsal-pause)/;
 /** These handle objects that others make or read: the platform's I/O and timers, and the schemas of libraries. */
 const FACES_OUTWARD = /\/(download|load|slices|library-schemas)\.ts$/;
 /** The keys of a constant in capitals are data, such as keywords, except in these. */

@@ -209,6 +209,15 @@ export const CASES = {
     await expectWhole(context);
   },
 
+  async "an interrupted choice of a label is an error"(context) {
+    const { expect, choose, engine, base } = context;
+    const labels = Array.from({ length: 500 }, (_, index) => `label ${index}`);
+    const timer = setInterval(() => engine.interruptGenerate(), 30);
+    const error = await failure(choose(engine, labels, base).finally(() => clearInterval(timer)));
+    expect(error).to.include({ code: "unfinished" });
+    await expectWhole(context);
+  },
+
   async "requests keep their order, and a faulty one harms no other"({ expect, generate, engine, base }) {
     const ended = [];
     const send = (schema) =>

@@ -27,6 +27,13 @@ def test_a_shared_start_is_run_once(main):
     assert reused != afresh(main, [user("Another")])
 
 
+def test_the_search_through_a_date_does_not_reset_a_processor(main):
+    main.run("() => engine.resetChat(false, 'chatml')")
+    response_format = {"type": "json_object", "schema": '{"type": "string", "format": "date"}'}
+    main.choice(messages=HELLO, response_format=response_format, **MODEL)
+    assert main.seen()["resetCount"] == 1
+
+
 def test_a_constrained_turn_carries_on_from_a_plain_one(main):
     first = main.choice(messages=[SYSTEM, *HELLO], script="Good day", **MODEL)
     messages = [SYSTEM, *HELLO, first["message"], user("More")]

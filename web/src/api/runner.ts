@@ -11,6 +11,8 @@ import type { Host, Sampler } from "../decode/host.ts";
 import { checkMaxTokens, fitJob } from "../decode/job.ts";
 import { labelProbabilities } from "../decode/labels.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
+import { WebConstrainError } from "../errors.ts";
+import { pauseRehearsal } from "../matcher/rehearsal-pause.ts";
 import { Deltas, wholeChoice } from "./choices.ts";
 import { labelsOf, scoredChoice } from "./labels.ts";
 import type { Queue } from "./queue.ts";
@@ -70,7 +72,11 @@ export class Runner {
   async #takeTurn(): Promise<() => void> {
     const release = await this.#queue.acquire();
     this.#isInterrupted = false;
-    return release;
+    const resume = pauseRehearsal(this.#host.bundle);
+    return () => {
+      resume();
+      release();
+    };
   }
 
   async #plan(request: ChatRequest, defaults: Settings, signal: AbortSignal): Promise<Run> {
@@ -101,7 +107,17 @@ export class Runner {
     const job = await this.#fit(run);
     const labels = labelsOf(request);
     const choices: Choice[] = [];
-    if (labels) choices.push(scoredChoice(labels, await labelProbabilities(this.#host, job, labels, signal)));
+    if (labels) {
+      const probabilities = await labelProbabilities(
+        this.#host,
+        job,
+        labels,
+        signal,
+        () => this.#isInterrupted,
+      );
+      if (!probabilities) throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
+      choices.push(scoredChoice(labels, probabilities));
+    }
     while (choices.length < run.choiceCount) {
       const [generation, passes] = this.#generate(run, job, choices.length);
       for await (const _ of passes);

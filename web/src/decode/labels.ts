@@ -12,14 +12,15 @@ const STOP = -1;
 
 /**
  * A label is scored as its tokens and then any stop token, so one that begins another gets no head start.
- * Labels share the passes over the tokens that they share. The results add up to 1.
+ * Labels share the passes over the tokens that they share. The results add up to 1; an interruption leaves none.
  */
 export async function labelProbabilities(
   host: Host,
   job: Job,
   labels: readonly string[],
   signal: AbortSignal,
-): Promise<number[]> {
+  isInterrupted: () => boolean,
+): Promise<number[] | undefined> {
   const encode = (text: string) => host.encode(text);
   const prompt = [...job.prompt, ...leadIn(host, job)];
   if (!job.settings.reusePrompt) host.reuse([]);
@@ -39,6 +40,7 @@ export async function labelProbabilities(
   for (const path of paths.toSorted((a, b) => (a.join() < b.join() ? -1 : 1))) {
     for (let length = 0; length < path.length; length++) {
       if (scored.has(after(path, length))) continue;
+      if (isInterrupted()) return undefined;
       const rowCount = host.abilities.drafts ? Math.min(path.length - length, MAX_ROWS) : 1;
       const inputs = [...prompt, ...path.slice(0, length + rowCount - 1)];
       const held = host.reuse(inputs.slice(0, -rowCount));

@@ -8,18 +8,19 @@ import { utf8 } from "../grammar/lexemes/bytes.ts";
 import type { Bundle, CompileOptions } from "../types.ts";
 import { compile } from "./grammar.ts";
 import { COMMON, type Example, variedExamples } from "./rehearsal-examples.ts";
+import { afterPauses } from "./rehearsal-pause.ts";
 import { TokenCounter } from "./token-counter.ts";
 import { vocabularyOf } from "./vocabulary.ts";
 
 const SLICE_MS = 4;
 const ROOMY_BUDGET = 4096;
-/** Three times as many make cold tokens a sixth cheaper again, for twice the time. */
+/** More make a new schema's tokens a little cheaper still, for about 4 ms of work each. */
 const EXAMPLES = 100;
 /** Each `escapes` has lexemes of its own. These are the defaults of `compile` and of the chat engines. */
 const OPTIONS: CompileOptions[] = [{}, { escapes: "needed", whitespace: "spaced" }];
 
 function* rehearse(bundle: Bundle): Generator<void> {
-  const { trie, lexemes } = vocabularyOf(bundle);
+  const { trie } = vocabularyOf(bundle);
   const counter = new TokenCounter(trie, []);
   /** A token takes `stride` bytes of the text at most. */
   function* answer([schema, value]: Example, options: CompileOptions, maxTokens?: number, stride = 32) {
@@ -33,7 +34,6 @@ function* rehearse(bundle: Bundle): Generator<void> {
     }
   }
 
-  yield* lexemes.indexing;
   // Every string of bounded length ends in the same states, one for each number of characters left.
   const maxLength = Math.min(trie.maxTokenLength, 128);
   const bounded: Example = [{ type: "string", maxLength }, "a".repeat(maxLength)];
@@ -56,14 +56,20 @@ const jobs = new WeakMap<Bundle, Generator<void>>();
 export async function rehearseInSlices(bundle: Bundle, keepsProcessAlive: boolean): Promise<void> {
   const job = jobs.get(bundle) ?? rehearse(bundle);
   jobs.set(bundle, job);
-  for (let sliceEnd = performance.now(); ; ) {
-    if (performance.now() >= sliceEnd) {
+  // An answer needs the index, so that is built even while one is written.
+  for (const steps of [vocabularyOf(bundle).lexemes.indexing, job]) {
+    do {
       await new Promise((resume) => {
         const timer: unknown = setTimeout(resume);
         if (!keepsProcessAlive) (timer as { unref?(): void }).unref?.();
       });
-      sliceEnd = performance.now() + SLICE_MS;
-    }
-    if (job.next().done) return;
+      if (steps === job) await afterPauses(bundle);
+    } while (!endsInSlice(steps));
   }
+}
+
+function endsInSlice(steps: Generator<void>): boolean {
+  for (const end = performance.now() + SLICE_MS; performance.now() < end; )
+    if (steps.next().done) return true;
+  return false;
 }

@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { compile, loadBundle } from "../../src/index.ts";
 import { COMMON, variedExamples } from "../../src/matcher/rehearsal-examples.ts";
+import { pauseRehearsal } from "../../src/matcher/rehearsal-pause.ts";
 import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { warm } from "../../src/matcher/warm.ts";
 import { bundleOf, toyBundle } from "../support/bundles.ts";
@@ -24,6 +25,22 @@ test("a warm bundle has a string's tokens at hand, and warming it again does not
   await warm(bundle);
   maskInString(bundle);
   expect(classify).not.toHaveBeenCalled();
+});
+
+test("a rehearsal waits while any answer is being written, but the indexing goes on", async () => {
+  const bundle = toyBundle();
+  const { lexemes } = vocabularyOf(bundle);
+  const classify = vi.spyOn(lexemes, "classify");
+  const steps = vi.spyOn(lexemes.indexing, "next");
+  const [first, second] = [pauseRehearsal(bundle), pauseRehearsal(bundle)];
+  const warmed = warm(bundle);
+  await vi.waitFor(() => expect(steps.mock.results.at(-1)?.value.done).toBe(true), 60_000);
+  first();
+  for (let turn = 0; turn < 5; turn++) await new Promise((resume) => setTimeout(resume));
+  expect(classify).not.toHaveBeenCalled();
+  second();
+  await warmed;
+  expect(classify).toHaveBeenCalled();
 });
 
 test.each([1, 150])("a mask that interrupts the indexing after %i steps is right", (steps) => {

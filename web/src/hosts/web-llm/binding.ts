@@ -93,7 +93,7 @@ async function prepare(bundle: Bundle, planner: Planner): Promise<void> {
   // This loads and reads the chat template. A broken one is reported by the requests that need it.
   await Promise.all([indexed, planner.plan(greeting, DEFAULTS).catch(() => {})]);
   await nextTask();
-  warm(bundle);
+  void warm(bundle);
 }
 
 /** The runners that hold a lock of each engine. `interruptGenerate` is wrapped while there is one. */

@@ -24,6 +24,8 @@ export class WebLlmHost implements Host {
 
   readonly #model: Model;
   readonly #classifier: Classifier;
+  /** The next `reuse` is for a prompt, and not a step back within a reply. */
+  #startsReply = false;
 
   constructor(model: Model, bundle: Bundle, path: ClassifierPath) {
     this.#model = model;
@@ -67,7 +69,8 @@ export class WebLlmHost implements Host {
     const before = cache.entries.length;
     const held = this.#model.reuse(inputs as Entry[]);
     // web-llm resets an app's processor unless the request carries on from the last one.
-    if (held === 0 || held < before) pipeline.logitProcessor?.resetState();
+    if (this.#startsReply && (held === 0 || held < before)) pipeline.logitProcessor?.resetState();
+    this.#startsReply = false;
     return held;
   }
 
@@ -93,6 +96,7 @@ export class WebLlmHost implements Host {
         // Later choices draw on from where this one ends.
         seed = undefined;
       }
+      this.#startsReply = true;
       return new PipelineSampler(model, this.bundle, request);
     };
   }
