@@ -74,11 +74,12 @@ export class Drafter {
       const ownPass = Math.min(costs.of(step.length), step.length * costs.of(1));
       const forTokens = Math.min(ownPass, costs.perToken * step.length);
       const worth = chance * (forTokens + WORTH_OF_A_PASS * (ownPass - forTokens));
-      if (worth < costs.perToken || chance < 0.1) break;
+      if (worth < costs.perToken + costs.perRow || chance < 0.1) break;
       saving += worth;
       draft.push(...step);
       reply += step.map((id) => this.#guesser.spell(id)).join("");
-      const gain = saving - (costs.of(runCount + draft.length) - costs.of(runCount));
+      const added = costs.of(runCount + draft.length) - costs.of(runCount) + costs.perRow * draft.length;
+      const gain = saving - added;
       if (gain > best.gain) best = { length: draft.length, gain };
     }
     return draft.slice(0, best.length);

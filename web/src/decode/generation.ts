@@ -129,7 +129,7 @@ export class Generation {
       const sampled = await this.#sample(rows[agreed], draft[agreed]);
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / (apart.length + 1);
-      if (agreed === 0) this.#costs.record(sizeOf(unfed) + draft.length, ms);
+      if (agreed === 0) this.#costs.record(sizeOf(unfed) + draft.length, ms, draft.length);
       const written = [sampled, ...this.#acceptForced()];
       while (written.length > 0 && written[0] === draft[agreed]) {
         written.shift();

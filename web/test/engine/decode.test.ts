@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { Drafter, HitRates } from "../../src/decode/drafter.ts";
+import { Guesser } from "../../src/decode/guesser.ts";
 import { jsonSpans } from "../../src/decode/json-spans.ts";
 import { PassCosts } from "../../src/decode/pass-costs.ts";
 import { CpuSampler, seededRandom } from "../../src/hosts/transformers/sampler.ts";
 import { samplingOf } from "../../src/hosts/transformers/sampling-options.ts";
-import { realBundle } from "../support/bundles.ts";
+import { realBundle, toyBundle } from "../support/bundles.ts";
 
 test("spans point to each value of a JSON text, finished or not", () => {
   const text = String.raw`{"a/~": [1.5, {"": "x\"]"}], "b": true, "c": "unfinis`;
@@ -34,8 +36,25 @@ describe("pass costs", () => {
   test("give up short jumps where several tokens take a slower kernel, and try them again later", () => {
     const costs = measured((length) => (length === 1 ? 10 : 50 + length));
     expect([2, 5, 6, 30].map((length) => costs.jumpPays(length))).toEqual([false, false, true, true]);
-    for (let pass = 0; pass < 128; pass++) costs.record(1, 10);
+    for (let pass = 0; pass < 256; pass++) costs.record(1, 10);
     expect(costs.jumpPays(2)).toBe(true);
+  });
+
+  test.each([
+    ["go on where a row of logits costs little", 1, true],
+    ["stop where a row of logits costs as much as a pass", 30, false],
+  ])("let drafts %s", (_, rowMs, drafts) => {
+    const bundle = toyBundle();
+    const text = [..."abcdefghijklmnopqrstuvwxyz0123456789"].map((char) => char.charCodeAt(0));
+    const costs = measured((length) => 30 + length);
+    const draft = () => {
+      const guesser = new Guesser(bundle, [...text, ...text.slice(0, 26)], "");
+      return new Drafter(guesser, new HitRates(), costs).propose(1, 100, undefined, () => []);
+    };
+    costs.record(3, 900, 2);
+    expect(draft()).not.toEqual([]);
+    for (const rows of [1, 3]) costs.record(rows + 1, 31 + rows + rows * rowMs, rows);
+    expect([costs.perRow, costs.of(4), draft().length > 0]).toEqual([rowMs, 34, drafts]);
   });
 });
 
