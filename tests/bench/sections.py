@@ -15,8 +15,8 @@ from tests.bench.requests import measure_requests
 from tests.bench.rig import MODULES, Rig, bundle_files, module_files
 from tests.bench.summary import OURS, Run
 from tests.bench.walks import PASSES, run_cases, take_turns
-from tests.bench.workload import Case, built_in_cases, distinct, sample
-from tests.model import model_record
+from tests.bench.web_llm import measure_web_llm
+from tests.bench.workload import Case, distinct, sample
 from tests.support.paths import WEB
 
 # A limit on words, as real schemas write it. Each of its 499 states admits much of the vocabulary.
@@ -144,41 +144,6 @@ def _walk_classified(rig: Rig, path: str, cases: list[Case], seconds: float) -> 
     return walks
 
 
-def web_llm(rig: Rig, _plan: Plan) -> dict[str, Any] | None:
-    if rig.browser is None:
-        return None  # web-llm needs a browser's Cache API
-    setup = {
-        "webLlmUrl": rig.url(WEB / "node_modules/@mlc-ai/web-llm/lib/index.js"),
-        "coreUrl": rig.url(WEB / "dist/index.js"),
-        "adapterUrl": rig.url(WEB / "dist/web-llm.js"),
-        "model": model_record("tiny", rig.origin),
-        "constrained": True,
-        "system": "Answer in JSON, and give only what the text states. " * 16,
-        "schemas": [case.schema for case in built_in_cases()[:3]],
-        "maxTokens": 40,
-    }
-
-    def attached(*turned_off: str, bundle: bool = True) -> dict[str, Any]:
-        # Instructions would make our prompt longer than the others'.
-        options = dict.fromkeys(["instructions", *turned_off], False)
-        return {"attach": {"options": options} | ({"bundleUrl": rig.bundle_url("smollm2")} if bundle else {})}
-
-    modes = {
-        "Unconstrained": {"constrained": False},
-        "Stock web-llm": {},
-        "webconstrain, masks alone": attached("jumpForward", "reusePrompt"),
-        "+ jumps": attached("drafts", "reusePrompt"),
-        "+ drafts": attached("reusePrompt"),
-        "+ reuse of the prompt (the default)": attached(),
-        "The same, with no bundle": attached(bundle=False),
-    }
-    result = {}
-    for mode, changes in modes.items():
-        with closing(rig.new_host()) as host:
-            result[mode] = host.call("timeRequests", setup | changes)
-    return result
-
-
 SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "requests": lambda _rig, plan: measure_requests(plan.seconds_per_task),
     "cold": cold_page,
@@ -188,5 +153,5 @@ SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "download": download,
     "memory": memory,
     "gpu": gpu,
-    "web-llm": web_llm,
+    "web-llm": lambda rig, plan: measure_web_llm(rig, rounds=1 if plan.quick else 3),
 }

@@ -6,6 +6,7 @@ from statistics import fmean, median
 from typing import Any
 
 from tests.bench.requests import summarize_requests
+from tests.bench.web_llm import summarize_web_llm
 
 OURS = "webconstrain"
 SLOWEST_LISTED = 10
@@ -15,8 +16,8 @@ Figures = dict[str, float | None]
 
 
 def summarize(raw: dict[str, Any]) -> dict[str, Any]:
-    summarizers = {"cold": _cold, "schemas": _schemas, "corpus": _corpus, "gpu": _gpu, "web-llm": _web_llm}
-    summarizers |= {"requests": summarize_requests, "schemas-node": _schemas}
+    summarizers = {"cold": _cold, "schemas": _schemas, "corpus": _corpus, "gpu": _gpu}
+    summarizers |= {"requests": summarize_requests, "schemas-node": _schemas, "web-llm": summarize_web_llm}
     return {
         name: summarizers[name](data) if data and name in summarizers else data for name, data in raw.items()
     }
@@ -116,18 +117,3 @@ def _gpu(raw: dict[str, Any]) -> dict[str, Any]:
         for path, runs in raw["walks"].items()
     }
     return {**raw, "walks": walks}
-
-
-def _web_llm(raw: dict[str, Any]) -> dict[str, Any]:
-    def timings(attach_ms: float, longest_task_ms: float, requests: list[dict[str, float]]) -> Figures:
-        tokens = sum(request["tokens"] for request in requests)
-        return {
-            "start_ms": attach_ms + requests[0]["grammar_ms"],
-            "longest_task_ms": longest_task_ms,
-            "new_schema_ms": median(request["first_token_ms"] for request in requests[2::2]),
-            "same_schema_ms": median(request["first_token_ms"] for request in requests[1::2]),
-            "decoding_ms": sum(request["decoding_ms"] * request["tokens"] for request in requests) / tokens,
-            "whole_ms": sum(request["whole_ms"] for request in requests) / tokens,
-        }
-
-    return {mode: timings(**result) for mode, result in raw.items()}

@@ -3,6 +3,7 @@
 import { compileSchema, openEngine, walkTokens } from "./schemas.ts";
 
 const gpu = () => import("./gpu.ts");
+const webLlm = () => import("./web-llm.ts");
 
 /** The rest load on demand, so that they take no part in the cold start and memory figures. */
 export const commands: Record<string, (argument: never) => unknown> = {
@@ -13,7 +14,9 @@ export const commands: Record<string, (argument: never) => unknown> = {
   timeClassification: async (argument) => (await gpu()).timeClassification(argument),
   timeMasking: async (argument) => (await gpu()).timeMasking(argument),
   walkClassified: async (argument) => (await gpu()).walkClassified(argument),
-  timeRequests: async (argument) => (await import("./web-llm.ts")).timeRequests(argument),
+  openChat: async (argument) => (await webLlm()).openChat(argument),
+  timeStart: async (argument) => (await webLlm()).timeStart(argument),
+  timeChat: async (argument) => (await webLlm()).timeChat(argument),
   nodeHeapBytes() {
     globalThis.gc?.();
     globalThis.gc?.(); // array buffers are freed a collection later
