@@ -12,7 +12,7 @@ const MAY_IMPORT = {
   chat: CORE,
   tokenizer: [...CORE, "chat"],
   decode: [...CORE, "chat"],
-  api: ["chat", "decode"],
+  api: ["matcher", "chat", "decode"],
   "ai-sdk": ["chat", "api"],
   hosts: [...CORE, "gpu", "chat", "tokenizer", "decode", "api"],
 };

@@ -34,6 +34,16 @@ def test_the_search_through_a_date_does_not_reset_a_processor(main):
     assert main.seen()["resetCount"] == 1
 
 
+def test_a_choice_of_a_label_resets_a_processor_once(main):
+    main.choice(messages=HELLO, **MODEL)
+    main.host("prepare", "chatml", None, False)
+    main.run(
+        "(request) => choose(engine, ['bug report', 'billing'], request)",
+        {"messages": [SYSTEM, *HELLO], **MODEL},
+    )
+    assert main.seen()["resetCount"] == 1
+
+
 def test_a_constrained_turn_carries_on_from_a_plain_one(main):
     first = main.choice(messages=[SYSTEM, *HELLO], script="Good day", **MODEL)
     messages = [SYSTEM, *HELLO, first["message"], user("More")]

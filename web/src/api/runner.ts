@@ -64,7 +64,7 @@ export class Runner {
     return unlessAborted(Promise.all([reply, planned]), signal).then(([completion]) => completion);
   }
 
-  /** Ends the running request, with the finish reason "abort". */
+  /** Ends the running request: a text with the finish reason "abort", and a choice of a label with an error. */
   interrupt(): void {
     this.#isInterrupted = true;
   }

@@ -59,7 +59,8 @@ export class PassCosts {
     const passes = this.#passes;
     if (passes.push({ tokenCount, ms, extraRows }) > KEPT_PASSES) passes.shift();
     const undrafted = mediansByLength(passes.filter((pass) => pass.extraRows === 0));
-    const standsAlone = undrafted.filter((timing) => timing.tokenCount > 1).length >= LENGTHS_OF_A_LINE;
+    const jumps = undrafted.filter((timing) => timing.tokenCount > 1);
+    const standsAlone = jumps.length >= LENGTHS_OF_A_LINE && slope(jumps) !== undefined;
     this.#fitLine(standsAlone ? undrafted : mediansByLength(passes));
     const rowCosts = passes
       .filter((pass) => pass.extraRows > 0)

@@ -1,6 +1,17 @@
 /** Made-up schemas, each with a valid value, in about the mix of keywords that real ones have. */
 
+import type { CompileOptions } from "../types.ts";
+
 export type Example = readonly [schema: object, value: unknown];
+
+/** Each `escapes` has lexemes of its own. These are the defaults of `compile` and of the chat engines. */
+export const OPTIONS: readonly CompileOptions[] = [{}, { escapes: "needed", whitespace: "spaced" }];
+
+/** Spaced so that all the `OPTIONS` allow it. */
+export const textOf = (value: unknown): string => JSON.stringify(value).replace(/":|,/g, "$& ");
+
+/** More make a new schema's tokens a little cheaper still, for about 4 ms of work each. */
+const VARIED_COUNT = 100;
 
 const WORDS = "name id type value created url items count data title status user path max key version".split(
   " ",
@@ -27,7 +38,7 @@ export const COMMON: readonly Example[] = [
 ];
 
 /** The same examples on every run. */
-export function* variedExamples(count: number): Generator<Example> {
+export function* variedExamples(): Generator<Example> {
   let seed = 1;
   const below = (bound: number) => {
     seed = (seed * 48271) % 0x7fffffff;
@@ -83,7 +94,7 @@ export function* variedExamples(count: number): Generator<Example> {
     ]);
   };
 
-  for (let made = 0; made < count; made++) {
+  for (let made = 0; made < VARIED_COUNT; made++) {
     const [schema, value] = record(0);
     yield [{ ...schema, $defs: { text: string() } }, value];
   }

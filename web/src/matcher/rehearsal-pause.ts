@@ -19,7 +19,7 @@ export function pauseRehearsal(bundle: Bundle): () => void {
   };
 }
 
-export async function afterPauses(bundle: Bundle): Promise<void> {
-  // A set's iterator also meets the pauses that are added meanwhile.
-  for (const pause of pauses.get(bundle) ?? []) await pause;
+/** Waits for the pauses that hold now, and says whether there were any. */
+export async function waitedForPauses(bundle: Bundle): Promise<boolean> {
+  return (await Promise.all(pauses.get(bundle) ?? [])).length > 0;
 }

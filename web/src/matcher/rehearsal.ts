@@ -7,17 +7,13 @@ import { WebConstrainError } from "../errors.ts";
 import { utf8 } from "../grammar/lexemes/bytes.ts";
 import type { Bundle, CompileOptions } from "../types.ts";
 import { compile } from "./grammar.ts";
-import { COMMON, type Example, variedExamples } from "./rehearsal-examples.ts";
-import { afterPauses } from "./rehearsal-pause.ts";
+import { COMMON, type Example, OPTIONS, textOf, variedExamples } from "./rehearsal-examples.ts";
+import { waitedForPauses } from "./rehearsal-pause.ts";
 import { TokenCounter } from "./token-counter.ts";
 import { vocabularyOf } from "./vocabulary.ts";
 
 const SLICE_MS = 4;
 const ROOMY_BUDGET = 4096;
-/** More make a new schema's tokens a little cheaper still, for about 4 ms of work each. */
-const EXAMPLES = 100;
-/** Each `escapes` has lexemes of its own. These are the defaults of `compile` and of the chat engines. */
-const OPTIONS: CompileOptions[] = [{}, { escapes: "needed", whitespace: "spaced" }];
 
 function* rehearse(bundle: Bundle): Generator<void> {
   const { trie } = vocabularyOf(bundle);
@@ -25,7 +21,7 @@ function* rehearse(bundle: Bundle): Generator<void> {
   /** A token takes `stride` bytes of the text at most. */
   function* answer([schema, value]: Example, options: CompileOptions, maxTokens?: number, stride = 32) {
     const matcher = compile(bundle, { schema }, options).matcher({ maxTokens });
-    for (let rest = utf8(JSON.stringify(value).replace(/":|,/g, "$& ")); rest; ) {
+    for (let rest = utf8(textOf(value)); rest; ) {
       yield;
       matcher.mask();
       const ahead = rest.slice(0, stride);
@@ -43,7 +39,7 @@ function* rehearse(bundle: Bundle): Generator<void> {
       yield* answer(bounded, options, undefined, 1);
     }
     let count = 0;
-    for (const example of variedExamples(EXAMPLES))
+    for (const example of variedExamples())
       yield* answer(example, OPTIONS[++count % 2], count % 4 < 2 ? ROOMY_BUDGET : undefined);
   } catch (error) {
     // Not every vocabulary can spell these answers.
@@ -53,19 +49,22 @@ function* rehearse(bundle: Bundle): Generator<void> {
 
 const jobs = new WeakMap<Bundle, Generator<void>>();
 
-export async function rehearseInSlices(bundle: Bundle, keepsProcessAlive: boolean): Promise<void> {
+export async function rehearseInSlices(bundle: Bundle): Promise<void> {
   const job = jobs.get(bundle) ?? rehearse(bundle);
   jobs.set(bundle, job);
   // An answer needs the index, so that is built even while one is written.
   for (const steps of [vocabularyOf(bundle).lexemes.indexing, job]) {
     do {
-      await new Promise((resume) => {
-        const timer: unknown = setTimeout(resume);
-        if (!keepsProcessAlive) (timer as { unref?(): void }).unref?.();
-      });
-      if (steps === job) await afterPauses(bundle);
+      // A timer follows each pause, so that the reply is delivered before the next slice.
+      do await idleTimer();
+      while (steps === job && (await waitedForPauses(bundle)));
     } while (!endsInSlice(steps));
   }
+}
+
+/** It does not keep a Node process alive. */
+function idleTimer(): Promise<void> {
+  return new Promise((resume) => (setTimeout(resume) as unknown as { unref?(): void }).unref?.());
 }
 
 function endsInSlice(steps: Generator<void>): boolean {

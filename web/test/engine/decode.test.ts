@@ -40,6 +40,12 @@ describe("pass costs", () => {
     expect(costs.jumpPays(2)).toBe(true);
   });
 
+  test("take their slope from drafts while the jumps are too alike to give one", () => {
+    const costs = measured((length) => (length === 1 ? 10 : 14 + length), [1, 2, 3, 4]);
+    costs.record(8, 22, 7);
+    expect(costs.perToken).toBe(1);
+  });
+
   test.each([
     ["go on where a row of logits costs little", 1, true],
     ["stop where a row of logits costs as much as a pass", 30, false],

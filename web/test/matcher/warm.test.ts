@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { compile, loadBundle } from "../../src/index.ts";
-import { COMMON, variedExamples } from "../../src/matcher/rehearsal-examples.ts";
+import { COMMON, OPTIONS, textOf, variedExamples } from "../../src/matcher/rehearsal-examples.ts";
 import { pauseRehearsal } from "../../src/matcher/rehearsal-pause.ts";
 import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { warm } from "../../src/matcher/warm.ts";
@@ -39,6 +39,9 @@ test("a rehearsal waits while any answer is being written, but the indexing goes
   for (let turn = 0; turn < 5; turn++) await new Promise((resume) => setTimeout(resume));
   expect(classify).not.toHaveBeenCalled();
   second();
+  // What the app does with the reply comes first.
+  await new Promise((resume) => process.nextTick(resume));
+  expect(classify).not.toHaveBeenCalled();
   await warmed;
   expect(classify).toHaveBeenCalled();
 });
@@ -63,10 +66,10 @@ test("loadBundle starts warming, on timers that let a process end", async () => 
   expect(new Set(slices.map(({ value }) => value.hasRef()))).toEqual(new Set([false]));
 });
 
-test("every rehearsed value is valid, so that no rehearsal stops short", () => {
+test.each(OPTIONS)("every rehearsed text is valid under %o, so that no rehearsal stops short", (options) => {
   const bundle = toyBundle();
-  const refused = [...COMMON, ...variedExamples(100)].filter(
-    ([schema, value]) => !compile(bundle, { schema }).matches(JSON.stringify(value)),
+  const refused = [...COMMON, ...variedExamples()].filter(
+    ([schema, value]) => !compile(bundle, { schema }, options).matches(textOf(value)),
   );
   expect(refused).toEqual([]);
 });

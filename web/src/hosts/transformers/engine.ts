@@ -81,7 +81,7 @@ export async function createEngine(
     );
   const bundle = loaded ?? (await bundleOf(model, tokenizer, modelId));
   for (const { message } of loaded ? [] : bundle.manifest.warnings) console.warn("webconstrain: %s", message);
-  void warm(bundle, false);
+  void warm(bundle);
 
   const sequence = new Sequence(library, model, session);
   const contextWindow = window ?? config.max_position_embeddings ?? config.n_positions ?? Infinity;

@@ -24,7 +24,7 @@ export class WebLlmHost implements Host {
 
   readonly #model: Model;
   readonly #classifier: Classifier;
-  /** The next `reuse` is for a prompt, and not a step back within a reply. */
+  /** The next `reuse` is for a new prompt or a further choice, and not a step back within a reply. */
   #startsReply = false;
 
   constructor(model: Model, bundle: Bundle, path: ClassifierPath) {
@@ -44,6 +44,7 @@ export class WebLlmHost implements Host {
   }
 
   async encodePrompt(prompt: Prompt, request: ChatRequest): Promise<Input[]> {
+    this.#startsReply = true;
     const skipsThought = addsEmptyThought(request, this.bundle);
     if ("messages" in prompt) return encodeMessages(this.#model, prompt.messages, skipsThought);
     const pieces = skipsThought ? withEmptyThought(prompt.pieces, this.bundle) : prompt.pieces;

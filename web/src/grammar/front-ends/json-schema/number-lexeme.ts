@@ -105,7 +105,7 @@ class Magnitudes {
   after(text: string): Lexeme | null {
     return intern(this.states, this.key + this.signature(text), () => {
       const isScientific = this.allowsExponent && /^[1-9](\.|$)/.test(text);
-      let witness = this.isWhole(text) ? "" : this.completion(text, 0);
+      let witness = this.isInRange(text) ? "" : this.completion(text, 0);
       if (isScientific && (witness === null || witness.length > 3)) {
         const { min, max } = this.range;
         const near = min.sign ? min.point : max.point - 1;
@@ -124,7 +124,7 @@ class Magnitudes {
   }
 
   /** A quick answer for most texts: they are in the range as they stand, and need no search. */
-  private isWhole(text: string): boolean {
+  private isInRange(text: string): boolean {
     const { min, max, lossless } = this.range;
     if (lossless || text.endsWith(".")) return false;
     const value = decimal(text);
