@@ -20,7 +20,7 @@ from tests.support.paths import ROOT, WEB
 
 DOCS = ROOT / "docs"
 OWN_SECTIONS = ["cold", "schemas", "corpus", "download"]
-NODE_SECTIONS = ("requests", "schemas-node")
+NODE_SECTIONS = ("requests", "quick-start", "schemas-node")
 
 
 def parse_arguments() -> argparse.Namespace:

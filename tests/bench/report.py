@@ -112,6 +112,15 @@ def _requests(summary: Summary) -> str:
     return table(["Task", "Engine", "Requests", "First token", "Decoding, per token", "Whole request"], rows)
 
 
+def _quick_start(summary: Summary) -> str:
+    steps = {
+        "model_ms": "Transformers.js loads the model from disk",
+        "engine_ms": "Importing webconstrain, and `createEngine`",
+        "answer_ms": "The first answer",
+    }
+    return table(list(steps.values()), [[number(summary["quick-start"][key], "ms") for key in steps]])
+
+
 def _cold(summary: Summary) -> str:
     cold = summary["cold"]
     rows = [
@@ -209,6 +218,7 @@ def _web_llm(summary: Summary) -> str:
 _PARTS: dict[str, Callable[[Summary], str]] = {
     "setup": _setup,
     "requests": _requests,
+    "quick-start": _quick_start,
     "cold": _cold,
     "schemas": _schemas,
     "schemas-node": partial(_schemas, section="schemas-node"),

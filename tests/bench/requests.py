@@ -23,6 +23,15 @@ FREE_PROMPTS = [
     "Give me advice for my first marathon.",
     "Describe a market in the early morning.",
 ]
+PERSON = {"name": {"type": "string"}, "age": {"type": "integer"}}
+QUICK_START = {
+    "messages": [{"role": "user", "content": "Maria Lopez is 34 years old."}],
+    "response_format": {
+        "type": "json_object",
+        "schema": {"type": "object", "properties": PERSON, "required": list(PERSON)},
+    },
+}
+ENGINE_URL = (WEB / "dist/transformers.js").as_uri()
 ALONE, OURS = "unconstrained", "webconstrain"
 # These follow the default run, so their prompts are cached and only their decoding counts.
 TECHNIQUES = {"stepping": {"jumpForward": False}, "jumps": {"drafts": False}}
@@ -38,8 +47,7 @@ def measure_requests(seconds: float) -> dict[str, Any] | None:
     extractions = load_rows("extraction", "report")
     calls = [row for row in load_rows("calls", "report") if len(row.expected) == 1]
     with closing(ProcessHost(["node", str(WEB / "bench/dist/node.js")])) as host:
-        engine = (WEB / "dist/transformers.js").as_uri()
-        host.call("openModel", {"folder": str(onnx_model_folder("granite")), "engineUrl": engine})
+        host.call("openModel", {"folder": str(onnx_model_folder("granite")), "engineUrl": ENGINE_URL})
         _json(host, extractions.pop())  # warms every contender up
         tasks = {"calls": (_call, calls), "json": (_json, extractions), "free": (_free, FREE_PROMPTS)}
         result = {}
@@ -48,6 +56,13 @@ def measure_requests(seconds: float) -> dict[str, Any] | None:
             deadline = time.monotonic() + seconds
             result[name] = [measure(host, case) for case in cases if time.monotonic() < deadline]
         return result
+
+
+def measure_quick_start() -> dict[str, float]:
+    """The README's first example, in a new process."""
+    with closing(ProcessHost(["node", str(WEB / "bench/dist/node.js")])) as host:
+        start = host.call("openModel", {"folder": str(onnx_model_folder("smol135")), "engineUrl": ENGINE_URL})
+        return start | {"answer_ms": _engine(host, QUICK_START)["wholeMs"]}
 
 
 def _engine(host: Host, request: dict[str, Any], **options: Any) -> dict[str, Any]:

@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import Any
 
 from tests.bench.report import VOCABULARIES
-from tests.bench.requests import measure_requests
+from tests.bench.requests import measure_quick_start, measure_requests
 from tests.bench.rig import MODULES, Rig, bundle_files, module_files
 from tests.bench.summary import OURS, Run
 from tests.bench.walks import PASSES, run_cases, take_turns
@@ -56,10 +56,10 @@ def cold_page(rig: Rig, plan: Plan) -> dict[str, Any]:
 
     repeats = 1 if plan.quick else COLD_STARTS
     engines = [name for name in plan.engines if name in MODULES and name != "webconstrain-budget"]
-    return {
-        vocabulary: {engine: [cold_ms(engine, vocabulary) for _ in range(repeats)] for engine in engines}
-        for vocabulary in plan.vocabularies
-    }
+    times = {vocabulary: {engine: [] for engine in engines} for vocabulary in plan.vocabularies}
+    for vocabulary, _, engine in product(plan.vocabularies, range(repeats), engines):
+        times[vocabulary][engine].append(cold_ms(engine, vocabulary))
+    return times
 
 
 def schemas(rig: Rig, plan: Plan) -> dict[str, Any]:
@@ -146,6 +146,9 @@ def _walk_classified(rig: Rig, path: str, cases: list[Case], seconds: float) -> 
 
 SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "requests": lambda _rig, plan: measure_requests(plan.seconds_per_task),
+    "quick-start": lambda _rig, plan: [
+        measure_quick_start() for _ in range(1 if plan.quick else COLD_STARTS)
+    ],
     "cold": cold_page,
     "schemas": schemas,
     "schemas-node": schemas_in_node,

@@ -18,6 +18,7 @@ Figures = dict[str, float | None]
 def summarize(raw: dict[str, Any]) -> dict[str, Any]:
     summarizers = {"cold": _cold, "schemas": _schemas, "corpus": _corpus, "gpu": _gpu}
     summarizers |= {"requests": summarize_requests, "schemas-node": _schemas, "web-llm": summarize_web_llm}
+    summarizers |= {"quick-start": _medians}
     return {
         name: summarizers[name](data) if data and name in summarizers else data for name, data in raw.items()
     }
@@ -70,6 +71,10 @@ def _outcomes(runs: list[Run]) -> dict[str, int]:
     return dict(Counter(run["outcome"] for run in runs))
 
 
+def _medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {key: median(run[key] for run in runs) for key in runs[0]}
+
+
 def _cold(raw: dict[str, dict[str, list[float]]]) -> dict[str, Any]:
     return {
         vocabulary: {engine: median(times) for engine, times in engines.items()}
@@ -81,7 +86,7 @@ def _schemas(raw: dict[str, dict[str, list[Run]]]) -> dict[str, Any]:
     return {
         vocabulary: {
             engine: {
-                "outcomes": _outcomes(runs),
+                "outcomes": _outcomes(runs[: len(engines[OURS])]),
                 "ours_finished": _outcomes(engines[OURS][: len(runs)]).get("finished", 0),
                 "figures": figures(runs, engines[OURS]),
                 "ours_on_the_same": figures(engines[OURS], runs),

@@ -12,9 +12,9 @@ from tests.support.paths import WEB
 
 SYSTEM = "Answer in JSON, and give only what the text states. " * 16
 QUESTIONS = ("Describe a person.", "Describe a place.")
-# Those with a date are left out, since only webconstrain spends passes on searching for one.
-SCHEMAS = ("person", "sentiment", "place", "outline", "tool-call")
 MAX_TOKENS = 40
+# Long enough for webconstrain's warm-up, which waits for the first reply to end.
+IDLE_MS = 3000
 
 UNCONSTRAINED, STOCK, NO_BUNDLE = "Unconstrained", "Stock web-llm", "The same, with no bundle"
 TURNED_OFF = {
@@ -30,7 +30,8 @@ def measure_web_llm(rig: Rig, rounds: int) -> dict[str, Any] | None:
     """In each round every mode gets a new page, and then they take turns on each request."""
     if rig.browser is None:
         return None  # web-llm needs a browser's Cache API
-    first, *schemas = [case.schema for case in built_in_cases() if case.name in SCHEMAS]
+    # Only webconstrain spends passes on searching for a date, and on noise that search is no real one.
+    first, *schemas = [case.schema for case in built_in_cases() if '"date' not in case.schema]
     result = {mode: {"starts": [], "requests": []} for mode in (UNCONSTRAINED, STOCK, *TURNED_OFF)}
     for seed in range(rounds):
         with ExitStack() as stack:
@@ -59,7 +60,7 @@ def _start(rig: Rig, host: Host, mode: str, request: dict[str, Any]) -> dict[str
         # Instructions would make our prompt longer than the others'.
         attachment = {"options": dict.fromkeys(["instructions", *TURNED_OFF[mode]], False)}
         attachment |= {} if mode == NO_BUNDLE else {"bundleUrl": rig.bundle_url("smollm2")}
-    return host.call("timeStart", {"attachment": attachment, "request": request})
+    return host.call("timeStart", {"attachment": attachment, "request": request, "idleMs": IDLE_MS})
 
 
 def _request(mode: str, schema: str, question: str, seed: int) -> dict[str, Any]:

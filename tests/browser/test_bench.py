@@ -39,6 +39,13 @@ def test_engines_are_compared_only_on_what_both_measured():
     assert percentile(list(range(1, 201)), 0.99) == 198
 
 
+@pytest.mark.parametrize("our_count, peer_count", [(1, 3), (3, 1)])
+def test_schemas_after_an_engine_dropped_out_are_not_counted(our_count, peer_count):
+    engines = {"webconstrain": [finished(1, [2])] * our_count, "llguidance": [finished(1, [2])] * peer_count}
+    summary = summarize({"setup": {"schemas": SETUP}, "schemas": {"llama3": engines}})
+    assert "| 1 / 1 of 1 |" in render(summary)["schemas"]
+
+
 def test_a_partial_run_replaces_only_what_it_measured():
     def run(peer, our_us, date):
         engines = {"webconstrain": [finished(1, [our_us])], peer: [finished(3000, [10])]}

@@ -18,12 +18,14 @@ let pipeline: transformers.TextGenerationPipeline;
 let engine: Engine;
 
 export async function openModel({ folder, engineUrl }: { folder: string; engineUrl: string }) {
+  const began = performance.now();
   pipeline = await transformers.pipeline("text-generation", folder, {
     dtype: "q8",
     session_options: { intraOpNumThreads: 1 },
   });
+  const loaded = performance.now();
   engine = await (await import(/* @vite-ignore */ engineUrl)).createEngine(transformers, pipeline);
-  return transformers.env.version;
+  return { model_ms: loaded - began, engine_ms: performance.now() - loaded };
 }
 
 export async function timeEngine({

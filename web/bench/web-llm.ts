@@ -21,13 +21,15 @@ export async function openChat(given: Setup): Promise<void> {
   await engine.resetChat();
 }
 
-/** Attaches, unless this is stock web-llm, and sends the first request. */
+/** Attaches, unless this is stock web-llm, sends the first request, and watches the work that follows it. */
 export async function timeStart({
   attachment,
   request,
+  idleMs,
 }: {
   attachment: { bundleUrl?: string; options: object } | null;
   request: WebLlm.ChatCompletionRequest;
+  idleMs: number;
 }) {
   const { loadBundle } = await import(/* @vite-ignore */ setup.coreUrl);
   const { attach } = await import(/* @vite-ignore */ setup.adapterUrl);
@@ -39,6 +41,7 @@ export async function timeStart({
   }
   const attachMs = performance.now() - start;
   const { grammar_ms } = await timeChat(request);
+  await new Promise((resume) => setTimeout(resume, idleMs));
   return { start_ms: attachMs + grammar_ms, longest_task_ms: longestTask() };
 }
 
