@@ -77,7 +77,7 @@ browser: .venv/.dev
 	touch $@
 
 web/node_modules/.build-tools: web/package-lock.json | .venv/.base
-	cd web && $(NPM_CI) --workspaces=false
+	cd web && $(NPM_CI) --workspace=demo --include-workspace-root
 	touch $@
 
 web/node_modules/.dev-tools: web/package-lock.json | .venv/.base

@@ -26,7 +26,8 @@ class WebBuildHook(BuildHookInterface):
         # A copy leaves the checkout's node_modules alone, and lets nothing stale in.
         web = Path(self.scratch.name, "web")
         shutil.copytree(Path(self.root, "web"), web, ignore=shutil.ignore_patterns("node_modules", "dist"))
-        self.npm(web, "ci", "--workspaces=false", "--include=dev", "--ignore-scripts", "--no-audit")
+        packages = ["--workspace=demo", "--include-workspace-root", "--include=dev"]
+        self.npm(web, "ci", *packages, "--ignore-scripts", "--no-audit")
         self.npm(web, "run", "build:runtime")
         self.npm(web, "run", "build:demo")
         build_data["force_include"][str(web / "dist")] = f"{STATIC}/runtime"
