@@ -12,11 +12,21 @@ export CORPUS
 endif
 
 PY := .venv/bin/python
-INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
+INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check --no-compile
 NPM_CI := npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
-.PHONY: demo example build test test-smol test-soak lint conformance bench quality bundles browser
+# Most targets share .venv or web/node_modules, so only those given with these flags run together.
+SIDE_BY_SIDE := --no-print-directory --jobs=2 TOGETHER=1
+ifndef TOGETHER
 .NOTPARALLEL:
+endif
+
+# A test is heavy if it loads a model, runs a build or starts a browser.
+LIGHT_PYTESTS := tests/packaging tests/server
+HEAVY_VITESTS := test/engine test/dist.test.ts
+
+.PHONY: demo example build test test-light test-heavy test-smol test-soak
+.PHONY: lint conformance bench quality bundles browser
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -29,11 +39,20 @@ example: .venv/.dev build
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-test: lint build bundles browser
+test: .venv/.base
+	$(MAKE) $(SIDE_BY_SIDE) web/node_modules/.dev-tools .venv/.dev
+	$(MAKE) $(SIDE_BY_SIDE) test-light test-heavy
+
+test-light: lint build bundles
+	cd web && npx vitest run $(HEAVY_VITESTS:%=--exclude %)
+	$(PY) -m pytest $(LIGHT_PYTESTS)
+
+# All the rest, one suite at a time, since each can fill a small machine.
+test-heavy: web/node_modules/.dev-tools build bundles browser
 	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
-	cd web && npx vitest run
+	cd web && npx vitest run $(HEAVY_VITESTS)
 	$(PY) -m tests.model tiny wide media
-	$(PY) -m pytest
+	$(PY) -m pytest $(LIGHT_PYTESTS:%=--ignore %)
 
 test-smol: web/node_modules/.dev-tools build browser
 	$(PY) -m pytest -m smol
