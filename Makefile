@@ -11,6 +11,8 @@ $(if $(CORPUS),,$(error CORPUS must name a folder))
 export CORPUS
 endif
 
+# Packages are installed uncompiled, so what is imported must keep its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 PY := .venv/bin/python
 INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check --no-compile
 NPM_CI := npm ci --include=dev --ignore-scripts --no-audit --no-fund
@@ -26,7 +28,7 @@ LIGHT_PYTESTS := tests/packaging tests/server
 HEAVY_VITESTS := test/engine test/dist.test.ts
 
 .PHONY: demo example build test test-light test-heavy test-smol test-soak
-.PHONY: lint conformance bench quality bundles browser
+.PHONY: lint conformance bench quality bundles browser models
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -43,16 +45,15 @@ test: .venv/.base
 	$(MAKE) $(SIDE_BY_SIDE) web/node_modules/.dev-tools .venv/.dev
 	$(MAKE) $(SIDE_BY_SIDE) test-light test-heavy
 
-test-light: lint build bundles
+# Side by side, the light tests wait for the models: those builds fill both cores, and browser tests do not.
+test-light: lint build bundles $(if $(TOGETHER),models)
 	cd web && npx vitest run $(HEAVY_VITESTS:%=--exclude %)
 	$(PY) -m pytest $(LIGHT_PYTESTS)
 
 # All the rest, one suite at a time, since each can fill a small machine.
-test-heavy: web/node_modules/.dev-tools build bundles browser
-	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
-	cd web && npx vitest run $(HEAVY_VITESTS)
-	$(PY) -m tests.model tiny wide media
+test-heavy: web/node_modules/.dev-tools build bundles browser models
 	$(PY) -m pytest $(LIGHT_PYTESTS:%=--ignore %)
+	cd web && npx vitest run $(HEAVY_VITESTS)
 
 test-smol: web/node_modules/.dev-tools build browser
 	$(PY) -m pytest -m smol
@@ -78,6 +79,10 @@ quality: web/node_modules/.dev-tools .venv/.dev build
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
+
+models: bundles
+	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
+	$(PY) -m tests.model tiny wide media
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium

@@ -38,9 +38,8 @@ def install_tvm() -> None:
     # TVM has its own environment because XGrammar pins another apache-tvm-ffi.
     if not (TVM / "bin/pip").exists():
         run(sys.executable, "-m", "venv", TVM)
-    run(
-        TVM / "bin/python", "-m", "pip", "install", "-q", "apache-tvm==0.27.0.post1", "apache-tvm-ffi==0.1.16"
-    )
+    packages = ["apache-tvm==0.27.0.post1", "apache-tvm-ffi==0.1.16"]
+    run(TVM / "bin/python", "-m", "pip", "install", "-q", "--no-compile", *packages)
 
 
 def compile_runtime() -> None:
