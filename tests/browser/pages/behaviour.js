@@ -13,6 +13,7 @@ const ENDLESS = { schema: { type: "string", minLength: 600 } };
 const CITY = { type: "object", properties: { city: { enum: ["Oslo", "Rome"] } }, required: ["city"] };
 const TOOLS = [{ type: "function", function: { name: "weather", parameters: CITY } }];
 
+const asking = (content) => [{ role: "user", content }];
 const options = (webconstrain) => ({ extra_body: { webconstrain } });
 const failure = (promise) =>
   promise.then(
@@ -229,5 +230,92 @@ export const CASES = {
       [{ enum: [[1], [1, 1]], minItems: 2 }, { type: "text" }, { const: null }].map(send),
     );
     expect([ended, results[1]]).to.eql([[[1, 1], null], "invalid-schema"]);
+  },
+
+  async "a thought whose limit just fits leaves room for an answer"({ expect, generate, engine, base }) {
+    const ask = (maxTokens, max_tokens) => {
+      const reasoning = { maxTokens, begin: "<|im_start|>", end: "<|im_end|>" };
+      const request = { ...base, max_tokens, logit_bias: { 81: 100 } };
+      return generate(engine, { regex: /a+/ }, { ...request, ...options({ reasoning, onCut: "report" }) });
+    };
+    const needed = Number(/needs (\d+) tokens/.exec((await failure(ask(8, 1))).message)[1]);
+    expect((await ask(32, 32 + needed)).text).to.have.length.above(15);
+  },
+
+  async "a long message never pushes the schema out of the prompt"({ expect, generate, engine, base }) {
+    const schema = { const: true, description: "Nothing at all. ".repeat(40) };
+    const ask = (wordCount) => {
+      const request = { ...base, messages: asking(" a".repeat(wordCount)), max_tokens: undefined };
+      return generate(engine, { schema }, { ...request, ...options({ trace: true }) });
+    };
+    expect((await ask(600)).prompt).to.include("Nothing at all");
+    expect(String(await failure(ask(900)))).to.match(/context window .*1,024/);
+  },
+
+  async "a prompt that is far too long is refused with both sizes"({ expect, chat, engine, base }) {
+    const request = { ...base, messages: asking("word ".repeat(1_400_000)), constraint: { regex: /a/ } };
+    const error = String(await failure(chat(engine, { ...request, ...options({ budget: false }) })));
+    expect(error).to.match(/7,000,\d{3} characters.*context window .*1,024/);
+    expect(error).not.to.include("budget");
+  },
+
+  async "a stream that is read once and left runs on, and frees the engine"(context) {
+    const { expect, chat, engine, base } = context;
+    for (const constraint of [{ regex: /([ab]:){4}/ }, undefined]) {
+      const request = { ...base, constraint, temperature: 0, max_tokens: 12 };
+      const chunks = await chat(engine, { ...request, stream: true });
+      const first = await chunks.next();
+      const whole = await chat(engine, request);
+      const parts = [first.value, ...(await collect(chunks))].map(({ choices }) => choices[0].delta.content);
+      expect(parts.join("")).to.equal(whole.choices[0].message.content);
+    }
+  },
+
+  async "labels are listed even if the message spells them"({ expect, choose, engine, base }) {
+    const request = { ...base, messages: asking("My eyes do not open.") };
+    const listed = await choose(engine, ["yes", "no"], request);
+    const unlisted = await choose(engine, ["yes", "no"], { ...request, ...options({ instructions: false }) });
+    expect(Math.log(listed.probabilities.yes / unlisted.probabilities.yes)).not.to.be.closeTo(0, 1e-3);
+  },
+
+  async "labels must fit the context window too"({ expect, choose, engine, base }) {
+    const request = { ...base, messages: asking(" a".repeat(900)), ...options({ instructions: false }) };
+    const error = await failure(choose(engine, ["a", `b${" c".repeat(200)}`], request));
+    expect(error).to.include({ code: "budget-too-small", path: "/messages" });
+  },
+
+  async "empty content is empty, and a null result is null"({ expect, generate, engine, base }) {
+    const call = { id: "a", function: { name: "weather", arguments: "{}" } };
+    const messages = [
+      ...asking([]),
+      { role: "assistant", content: [], tool_calls: [call] },
+      { role: "tool", tool_call_id: "a", content: null },
+    ];
+    const request = { ...base, messages, ...options({ trace: true, instructions: false }) };
+    const { prompt } = await generate(engine, { regex: /a/ }, request);
+    expect(prompt).to.include("weather: null").and.not.include("[]");
+  },
+
+  async "a framework's proxies may stand anywhere in a request"({ expect, generate, engine, base }) {
+    const reactive = (value) =>
+      Object(value) === value ? new Proxy(value, { get: (target, key) => reactive(target[key]) }) : value;
+    const examples = [{ input: "One in Oslo", value: { city: "Oslo" } }];
+    const request = reactive({ ...base, stop: ["~"], ...options({ examples, trace: true }) });
+    const { prompt } = await generate(engine, reactive({ schema: CITY }), request);
+    expect(prompt).to.include('{"city": "Oslo"}');
+  },
+
+  async "a token that logit_bias bans is not written for the model"({ expect, chat, engine, base }) {
+    const tokensOf = async (logit_bias) => {
+      const request = { ...base, constraint: { schema: CITY }, logit_bias, ...options({ trace: true }) };
+      return (await chat(engine, request)).choices[0].tokens;
+    };
+    // A model that reaches for a lone "O" gets the tokenizer's longer token.
+    const usual = await tokensOf({ 63: 100 });
+    const banned = usual.filter(({ text }) => text.length > 1).map(({ id }) => id);
+    const written = await tokensOf({ 63: 100, ...Object.fromEntries(banned.map((id) => [id, -100])) });
+    expect(usual.map(({ text }) => text)).to.include("Os");
+    expect(written.map(({ text }) => text).join("")).to.equal('{"city": "Oslo"}');
+    expect(written.filter(({ id }) => banned.includes(id))).to.eql([]);
   },
 };

@@ -53,6 +53,14 @@ def test_a_later_attach_replaces_the_options(engine):
     assert finished_text(engine.choice(PAIR)) == "[true,null]"
 
 
+def test_the_options_of_attach_hold_for_a_request_with_no_constraint(engine):
+    engine.attach(BOTH, confidence=True)
+    assert "" in engine.choice(max_tokens=2)["webconstrain"]["confidence"]
+    engine.attach(BOTH, reasoning={"maxTokens": 16, "begin": "<think>", "end": "</think>"})
+    message = engine.choice(model="chatml", script="<think>Hm</think>Hi")["message"]
+    assert (message["reasoning_content"], message["content"]) == ("Hm", "Hi")
+
+
 def test_a_bundle_of_another_tokenizer_is_refused_and_the_earlier_one_stays(engine):
     with rejection("bundle-mismatch", 'bundle for "mistral".*tokenizer of "tiny"'):
         engine.attach("mistral")

@@ -294,3 +294,14 @@ test("a request holds the warm-up back only until it ends, however it ends", asy
   await own.resetChat();
   expect(await waitedForPauses(bundle)).toBe(false);
 });
+
+test("an error event of the app's own does not break the connection to a worker", async () => {
+  const { port1, port2 } = new MessageChannel();
+  exposeEngine(engine, port1);
+  const connected = connectEngine(port2);
+  const early = generate(connected, { regex: /a/ }, { messages });
+  port2.dispatchEvent(Object.assign(new Event("error"), { message: "Unrelated" }));
+  expect((await early).text).toBe("a");
+  expect((await generate(connected, { regex: /b/ }, { messages })).text).toBe("b");
+  port1.close();
+});
