@@ -2,10 +2,10 @@
 
 import type { WrittenCall } from "../../src/chat/calls/format.ts";
 import { type Offer, offeredTools, type Tool } from "../../src/chat/offer.ts";
-import { DEFAULTS } from "../../src/chat/options.ts";
-import { Planner } from "../../src/chat/planner.ts";
+import { DEFAULTS, withOptions } from "../../src/chat/options.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
 import type { Turn } from "../../src/chat/turn.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { type Bundle, type CompileOptions, check, type Finding } from "../../src/index.ts";
 
 export const ONE_CALL = { tool_choice: "required", parallel_tool_calls: false } as const;
@@ -13,12 +13,12 @@ export const ONE_CALL = { tool_choice: "required", parallel_tool_calls: false } 
 /** With this, a bundle that has no chat template writes calls in its family's format, as it would on web-llm. */
 const HOST_TEMPLATE = { defaultSystem: "", hasToolRole: false, replyHeader: "", stopStrings: [] };
 
-const planners = new WeakMap<Bundle, Planner>();
+const builders = new WeakMap<Bundle, TurnBuilder>();
 
-function plannerOf(bundle: Bundle): Planner {
-  const planner = planners.get(bundle) ?? new Planner(bundle, { hostTemplate: HOST_TEMPLATE });
-  planners.set(bundle, planner);
-  return planner;
+function builderOf(bundle: Bundle): TurnBuilder {
+  const builder = builders.get(bundle) ?? new TurnBuilder(bundle, { hostTemplate: HOST_TEMPLATE });
+  builders.set(bundle, builder);
+  return builder;
 }
 
 function requestFor(tools: ToolDefinition[]) {
@@ -39,9 +39,9 @@ export function toolFindings(tools: ToolDefinition[], options: CompileOptions): 
 }
 
 export function planCall(bundle: Bundle, tools: ToolDefinition[], options: CompileOptions): Promise<Turn> {
-  return plannerOf(bundle).plan(requestFor(tools), { ...DEFAULTS, ...options });
+  return builderOf(bundle).build(requestFor(tools), withOptions(DEFAULTS, options));
 }
 
 export function writeCall(bundle: Bundle, call: WrittenCall): Promise<string> {
-  return plannerOf(bundle).writeCalls([call]);
+  return builderOf(bundle).writeCalls([call]);
 }

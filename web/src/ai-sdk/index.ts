@@ -7,40 +7,35 @@ import type {
   LanguageModelV4StreamPart as Part,
   SharedV4Warning as Warning,
 } from "@ai-sdk/provider";
-import { chat } from "../api/helpers.ts";
+import { senderTo } from "../api/envelope.ts";
+import { submit } from "../api/job-client.ts";
+import { plainRequest } from "../api/plain-request.ts";
 import type { ChatEngine, Chunk, Completion } from "../api/types.ts";
-import { WebConstrainError } from "../errors.ts";
 import { finishOf, partsOf, responseOf } from "./parts.ts";
 import { type ModelSettings, toRequest } from "./request.ts";
 
 export type { ModelSettings };
-
-/** web-llm would serve a request with no constraint itself, and leave its thoughts in the text. */
-const OWN_LOOP: object = { webconstrain_own: true };
 
 /** `settings` are defaults, which a call overrides in `providerOptions.webconstrain`. */
 export function languageModel(
   engine: ChatEngine | PromiseLike<ChatEngine>,
   settings: ModelSettings = {},
 ): LanguageModelV4 {
-  async function send<Reply>(
+  async function ask<Reply>(
     call: CallOptions,
     fields: object,
   ): Promise<{ reply: Reply; warnings: Warning[] }> {
-    const ready = await engine;
-    const isWebLlm = "reload" in Object(ready);
-    const { request, warnings } = toRequest(call, settings, { topK: !isWebLlm, images: isWebLlm });
-    try {
-      return { reply: (await chat(ready, { ...request, ...fields, ...OWN_LOOP })) as Reply, warnings };
-    } catch (error) {
-      const asksForEffort = call.reasoning !== undefined && request.extra_body?.enable_thinking;
-      const cannotThink =
-        error instanceof WebConstrainError && error.message.includes("no reasoning markers");
-      if (!asksForEffort || !cannotThink) throw error;
-      const plain = await send<Reply>({ ...call, reasoning: undefined }, fields);
-      plain.warnings.push({ type: "unsupported", feature: "reasoning", details: error.message });
-      return plain;
-    }
+    const model = (call.providerOptions?.webconstrain?.model as string | undefined) ?? settings.model;
+    const send = senderTo(await engine, model);
+    const traits = await submit(send, { kind: "describe", request: { model } }, call.abortSignal);
+    const { request, warnings } = toRequest(call, settings, traits);
+    // web-llm would leave the thoughts of an unconstrained reply in its text.
+    const task = {
+      kind: "chat",
+      request: plainRequest({ ...request, ...fields }),
+      alwaysOurs: true,
+    } as const;
+    return { reply: (await submit(send, task, call.abortSignal)) as Reply, warnings };
   }
 
   return {
@@ -50,7 +45,7 @@ export function languageModel(
     supportedUrls: {},
 
     async doGenerate(call) {
-      const { reply, warnings } = await send<Completion>(call, {});
+      const { reply, warnings } = await ask<Completion>(call, {});
       const [{ message, finish_reason, webconstrain, tokens }] = reply.choices;
       const content: Content[] = [];
       if (message.reasoning_content) content.push({ type: "reasoning", text: message.reasoning_content });
@@ -68,26 +63,22 @@ export function languageModel(
 
     async doStream(call) {
       const streaming = { stream: true, stream_options: { include_usage: true } };
-      const { reply, warnings } = await send<AsyncIterable<Chunk>>(call, streaming);
+      const { reply, warnings } = await ask<AsyncIterable<Chunk>>(call, streaming);
       const parts = partsOf(reply, call.includeRawChunks);
-      const stream = new ReadableStream<Part>(
-        {
-          start: (controller) => controller.enqueue({ type: "stream-start", warnings }),
-          async pull(controller) {
-            try {
-              const { done, value } = await parts.next();
-              if (done) controller.close();
-              else controller.enqueue(value);
-            } catch (error) {
-              if (call.abortSignal?.aborted) throw error;
-              controller.enqueue({ type: "error", error });
-            }
-          },
-          cancel: async () => void (await parts.return(undefined)),
+      const stream = new ReadableStream<Part>({
+        start: (controller) => controller.enqueue({ type: "stream-start", warnings }),
+        async pull(controller) {
+          try {
+            const { done, value } = await parts.next();
+            if (done) controller.close();
+            else controller.enqueue(value);
+          } catch (error) {
+            if (call.abortSignal?.aborted) throw error;
+            controller.enqueue({ type: "error", error });
+          }
         },
-        // The SDK never cancels a stream that the app leaves, so it runs to its end unread, and frees the engine.
-        { highWaterMark: Infinity },
-      );
+        cancel: async () => void (await parts.return(undefined)),
+      });
       return { stream };
     },
   };

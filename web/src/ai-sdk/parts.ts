@@ -6,11 +6,11 @@ import type {
   LanguageModelV4FinishReason as SdkFinishReason,
   LanguageModelV4Usage as SdkUsage,
 } from "@ai-sdk/provider";
-import type { Chunk, Envelope, FinishReason, Report, TracedToken, Usage } from "../api/types.ts";
+import type { Chunk, FinishReason, ReplyHeader, Report, TracedToken, Usage } from "../api/types.ts";
 
 const REASONS = { stop: "stop", length: "length", tool_calls: "tool-calls", abort: "other" } as const;
 
-export function responseOf({ id, model, created }: Envelope): {
+export function responseOf({ id, model, created }: ReplyHeader): {
   id: string;
   modelId: string;
   timestamp: Date;

@@ -7,6 +7,7 @@ import type {
   LanguageModelV4ToolResultOutput as ToolOutput,
   SharedV4Warning as Warning,
 } from "@ai-sdk/provider";
+import type { ModelTraits } from "../api/jobs.ts";
 import type { ChatRequest, ContentPart, Message, RequestOptions } from "../chat/request.ts";
 
 /** Tokens of thought for each of the SDK's levels of effort. */
@@ -19,16 +20,10 @@ export interface ModelSettings extends RequestOptions {
   parallelToolCalls?: boolean;
 }
 
-/** web-llm's engines and their proxies differ from Transformers.js's in two things that a call can ask for. */
-export interface Abilities {
-  topK: boolean;
-  images: boolean;
-}
-
 export function toRequest(
   call: CallOptions,
   settings: ModelSettings,
-  abilities: Abilities,
+  traits: ModelTraits,
 ): { request: ChatRequest; warnings: Warning[] } {
   const warnings: Warning[] = [];
   const leaveOut = (feature: string): [] => {
@@ -42,8 +37,12 @@ export function toRequest(
     ...call.providerOptions?.webconstrain,
   };
   const { responseFormat: format, toolChoice: choice, reasoning: effort = "provider-default" } = call;
-  if (call.topK !== undefined && !abilities.topK) leaveOut("topK");
-  if (effort !== "none" && effort !== "provider-default") options.reasoning ??= { maxTokens: EFFORT[effort] };
+  if (call.topK !== undefined && !traits.takesTopK) leaveOut("topK");
+  const setsEffort = effort !== "provider-default" && (traits.thinks || Boolean(options.reasoning));
+  if (effort !== "none" && effort !== "provider-default") {
+    if (setsEffort) options.reasoning ??= { maxTokens: EFFORT[effort] };
+    else leaveOut("reasoning");
+  }
 
   const tools = (call.tools ?? []).flatMap((tool) => {
     if (tool.type !== "function") return leaveOut(`provider tool ${tool.id}`);
@@ -53,18 +52,17 @@ export function toRequest(
   });
   const request: ChatRequest = {
     model,
-    messages: call.prompt.flatMap((message) => toMessages(message, abilities, leaveOut)),
+    messages: call.prompt.flatMap((message) => toMessages(message, traits, leaveOut)),
     max_tokens: call.maxOutputTokens,
     temperature: call.temperature,
     top_p: call.topP,
-    top_k: abilities.topK ? call.topK : undefined,
+    top_k: traits.takesTopK ? call.topK : undefined,
     presence_penalty: call.presencePenalty,
     frequency_penalty: call.frequencyPenalty,
     stop: call.stopSequences,
     seed: call.seed,
-    signal: call.abortSignal,
     extra_body: {
-      enable_thinking: effort === "provider-default" ? undefined : effort !== "none",
+      enable_thinking: setsEffort ? effort !== "none" : undefined,
       webconstrain: options,
     },
   };
@@ -86,7 +84,7 @@ export function toRequest(
 
 type LeaveOut = (feature: string) => [];
 
-function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOut): Message[] {
+function toMessages(message: SdkMessage, traits: ModelTraits, leaveOut: LeaveOut): Message[] {
   if (message.role === "system") return [{ role: "system", content: message.content }];
   if (message.role === "tool") {
     return message.content.flatMap((part): Message[] =>
@@ -97,7 +95,7 @@ function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOu
   }
   if (message.role === "user") {
     const parts = message.content.flatMap((part) =>
-      part.type === "text" ? [part] : fromFile(part, abilities, leaveOut),
+      part.type === "text" ? [part] : fromFile(part, traits, leaveOut),
     );
     const text = parts.flatMap((part) => ("text" in part ? [part.text] : [])).join("\n");
     const media = parts.filter((part) => part.type !== "text");
@@ -124,7 +122,7 @@ function toMessages(message: SdkMessage, abilities: Abilities, leaveOut: LeaveOu
 
 function fromFile(
   { data: file, mediaType }: FilePart,
-  abilities: Abilities,
+  traits: ModelTraits,
   leaveOut: LeaveOut,
 ): ContentPart[] {
   if (file.type === "text") return [{ type: "text", text: file.text }];
@@ -133,7 +131,7 @@ function fromFile(
     const bytes = typeof data === "string" ? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)) : data;
     return [{ type: "text", text: new TextDecoder().decode(bytes) }];
   }
-  if (file.type !== "data" || !mediaType.startsWith("image") || !abilities.images)
+  if (file.type !== "data" || !mediaType.startsWith("image") || !traits.takesMedia)
     return leaveOut(`${mediaType} files`);
   const { data } = file;
   const base64 =
@@ -141,8 +139,12 @@ function fromFile(
   return [{ type: "image_url", image_url: { url: `data:${mediaType};base64,${base64}` } }];
 }
 
+/** A chat template has no field for a failure, so the text says it. */
 function toResult(output: ToolOutput, leaveOut: LeaveOut): unknown {
-  if (output.type === "execution-denied") return output.reason ?? "The call was not allowed.";
+  if (output.type === "execution-denied")
+    return `Error: the call was denied, and the tool did not run.${output.reason ? ` Reason: ${output.reason}` : ""}`;
+  if (output.type === "error-text") return `Error: the tool failed. ${output.value}`;
+  if (output.type === "error-json") return `Error: the tool failed. ${JSON.stringify(output.value)}`;
   if (output.type !== "content") return output.value;
   return output.value
     .flatMap((part) => (part.type === "text" ? [part.text] : leaveOut("files in a tool's result")))

@@ -2,12 +2,12 @@
 
 import { randomCallId } from "../chat/messages.ts";
 import type { Reading } from "../chat/turn.ts";
-import type { Generation, Job } from "../decode/generation.ts";
+import type { Generation } from "../decode/generation.ts";
 import { ValueReport } from "../decode/value-report.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Choice, ChunkChoice, Delta, FinishReason, Report, ToolCall } from "./types.ts";
 
-export function wholeChoice(index: number, job: Job, generation: Generation): Choice {
+export function wholeChoice(index: number, generation: Generation): Choice {
   const { decoder, logprobs } = generation;
   const reading = decoder.read(true);
   const calls = reading.calls.filter((call) => call.complete).map(toolCall);
@@ -19,9 +19,9 @@ export function wholeChoice(index: number, job: Job, generation: Generation): Ch
       ...(reading.reasoning !== undefined && { reasoning_content: reading.reasoning }),
       ...(calls.length > 0 && { tool_calls: calls }),
     },
-    logprobs: job.needsLogprobs ? { content: logprobs } : null,
-    ...ending(job, generation, reading),
-    ...(job.settings.trace && { tokens: decoder.tokens }),
+    logprobs: logprobs ? { content: logprobs } : null,
+    ...finishOf(generation, reading),
+    ...(generation.fitted.settings.trace && { tokens: decoder.tokens }),
   };
 }
 
@@ -33,36 +33,35 @@ export class Deltas {
 
   constructor(
     private readonly index: number,
-    private readonly job: Job,
     private readonly generation: Generation,
   ) {}
 
-  next(final = this.generation.decoder.ending !== undefined): ChunkChoice {
-    const { index, job, generation } = this;
+  next(final = this.generation.decoder.finishReason !== undefined): ChunkChoice {
+    const { index, generation } = this;
     const reading = generation.decoder.read(final);
     const tokens = generation.decoder.tokens.slice(this.#sentTokens);
-    const logprobs = generation.logprobs.slice(this.#sentLogprobs);
+    const logprobs = generation.logprobs?.slice(this.#sentLogprobs);
     const delta = this.#difference(reading);
     this.#sent = reading;
     this.#sentTokens += tokens.length;
-    this.#sentLogprobs += logprobs.length;
+    this.#sentLogprobs += logprobs?.length ?? 0;
     return {
       index,
       delta,
       finish_reason: null,
-      logprobs: job.needsLogprobs ? { content: logprobs } : null,
-      ...(job.settings.trace && { tokens }),
+      logprobs: logprobs ? { content: logprobs } : null,
+      ...(generation.fitted.settings.trace && { tokens }),
     };
   }
 
   /** Whatever was held back, and then the finish reason. */
   *last(): Generator<ChunkChoice> {
-    const { index, job, generation } = this;
+    const { index, generation } = this;
     const rest = this.next(true);
     const { content, tool_calls, reasoning_content } = rest.delta;
     if (content || tool_calls || reasoning_content || rest.tokens?.length) yield rest;
-    const end = ending(job, generation, generation.decoder.read(true));
-    yield { index, delta: {}, ...end, ...(job.settings.trace && { tokens: [] }) };
+    const end = finishOf(generation, generation.decoder.read(true));
+    yield { index, delta: {}, ...end, ...(generation.fitted.settings.trace && { tokens: [] }) };
   }
 
   #difference(now: Reading): Delta {
@@ -88,12 +87,11 @@ function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
   return { id: randomCallId(), type: "function", function: { name, arguments: text } };
 }
 
-function ending(
-  { turn, settings }: Job,
-  { decoder, observer, passCount }: Generation,
+function finishOf(
+  { decoder, observations, passCount, fitted: { turn, settings } }: Generation,
   reading: Reading,
 ): { finish_reason: FinishReason; webconstrain: Report } {
-  const values = new ValueReport(turn, decoder.tokens, reading, observer.observations);
+  const values = new ValueReport(turn, decoder.tokens, reading, observations);
   const cut = values.cut();
   if (cut.length > 0 && settings.onCut === "error") {
     const names = cut.map((pointer) => (pointer ? `"${pointer}"` : "the answer")).join(", ");
@@ -102,9 +100,9 @@ function ending(
   }
   const count = (kind: string) => decoder.tokens.filter((token) => token.kind === kind).length;
   const prompt = "pieces" in turn.prompt ? turn.prompt.pieces.map(({ text }) => text).join("") : undefined;
-  const called = decoder.ending === "stop" && reading.calls.length > 0;
+  const called = decoder.finishReason === "stop" && reading.calls.length > 0;
   return {
-    finish_reason: called ? "tool_calls" : (decoder.ending ?? "abort"),
+    finish_reason: called ? "tool_calls" : (decoder.finishReason ?? "abort"),
     webconstrain: {
       budgetShaped: decoder.budgetShaped,
       cut,

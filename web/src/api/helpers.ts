@@ -2,16 +2,16 @@
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { parse as parsePartial } from "partial-json";
-import { toResponseFormat } from "../chat/constraint.ts";
+import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ChatRequest } from "../chat/request.ts";
-import { pointerTo } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
+import { pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
-import { labelsFormat, type ScoredChoice } from "./labels.ts";
-import { withPlainSchemas } from "./plain-request.ts";
-import { restoreError } from "./portable-errors.ts";
-import { sendWithSignal } from "./signals.ts";
+import { senderTo } from "./envelope.ts";
+import { submit } from "./job-client.ts";
+import { checkedLabels } from "./labels.ts";
+import { plainRequest } from "./plain-request.ts";
 import type {
   Answer,
   ChatEngine,
@@ -19,7 +19,6 @@ import type {
   Chosen,
   Chunk,
   Completion,
-  Reply,
   Report,
   Update,
   Usage,
@@ -39,7 +38,7 @@ type Typed<Given, Side extends "input" | "output"> = Given extends { schema: inf
     : unknown
   : string;
 
-/** `engine.chat.completions.create`, with any constraint, and with a worker's errors restored. */
+/** `engine.chat.completions.create`, with any constraint. Signals, zod schemas and errors cross to a worker and back. */
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream: true },
@@ -53,42 +52,8 @@ export async function chat(
   engine: ChatEngine,
   request: ChatRequest,
 ): Promise<Completion | AsyncIterable<Chunk>> {
-  if (typeof engine?.chatCompletion !== "function") {
-    const message =
-      "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
-    throw new WebConstrainError("invalid-argument", message);
-  }
-  const { constraint, ...plain } = withPlainSchemas(request);
-  if (constraint !== undefined) {
-    if (plain.response_format)
-      throw invalidRequest("/constraint", "Give a constraint or a response_format, not both.");
-    plain.response_format = toResponseFormat(constraint);
-  }
-
-  try {
-    const reply = await sendWithSignal(
-      plain,
-      (each) => engine.chatCompletion(each as never) as Promise<Reply>,
-    );
-    return Symbol.asyncIterator in reply ? restoring(reply) : reply;
-  } catch (error) {
-    const isOurs = "webconstrain" in Object(plain.response_format);
-    if (!isOurs || !String(error).startsWith("InvalidResponseFormatGrammarError")) {
-      throw restoreError(error);
-    }
-    throw new WebConstrainError(
-      "not-attached",
-      "Nothing is attached to this engine. Call attach(engine), or attach(handler.engine) in its worker.",
-    );
-  }
-}
-
-async function* restoring(chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
-  try {
-    yield* chunks;
-  } catch (error) {
-    throw restoreError(error);
-  }
+  const send = senderTo(engine, request?.model);
+  return submit(send, { kind: "chat", request: plainRequest(request) }, request.signal);
 }
 
 /** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */
@@ -98,8 +63,8 @@ export async function generate<Given extends Constraint>(
   request: AnswerRequest,
 ): Promise<Answer<Typed<Given, "output">>> {
   const { choices, usage } = await chat(engine, { ...answerRequest(constraint, request), stream: false });
-  const [{ message, ...ending }] = choices;
-  return conclude(constraint, message.content ?? "", message.reasoning_content ?? "", ending, usage);
+  const [{ message, ...finish }] = choices;
+  return conclude(constraint, message.content ?? "", message.reasoning_content ?? "", finish, usage);
 }
 
 /** Yields the answer as it grows. The last update is `done`, and has what `generate` returns. */
@@ -112,12 +77,12 @@ export async function* stream<Given extends Constraint>(
   const chunks = await chat(engine, { ...answerRequest(constraint, request), ...streaming });
   let [text, reasoning] = ["", ""];
   let partial: unknown;
-  let ending: Ending = { finish_reason: null };
+  let finish: Finish = { finish_reason: null };
   let usage: Usage | undefined;
   for await (const chunk of chunks) {
     const [choice] = chunk.choices;
     usage ??= chunk.usage;
-    if (choice?.finish_reason) ending = choice;
+    if (choice?.finish_reason) finish = choice;
     if (!choice?.delta.content && !choice?.delta.reasoning_content) continue;
     text += choice.delta.content ?? "";
     reasoning += choice.delta.reasoning_content ?? "";
@@ -127,11 +92,9 @@ export async function* stream<Given extends Constraint>(
   yield {
     done: true,
     partial: partial as never,
-    ...(await conclude(constraint, text, reasoning, ending, usage)),
+    ...(await conclude(constraint, text, reasoning, finish, usage)),
   };
 }
-
-const UNLIMITED = { max_tokens: undefined, max_completion_tokens: undefined };
 
 /** The likeliest label, and the exact probability of each. Nothing is sampled, and the model does not think first. */
 export async function choose<const Label extends string>(
@@ -139,19 +102,17 @@ export async function choose<const Label extends string>(
   labels: readonly Label[],
   request: AnswerRequest,
 ): Promise<Chosen<Label>> {
-  const response_format = labelsFormat(labels);
+  const checked = checkedLabels(labels);
   requireOneAnswer(request);
-  const extra_body = { ...request.extra_body, enable_thinking: false };
-  const { choices } = await chat(engine, {
-    ...request,
-    ...UNLIMITED,
-    response_format,
-    extra_body,
-    stream: false,
-  });
-  const { message, probabilities } = choices[0] as ScoredChoice;
-  const byLabel = Object.fromEntries(labels.map((label, index) => [label, probabilities[index]]));
-  return { label: message.content as Label, probabilities: byLabel as Record<Label, number> };
+  const task = { kind: "choose", labels: checked, request: plainRequest(request) } as const;
+  if (task.request.constraint)
+    throw invalidRequest(
+      "/response_format",
+      "The labels are this request's constraint. Remove the other one.",
+    );
+  const shares = await submit(senderTo(engine, request.model), task, request.signal);
+  const probabilities = Object.fromEntries(checked.map((label, index) => [label, shares[index]]));
+  return { label: checked[shares.indexOf(Math.max(...shares))], probabilities } as Chosen<Label>;
 }
 
 function requireOneAnswer(request: ChatRequest): void {
@@ -166,8 +127,7 @@ function requireOneAnswer(request: ChatRequest): void {
 
 function answerRequest(constraint: Constraint, request: ChatRequest): ChatRequest {
   requireOneAnswer(request);
-  // Null is refused as a constraint, where undefined would mean none.
-  return { ...request, constraint: constraint ?? null };
+  return { ...request, constraint: toPlain(constraint) as Constraint };
 }
 
 function grown(text: string, earlier: unknown): unknown {
@@ -179,7 +139,7 @@ function grown(text: string, earlier: unknown): unknown {
   }
 }
 
-interface Ending {
+interface Finish {
   finish_reason: Choice["finish_reason"] | null;
   webconstrain?: Report;
 }
@@ -188,7 +148,7 @@ async function conclude<Given extends Constraint>(
   constraint: Given,
   text: string,
   reasoning: string,
-  { finish_reason, webconstrain }: Ending,
+  { finish_reason, webconstrain }: Finish,
   usage: Usage | undefined,
 ): Promise<Answer<Typed<Given, "output">>> {
   if (finish_reason !== "stop") {

@@ -1,19 +1,11 @@
-/** How `choose` travels as a chat request and its reply, so that it also reaches an engine in a worker. */
+/** Checks the labels that `choose` is given. */
 
-import { fromResponseFormat } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
-import type { ChatRequest } from "../chat/request.ts";
-import type { Choice } from "./types.ts";
 
 const MAX_LABELS = 1000;
 const MAX_LABEL_LENGTH = 1000;
 
-export interface ScoredChoice extends Choice {
-  /** In the order of the labels. */
-  probabilities: number[];
-}
-
-export function labelsFormat(labels: readonly string[]): ChatRequest["response_format"] {
+export function checkedLabels(labels: readonly string[]): string[] {
   if (!Array.isArray(labels) || labels.length === 0 || labels.length > MAX_LABELS) {
     throw invalidRequest(
       "/labels",
@@ -32,17 +24,5 @@ export function labelsFormat(labels: readonly string[]): ChatRequest["response_f
       );
     }
   }
-  const format = { type: "grammar", webconstrain: { labels: [...labels] } } as const;
-  return format;
-}
-
-export function labelsOf(request: ChatRequest): string[] | undefined {
-  const constraint = fromResponseFormat(request.response_format);
-  return constraint && "labels" in constraint ? constraint.labels : undefined;
-}
-
-export function scoredChoice(labels: string[], probabilities: number[]): ScoredChoice {
-  const content = labels[probabilities.indexOf(Math.max(...probabilities))];
-  const message = { role: "assistant", content } as const;
-  return { index: 0, finish_reason: "stop", message, logprobs: null, probabilities };
+  return [...labels];
 }

@@ -1,23 +1,36 @@
-/** Converts the zod or arktype schemas in a request, since they cannot be sent to a worker. */
+/** Copies a request as plain data. It can then cross to a worker, and the app's later changes do not reach it. */
 
-import { jsonSchemaOf } from "../chat/constraint.ts";
+import { constraintOf, jsonSchemaOf } from "../chat/constraint.ts";
+import { invalidRequest } from "../chat/errors.ts";
+import { meantField } from "../chat/offer.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import { pointerTo } from "../grammar/front-ends/json-text.ts";
 
-export function withPlainSchemas(request: ChatRequest): ChatRequest {
-  const plain = { ...request };
-  if (Array.isArray(plain.tools)) {
-    plain.tools = plain.tools.map((tool, index) => {
-      if (!tool?.function?.parameters) return tool;
-      const parameters = jsonSchemaOf(tool.function.parameters, `/tools/${index}/function/parameters`);
-      return { ...tool, function: { ...tool.function, parameters } };
-    });
-  }
-  const format = plain.response_format;
-  if (format?.schema)
-    plain.response_format = { ...format, schema: jsonSchemaOf(format.schema, "") as object };
-  else if (format?.json_schema?.schema) {
-    const schema = jsonSchemaOf(format.json_schema.schema, "") as object;
-    plain.response_format = { ...format, json_schema: { ...format.json_schema, schema } };
-  }
-  return plain;
+const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
+
+/** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
+export function plainRequest(request: ChatRequest): ChatRequest {
+  if (Object(request) !== request) throw invalidRequest("", "A request is an object, such as { messages }.");
+  const { signal, constraint, response_format, ...rest } = request;
+  return {
+    ...(copied(rest, "", []) as ChatRequest),
+    constraint: constraintOf(request) as ChatRequest["constraint"],
+  };
+}
+
+/** `structuredClone` refuses functions and a framework's proxies, and JSON would lose a sound's samples. */
+function copied(value: unknown, path: string, parents: readonly unknown[]): unknown {
+  if (Object(value) !== value || ArrayBuffer.isView(value)) return value;
+  if (meantField(TOOL_FIELD.exec(path)?.[1] ?? "") === "parameters") return jsonSchemaOf(value, path);
+  if (typeof value === "function") return undefined;
+  if (parents.includes(value))
+    throw invalidRequest(path, "This value holds itself. Pass plain data, or text.");
+  const given = Object(value).toJSON?.() ?? value;
+  if (Object(given) !== given) return given;
+  const within = [...parents, value];
+  if (Array.isArray(given))
+    return Array.from(given, (item, index) => copied(item, `${path}/${index}`, within));
+  return Object.fromEntries(
+    Object.entries(given).map(([key, item]) => [key, copied(item, pointerTo(path, key), within)]),
+  );
 }

@@ -1,169 +1,209 @@
-/** Takes chat requests through one model: plans each, waits for its turn, generates, and shapes the reply. */
+/** An engine's work on one model, whatever its host: makes a turn of each task, waits for the model, and runs it. */
 
+import { nextTask } from "../bundle/slices.ts";
+import { type AnswerConstraint, constraintOf } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
-import { type Settings, withOptions } from "../chat/options.ts";
-import type { Planner } from "../chat/planner.ts";
+import { withOptions } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
-import type { Turn } from "../chat/turn.ts";
+import { TurnBuilder } from "../chat/turn-builder.ts";
 import { HitRates } from "../decode/drafter.ts";
-import { type Experience, Generation, type Job } from "../decode/generation.ts";
-import type { Host, Sampler } from "../decode/host.ts";
-import { checkMaxTokens, fitJob } from "../decode/job.ts";
+import { checkMaxTokens, type FittedTurn, fitTurn } from "../decode/fit.ts";
+import { Generation, type RunningModel } from "../decode/generation.ts";
+import type { Host, SamplingSettings } from "../decode/host.ts";
 import { labelProbabilities } from "../decode/labels.ts";
+import { ModelCache } from "../decode/model-cache.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
+import { refuseLongMessages } from "../decode/prompt-size.ts";
+import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../errors.ts";
-import { pauseRehearsal } from "../matcher/rehearsal-pause.ts";
+import { warm } from "../matcher/warm.ts";
 import { Deltas, wholeChoice } from "./choices.ts";
-import { labelsOf, scoredChoice } from "./labels.ts";
-import type { Queue } from "./queue.ts";
-import { abortable, signalOf, unlessAborted } from "./signals.ts";
-import type { Choice, Chunk, Completion, Envelope, Reply } from "./types.ts";
+import type { EngineSettings } from "./engine-options.ts";
+import type { Results, Task } from "./jobs.ts";
+import type { Choice, Chunk, Reply, ReplyHeader } from "./types.ts";
 import { UsageMeter } from "./usage.ts";
-import { Warnings } from "./warnings.ts";
 
 const MAX_CHOICES = 128;
 
-/** One request, from its planning to its reply. */
-interface Run {
-  request: ChatRequest;
-  settings: Settings;
-  turn: Turn;
-  signal: AbortSignal;
-  choiceCount: number;
-  nextSampler(): Sampler;
-  meter: UsageMeter;
-  envelope: Envelope;
-}
+/** The last step before a task runs, which only the holder of the model may take. */
+type Fit = () => Promise<FittedTurn>;
 
 export class Runner {
-  readonly #host: Host;
-  readonly #planner: Planner;
-  readonly #queue: Queue;
-  readonly #experience: Experience = { costs: new PassCosts(), rates: new HitRates() };
-  readonly #warnings = new Warnings();
+  /** Comparing every token of a bundle with the tokenizer's takes long. No task ends before that is done. */
+  readonly verified: Promise<void>;
+
+  readonly #model: RunningModel;
+  readonly #settings: EngineSettings;
+  readonly #turns: TurnBuilder;
+  /** One-time work, done in slices, which the first request would otherwise do in one long task. */
+  readonly #prepared: Promise<unknown>;
   #isInterrupted = false;
 
-  constructor(host: Host, planner: Planner, queue: Queue) {
-    this.#host = host;
-    this.#planner = planner;
-    this.#queue = queue;
+  /** Throws if a sample of the tokens shows that the bundle is another model's. */
+  constructor(host: Host, settings: EngineSettings, bundleOrigin: "given" | "made from the tokenizer") {
+    const { bundle, tokenizer } = host;
+    checkTokenizerSample(tokenizer, bundle);
+    this.#model = { host, cache: new ModelCache(host.cache), costs: new PassCosts(), rates: new HitRates() };
+    this.#settings = settings;
+    this.#turns = new TurnBuilder(bundle, host.prompting);
+    // A broken chat template is reported by the requests that need it.
+    this.#prepared = Promise.allSettled([warm(bundle), nextTask().then(() => this.#turns.canThink())]);
+    const isGiven = bundleOrigin === "given";
+    this.verified = this.#prepared.then(() => (isGiven ? checkTokenizer(tokenizer, bundle) : undefined));
+    this.verified.catch(() => {});
+    // The packager has shown a given bundle's warnings to its maker.
+    for (const warning of isGiven ? [] : bundle.manifest.warnings) settings.warn({ ...warning, path: "" });
   }
 
-  /** A whole reply joins the queue at this call. A stream does at its first read, so one never read holds nothing. */
-  async complete(request: ChatRequest, defaults: Settings): Promise<Reply> {
-    if (Object(request) !== request)
-      throw invalidRequest("", "A request is an object, such as { messages }.");
-    const signal = signalOf(request);
-    signal?.throwIfAborted();
-    const planned = this.#plan(request, defaults, signal ?? new AbortController().signal);
-    if (request.stream) return abortable(this.#chunks(await unlessAborted(planned, signal)), signal);
-    const reply = this.#takeTurn().then((release) =>
-      planned.then((run) => this.#completion(run)).finally(release),
-    );
-    // A faulty request is refused without waiting for its turn.
-    return unlessAborted(Promise.all([reply, planned]), signal).then(([completion]) => completion);
+  /** A task joins the queue at this call. A stream does at its first read, so one that is never read holds nothing. */
+  async perform(task: Task, signal: AbortSignal): Promise<Results[Task["kind"]]> {
+    switch (task.kind) {
+      case "chat":
+        return this.#chat(task.request, signal);
+      case "choose":
+        return this.#choose(task.request, task.labels, signal);
+      case "describe": {
+        const { topK, media } = this.#model.host.abilities;
+        return { thinks: await this.#turns.canThink(), takesTopK: topK, takesMedia: media };
+      }
+      case "reset":
+        return this.#whenFree(this.#prepared, async () => void this.#model.cache.keepStartOf([]));
+      case "interrupt":
+        return this.#interrupt();
+    }
   }
 
-  /** Ends the running request: a text with the finish reason "abort", and a choice of a label with an error. */
-  interrupt(): void {
+  async #chat(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
+    const { host } = this.#model;
+    const meter = new UsageMeter();
+    const sampling = samplingOf(request);
+    const nextSampler = host.sampling(sampling);
+    const ready = this.#prepare(request, constraintOf(request), signal).finally(() => meter.compiled());
+    const header = headerOf(host.modelId);
+    const write = (fitted: FittedTurn, index: number) => {
+      const generation = new Generation(this.#model, fitted, sampling, nextSampler());
+      const reusesPrompt = fitted.settings.reusePrompt || index > 0;
+      return { generation, steps: this.#steps(generation, reusesPrompt, meter, signal) };
+    };
+
+    if (!request.stream) {
+      return this.#whenFree(ready, async (fit) => {
+        const fitted = await fit();
+        const choices: Choice[] = [];
+        while (choices.length < sampling.choiceCount) {
+          const { generation, steps } = write(fitted, choices.length);
+          for await (const _ of steps);
+          choices.push(wholeChoice(choices.length, generation));
+        }
+        return { ...header, object: "chat.completion", choices, usage: meter.usage(fitted) } as const;
+      });
+    }
+
+    const fit = await ready;
+    const chunk = (choices: Chunk["choices"]): Chunk => ({
+      ...header,
+      object: "chat.completion.chunk",
+      choices,
+    });
+    return async function* (this: Runner) {
+      const release = await this.#acquire();
+      try {
+        const fitted = await fit();
+        for (let index = 0; index < sampling.choiceCount; index++) {
+          const { generation, steps } = write(fitted, index);
+          const deltas = new Deltas(index, generation);
+          for await (const _ of steps) yield chunk([deltas.next()]);
+          await this.verified;
+          for (const choice of deltas.last()) yield chunk([choice]);
+        }
+        if (request.stream_options?.include_usage) yield { ...chunk([]), usage: meter.usage(fitted) };
+      } finally {
+        release();
+      }
+    }.call(this);
+  }
+
+  async #choose(request: ChatRequest, labels: readonly string[], signal: AbortSignal): Promise<number[]> {
+    const unlimited = { ...request, max_tokens: undefined, max_completion_tokens: undefined };
+    return this.#whenFree(this.#prepare(unlimited, { labels }, signal), async (fit) => {
+      return labelProbabilities(this.#model, await fit(), labels, signal, () => {
+        if (this.#isInterrupted)
+          throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
+      });
+    });
+  }
+
+  /** All that needs no model, so that a faulty request is refused without waiting for it. */
+  async #prepare(
+    request: ChatRequest,
+    constraint: AnswerConstraint | undefined,
+    signal: AbortSignal,
+  ): Promise<Fit> {
+    const { host } = this.#model;
+    const settings = withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
+    refuseLongMessages(host, request, constraint !== undefined || Boolean(request.tools?.length));
+    await this.#prepared;
+    const turn = await this.#turns.build(request, settings, constraint);
+    checkMaxTokens(turn, settings.decode);
+    for (const finding of turn.findings) if (finding.level === "warning") this.#settings.warn(finding);
+    return () => fitTurn(host, turn, settings.decode, signal);
+  }
+
+  /** Takes its place in the queue now, and gives it up as soon as `ready` fails. */
+  async #whenFree<Ready, Result>(
+    ready: Promise<Ready>,
+    run: (ready: Ready) => Promise<Result>,
+  ): Promise<Result> {
+    const running = this.#acquire().then((release) => ready.then(run).finally(release));
+    const [result] = await Promise.all([running, ready, this.verified]);
+    return result;
+  }
+
+  async #acquire(): Promise<() => void> {
+    const release = await this.#model.host.acquire(() => this.#interrupt());
+    this.#isInterrupted = false;
+    return release;
+  }
+
+  /** Ends the running task: a text with the finish reason "abort", and a choice of a label with an error. */
+  #interrupt(): undefined {
     this.#isInterrupted = true;
   }
 
-  async #takeTurn(): Promise<() => void> {
-    const release = await this.#queue.acquire();
-    this.#isInterrupted = false;
-    const resume = pauseRehearsal(this.#host.bundle);
-    return () => {
-      resume();
-      release();
-    };
-  }
-
-  async #plan(request: ChatRequest, defaults: Settings, signal: AbortSignal): Promise<Run> {
-    const meter = new UsageMeter();
-    if (request.constraint) {
-      throw invalidRequest(
-        "/constraint",
-        "The engine takes no constraint field. Call chat(engine, request).",
-      );
-    }
-    const choiceCount = request.n ?? 1;
-    if (!Number.isInteger(choiceCount) || choiceCount < 1 || choiceCount > MAX_CHOICES) {
-      throw invalidRequest("/n", `n must be a whole number from 1 to ${MAX_CHOICES}.`);
-    }
-    const settings = withOptions(defaults, request.extra_body?.webconstrain);
-    const nextSampler = this.#host.sampling(request);
-    const turn = await this.#planner.plan(request, settings);
-    checkMaxTokens(request, settings, turn);
-    meter.planned();
-    this.#warnings.show(turn.findings);
-    const id = `chatcmpl-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
-    const envelope = { id, model: this.#host.modelId, created: Math.floor(Date.now() / 1000) };
-    return { request, settings, turn, signal, choiceCount, nextSampler, meter, envelope };
-  }
-
-  async #completion(run: Run): Promise<Completion> {
-    const { request, signal, meter, envelope } = run;
-    const job = await this.#fit(run);
-    const labels = labelsOf(request);
-    const choices: Choice[] = [];
-    if (labels) {
-      const probabilities = await labelProbabilities(
-        this.#host,
-        job,
-        labels,
-        signal,
-        () => this.#isInterrupted,
-      );
-      if (!probabilities) throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
-      choices.push(scoredChoice(labels, probabilities));
-    }
-    while (choices.length < run.choiceCount) {
-      const [generation, passes] = this.#generate(run, job, choices.length);
-      for await (const _ of passes);
-      choices.push(wholeChoice(choices.length, job, generation));
-    }
-    return { ...envelope, object: "chat.completion", choices, usage: meter.usage(job) };
-  }
-
-  async *#chunks(run: Run): AsyncGenerator<Chunk> {
-    const { request, meter } = run;
-    const envelope = { ...run.envelope, object: "chat.completion.chunk" } as const;
-    const closing: Chunk[] = [];
-    const release = await this.#takeTurn();
-    try {
-      const job = await this.#fit(run);
-      for (let index = 0; index < run.choiceCount; index++) {
-        yield* closing.splice(0);
-        const [generation, passes] = this.#generate(run, job, index);
-        const deltas = new Deltas(index, job, generation);
-        for await (const _ of passes) yield { ...envelope, choices: [deltas.next()] };
-        for (const choice of deltas.last()) closing.push({ ...envelope, choices: [choice] });
-      }
-      if (request.stream_options?.include_usage)
-        closing.push({ ...envelope, choices: [], usage: meter.usage(job) });
-    } finally {
-      release();
-    }
-    // The engine is free by now, since an app may await its next request on seeing the finish reason.
-    yield* closing;
-  }
-
-  #fit({ request, settings, turn, signal }: Run): Promise<Job> {
+  /** Pauses after each step. */
+  async *#steps(generation: Generation, reusesPrompt: boolean, meter: UsageMeter, signal: AbortSignal) {
     signal.throwIfAborted();
-    const withoutInstructions = () => this.#planner.plan(request, { ...settings, instructions: false });
-    return fitJob(this.#host, request, settings, turn, withoutInstructions);
+    meter.add(generation);
+    if (!this.#isInterrupted) generation.begin(reusesPrompt);
+    while (!this.#isInterrupted && !generation.decoder.finishReason)
+      yield await meter.step(generation, signal);
   }
+}
 
-  #generate(run: Run, job: Job, index: number): [Generation, AsyncIterable<void>] {
-    const { signal, meter } = run;
-    signal.throwIfAborted();
-    const generation = new Generation(this.#host, job, run.nextSampler(), this.#experience);
-    const passes = generation.passes(signal, job.settings.reusePrompt || index > 0);
-    return [generation, meter.time(generation, this.#untilInterrupted(passes))];
+function samplingOf(request: ChatRequest): SamplingSettings {
+  const choiceCount = request.n ?? 1;
+  if (!Number.isInteger(choiceCount) || choiceCount < 1 || choiceCount > MAX_CHOICES) {
+    throw invalidRequest("/n", `n must be a whole number from 1 to ${MAX_CHOICES}.`);
   }
+  const { temperature, top_p, top_k, seed, logit_bias, logprobs, top_logprobs } = request;
+  const { frequency_penalty, presence_penalty, repetition_penalty } = request;
+  const timesSteps = Boolean(request.extra_body?.enable_latency_breakdown);
+  const penalties = { frequency_penalty, presence_penalty, repetition_penalty };
+  return {
+    temperature,
+    top_p,
+    top_k,
+    seed,
+    logit_bias,
+    logprobs,
+    top_logprobs,
+    ...penalties,
+    choiceCount,
+    timesSteps,
+  };
+}
 
-  async *#untilInterrupted(passes: AsyncGenerator<void>): AsyncGenerator<void> {
-    while (!this.#isInterrupted && !(await passes.next()).done) yield;
-  }
+function headerOf(model: string): ReplyHeader {
+  const id = `chatcmpl-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+  return { id, model, created: Math.floor(Date.now() / 1000) };
 }

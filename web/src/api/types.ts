@@ -71,7 +71,7 @@ export interface Choice {
   tokens?: TracedToken[];
 }
 
-export interface Envelope {
+export interface ReplyHeader {
   id: string;
   model: string;
   /** Seconds since 1970. */
@@ -79,7 +79,7 @@ export interface Envelope {
   system_fingerprint?: string;
 }
 
-export interface Completion extends Envelope {
+export interface Completion extends ReplyHeader {
   object: "chat.completion";
   choices: Choice[];
   usage?: Usage;
@@ -103,7 +103,7 @@ export interface ChunkChoice {
   tokens?: TracedToken[];
 }
 
-export interface Chunk extends Envelope {
+export interface Chunk extends ReplyHeader {
   object: "chat.completion.chunk";
   choices: ChunkChoice[];
   usage?: Usage;

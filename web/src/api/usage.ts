@@ -1,6 +1,8 @@
 /** Counts a request's tokens and times its phases. */
 
-import type { Generation, Job } from "../decode/generation.ts";
+import type { FittedTurn } from "../decode/fit.ts";
+import type { Generation } from "../decode/generation.ts";
+import { sizeOf } from "../decode/host.ts";
 import type { Usage } from "./types.ts";
 
 const seconds = () => performance.now() / 1000;
@@ -8,33 +10,34 @@ const seconds = () => performance.now() / 1000;
 export class UsageMeter {
   readonly #received = seconds();
   readonly #generations: Generation[] = [];
-  #planningSeconds = 0;
+  #compilingSeconds = 0;
   #prefillSeconds = 0;
   #decodeSeconds = 0;
   /** Tokens that came after their choice's first pass. */
   #decodedCount = 0;
 
-  planned(): void {
-    this.#planningSeconds = seconds() - this.#received;
+  compiled(): void {
+    this.#compilingSeconds = seconds() - this.#received;
   }
 
-  /** Times the passes, but not the pauses in which a stream waits to be read. */
-  async *time(generation: Generation, passes: AsyncIterable<void>): AsyncGenerator<void> {
-    const { tokens } = generation.decoder;
+  add(generation: Generation): void {
     this.#generations.push(generation);
-    let resumed = seconds();
-    let counted: number | undefined;
-    for await (const _ of passes) {
-      if (counted === undefined) this.#prefillSeconds += seconds() - resumed;
-      else this.#decodeSeconds += seconds() - resumed;
-      this.#decodedCount += tokens.length - (counted ?? tokens.length);
-      counted = tokens.length;
-      yield;
-      resumed = seconds();
+  }
+
+  /** Runs a step of the generation. Its first one reads the prompt. */
+  async step(generation: Generation, signal: AbortSignal): Promise<void> {
+    const { tokens } = generation.decoder;
+    const [began, isFirst, countBefore] = [seconds(), generation.passCount === 0, tokens.length];
+    await generation.step(signal);
+    if (isFirst) this.#prefillSeconds += seconds() - began;
+    else {
+      this.#decodeSeconds += seconds() - began;
+      this.#decodedCount += tokens.length - countBefore;
     }
   }
 
-  usage({ turn, promptSize }: Job): Usage {
+  usage({ turn, prompt }: FittedTurn): Usage {
+    const promptSize = sizeOf(prompt);
     const sum = (of: (generation: Generation) => number) =>
       this.#generations.reduce((total, generation) => total + of(generation), 0);
     const per = (amount: number, unit: number) => (unit > 0 ? amount / unit : 0);
@@ -51,9 +54,9 @@ export class UsageMeter {
         decode_tokens_per_s: per(this.#decodedCount, this.#decodeSeconds),
         time_to_first_token_s: this.#prefillSeconds,
         time_per_output_token_s: per(this.#decodeSeconds, this.#decodedCount),
-        ...this.#generations.at(-1)?.hostUsage,
+        ...this.#generations.at(-1)?.sampler.extra,
         ...(turn.grammar && {
-          grammar_init_s: this.#planningSeconds,
+          grammar_init_s: this.#compilingSeconds,
           grammar_per_token_s: per(
             sum(({ matchingSeconds }) => matchingSeconds),
             written,

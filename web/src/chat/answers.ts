@@ -9,11 +9,11 @@ import type { Grammar } from "../types.ts";
 import type { Calls } from "./calls/calls.ts";
 import { fill, ID, isJson, NAME } from "./calls/format.ts";
 import { isUnmarked, UnmarkedCalls } from "./calls/unmarked.ts";
-import { fromPlain, type PlainConstraint } from "./constraint.ts";
+import { type AnswerConstraint, fromPlain } from "./constraint.ts";
 import { marker, optional, pattern, textExpr } from "./markers.ts";
 import { once } from "./once.ts";
 import { firstTag, withoutPartial } from "./text.ts";
-import type { Answer } from "./turn.ts";
+import type { AnswerReading } from "./turn.ts";
 
 /** What a template puts around an answer that calls nothing, such as the name of a channel. */
 export interface Wrapper {
@@ -27,7 +27,7 @@ export interface AnswerSyntax {
   /** Prose must not begin with `reserved`, if that is given. */
   term(context: Context, reserved?: string): Term;
   /** `skipped` is the length of the wrapper's lead. */
-  read(text: string, final: boolean): Answer & { skipped?: number };
+  read(text: string, final: boolean): AnswerReading & { skipped?: number };
 }
 
 /** The texts that begin with none of `starts`, even after white space. */
@@ -48,7 +48,7 @@ export const PROSE: AnswerSyntax = {
   read: (content) => ({ content, calls: [], freeText: true }),
 };
 
-export function constrained(constraint: PlainConstraint): AnswerSyntax {
+export function constrained(constraint: AnswerConstraint): AnswerSyntax {
   return {
     ignoresIndent: "schema" in constraint,
     term: (context) =>

@@ -5,19 +5,21 @@ import { asJsonSchema } from "../grammar/front-ends/json-schema/library-schemas.
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import type { Constraint } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
-import type { ChatRequest } from "./request.ts";
+import type { ChatRequest, ResponseFormat } from "./request.ts";
 
 export type PlainConstraint =
   | { schema: string }
-  | { regex: string; flags?: string }
+  | { regex: string | { source: string; flags: string } }
   | { ebnf: string }
-  | { structuralTag: string }
-  /** The reply is exactly one of these. */
-  | { labels: string[] };
+  | { structuralTag: string };
+
+/** With `labels`, the answer is exactly one of them. */
+export type AnswerConstraint = PlainConstraint | { labels: readonly string[] };
 
 const KINDS = ["schema", "regex", "ebnf", "structuralTag"];
 
-export function toPlain(constraint: Constraint): Exclude<PlainConstraint, { labels: string[] }> {
+/** One that is plain already stays as it is. */
+export function toPlain(constraint: Constraint | PlainConstraint): PlainConstraint {
   const fields: Partial<Record<string, unknown>> = Object(constraint);
   const kinds = KINDS.filter((kind) => fields[kind] !== undefined);
   if (kinds.length !== 1 || "~standard" in fields) {
@@ -32,14 +34,15 @@ export function toPlain(constraint: Constraint): Exclude<PlainConstraint, { labe
   if (typeof value === "string") return kinds[0] === "ebnf" ? { ebnf: value } : { regex: value };
   // `instanceof` fails for a RegExp from another realm, such as an iframe.
   const { source, flags } = Object(value);
-  if (kinds[0] === "regex" && typeof source === "string") return { regex: source, flags };
+  if (kinds[0] === "regex" && typeof source === "string") return { regex: { source, flags } };
   const expected = kinds[0] === "regex" ? "a RegExp, or its source as a string" : "a string";
   throw invalidRequest(`/constraint/${kinds[0]}`, `The ${kinds[0]} must be ${expected}.`);
 }
 
-export function fromPlain(plain: Exclude<PlainConstraint, { labels: string[] }>): Constraint {
+export function fromPlain(plain: PlainConstraint): Constraint {
   if (!("regex" in plain)) return plain;
-  return { regex: plain.flags === undefined ? plain.regex : new RegExp(plain.regex, plain.flags) };
+  const { regex } = plain;
+  return { regex: typeof regex === "string" ? regex : new RegExp(regex.source, regex.flags) };
 }
 
 /** A tool's parameters as plain values, out of any wrapper, with each zod or arktype schema in them converted. */
@@ -69,17 +72,6 @@ export function jsonText(value: unknown, path = ""): string {
   }
 }
 
-/** web-llm's own formats, OpenAI's `json_schema`, and the one that the page-side helpers send. */
-interface ResponseFormat {
-  type?: string | null;
-  schema?: Schema;
-  grammar?: string | null;
-  structural_tag?: object | string | null;
-  json_schema?: { schema?: Schema } | null;
-  webconstrain?: PlainConstraint;
-}
-type Schema = object | boolean | string | null;
-
 const FIELD_OF_TYPE = {
   json_object: "schema",
   json_schema: "json_schema",
@@ -87,14 +79,8 @@ const FIELD_OF_TYPE = {
   structural_tag: "structural_tag",
 } as const;
 
-/** An engine that nothing is attached to rejects this, for want of a `grammar`, instead of ignoring it. */
-export function toResponseFormat(constraint: Constraint): { type: "grammar"; webconstrain: PlainConstraint } {
-  return { type: "grammar", webconstrain: toPlain(constraint) };
-}
-
 export function fromResponseFormat(format: ResponseFormat | null | undefined): PlainConstraint | undefined {
   if (format == null) return undefined;
-  if (format.webconstrain) return format.webconstrain;
   const type = typeof format === "object" ? (format.type ?? "text") : undefined;
   const types = ["text", ...Object.keys(FIELD_OF_TYPE)];
   if (!types.includes(type as string)) {

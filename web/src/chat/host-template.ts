@@ -6,6 +6,8 @@ export interface HostTemplate {
   /** The text in front of each reply. */
   replyHeader: string;
   stopStrings: readonly string[];
+  /** What the host puts at the start of a reply in which the model is not to think. */
+  emptyThought?: string;
   /** The app has overridden it, so it serves even where the model has a Jinja template. */
   customised?: boolean;
 }

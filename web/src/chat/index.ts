@@ -5,9 +5,9 @@ import type { Bundle, Finding, Grammar } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import { randomCallId } from "./messages.ts";
 import { DEFAULTS, withOptions } from "./options.ts";
-import { Planner } from "./planner.ts";
 import type { ChatRequest, RequestOptions } from "./request.ts";
 import type { PromptPiece } from "./turn.ts";
+import { TurnBuilder } from "./turn-builder.ts";
 
 export type { ChatRequest, Message, RequestOptions, ToolDefinition } from "./request.ts";
 export type { PromptPiece } from "./turn.ts";
@@ -34,7 +34,7 @@ export interface Prepared {
   read(text: string): ReadMessage;
 }
 
-const planners = new WeakMap<Bundle, Planner>();
+const builders = new WeakMap<Bundle, TurnBuilder>();
 
 export async function prepare(
   bundle: Bundle,
@@ -45,9 +45,9 @@ export async function prepare(
   vocabularyOf(bundle);
   if (Object(request) !== request) throw invalidRequest("", "A request is an object, as in { messages }.");
   const settings = withOptions(withOptions(DEFAULTS, options), request.extra_body?.webconstrain);
-  const planner = planners.get(bundle) ?? new Planner(bundle, { alwaysCompiles: true });
-  planners.set(bundle, planner);
-  const turn = await planner.plan(request, settings);
+  const builder = builders.get(bundle) ?? new TurnBuilder(bundle, { alwaysCompiles: true });
+  builders.set(bundle, builder);
+  const turn = await builder.build(request, settings);
   const { pieces } = turn.prompt as { pieces: PromptPiece[] };
   return {
     prompt: pieces.map(({ text }) => text).join(""),

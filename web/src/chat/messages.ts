@@ -22,6 +22,7 @@ export interface CheckedCall extends EarlierCall {
   function: { name: string; arguments: string };
 }
 
+/** A tool's result becomes text. */
 export function checkedMessages(messages: unknown): Message[] {
   if (!Array.isArray(messages) || messages.length === 0) {
     throw invalidRequest("/messages", `messages must be a list of at least one message, as in [${EXAMPLE}].`);
@@ -35,9 +36,14 @@ export function checkedMessages(messages: unknown): Message[] {
     if (message.role === "tool") {
       const id = String(message.tool_call_id ?? unanswered[0] ?? "");
       unanswered = unanswered.filter((other) => other !== id);
-      return { ...message, tool_call_id: id } as Message;
+      return {
+        ...message,
+        tool_call_id: id,
+        content: resultText(message.content, `${path}/content`),
+      } as Message;
     }
     checkContent(message, path);
+    if (Array.isArray(message.content) && message.content.length === 0) message.content = "";
     if (message.role !== "assistant" || tool_calls == null) return message as Message;
     if (!Array.isArray(tool_calls))
       throw invalidRequest(`${path}/tool_calls`, "tool_calls must be a list of calls.");
@@ -137,11 +143,18 @@ export function mediaPath(messages: readonly Message[]): string | undefined {
   return undefined;
 }
 
-/** The protocol says text or a list of text parts, but apps also pass a result as a value. */
-export function textOf(content: unknown, path = "/messages"): string {
-  if (typeof content === "string" || content == null) return content ?? "";
+/** Of a checked message, without its images and sounds. */
+export function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return String(content ?? "");
+  return content.flatMap((part) => (isTextPart(part) ? part.text : [])).join("\n");
+}
+
+/** The protocol says text or a list of text parts, but apps also pass a value, which may be `null` or `[]`. */
+function resultText(content: unknown, path: string): string {
   const inParts = Array.isArray(content) && content.length > 0 && content.every(isTextPart);
-  return inParts ? content.map((part) => part.text).join("\n") : jsonOf(content, path);
+  return inParts || content === undefined || typeof content === "string"
+    ? textOf(content)
+    : jsonOf(content, path);
 }
 
 function jsonOf(value: unknown, path: string): string {

@@ -89,6 +89,11 @@ function readTools(tools: NonNullable<ChatRequest["tools"]>, findings: Finding[]
   });
 }
 
+/** The field of a tool's function that a key names, however it is spelt. */
+export function meantField(key: string): string | undefined {
+  return nearName(key, FIELDS) ?? (nearName(key, OTHER_NAMES) && "parameters");
+}
+
 /** Reads a misspelt or misplaced field as the one that was meant. `path` is where the parameters were found. */
 function withoutSlips(tool: ToolDefinition, place: string, findings: Finding[]) {
   const fields: Record<string, unknown> = {};
@@ -98,7 +103,7 @@ function withoutSlips(tool: ToolDefinition, place: string, findings: Finding[]) 
     [tool, place],
   ] as const) {
     for (const [key, value] of Object.entries(owner)) {
-      const meant = nearName(key, FIELDS) ?? (nearName(key, OTHER_NAMES) && "parameters");
+      const meant = meantField(key);
       const isSlip = meant && value != null && !(meant in tool.function || meant in fields);
       if (isSlip) {
         const message = `"${key}" is read as the function's "${meant}". Write it as function: { ${meant} }.`;

@@ -1,69 +1,67 @@
-/** Checks an engine's or a request's options and lays them over their defaults. */
+/** Checks an engine's or a request's options, and sorts them by the stage that they act on. */
 
 import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../grammar/front-ends/options.ts";
+import type { CompileOptions } from "../types.ts";
 import { invalidOption } from "./errors.ts";
-import type { RequestOptions } from "./request.ts";
+import type { DecodeOptions, PromptOptions, RequestOptions } from "./request.ts";
 
-export type Settings = Required<RequestOptions>;
+export interface Settings {
+  compile: Required<CompileOptions>;
+  prompt: Required<PromptOptions>;
+  decode: Required<DecodeOptions>;
+}
 
 export const DEFAULTS: Settings = {
-  ...resolveOptions({ whitespace: "spaced", escapes: "needed" }),
-  instructions: true,
-  examples: [],
-  budget: true,
-  onCut: "report",
-  jumpForward: true,
-  drafts: true,
-  reusePrompt: true,
-  confidence: false,
-  reasoning: false,
-  trace: false,
+  compile: resolveOptions({ whitespace: "spaced", escapes: "needed" }),
+  prompt: { instructions: true, examples: [], reasoning: false },
+  decode: {
+    budget: true,
+    onCut: "report",
+    jumpForward: true,
+    drafts: true,
+    reusePrompt: true,
+    confidence: false,
+    trace: false,
+  },
 };
 
-const CHOICES: Record<string, readonly unknown[]> = {
-  ...COMPILE_CHOICES,
-  budget: [true, false],
-  onCut: ["report", "error"],
-  jumpForward: [true, false],
-  drafts: [true, false],
-  reusePrompt: [true, false],
-  confidence: [true, false],
-  trace: [true, false],
-  classifier: ["auto", "gpu", "cpu"],
-};
+const CHOICES: Record<string, readonly unknown[]> = { ...COMPILE_CHOICES, onCut: ["report", "error"] };
 
-export function withOptions<Known extends Settings>(defaults: Known, options?: Partial<Known> | null): Known {
-  const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
-  for (const [name, value] of given) {
-    if (!Object.hasOwn(defaults, name)) {
-      throw invalidOption(
-        `There is no option "${name}". The options are ${Object.keys(defaults).join(", ")}.`,
-      );
+/** `otherNames` are options that the caller has taken out already, for the message about an unknown one. */
+export function withOptions(
+  defaults: Settings,
+  options?: RequestOptions | null,
+  otherNames: readonly string[] = [],
+): Settings {
+  const { compile, prompt, decode } = defaults;
+  const settings = { compile: { ...compile }, prompt: { ...prompt }, decode: { ...decode } };
+  const stages: object[] = Object.values(settings);
+  for (const [name, value] of Object.entries(options ?? {})) {
+    if (value === undefined) continue;
+    const stage = stages.find((each) => Object.hasOwn(each, name));
+    if (!stage) {
+      const names = [...stages.flatMap(Object.keys), ...otherNames];
+      throw invalidOption(`There is no option "${name}". The options are ${names.join(", ")}.`);
     }
     if (name === "reasoning") checkReasoning(value);
     else if (name === "instructions") checkInstructions(value);
     else if (name === "examples") checkExamples(value);
-    else if (CHOICES[name]?.includes(value) === false) {
-      throw invalidOption(
-        `${name} must be one of ${CHOICES[name].join(", ")}, but is ${JSON.stringify(value)}.`,
-      );
-    }
+    else checkChoice(name, value, CHOICES[name] ?? [true, false]);
+    Object.assign(stage, { [name]: value });
   }
-  return { ...defaults, ...Object.fromEntries(given) };
+  return settings;
 }
 
-function checkReasoning(reasoning: Settings["reasoning"]): void {
+export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
+  if (choices.includes(value)) return;
+  throw invalidOption(`${name} must be one of ${choices.join(", ")}, but is ${JSON.stringify(value)}.`);
+}
+
+function checkReasoning(reasoning: unknown): void {
   if (reasoning === false) return;
   const { maxTokens, begin = "", end = "." } = Object(reasoning);
-  if (
-    Number.isInteger(maxTokens) &&
-    maxTokens > 0 &&
-    typeof begin === "string" &&
-    typeof end === "string" &&
-    end
-  ) {
-    return;
-  }
+  const hasMarkers = typeof begin === "string" && typeof end === "string" && end !== "";
+  if (Number.isInteger(maxTokens) && maxTokens > 0 && hasMarkers) return;
   throw invalidOption(
     "reasoning must be false or { maxTokens, begin?, end? }: a positive integer and two texts.",
   );

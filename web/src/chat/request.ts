@@ -3,7 +3,9 @@
 import type { CompileOptions, Constraint } from "../types.ts";
 
 /** Defaults go to `attach` or `createEngine`; a request overrides them in `extra_body.webconstrain`. */
-export interface RequestOptions extends CompileOptions {
+export interface RequestOptions extends CompileOptions, PromptOptions, DecodeOptions {}
+
+export interface PromptOptions {
   /**
    * Tell the model what the constraint asks for. A string replaces the default wording, with the schema,
    * pattern or labels in place of each `{constraint}`. Default true.
@@ -11,6 +13,11 @@ export interface RequestOptions extends CompileOptions {
   instructions?: boolean | string;
   /** Shown to the model as earlier turns. Each `value` must fit the constraint: JSON under a schema, else text. */
   examples?: readonly { input: string; value: unknown }[];
+  /** Let the model think freely first. The markers default to those of the model's template. */
+  reasoning?: { maxTokens: number; begin?: string; end?: string } | false;
+}
+
+export interface DecodeOptions {
   /** Finish within `max_tokens` and the context window. Default true. */
   budget?: boolean;
   /** What to do if the budget cuts a value short. Default "report". */
@@ -23,8 +30,6 @@ export interface RequestOptions extends CompileOptions {
   reusePrompt?: boolean;
   /** Report how sure the model was of each value. Default false. */
   confidence?: boolean;
-  /** Let the model think freely first. The markers default to those of the model's template. */
-  reasoning?: { maxTokens: number; begin?: string; end?: string } | false;
   /** List each token and how it was chosen, and report the prompt. Default false. */
   trace?: boolean;
 }

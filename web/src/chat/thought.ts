@@ -4,9 +4,7 @@ import type { Context } from "../grammar/front-ends/context.ts";
 import { freeText } from "../grammar/front-ends/delimiters.ts";
 import type { Term } from "../grammar/terms/term.ts";
 import type { AnswerSyntax } from "./answers.ts";
-import { invalidOption } from "./errors.ts";
 import { marker, optional, pattern } from "./markers.ts";
-import type { Settings } from "./options.ts";
 import { firstTag, withoutPartial } from "./text.ts";
 import type { Reading, Thought } from "./turn.ts";
 
@@ -17,21 +15,8 @@ export interface ThoughtMarkers {
   end: string;
 }
 
-export interface PlannedThought extends Thought {
-  isOptional: boolean;
-}
-
-export interface ThoughtRequest {
-  markers?: ThoughtMarkers;
-  /** The end of the prompt. */
-  header: string;
-  reasoning: Settings["reasoning"];
-  enableThinking?: boolean;
-  answer: "prose" | "calls" | "json" | "other" | "labels";
-}
-
 /** What models write that were never told how. */
-const COMMON_MARKERS = markersOf("<think>", "</think>");
+export const COMMON_MARKERS = markersOf("<think>", "</think>");
 
 /** Families with a closing tag, such as </think>, leave a blank line after it; Mistral's [/THINK] has none. */
 export function markersOf(begin: string, closer: string): ThoughtMarkers {
@@ -41,38 +26,7 @@ export function markersOf(begin: string, closer: string): ThoughtMarkers {
 /** The part of `end` that closes the thought. The rest follows from it. */
 export const closerOf = (end: string) => firstTag(end) ?? (end.trimEnd() || end);
 
-export function planThought({
-  markers: own,
-  header,
-  reasoning,
-  enableThinking,
-  answer,
-}: ThoughtRequest): PlannedThought | undefined {
-  const given = reasoning || undefined;
-  const begin = given?.begin ?? own?.begin;
-  const end =
-    given?.end === undefined || given.end === closerOf(own?.end ?? "")
-      ? (own?.end ?? given?.end)
-      : markersOf("", given.end).end;
-  const maxTokens = enableThinking === false ? 0 : (given?.maxTokens ?? Infinity);
-  if (begin === undefined || end === undefined) {
-    if (enableThinking === false || answer === "labels") return undefined;
-    if (!given) return answer === "calls" ? { ...COMMON_MARKERS, maxTokens, isOptional: true } : undefined;
-    throw invalidOption(
-      "The model's template names no reasoning markers. " +
-        'Give them, as in reasoning: { maxTokens, begin: "<think>", end: "</think>" }.',
-    );
-  }
-  const ending = header.trimEnd();
-  if (begin.trim() && ending.endsWith(begin.trim())) return { begin: "", end, maxTokens, isOptional: false };
-  if (enableThinking === false || answer === "labels" || ending.endsWith(closerOf(end))) return undefined;
-  if (answer === "prose") return { begin, end, maxTokens, isOptional: begin !== "" };
-  if (!given && !enableThinking && answer !== "calls") return undefined;
-  // Only JSON and calls are sure not to begin as a thought does.
-  return { begin, end, maxTokens, isOptional: !given && answer !== "other" };
-}
-
-export function replyTerm(context: Context, syntax: AnswerSyntax, thought?: PlannedThought): Term {
+export function replyTerm(context: Context, syntax: AnswerSyntax, thought?: Thought): Term {
   if (!thought) return syntax.term(context);
   const { terms } = context;
   const { end, isOptional } = thought;
@@ -92,12 +46,7 @@ export function replyTerm(context: Context, syntax: AnswerSyntax, thought?: Plan
     : terms.seq(block, syntax.term(context));
 }
 
-export function readReply(
-  text: string,
-  final: boolean,
-  syntax: AnswerSyntax,
-  thought?: PlannedThought,
-): Reading {
+export function readReply(text: string, final: boolean, syntax: AnswerSyntax, thought?: Thought): Reading {
   const answerFrom = (start: number) => {
     const { skipped = 0, ...answer } = syntax.read(text.slice(start), final);
     return { thinking: false, answerStart: start + skipped, ...answer };

@@ -1,6 +1,7 @@
 /** What a request becomes: the text that the model reads, the grammar of its reply, and a reader for that. */
 
-import type { Finding, Grammar } from "../types.ts";
+import type { DecodingGrammar } from "../matcher/decoding.ts";
+import type { Finding } from "../types.ts";
 import type { Message } from "./request.ts";
 
 export interface PromptPiece {
@@ -10,7 +11,7 @@ export interface PromptPiece {
 }
 
 /** The text of the model's own template, or else messages that any template of the host's can take. */
-export type Prompt = { pieces: PromptPiece[] } | { messages: Message[] };
+export type Prompt = { pieces: PromptPiece[] } | { messages: Message[]; replyStart?: string };
 
 export interface Call {
   name: string;
@@ -40,25 +41,31 @@ export interface Thought {
   end: string;
   /** Markers included. Infinity if the request sets no limit. */
   maxTokens: number;
+  /** The model may also begin with its answer. */
+  isOptional: boolean;
 }
 
 export interface Turn {
   prompt: Prompt;
+  /** The text of the user's latest message. */
+  input: string;
   /** Covers all that the model writes, thoughts included. Undefined if nothing is constrained. */
-  grammar?: Grammar;
+  grammar?: DecodingGrammar;
   /** With paths into the request. */
   findings: readonly Finding[];
   /** Present if the reply may or must hold a thought. */
   thought?: Thought;
+  /** The request's own limit on the reply. */
+  maxTokens?: number;
   /** The request's stop strings, and any that the template adds. */
   stop: readonly string[];
+  /** Neither a stop token nor a stop string ends the reply. */
+  ignoresStops: boolean;
   /** `content`, where it is not free text, is JSON. */
   answersInJson: boolean;
-  /** The prompt holds default instructions, which can be dropped to make room. */
-  hasInstructions: boolean;
   /** Takes any start of a reply, without its stop token. Unless `final`, what may become a marker is held back. */
   read(text: string, final: boolean): Reading;
 }
 
 /** The reading of what follows the thought. */
-export type Answer = Pick<Reading, "content" | "calls" | "freeText">;
+export type AnswerReading = Pick<Reading, "content" | "calls" | "freeText">;

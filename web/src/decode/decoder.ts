@@ -2,8 +2,10 @@
 
 import { withoutPartial } from "../chat/text.ts";
 import type { Reading, Turn } from "../chat/turn.ts";
-import type { Bundle, Encode, Matcher } from "../types.ts";
-import { forcedRun } from "./forced-run.ts";
+import type { DecodingMatcher } from "../matcher/decoding.ts";
+import type { Bundle, Encode } from "../types.ts";
+import type { FittedTurn } from "./fit.ts";
+import type { Forcer } from "./forcer.ts";
 import { unusableLogits } from "./probabilities.ts";
 import { ReplyText } from "./reply-text.ts";
 
@@ -20,49 +22,35 @@ export interface TracedToken {
   path: "cpu" | "gpu";
 }
 
-export interface DecoderLimits {
-  /** How many tokens the reply may take, stop token included. */
-  maxTokens: number;
-  /** Close the answer within `maxTokens`. */
-  budget: boolean;
-  ignoresStops: boolean;
-}
-
 /** A thought is closed this many tokens early, since it cannot be closed in the middle of a character. */
 const CHARACTER_TOKENS = 3;
 
 export class Decoder {
   readonly tokens: TracedToken[] = [];
   /** Undefined for free text. */
-  readonly matcher?: Matcher;
-  ending?: "stop" | "length";
+  readonly matcher?: DecodingMatcher;
+  finishReason?: "stop" | "length";
   /** The budget removed tokens from some mask of the answer. */
   budgetShaped = false;
 
   readonly #bundle: Bundle;
   readonly #turn: Turn;
   readonly #encode: Encode;
-  readonly #limits: DecoderLimits;
   readonly #reply: ReplyText;
-  /** How many tokens the thought may take, markers included. */
+  readonly #maxTokens: number;
   readonly #thoughtTokens: number;
   /** How much of the text was searched for stop strings. */
   #searched = 0;
   #stoppedAt?: number;
 
-  constructor(bundle: Bundle, turn: Turn, encode: Encode, limits: DecoderLimits) {
-    const { grammar, thought } = turn;
-    const maxTokens = limits.budget ? limits.maxTokens : Infinity;
+  constructor(bundle: Bundle, { turn, settings, maxTokens, thoughtTokens }: FittedTurn, encode: Encode) {
     this.#bundle = bundle;
     this.#turn = turn;
     this.#encode = encode;
-    this.#limits = limits;
+    this.#maxTokens = maxTokens;
+    this.#thoughtTokens = thoughtTokens;
     this.#reply = new ReplyText(bundle);
-    this.matcher = grammar?.matcher({ maxTokens });
-    const spare = maxTokens - (grammar?.minTokens ?? 0);
-    const wanted = grammar && thought ? thought.maxTokens : Infinity;
-    // With no limit of its own, a thought leaves the answer a quarter of the spare tokens.
-    this.#thoughtTokens = wanted <= spare ? wanted : Math.floor(spare * (wanted === Infinity ? 0.75 : 0.5));
+    this.matcher = turn.grammar?.matcher({ maxTokens: settings.budget ? maxTokens : Infinity });
   }
 
   /** It comes from the bundle's bytes, so it is exactly what the grammar checked. */
@@ -71,7 +59,7 @@ export class Decoder {
   }
 
   get tokensLeft(): number {
-    return this.#limits.maxTokens - this.tokens.length;
+    return this.#maxTokens - this.tokens.length;
   }
 
   /** Unless `final`, leaves out what could turn out to be a marker or a stop string. */
@@ -80,16 +68,15 @@ export class Decoder {
   }
 
   /** Accepts the tokens that the grammar forces, and returns them. */
-  acceptForced(): number[] {
-    if (!this.matcher || this.ending) return [];
-    const run = forcedRun(this.#bundle, this.matcher.fork(), this.#encode, this.tokensLeft);
-    return this.#acceptAll(run);
+  acceptForced(forcer: Forcer): number[] {
+    if (!this.matcher || this.finishReason) return [];
+    return this.#acceptAll(forcer.run(this.matcher.fork(), this.tokensLeft));
   }
 
   /** If an open thought has used up its share, accepts the tokens that close it, and returns them. */
   closeThought(): number[] {
     const { thought } = this.#turn;
-    if (!thought || !this.matcher || this.ending) return [];
+    if (!thought || !this.matcher || this.finishReason) return [];
     const tokensLeft = this.#thoughtTokens - this.tokens.length - CHARACTER_TOKENS;
     // No marker has more tokens than characters, which spares most steps the encoding.
     if (tokensLeft > thought.end.length || !this.#turn.read(this.text, false).thinking) return [];
@@ -108,13 +95,13 @@ export class Decoder {
     const { thinking, freeText } = this.#turn.read(this.text, false);
     this.budgetShaped ||= !thinking;
     // The budget, and not the model, chose where this prose stops.
-    if (freeText && this.matcher?.done && this.tokensLeft === 0) this.ending = "length";
+    if (freeText && this.matcher?.done && this.tokensLeft === 0) this.finishReason = "length";
   }
 
   #acceptAll(ids: number[]): number[] {
     const count = ids.findIndex((id) => {
       this.#accept({ id, kind: "forced", path: "cpu" });
-      return this.ending !== undefined;
+      return this.finishReason !== undefined;
     });
     return count < 0 ? ids : ids.slice(0, count + 1);
   }
@@ -122,11 +109,11 @@ export class Decoder {
   #accept({ id, kind, path }: Omit<TracedToken, "text">): void {
     const { matcher } = this;
     if (matcher?.accept(id) === false) throw unusableLogits();
-    const stops = matcher?.done ?? (!this.#limits.ignoresStops && this.#bundle.stopTokenIds.includes(id));
+    const stops = matcher?.done ?? (!this.#turn.ignoresStops && this.#bundle.stopTokenIds.includes(id));
     const text = stops || !this.#isWritten(id) ? "" : this.#reply.append(id);
     this.tokens.push({ id, text, kind, path });
-    if (this.#findStopString() || stops) this.ending = "stop";
-    else if (this.tokensLeft === 0) this.ending = "length";
+    if (this.#findStopString() || stops) this.finishReason = "stop";
+    else if (this.tokensLeft === 0) this.finishReason = "length";
   }
 
   /** Free text keeps no control tokens but the markers of a thought. */
@@ -141,7 +128,7 @@ export class Decoder {
     const { stop: stops, grammar } = this.#turn;
     const { text } = this.#reply;
     const places: number[] = [];
-    for (const stop of this.#limits.ignoresStops ? [] : stops) {
+    for (const stop of this.#turn.ignoresStops ? [] : stops) {
       let place = text.indexOf(stop, this.#searched - stop.length + 1);
       for (; place >= 0; place = text.indexOf(stop, place + 1)) places.push(place);
     }

@@ -3,9 +3,10 @@
  * finds "3" allowed, and is then held to a year in the 3000s. Only the whole run shows that it was a dead end.
  */
 
-import type { TokenMatcher } from "../matcher/matcher.ts";
-import type { Matcher } from "../types.ts";
-import type { Host, Input } from "./host.ts";
+import type { DecodingMatcher } from "../matcher/decoding.ts";
+import type { Bundle, Matcher } from "../types.ts";
+import type { Input } from "./host.ts";
+import type { ModelCache } from "./model-cache.ts";
 import { allows, logTotal } from "./probabilities.ts";
 
 const MAX_PASSES = 16;
@@ -14,6 +15,14 @@ const BRANCHES = 4;
 const LOG_DEAD_END = Math.log(0.2);
 /** A way less likely than this is no better a reading of the model than any other. */
 const LOG_FLOOR = Math.log(1e-7);
+
+export interface DigitRun {
+  /** The tokens of its digits. Empty if the search gave up. */
+  ids: number[];
+  /** The model is held to them. Otherwise they are a mere draft. */
+  avoidsDeadEnd: boolean;
+  passCount: number;
+}
 
 interface Path {
   ids: number[];
@@ -26,23 +35,18 @@ interface Path {
 }
 
 /** The grammar wants a group of digits and then a separator, and the text is not already among such groups. */
-export function atDigitRun(text: string, matcher: Matcher): boolean {
-  return (
-    !/[\d./:-]/.test(text.slice(-1)) &&
-    /^\d{2,4}[./:-]\d/.test((matcher as TokenMatcher).outlook().completion)
-  );
+export function atDigitRun(text: string, matcher: DecodingMatcher): boolean {
+  return !/[\d./:-]/.test(text.slice(-1)) && /^\d{2,4}[./:-]\d/.test(matcher.outlook().completion);
 }
 
-/**
- * Searches, likeliest first, for the model's likeliest way through the run. `ids` are its digits' tokens, and
- * empty if the search gave up. It leaves the host's cache at any start of `inputs` and such a way.
- */
+/** Searches, likeliest first, for the model's likeliest way through the run. */
 export async function likeliestDigitRun(
-  host: Host,
+  bundle: Bundle,
+  cache: ModelCache,
   inputs: readonly Input[],
   matcher: Matcher,
   signal: AbortSignal,
-): Promise<{ ids: number[]; avoidsDeadEnd: boolean; passCount: number }> {
+): Promise<DigitRun> {
   let metDeadEnd = false;
   const paths: Path[] = [{ ids: [], logProbability: 0, isGreedy: true, isComplete: false }];
   for (let passCount = 0; ; passCount++) {
@@ -53,8 +57,7 @@ export async function likeliestDigitRun(
     if (path.isComplete)
       return { ids: path.ids.slice(0, -1), avoidsDeadEnd: metDeadEnd && !path.isGreedy, passCount };
 
-    const all = [...inputs, ...path.ids];
-    const [row] = await host.forward(all.slice(host.reuse(all.slice(0, -1))), 1, signal);
+    const [row] = await cache.logitsAfter([...inputs, ...path.ids], 1, signal);
     const logits = await row.read();
     const trial = matcher.fork();
     for (const id of path.ids) trial.accept(id);
@@ -71,7 +74,7 @@ export async function likeliestDigitRun(
         ids: [...path.ids, id],
         logProbability: path.logProbability + logits[id] - total,
         isGreedy: path.isGreedy && rank === 0,
-        isComplete: !/^\d+$/.test(String.fromCharCode(...host.bundle.tokenBytes(id))),
+        isComplete: !/^\d+$/.test(String.fromCharCode(...bundle.tokenBytes(id))),
       });
     }
   }

@@ -1,7 +1,6 @@
 /** Proposes tokens to run along with a pass, as many as are expected to save time. */
 
-import type { ByteString } from "../grammar/lexemes/bytes.ts";
-import type { Matcher } from "../types.ts";
+import type { ByteString, DecodingMatcher } from "../matcher/decoding.ts";
 import type { Guess, Guesser } from "./guesser.ts";
 import type { PassCosts } from "./pass-costs.ts";
 
@@ -47,7 +46,7 @@ export class Drafter {
   }
 
   /** Scores every guess for this place, drafted or not, so a kind that stopped paying can come back. */
-  learn(sampledId: number, matcher?: Matcher, mask?: Int32Array): void {
+  learn(sampledId: number, matcher?: DecodingMatcher, mask?: Int32Array): void {
     for (const guess of this.#guesser.guesses(this.#reply, matcher, mask)) {
       this.#rates.record(guess, guess.id === sampledId);
     }
@@ -57,7 +56,12 @@ export class Drafter {
    * Guesses, each with the tokens that it forces, to follow `runCount` tokens in one pass. The matcher is used
    * up. `force` advances it through what is forced.
    */
-  propose(runCount: number, limit: number, matcher: Matcher | undefined, force: () => number[]): number[] {
+  propose(
+    runCount: number,
+    limit: number,
+    matcher: DecodingMatcher | undefined,
+    force: () => number[],
+  ): number[] {
     const costs = this.#costs;
     const draft: number[] = [];
     let reply = this.#reply;

@@ -1,202 +1,186 @@
-/** The loop that writes one reply on a host: feed what is known, guess ahead, sample, and repeat. */
+/** The loop that writes one reply on a host: feed what is known, guess ahead, choose a token, and repeat. */
 
-import type { Settings } from "../chat/options.ts";
-import type { Turn } from "../chat/turn.ts";
-import type { Matcher } from "../types.ts";
-import { Decoder, type DecoderLimits } from "./decoder.ts";
-import { atDigitRun, likeliestDigitRun } from "./digit-run.ts";
+import type { DecodingMatcher } from "../matcher/decoding.ts";
+import { Decoder } from "./decoder.ts";
+import { atDigitRun, type DigitRun, likeliestDigitRun } from "./digit-run.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
-import { forcedRun, wholeToken } from "./forced-run.ts";
+import type { FittedTurn } from "./fit.ts";
+import { Forcer } from "./forcer.ts";
 import { Guesser } from "./guesser.ts";
-import { type Host, type Input, type Logits, type Sampler, sizeOf, type TokenLogprob } from "./host.ts";
-import { Observer } from "./observer.ts";
+import {
+  type Host,
+  type Input,
+  type Logits,
+  type Sampler,
+  type SamplingSettings,
+  sizeOf,
+  type TokenLogprob,
+} from "./host.ts";
+import type { ModelCache } from "./model-cache.ts";
 import type { PassCosts } from "./pass-costs.ts";
-import { allows, only, unusableLogits } from "./probabilities.ts";
+import { type ChoiceRules, chooseToken, type Observation } from "./token-choice.ts";
 
-/** A request that is ready to run. */
-export interface Job {
-  turn: Turn;
-  prompt: readonly Input[];
-  /** In tokens. */
-  promptSize: number;
-  /** The text of the user's latest message. */
-  input: string;
-  /** The request's `logit_bias`. */
-  bias: [id: number, amount: number][];
-  settings: Settings;
-  limits: DecoderLimits;
-  /** Every token is sampled, so that each has its log probability. */
-  needsLogprobs: boolean;
-}
-
-/** What an engine learns as it runs. */
-export interface Experience {
+/** A model, and what its engine has learnt of it so far. */
+export interface RunningModel {
+  host: Host;
+  cache: ModelCache;
   costs: PassCosts;
   rates: HitRates;
 }
 
 export class Generation {
   readonly decoder: Decoder;
-  readonly logprobs: TokenLogprob[] = [];
-  readonly observer: Observer;
+  /** Present if the request asks for them. Every token is then sampled, so that each has one. */
+  readonly logprobs?: TokenLogprob[];
+  /** By the token's index in the reply. */
+  readonly observations = new Map<number, Observation>();
   passCount = 0;
   /** How many of the prompt's tokens were already in the cache. */
   cachedCount = 0;
   matchingSeconds = 0;
 
-  readonly #host: Host;
-  readonly #job: Job;
-  readonly #sampler: Sampler;
-  readonly #costs: PassCosts;
+  readonly #model: RunningModel;
+  readonly #rules: ChoiceRules;
   readonly #drafter?: Drafter;
-  /** The rest of a run of digits: a mere draft, unless it avoids a dead end. */
-  #digits: { ids: number[]; avoidsDeadEnd: boolean } = { ids: [], avoidsDeadEnd: false };
-  readonly #encode = (text: string) => this.#host.encode(text);
+  /** Absent if every token is sampled. */
+  readonly #jumper?: Forcer;
+  readonly #searchesDigits: boolean;
+  /** The prompt and the reply so far. */
+  readonly #sequence: Input[];
+  /** How many of those the latest pass did not run; undefined before the first. */
+  #freshCount?: number;
+  #digits?: DigitRun;
 
-  constructor(host: Host, job: Job, sampler: Sampler, { costs, rates }: Experience) {
-    this.#host = host;
-    this.#job = job;
-    this.#sampler = sampler;
-    this.#costs = costs;
-    this.decoder = new Decoder(host.bundle, job.turn, this.#encode, job.limits);
-    this.observer = new Observer(host.bundle, job.turn, this.decoder.tokens, job.bias);
-    if (job.settings.jumpForward && job.settings.drafts) {
-      const ids = job.prompt.filter((input) => typeof input === "number");
-      this.#drafter = new Drafter(new Guesser(host.bundle, ids, job.input), rates, costs);
+  constructor(
+    model: RunningModel,
+    readonly fitted: FittedTurn,
+    sampling: SamplingSettings,
+    readonly sampler: Sampler,
+  ) {
+    const { host, rates, costs } = model;
+    const { bundle, abilities } = host;
+    const { turn, settings, prompt } = fitted;
+    const encode = (text: string) => host.encode(text);
+    const bias = new Map(
+      Object.entries(sampling.logit_bias ?? {}).map(([id, amount]) => [Number(id), amount]),
+    );
+    const forcer = sampling.logprobs ? undefined : new Forcer(bundle, encode, bias);
+    this.decoder = new Decoder(bundle, fitted, encode);
+    this.logprobs = sampling.logprobs ? [] : undefined;
+    this.#model = model;
+    this.#rules = {
+      bundle,
+      sampler,
+      forcer,
+      bias,
+      observesAll: settings.confidence,
+      inJson: turn.answersInJson,
+    };
+    this.#jumper = settings.jumpForward && abilities.jumps ? forcer : undefined;
+    this.#searchesDigits = !sampling.logprobs && bias.size === 0;
+    this.#sequence = [...prompt];
+    if (settings.jumpForward && settings.drafts) {
+      const ids = prompt.filter((input) => typeof input === "number");
+      this.#drafter = new Drafter(new Guesser(bundle, ids, turn.input), rates, costs);
     }
   }
 
-  get hostUsage(): object | undefined {
-    return this.#sampler.extra;
+  /** Writes what needs no model, which may be the whole reply. */
+  begin(reusesPrompt: boolean): void {
+    this.cachedCount = this.#model.cache.beginReply(this.fitted.prompt, reusesPrompt);
+    this.#acceptForced();
   }
 
-  /** Pauses after each pass. Left at any pause, the host's cache holds a start of the prompt and the reply. */
-  async *passes(signal: AbortSignal, reusesCache: boolean): AsyncGenerator<void> {
-    const { prompt } = this.#job;
-    const host = this.#host;
-    // The prompt's last token is always run, for its logits.
-    const held = host.reuse(reusesCache ? prompt.slice(0, -1) : []);
-    this.cachedCount = sizeOf(prompt.slice(0, held));
-    let unfed: Input[] = [...prompt.slice(held), ...this.#acceptForced()];
-    while (!this.decoder.ending) {
-      signal.throwIfAborted();
-      if (this.#needsLookahead()) unfed = await this.#lookAhead(signal);
-      unfed = await this.#pass(unfed, signal);
-      yield;
-    }
-  }
+  /** Writes at least one token. Between steps, the cache holds a start of the prompt and the reply. */
+  async step(signal: AbortSignal): Promise<void> {
+    const { host, cache, costs } = this.#model;
+    if (this.#atDigitRun()) await this.#searchDigits(signal);
+    const sequence = this.#sequence;
+    const isFirst = this.#freshCount === undefined;
+    const freshCount = this.#freshCount ?? sizeOf(sequence) - this.cachedCount;
+    const together = isFirst || (host.abilities.jumps && costs.jumpPays(freshCount));
+    const draft = together ? this.#draft(freshCount) : [];
+    const passCount = together ? 1 : freshCount;
 
-  #needsLookahead(): boolean {
-    const { matcher, text } = this.decoder;
-    const { drafts, rewinds = drafts } = this.#host.abilities;
-    const { needsLogprobs, bias } = this.#job;
-    return (
-      rewinds && !needsLogprobs && bias.length === 0 && matcher !== undefined && atDigitRun(text, matcher)
-    );
-  }
-
-  /** Returns what the cache lacks afterwards. */
-  async #lookAhead(signal: AbortSignal): Promise<Input[]> {
-    const inputs = [...this.#job.prompt, ...this.decoder.tokens.map(({ id }) => id)];
-    const { passCount, ...run } = await likeliestDigitRun(
-      this.#host,
-      inputs,
-      this.decoder.matcher as Matcher,
-      signal,
-    );
-    this.passCount += passCount;
-    this.#digits = run;
-    return inputs.slice(this.#host.reuse(inputs.slice(0, -1)));
-  }
-
-  /** Returns the tokens that were written but not yet run. */
-  async #pass(unfed: Input[], signal: AbortSignal): Promise<number[]> {
-    const host = this.#host;
-    const isFirst = this.passCount === 0;
-    const together = isFirst || (host.abilities.jumps && this.#costs.jumpPays(unfed.length));
-    const draft = together ? this.#draft(unfed.length) : [];
-    const apart = together ? [] : unfed.splice(0, unfed.length - 1);
     const began = performance.now();
-    for (const input of apart) await host.forward([input], 1, signal);
-    const running = host.forward([...unfed, ...draft], draft.length + 1, signal);
-    if (isFirst && this.#job.turn.grammar) host.expect?.(this.#job.turn.grammar);
+    for (let left = passCount - 1; left > 0; left--)
+      await cache.logitsAfter(sequence.slice(0, -left), 1, signal);
+    const running = cache.logitsAfter([...sequence, ...draft], draft.length + 1, signal);
+    if (isFirst && this.fitted.turn.grammar) host.expect?.(this.fitted.turn.grammar);
     const rows = await running;
-    this.passCount += apart.length + 1;
+    this.passCount += passCount;
 
-    // Each token is sampled just as it would be with no draft, which only decides how many rows are of use.
+    // Each token is chosen just as it would be with no draft, which only decides how many rows are of use.
     let agreed = 0;
-    for (;;) {
-      const sampled = await this.#sample(rows[agreed], draft[agreed]);
+    do {
+      const id = await this.#choose(rows[agreed], draft[agreed]);
       // A GPU's work is over only when a token has come back.
-      const ms = (performance.now() - began) / (apart.length + 1);
-      if (agreed === 0) this.#costs.record(sizeOf(unfed) + draft.length, ms, draft.length);
-      const written = [sampled, ...this.#acceptForced()];
-      while (written.length > 0 && written[0] === draft[agreed]) {
-        written.shift();
-        agreed++;
-      }
-      if (written.length === 0 && !this.decoder.ending && !this.#needsLookahead()) continue;
-      if (agreed < draft.length) host.cut(draft.length - agreed);
-      return written;
-    }
+      const ms = (performance.now() - began) / passCount;
+      if (agreed === 0) costs.record(freshCount / passCount + draft.length, ms, draft.length);
+      const written = [id, ...this.#acceptForced()];
+      const parting = written.findIndex((each, index) => each !== draft[agreed + index]);
+      this.#freshCount = parting < 0 ? 0 : written.length - parting;
+      agreed += written.length - this.#freshCount;
+    } while (this.#freshCount === 0 && !this.decoder.finishReason && !this.#atDigitRun());
+    if (agreed < draft.length) cache.keepStartOf(sequence);
   }
 
-  get #forces(): boolean {
-    const { settings, needsLogprobs } = this.#job;
-    return settings.jumpForward && !needsLogprobs && this.#host.abilities.jumps;
+  #atDigitRun(): boolean {
+    const { matcher, text } = this.decoder;
+    const canSearch = this.#searchesDigits && this.#model.host.abilities.rewinds;
+    return canSearch && matcher !== undefined && atDigitRun(text, matcher);
+  }
+
+  async #searchDigits(signal: AbortSignal): Promise<void> {
+    const { host, cache } = this.#model;
+    const matcher = this.decoder.matcher as DecodingMatcher;
+    this.#digits = await likeliestDigitRun(host.bundle, cache, this.#sequence, matcher, signal);
+    this.passCount += this.#digits.passCount;
+    this.#freshCount = 1;
   }
 
   #acceptForced(): number[] {
     const { decoder } = this;
     const ids = this.#timed(() => [
       ...decoder.closeThought(),
-      ...(this.#forces ? decoder.acceptForced() : []),
+      ...(this.#jumper ? decoder.acceptForced(this.#jumper) : []),
     ]);
-    if (ids.length > 0) this.#digits.ids = [];
     for (const id of ids) this.#announce(id);
     return ids;
   }
 
   #draft(runCount: number): number[] {
-    const { bundle, abilities } = this.#host;
     const drafter = this.#drafter;
-    if (!drafter || !abilities.drafts) return [];
+    if (!drafter || !this.#model.host.abilities.drafts) return [];
     const { tokensLeft } = this.decoder;
-    if (this.#digits.ids.length > 0) return this.#digits.ids.slice(0, tokensLeft - 1);
+    if (this.#digits?.ids.length) return this.#digits.ids.slice(0, tokensLeft - 1);
     const matcher = this.decoder.matcher?.fork();
-    const force = () => (matcher && this.#forces ? forcedRun(bundle, matcher, this.#encode, tokensLeft) : []);
+    const force = () => (matcher && this.#jumper?.run(matcher, tokensLeft)) ?? [];
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
   }
 
-  async #sample(logits: Logits, draftedId: number | undefined): Promise<number> {
+  async #choose(logits: Logits, draftedId: number | undefined): Promise<number> {
     const { decoder } = this;
     const { matcher } = decoder;
-    const mask = this.#timed(() => matcher?.mask());
-    const isShaped = matcher?.lastMask.budgetShaped ?? false;
-    const scores = this.#job.settings.confidence || isShaped ? (await logits.read()).slice() : undefined;
-    const digit = this.#digits.ids.shift();
-    const steers = mask && digit !== undefined && this.#digits.avoidsDeadEnd && allows(mask, digit);
-    const { id: drawn, logprob } = await this.#sampler.sample(
-      logits,
-      steers ? only(digit, mask.length) : mask,
-    );
-    if (drawn < 0) throw unusableLogits();
-    if (drawn !== digit) this.#digits.ids = [];
-    if (logprob) this.logprobs.push(logprob);
-    if (scores) this.observer.observe(scores, drawn, mask, isShaped);
-    const heals = matcher && !this.#job.needsLogprobs;
-    const id = heals ? this.#timed(() => wholeToken(this.#host.bundle, matcher, this.#encode, drawn)) : drawn;
+    const settledId = this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined;
+    const place = matcher && { matcher, mask: this.#timed(() => matcher.mask()), settledId };
+    const { id, logprob, observation } = await chooseToken(this.#rules, logits, place);
+    if (logprob) this.logprobs?.push(logprob);
+    if (observation) this.observations.set(decoder.tokens.length, observation);
     this.#timed(() => {
-      if (this.#host.abilities.drafts) this.#drafter?.learn(id, matcher, mask);
+      if (this.#model.host.abilities.drafts) this.#drafter?.learn(id, matcher, place?.mask);
       decoder.acceptSampled(id, id === draftedId);
     });
     this.#announce(id);
     return id;
   }
 
+  /** Each token of the reply passes through here. */
   #announce(id: number): void {
-    this.#sampler.accept(id);
+    this.#sequence.push(id);
+    this.sampler.accept(id);
     this.#drafter?.accept(id);
+    if (this.#digits?.ids.shift() !== id) this.#digits = undefined;
   }
 
   #timed<Result>(work: () => Result): Result {

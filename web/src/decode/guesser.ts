@@ -1,10 +1,7 @@
 /** Guesses a reply's next token: from the grammar, from the user's message, and from any earlier text. */
 
-import type { LoadedBundle } from "../bundle/payload.ts";
-import { ROOT } from "../bundle/token-trie.ts";
-import { type ByteString, utf8 } from "../grammar/lexemes/bytes.ts";
-import type { TokenMatcher } from "../matcher/matcher.ts";
-import type { Bundle, Matcher } from "../types.ts";
+import { type ByteString, type DecodingMatcher, longestTokenAt, utf8 } from "../matcher/decoding.ts";
+import type { Bundle } from "../types.ts";
 import { allows } from "./probabilities.ts";
 
 export interface Guess {
@@ -41,7 +38,7 @@ const FOLLOWERS: [kind: string, pattern: RegExp, goesOn: number, ends: number][]
 ];
 
 export class Guesser {
-  readonly #bundle: LoadedBundle;
+  readonly #bundle: Bundle;
   readonly #prompt: ByteString;
   /** The token that starts at each offset of the prompt. */
   readonly #tokenAt = new Map<number, number>();
@@ -51,7 +48,7 @@ export class Guesser {
   readonly #names: string[];
 
   constructor(bundle: Bundle, prompt: readonly number[], input: string) {
-    this.#bundle = bundle as LoadedBundle;
+    this.#bundle = bundle;
     let bytes = "";
     for (const id of prompt) {
       this.#tokenAt.set(bytes.length, id);
@@ -68,15 +65,15 @@ export class Guesser {
   }
 
   /** `reply` is the bytes so far. Each guess is one that `mask` allows. */
-  guesses(reply: ByteString, matcher?: Matcher, mask?: Int32Array): Guess[] {
+  guesses(reply: ByteString, matcher?: DecodingMatcher, mask?: Int32Array): Guess[] {
     const guesses = this.#repeat(reply, mask);
     if (!matcher || !mask) return guesses;
     const add = (bytes: ByteString, kind: string, assumedRate: number) => {
-      const id = this.#longestToken(bytes);
+      const id = longestTokenAt(this.#bundle, bytes);
       if (id >= 0 && allows(mask, id)) guesses.push({ id, kind, assumedRate });
     };
 
-    const { forced, completion } = (matcher as TokenMatcher).outlook();
+    const { forced, completion } = matcher.outlook();
     // Forced text is left to the model where a longer token could begin with it, but seldom does.
     add(forced, `forced ${forced.slice(-2)}`, 0.85);
     const [, text, number] = OPEN_VALUE.exec(reply.slice(-256)) ?? [];
@@ -124,7 +121,7 @@ export class Guesser {
         place = text.lastIndexOf(ending, place - 1);
         if (place < 0) break;
         const next = text.substr(place + length, MAX_TOKEN_BYTES);
-        const id = this.#tokenAt.get(place + length) ?? this.#longestToken(next);
+        const id = this.#tokenAt.get(place + length) ?? longestTokenAt(this.#bundle, next);
         if (id < 0 || (mask && !allows(mask, id))) continue;
         const inWord = /^\w\w/.test(ending.slice(-1) + next);
         const kind = `repeat ${length} ${inWord} ${mask !== undefined}`;
@@ -132,17 +129,5 @@ export class Guesser {
       }
     }
     return [];
-  }
-
-  /** -1 if no token begins these bytes. */
-  #longestToken(bytes: ByteString): number {
-    const { trie } = this.#bundle;
-    let id = -1;
-    for (let offset = 0, node = ROOT; offset < bytes.length; offset++) {
-      node = trie.child(node, bytes.charCodeAt(offset));
-      if (node === ROOT) break;
-      if (trie.isToken(node)) id = trie.sortedIds[trie.firstToken[node]];
-    }
-    return id;
   }
 }

@@ -1,11 +1,15 @@
 /** What decoding needs of a runtime: it runs tokens, holds their cache, and samples under a mask. */
 
-import type { ChatRequest } from "../chat/request.ts";
+import type { SamplingOptions } from "../chat/request.ts";
 import type { Prompt } from "../chat/turn.ts";
+import type { HostPrompting } from "../chat/turn-builder.ts";
 import type { Bundle, Grammar } from "../types.ts";
+import type { ModelTokenizer } from "./tokenizer-check.ts";
 
-/** An image or a sound in a prompt. A cached one is reused only if it is the same object. */
+/** An image or a sound in a prompt. */
 export interface Media {
+  /** Equal for the same image or sound. */
+  readonly key: string;
   /** How many places in the cache it takes. */
   readonly size: number;
 }
@@ -33,7 +37,13 @@ export interface TokenLogprob extends Logprob {
   top_logprobs: Logprob[];
 }
 
-/** Chooses the tokens of one reply. */
+export interface SamplingSettings extends SamplingOptions {
+  choiceCount: number;
+  /** web-llm's `enable_latency_breakdown`. */
+  timesSteps: boolean;
+}
+
+/** Draws the tokens of one reply. */
 export interface Sampler {
   /** Draws a token that the mask allows; any token if there is no mask. It may write to the logits. */
   sample(logits: Logits, mask?: Int32Array): Promise<{ id: number; logprob?: TokenLogprob }>;
@@ -46,41 +56,51 @@ export interface Sampler {
 export interface Abilities {
   /** Several tokens can follow a filled cache in one pass. */
   jumps: boolean;
-  /** `forward` can give more than one row, and `cut` can then drop the tokens of that pass. */
+  /** The cache can go back a few tokens without running the prompt again. */
+  rewinds: boolean;
+  /** It rewinds, and `forward` can give more than one row. */
   drafts: boolean;
-  /** `reuse` can go back a few tokens without running the prompt again. By default, as `drafts`. */
-  rewinds?: boolean;
+  topK: boolean;
+  media: boolean;
+}
+
+/** The model's attention cache. Only `ModelCache` changes it. */
+export interface HostCache {
+  /** What it holds. This stays true if `forward` throws or is aborted. */
+  readonly held: readonly Input[];
+  /** Keeps the first `count` inputs, or fewer if it cannot be cut there. */
+  keep(count: number): void;
+  /** Adds the inputs, in as many passes as it takes, and gives the logits after each of the last `rowCount`. */
+  forward(inputs: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]>;
+  /** A reply begins. It `carriesOn` if its prompt starts with all that the cache held. */
+  beginReply?(carriesOn: boolean): void;
 }
 
 export interface Host {
   readonly modelId: string;
   readonly bundle: Bundle;
+  readonly tokenizer: ModelTokenizer;
+  readonly prompting: HostPrompting;
   /** How many tokens the prompt and the reply may have together. */
   readonly contextWindow: number;
-  /** If the request sets no limit, a reply gets this many tokens more than its grammar needs. */
+  /** If the request sets no limit, an answer gets this many tokens more than its grammar needs. */
   readonly defaultMaxTokens: number;
   readonly abilities: Abilities;
+  readonly cache: HostCache;
 
+  /**
+   * Resolves once the model is free, in the order of the calls, with the function that frees it again.
+   * Until then, the runtime's own ways to interrupt a reply call `interrupt`.
+   */
+  acquire(interrupt: () => void): Promise<() => void>;
   /** The model's own split of a text, with nothing added. The name of a control token may become that token. */
   encode(text: string): ArrayLike<number>;
   /** A prompt as the model reads it. `encodePieces` does this for a rendered template. */
-  encodePrompt(prompt: Prompt, request: ChatRequest): Promise<Input[]>;
-
-  /** Throws the runtime's own error for a prompt longer than the context window. */
-  refuseLong?(promptSize: number): Promise<never>;
-
-  /** Makes the cache hold as long a start of `inputs` as it can, and nothing more. Returns how many it holds. */
-  reuse(inputs: readonly Input[]): number;
-  /** Drops the last `count` tokens, which the latest `forward` added. Only called if `abilities.drafts`. */
-  cut(count: number): void;
-  /**
-   * Adds the inputs to the cache, in as many passes as it takes, and gives the logits after each of the last
-   * `rows`. If it throws or is aborted, the cache holds only what `reuse` knows it to hold.
-   */
-  forward(inputs: readonly Input[], rows: number, signal: AbortSignal): Promise<Logits[]>;
-
-  /** Checks the request's sampling options. The function gives a sampler for each of its choices in turn. */
-  sampling(request: ChatRequest): () => Sampler;
+  encodePrompt(prompt: Prompt): Promise<Input[]>;
+  /** Checks the settings. The function gives a sampler for each of the request's choices in turn. */
+  sampling(settings: SamplingSettings): () => Sampler;
+  /** The runtime's own error for a prompt that is longer than the context window. */
+  overflowError?(message: string): Error;
   /** A chance to prepare masks while the prompt runs. */
   expect?(grammar: Grammar): void;
 }

@@ -1,5 +1,7 @@
 /** Finds where each value lies in a JSON text that a grammar has shaped. The text may be unfinished. */
 
+import { pointerTo } from "../grammar/front-ends/json-text.ts";
+
 export interface Span {
   pointer: string;
   start: number;
@@ -9,10 +11,6 @@ export interface Span {
 }
 
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*(")?|[[\]{}]|[^\s,:[\]{}"]+/gs;
-
-export function pointerTo(parent: string, key: string | number): string {
-  return `${parent}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
-}
 
 /** A container comes before the values in it. */
 export function jsonSpans(text: string, root = ""): Span[] {
@@ -28,7 +26,7 @@ export function jsonSpans(text: string, root = ""): Span[] {
     } else if (parent && parent.key === undefined) {
       if (closingQuote) parent.key = JSON.parse(token);
     } else {
-      const pointer = parent ? pointerTo(parent.span.pointer, parent.key as string) : root;
+      const pointer = parent ? pointerTo(parent.span.pointer, String(parent.key)) : root;
       const span = {
         pointer,
         start,

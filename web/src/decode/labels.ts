@@ -1,7 +1,9 @@
 /** The probability of each of some labels being the model's whole reply. */
 
-import { forcedRun } from "./forced-run.ts";
-import type { Job } from "./generation.ts";
+import type { Turn } from "../chat/turn.ts";
+import { type FittedTurn, requireRoom } from "./fit.ts";
+import { Forcer } from "./forcer.ts";
+import type { RunningModel } from "./generation.ts";
 import type { Host, Input } from "./host.ts";
 import { logTotal, unusableLogits } from "./probabilities.ts";
 import { encodePieces } from "./prompt-tokens.ts";
@@ -12,19 +14,20 @@ const STOP = -1;
 
 /**
  * A label is scored as its tokens and then any stop token, so one that begins another gets no head start.
- * Labels share the passes over the tokens that they share. The results add up to 1; an interruption leaves none.
+ * Labels share the passes over the tokens that they share. The results add up to 1. `beforePass` may throw.
  */
 export async function labelProbabilities(
-  host: Host,
-  job: Job,
+  { host, cache }: RunningModel,
+  fitted: FittedTurn,
   labels: readonly string[],
   signal: AbortSignal,
-  isInterrupted: () => boolean,
-): Promise<number[] | undefined> {
+  beforePass: () => void,
+): Promise<number[]> {
   const encode = (text: string) => host.encode(text);
-  const prompt = [...job.prompt, ...leadIn(host, job)];
-  if (!job.settings.reusePrompt) host.reuse([]);
+  const prompt = [...fitted.prompt, ...leadIn(host, fitted.turn)];
   const paths = labels.map((text) => [...encodePieces(host.bundle, encode, [{ text, literal: true }]), STOP]);
+  requireRoom(host, prompt, Math.max(...paths.map((path) => path.length)));
+  cache.beginReply(prompt, fitted.settings.reusePrompt);
   /** For each start of a label, the log probability of each token that follows it in some label. */
   const next = new Map<string, Map<number, number>>();
   const after = (path: number[], length: number) =>
@@ -40,11 +43,10 @@ export async function labelProbabilities(
   for (const path of paths.toSorted((a, b) => (a.join() < b.join() ? -1 : 1))) {
     for (let length = 0; length < path.length; length++) {
       if (scored.has(after(path, length))) continue;
-      if (isInterrupted()) return undefined;
+      beforePass();
       const rowCount = host.abilities.drafts ? Math.min(path.length - length, MAX_ROWS) : 1;
       const inputs = [...prompt, ...path.slice(0, length + rowCount - 1)];
-      const held = host.reuse(inputs.slice(0, -rowCount));
-      for (const [row, logits] of (await host.forward(inputs.slice(held), rowCount, signal)).entries()) {
+      for (const [row, logits] of (await cache.logitsAfter(inputs, rowCount, signal)).entries()) {
         score(after(path, length + row), await logits.read(), host.bundle.stopTokenIds);
         scored.add(after(path, length + row));
       }
@@ -62,11 +64,10 @@ export async function labelProbabilities(
 }
 
 /** What stands before any label: the end of a thought that the prompt opens, or the template's markers. */
-function leadIn(host: Host, { turn: { thought, grammar } }: Job): Input[] {
+function leadIn(host: Host, { thought, grammar }: Turn): Input[] {
   if (thought?.begin === "") return Array.from(host.encode(thought.end));
-  const forced = grammar
-    ? forcedRun(host.bundle, grammar.matcher(), (text) => host.encode(text), MAX_ROWS)
-    : [];
+  const forcer = new Forcer(host.bundle, (text) => host.encode(text));
+  const forced = grammar ? forcer.run(grammar.matcher(), MAX_ROWS) : [];
   const { controlTokens, stopTokenIds } = host.bundle;
   return forced.slice(
     0,

@@ -4,7 +4,7 @@ import { inSlices, type Work } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle } from "../types.ts";
 
-export interface ModelVocabulary {
+export interface ModelTokenizer {
   modelId: string;
   logitCount: number;
   /** How many ids the tokenizer knows. A tokenizer.model lacks the tokens that were added to it. */
@@ -18,7 +18,7 @@ const BATCH_SIZE = 512;
 const INCOMPARABLE = /[\0\uFEFF\uFFFD]/;
 
 /** Compares the sizes, the stop tokens, and a thousand tokens from all over. That tells models apart. */
-export function checkTokenizerSample(model: ModelVocabulary, bundle: Bundle): void {
+export function checkTokenizerSample(model: ModelTokenizer, bundle: Bundle): void {
   const stride = Math.ceil(bundle.vocabSize / BATCH_SIZE);
   const spread = idsFrom(0, BATCH_SIZE).map((index) => index * stride);
   const last = idsFrom(Math.max(0, Math.min(bundle.vocabSize, model.knownCount) - BATCH_SIZE), BATCH_SIZE);
@@ -30,19 +30,19 @@ export function checkTokenizerSample(model: ModelVocabulary, bundle: Bundle): vo
 }
 
 /** Compares every token, in slices that leave the thread free. */
-export async function checkTokenizer(model: ModelVocabulary, bundle: Bundle): Promise<void> {
+export async function checkTokenizer(model: ModelTokenizer, bundle: Bundle): Promise<void> {
   checkTokenizerSample(model, bundle);
   await inSlices(compareAll(model, bundle));
 }
 
-function* compareAll(model: ModelVocabulary, bundle: Bundle): Work {
+function* compareAll(model: ModelTokenizer, bundle: Bundle): Work {
   for (let first = 0; first < bundle.vocabSize; first += BATCH_SIZE) {
     refuse(model, bundle, textDifference(model, bundle, idsFrom(first, BATCH_SIZE)));
     yield;
   }
 }
 
-function refuse({ modelId }: ModelVocabulary, bundle: Bundle, difference: string | undefined): void {
+function refuse({ modelId }: ModelTokenizer, bundle: Bundle, difference: string | undefined): void {
   if (difference === undefined) return;
   throw new WebConstrainError(
     "bundle-mismatch",
@@ -63,7 +63,7 @@ export function missingLogit(bundle: Bundle, logitCount: number): number | undef
   return undefined;
 }
 
-function sizeDifference({ knownCount, logitCount }: ModelVocabulary, bundle: Bundle): string | undefined {
+function sizeDifference({ knownCount, logitCount }: ModelTokenizer, bundle: Bundle): string | undefined {
   if (Math.min(knownCount, logitCount) > bundle.vocabSize) {
     return `the model has ${knownCount} tokens, but the bundle only ${bundle.vocabSize}`;
   }
@@ -71,7 +71,7 @@ function sizeDifference({ knownCount, logitCount }: ModelVocabulary, bundle: Bun
   return id === undefined ? id : `the bundle uses token ${id}, but the model has only ${logitCount} logits`;
 }
 
-function textDifference(model: ModelVocabulary, bundle: Bundle, ids: number[]): string | undefined {
+function textDifference(model: ModelTokenizer, bundle: Bundle, ids: number[]): string | undefined {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const textOf = (id: number) => {
     const bytes = bundle.tokenBytes(id);
@@ -97,7 +97,7 @@ function textDifference(model: ModelVocabulary, bundle: Bundle, ids: number[]): 
   return odd && contrast(odd.id, odd.text, model.idToToken(odd.id));
 }
 
-function stopDifference(model: ModelVocabulary, bundle: Bundle): string | undefined {
+function stopDifference(model: ModelTokenizer, bundle: Bundle): string | undefined {
   for (const { id, text } of bundle.manifest.stop_tokens) {
     if (id >= model.knownCount) continue;
     const spellings = [model.idToToken(id), model.decode([id])];

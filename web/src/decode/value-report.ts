@@ -3,7 +3,7 @@
 import type { Reading, Turn } from "../chat/turn.ts";
 import type { TracedToken } from "./decoder.ts";
 import { jsonSpans, type Span } from "./json-spans.ts";
-import type { Observation } from "./observer.ts";
+import type { Observation } from "./token-choice.ts";
 
 export interface Confidence {
   /** How likely the model found this value, among all that the constraint allows. */
@@ -23,6 +23,8 @@ interface Place {
   inName: boolean;
 }
 
+type PlacedObservation = Observation & { tokenIndex: number; place: Place };
+
 /**
  * Pointers lead into the answer's value. For tool calls that value is a list of `{ name, arguments }`, and an
  * answer that is not JSON has only the pointer "".
@@ -33,9 +35,14 @@ export class ValueReport {
   readonly #whole: Reading;
   /** The spans of the content, then of each call's arguments. */
   readonly #spans: Span[][];
-  readonly #seen: (Observation & { place: Place })[];
+  readonly #seen: PlacedObservation[];
 
-  constructor(turn: Turn, tokens: readonly TracedToken[], whole: Reading, observations: Observation[]) {
+  constructor(
+    turn: Turn,
+    tokens: readonly TracedToken[],
+    whole: Reading,
+    observations: ReadonlyMap<number, Observation>,
+  ) {
     this.#turn = turn;
     this.#tokens = tokens;
     this.#whole = whole;
@@ -92,19 +99,25 @@ export class ValueReport {
   }
 
   /** Reads the reply up to each token, since a call's arguments need not be written as JSON. Thoughts drop out. */
-  #placed(observations: Observation[]): (Observation & { place: Place })[] {
+  #placed(observations: ReadonlyMap<number, Observation>): PlacedObservation[] {
     let text = "";
     const ends = this.#tokens.map((token) => {
       text += token.text;
       return text.length;
     });
     const { answerStart, calls, content } = this.#whole;
-    return observations.flatMap((observation) => {
-      const [start, end] = [ends[observation.tokenIndex - 1] ?? 0, ends[observation.tokenIndex]];
+    return [...observations].flatMap(([tokenIndex, observation]) => {
+      const [start, end] = [ends[tokenIndex - 1] ?? 0, ends[tokenIndex]];
       if (start < answerStart && end <= answerStart) return [];
       if (calls.length === 0) {
         const first = Math.max(answerStart, text.indexOf(content, answerStart));
-        return [{ ...observation, place: { call: -1, from: start - first, to: end - first, inName: false } }];
+        return [
+          {
+            ...observation,
+            tokenIndex,
+            place: { call: -1, from: start - first, to: end - first, inName: false },
+          },
+        ];
       }
       const [before, after] = [start, end].map(
         (length) => this.#turn.read(text.slice(0, length), true).calls,
@@ -113,7 +126,7 @@ export class ValueReport {
       const inName = !last || last.complete;
       const call = inName ? before.length : before.length - 1;
       const [from, to] = [before, after].map((some) => some[call]?.arguments.length ?? 0);
-      return [{ ...observation, place: { call, from, to, inName } }];
+      return [{ ...observation, tokenIndex, place: { call, from, to, inName } }];
     });
   }
 }

@@ -12,10 +12,10 @@ import type {
   Constraint,
   Finding,
   Grammar,
-  Matcher,
   MatcherOptions,
   Mismatch,
 } from "../types.ts";
+import type { DecodingGrammar, DecodingMatcher } from "./decoding.ts";
 import { beforeStrippedSpace } from "./first-token.ts";
 import { MaskBuilder } from "./mask-builder.ts";
 import { TokenMatcher } from "./matcher.ts";
@@ -31,7 +31,7 @@ export interface Program extends Compiled {
   readonly startedNearLimit: boolean;
 }
 
-export class CompiledGrammar implements Grammar {
+export class CompiledGrammar implements DecodingGrammar {
   readonly findings: readonly Finding[];
   private readonly build: () => Program;
   private current: Program;
@@ -74,7 +74,7 @@ export class CompiledGrammar implements Grammar {
     return context.pool.work.run(() => findMismatch(context.terms, root, text, context.pool.alphabet));
   }
 
-  matcher(options: MatcherOptions = {}): Matcher {
+  matcher(options: MatcherOptions = {}): DecodingMatcher {
     if (Object(options) !== options)
       throw new WebConstrainError("invalid-argument", "Pass options as an object, as in { maxTokens: 200 }.");
     refuseMisspelt(options, ["maxTokens", "midText"]);

@@ -4,13 +4,14 @@ import { WebConstrainError } from "../errors.ts";
 import { LIMITS, limitError } from "../grammar/limits.ts";
 import { frontOf } from "../grammar/terms/step.ts";
 import { shortest, type Term } from "../grammar/terms/term.ts";
-import type { Encode, Matcher } from "../types.ts";
+import type { Encode } from "../types.ts";
+import type { DecodingMatcher } from "./decoding.ts";
 import { forcedBytes, forcedTokens } from "./forced.ts";
 import type { MaskBuilder, MaskReport } from "./mask-builder.ts";
 import { Position } from "./position.ts";
 import { holds } from "./token-set.ts";
 
-export class TokenMatcher implements Matcher {
+export class TokenMatcher implements DecodingMatcher {
   lastMask: MaskReport = { path: "cpu", budgetShaped: false };
   private bits: Int32Array | undefined;
   /** What the budget left of one position's mask: null if all of it. A copy, since callers may write on theirs. */
@@ -73,8 +74,19 @@ export class TokenMatcher implements Matcher {
     this.position = position;
   }
 
-  fork(): Matcher {
+  fork(): DecodingMatcher {
     return new TokenMatcher(this.masks, this.root, this.position);
+  }
+
+  withoutBudget(): DecodingMatcher {
+    const { masks, root, position } = this;
+    const { termAllowance, previous, tokenId, isStopped } = position;
+    const state = masks.terms.call(() => position.stateBy(masks));
+    return new TokenMatcher(
+      masks,
+      root,
+      new Position(state, Infinity, termAllowance, previous, tokenId, isStopped),
+    );
   }
 
   forcedTokens(encode: Encode): number[] {
@@ -92,7 +104,6 @@ export class TokenMatcher implements Matcher {
     return refused < 0 ? ids : ids.slice(0, refused);
   }
 
-  /** As bytes: the text that the grammar forces next, and a short one that completes the output. */
   outlook(): { forced: string; completion: string } {
     const { masks } = this;
     const state = this.position.stateBy(masks);

@@ -2,16 +2,16 @@ import Ajv from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { WORDINGS } from "../../src/chat/dialects/wordings.ts";
 import { spacedJson } from "../../src/chat/messages.ts";
-import { Planner } from "../../src/chat/planner.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import {
   bundleFor,
-  hostPlanner,
+  hostBuilder,
   objectOf,
-  planned,
   readGrowing,
   TEMPLATES,
   tool,
+  turnOf,
   valuesOf,
 } from "./support.ts";
 
@@ -122,22 +122,22 @@ const TOKENS = [
   "</text>\n",
 ];
 
-const planners = [
+const builders = [
   ...Object.entries(TEMPLATES).map(
-    ([name, source]) => [name, () => new Planner(bundleFor(source, { tokens: TOKENS }))] as const,
+    ([name, source]) => [name, () => new TurnBuilder(bundleFor(source, { tokens: TOKENS }))] as const,
   ),
   ...[...WORDINGS.keys()].map(
-    (name) => [`the named format ${name}`, () => hostPlanner(name, TOKENS)] as const,
+    (name) => [`the named format ${name}`, () => hostBuilder(name, TOKENS)] as const,
   ),
 ];
 
-describe.each(planners)("%s", (_name, create) => {
-  const planner = create();
+describe.each(builders)("%s", (_name, create) => {
+  const builder = create();
   const write = (...calls: (readonly [string, object])[]) =>
-    planner.writeCalls(
+    builder.writeCalls(
       calls.map(([name, value]) => ({ name, arguments: spacedJson(JSON.stringify(value)) })),
     );
-  const turnFor = (request = {}) => planned(planner, { tools: TOOLS, ...request });
+  const turnFor = (request = {}) => turnOf(builder, { tools: TOOLS, ...request });
 
   test.each(["auto", "required"])("reads back what the template writes, under %s", async (tool_choice) => {
     const turn = await turnFor({ tool_choice });

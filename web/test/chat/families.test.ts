@@ -2,19 +2,19 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { prepare } from "../../src/chat/index.ts";
 import { realBundle } from "../support/bundles.ts";
-import { CORPUS, objectOf, planned, plannerFor, tool } from "./support.ts";
+import { builderFor, CORPUS, objectOf, tool, turnOf } from "./support.ts";
 
 const tools = [tool("f", objectOf({ a: { type: "string" }, b: { type: "array" } }))];
 const call = { name: "f", arguments: '{"a": "x", "b": [true]}' };
 const code = (text: string) => `\`\` ${text.trim().replaceAll("\n", "↵").replaceAll("|", "\\|")} \`\``;
 
 async function row([name, source]: [string, string]) {
-  const planner = plannerFor(source);
-  const turn = await planned(planner, { tools });
-  const written = await planner.writeCalls([call]);
+  const builder = builderFor(source);
+  const turn = await turnOf(builder, { tools });
+  const written = await builder.writeCalls([call]);
   expect(turn.read(turn.opening + written, true).calls, name).toEqual([{ ...call, complete: true }]);
-  const pair = await planner.writeCalls([call, { ...call, name: "other" }]);
-  const { thought } = await planned(planner, { extra_body: { enable_thinking: true } });
+  const pair = await builder.writeCalls([call, { ...call, name: "other" }]);
+  const { thought } = await turnOf(builder, { extra_body: { enable_thinking: true } });
   const [finding] = turn.findings;
   const wording = !finding
     ? "Its own"

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { DEFAULTS, withOptions } from "../../src/chat/options.ts";
-import { Planner } from "../../src/chat/planner.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { realBundle } from "../support/bundles.ts";
 
-const planner = new Planner(await realBundle("smollm2"));
+const builder = new TurnBuilder(await realBundle("smollm2"));
 
 const schema = {
   type: "object",
@@ -20,7 +20,7 @@ const user = (content) => ({ role: "user", content });
 /** The turn, and the role and text of each message as SmolLM2's template wrote them. */
 async function plan(request, options = {}) {
   const whole = { messages: [user("Hi")], constraint: { schema }, ...request };
-  const turn = await planner.plan(whole, withOptions(DEFAULTS, options));
+  const turn = await builder.build(whole, withOptions(DEFAULTS, options));
   const text = turn.prompt.pieces.map(({ text }) => text).join("");
   const turns = [...text.matchAll(/<\|im_start\|>(\w+)\n(.*?)<\|im_end\|>/gs)].map((match) => match.slice(1));
   return { ...turn, text, turns, system: turns[0][1] };
@@ -33,24 +33,22 @@ async function shown(given) {
 describe("instructions", () => {
   test("show the whole schema before the conversation, after the app's own system message", async () => {
     const messages = [{ role: "system", content: "Be brief." }, user("Hi")];
-    const { system, turns, hasInstructions } = await plan({ messages });
+    const { system, turns } = await plan({ messages });
     expect(system).toMatch(/^Be brief\.\n\n/);
     expect(JSON.parse(system.slice(system.indexOf("{"), system.lastIndexOf("}") + 1))).toEqual(schema);
     expect(turns.slice(1)).toEqual([["user", "Hi"]]);
-    expect(hasInstructions).toBe(true);
     expect(messages[0].content).toBe("Be brief.");
   });
 
   test("can be turned off, which leaves the prompt of an unconstrained request", async () => {
     const off = await plan({}, { instructions: false });
     expect(off.text).toBe((await plan({ constraint: undefined })).text);
-    expect(off.hasInstructions).toBe(false);
   });
 
-  test("can be replaced, and are then never dropped to make room", async () => {
+  test("can be replaced", async () => {
     const request = { constraint: { regex: /\$&\d+/ } };
-    const { system, hasInstructions } = await plan(request, { instructions: "Passe zu {constraint}." });
-    expect([system, hasInstructions]).toEqual([String.raw`Passe zu \$&\d+.`, false]);
+    const { system } = await plan(request, { instructions: "Passe zu {constraint}." });
+    expect(system).toBe(String.raw`Passe zu \$&\d+.`);
   });
 
   test.each([
@@ -65,21 +63,33 @@ describe("instructions", () => {
 
   test("are still given if the prompt only names the fields, or holds another schema", async () => {
     const other = JSON.stringify({ ...schema, properties: { city: { type: "string" } } });
-    for (const content of ["Give the city, tags and seats.", other]) {
-      expect((await plan({ messages: [user(content)] })).hasInstructions).toBe(true);
+    for (const content of [
+      "Give the city, tags and seats.",
+      other,
+      JSON.stringify(schema).replace(/"/g, " "),
+    ]) {
+      expect((await plan({ messages: [user(content)] })).system).toContain("<schema>");
     }
   });
 
-  test("leave a request with tools as the template writes it", async () => {
+  test("show a pattern even if the message holds it", async () => {
+    expect((await plan({ constraint: { regex: /Hi/ } })).system).toContain("pattern: Hi");
+  });
+
+  test("show the schema beside tools too, unless a call is required", async () => {
     const tools = [{ type: "function", function: { name: "now" } }];
-    expect((await plan({ tools })).text).toBe((await plan({ tools }, { instructions: false })).text);
+    for (const tool_choice of ["auto", "none"])
+      expect((await plan({ tools, tool_choice })).system).toContain("<schema>");
+    const calling = { tools, tool_choice: "required" };
+    expect((await plan(calling)).text).toBe((await plan(calling, { instructions: false })).text);
   });
 
   test("ask only for JSON where any will do, and say nothing of a grammar", async () => {
+    const usual = (await plan({}, { instructions: false })).system;
     const anyJson = { constraint: undefined, response_format: { type: "json_object" } };
     expect((await plan(anyJson)).system).toMatch(/JSON\.$/);
-    expect((await plan({ ...anyJson, messages: [user("As json, please")] })).hasInstructions).toBe(false);
-    expect((await plan({ constraint: { ebnf: 'root ::= "a"' } })).hasInstructions).toBe(false);
+    expect((await plan({ ...anyJson, messages: [user("As json, please")] })).system).toBe(usual);
+    expect((await plan({ constraint: { ebnf: 'root ::= "a"' } })).system).toBe(usual);
   });
 
   test("keep zod's notes and formats, and drop what it adds for validators", async () => {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { Planner } from "../../src/chat/planner.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { WebConstrainError } from "../../src/errors.ts";
 import { generators } from "../json-schema/generators.ts";
 import { oracle } from "../json-schema/support.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
-import { bundleFor, objectOf, planned, TEMPLATES, tool } from "./support.ts";
+import { bundleFor, objectOf, TEMPLATES, tool, turnOf } from "./support.ts";
 
 const ROUNDS = Number(process.env.SCHEMA_ROUNDS ?? 25);
 const NOTATIONS = [
@@ -21,7 +21,7 @@ const NOTATIONS = [
 test.each(NOTATIONS.filter((name) => name in TEMPLATES))(
   "%s: walks through random schemas give valid arguments",
   async (name) => {
-    const planner = new Planner(
+    const builder = new TurnBuilder(
       bundleFor(TEMPLATES[name], { tokens: ["', ", "')", "\n</parameter>\n", "None", "null"] }),
     );
     let walks = 0;
@@ -37,7 +37,7 @@ test.each(NOTATIONS.filter((name) => name in TEMPLATES))(
         tool_choice: "required",
         extra_body: { enable_thinking: false },
       };
-      const turn = await planned(planner, request, {
+      const turn = await turnOf(builder, request, {
         strict: pick([true, false]),
         keyOrder: pick(["schema", "any"]),
       }).catch((error) => {

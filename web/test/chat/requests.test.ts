@@ -1,25 +1,25 @@
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { toResponseFormat } from "../../src/chat/constraint.ts";
+import { plainRequest } from "../../src/api/plain-request.ts";
 import { prepare } from "../../src/chat/index.ts";
-import { isPlain } from "../../src/chat/planner.ts";
+import { isPlain } from "../../src/chat/turn-builder.ts";
 import {
+  builderFor,
   bundleFor,
   HOST_TEMPLATE,
-  hostPlanner,
+  hostBuilder,
   OWN,
   objectOf,
-  planned,
-  plannerFor,
   readGrowing,
   tool,
+  turnOf,
   USER,
 } from "./support.ts";
 
-const planner = hostPlanner("json");
+const builder = hostBuilder("json");
 const calling = (parameters, name = "f") =>
-  planned(planner, { tools: [tool(name, parameters)], tool_choice: "required" });
+  turnOf(builder, { tools: [tool(name, parameters)], tool_choice: "required" });
 
 async function takesArguments(parameters: object | string, texts: string[], name = "f") {
   const { grammar } = await calling(parameters, name);
@@ -50,17 +50,17 @@ describe("a schema means what it means to compile", () => {
 
   test.each(Object.entries(schemas))("%s", async (_name, schema) => {
     const texts = ['{"count": 3}', '{"count": 4}'];
-    const { grammar } = await planned(planner, { response_format: toResponseFormat({ schema }) });
+    const { grammar } = await turnOf(builder, plainRequest({ constraint: { schema } }));
     expect(texts.map((text) => grammar.matches(text))).toEqual([true, false]);
     expect(await takesArguments(schema, texts)).toEqual([true, false]);
-    const { text } = await planned(plannerFor(OWN["typed-tags"]), { tools: [tool("f", schema)] });
+    const { text } = await turnOf(builderFor(OWN["typed-tags"]), { tools: [tool("f", schema)] });
     expect(text).toMatch(
       /"parameters": \{(?:"\$schema": "[^"]+", )?(?:"type": "object", )?"properties": \{"count"/i,
     );
   });
 
   test("a function in a schema is refused, not left out", async () => {
-    expect(() => toResponseFormat({ schema: { properties: { count: z.number } } })).toThrow(
+    expect(() => plainRequest({ constraint: { schema: { properties: { count: z.number } } } })).toThrow(
       '"count" is a function',
     );
     await expect(calling({ properties: { count: z.number } })).rejects.toMatchObject({
@@ -77,7 +77,7 @@ describe("a schema means what it means to compile", () => {
       '{"1": null, "2": 12345678901234567890}',
     ];
     expect(await takesArguments(schema, texts)).toEqual([true, false, false]);
-    const { grammar } = await planned(planner, {
+    const { grammar } = await turnOf(builder, {
       tools: [tool("f")],
       response_format: { type: "json_object", schema },
     });
@@ -87,13 +87,13 @@ describe("a schema means what it means to compile", () => {
 
   test("RegExps of another realm are told apart", async () => {
     for (const letter of "ab") {
-      const { grammar } = await planned(planner, { constraint: { regex: runInNewContext(`/${letter}/i`) } });
+      const { grammar } = await turnOf(builder, { constraint: { regex: runInNewContext(`/${letter}/i`) } });
       expect(["A", "B"].filter((text) => grammar.matches(text))).toEqual([letter.toUpperCase()]);
     }
   });
 
   test("a kind that is undefined is not there", async () => {
-    const { grammar } = await planned(planner, { constraint: { schema: { const: 1 }, regex: undefined } });
+    const { grammar } = await turnOf(builder, { constraint: { schema: { const: 1 }, regex: undefined } });
     expect(grammar.matches("1")).toBe(true);
   });
 });
@@ -124,7 +124,7 @@ describe("tools", () => {
     [{ function: { name: "f", inputSchema: schema } }, "/tools/0/function/inputSchema"],
     [{ function: { name: "f" }, parameters: schema }, "/tools/0/parameters"],
   ])("a slip is read as meant, with a warning: %j", async (fields, path) => {
-    const turn = await planned(plannerFor(OWN["action-lines"]), { tools: [{ type: "function", ...fields }] });
+    const turn = await turnOf(builderFor(OWN["action-lines"]), { tools: [{ type: "function", ...fields }] });
     expect(turn.findings).toMatchObject([{ level: "warning", code: "misspelt", path }]);
     expect(['{"n":1}', "{}"].map((json) => turn.grammar.matches(`Action: f\nInput: ${json}`))).toEqual([
       true,
@@ -137,11 +137,7 @@ describe("tools", () => {
     "errors and findings point into the request: %s",
     async (name) => {
       const plan = (property, settings?) =>
-        planned(
-          plannerFor(OWN[name]),
-          { tools: [tool("f"), tool("g", objectOf({ a: property }))] },
-          settings,
-        );
+        turnOf(builderFor(OWN[name]), { tools: [tool("f"), tool("g", objectOf({ a: property }))] }, settings);
       const path = expect.stringMatching("^/tools/1/function/parameters/properties/a");
       await expect(plan({ type: "text" })).rejects.toMatchObject({
         path,
@@ -159,8 +155,8 @@ describe("tools", () => {
 
   test("a named choice admits one call of that tool, and the prompt stays that of auto", async () => {
     const request = { tools: [tool("f"), tool("g")] };
-    const own = plannerFor(OWN["typed-tags"]);
-    const turn = await planned(own, {
+    const own = builderFor(OWN["typed-tags"]);
+    const turn = await turnOf(own, {
       ...request,
       tool_choice: { type: "function", function: { name: "g" } },
     });
@@ -170,11 +166,11 @@ describe("tools", () => {
       false,
       false,
     ]);
-    expect(turn.text).toBe((await planned(own, request)).text);
+    expect(turn.text).toBe((await turnOf(own, request)).text);
   });
 
   test("a JSON answer that begins as a call does is content", async () => {
-    const turn = await planned(planner, {
+    const turn = await turnOf(builder, {
       tools: [tool("f")],
       constraint: { schema: objectOf({ name: { type: "string" } }) },
     });
@@ -184,7 +180,7 @@ describe("tools", () => {
   });
 
   test("a marker that is a control token is only that token, so that it can be forced", async () => {
-    const { grammar } = await planned(plannerFor(OWN["own-quotes"]), {
+    const { grammar } = await turnOf(builderFor(OWN["own-quotes"]), {
       tools: [tool("f")],
       tool_choice: "required",
       extra_body: { enable_thinking: false },
@@ -209,7 +205,7 @@ describe("on a host's template", () => {
       { role: "tool", tool_call_id: "a", content: parts("rain", "wind") },
       { role: "tool", tool_call_id: "b", content: [{ n: 2 }] },
     ];
-    const turn = await planned(planner, { messages, tools: [tool("f")] });
+    const turn = await turnOf(builder, { messages, tools: [tool("f")] });
     expect(contents(turn)).toEqual([
       expect.stringMatching(/^Be brief\.\n\n.*Does f/s),
       "Hi",
@@ -220,9 +216,9 @@ describe("on a host's template", () => {
   });
 
   test("a system message leads the user's where the template has no place for one", async () => {
-    const noSystem = hostPlanner("json", [], { ...HOST_TEMPLATE, defaultSystem: null });
+    const noSystem = hostBuilder("json", [], { ...HOST_TEMPLATE, defaultSystem: null });
     expect(
-      contents(await planned(noSystem, { messages: [{ role: "system", content: "Be brief." }, USER] })),
+      contents(await turnOf(noSystem, { messages: [{ role: "system", content: "Be brief." }, USER] })),
     ).toEqual(["Be brief.\n\nHi"]);
   });
 
@@ -292,7 +288,7 @@ test("prepare reads a reply as a message that the next request takes", async () 
 
 test("grammars are kept within a bound", async () => {
   const grammarOf = async (text: string) =>
-    (await planned(planner, { constraint: { schema: { const: text } } })).grammar;
+    (await turnOf(builder, { constraint: { schema: { const: text } } })).grammar;
   const first = await grammarOf("kept");
   expect((await grammarOf("kept")) === first).toBe(true);
   for (const letter of "abcdefghijklmnop") await grammarOf(letter);

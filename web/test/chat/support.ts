@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { HostTemplate } from "../../src/chat/host-template.ts";
 import { renderTemplate } from "../../src/chat/jinja/index.ts";
-import { DEFAULTS, type Settings } from "../../src/chat/options.ts";
-import { Planner } from "../../src/chat/planner.ts";
+import { DEFAULTS, withOptions } from "../../src/chat/options.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
 import type { Turn } from "../../src/chat/turn.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import type { Grammar } from "../../src/types.ts";
 import { BYTES, bundleFiles, decoded, type VocabularySpec } from "../support/bundles.ts";
 
@@ -64,10 +64,10 @@ export const objectOf = (properties: object, required = Object.keys(properties))
   required,
 });
 
-export async function planned(planner: Planner, request: object, settings: Partial<Settings> = {}) {
-  const turn = await planner.plan(
+export async function turnOf(builder: TurnBuilder, request: object, options = {}) {
+  const turn = await builder.build(
     { messages: [USER], ...request },
-    { ...DEFAULTS, instructions: false, ...settings },
+    withOptions(DEFAULTS, { instructions: false, ...options }),
   );
   const text = "pieces" in turn.prompt ? turn.prompt.pieces.map((piece) => piece.text).join("") : "";
   // What the model writes first if its prompt opens a thought.
@@ -75,7 +75,7 @@ export async function planned(planner: Planner, request: object, settings: Parti
   return { ...turn, grammar: turn.grammar as Grammar, text, opening };
 }
 
-export const plannerFor = (source: string) => new Planner(bundleFor(source));
+export const builderFor = (source: string) => new TurnBuilder(bundleFor(source));
 
 /** Throws unless each start of the reply reads as a start of the whole. */
 export function readGrowing({ read }: Pick<Turn, "read">, reply: string) {
@@ -109,11 +109,11 @@ export const HOST_TEMPLATE: HostTemplate = {
 };
 
 /** For a bundle with no chat template, on a host that has one. */
-export function hostPlanner(tool_format: string, tokens: string[] = [], hostTemplate = HOST_TEMPLATE) {
+export function hostBuilder(tool_format: string, tokens: string[] = [], hostTemplate = HOST_TEMPLATE) {
   const { manifest, content } = bundleFiles({
     tokens: [...BYTES, ...tokens],
     controls: ["<eos>", "[TOOL_CALLS]", "<|python_tag|>"],
   });
   const template = { name: "toy", family: "toy", tool_format, reasoning: null };
-  return new Planner(decoded({ ...manifest, template }, content), { hostTemplate });
+  return new TurnBuilder(decoded({ ...manifest, template }, content), { hostTemplate });
 }

@@ -1,18 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { prepare } from "../../src/chat/index.ts";
-import { Planner } from "../../src/chat/planner.ts";
+import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { allowedIds, pickToken, seededRandom } from "../support/walks.ts";
 import {
+  builderFor,
   bundleFor,
   CORPUS,
-  hostPlanner,
+  hostBuilder,
   OWN,
   objectOf,
-  planned,
-  plannerFor,
   readGrowing,
   TEMPLATES,
   tool,
+  turnOf,
   USER,
   valuesOf,
 } from "./support.ts";
@@ -42,11 +42,11 @@ const WRITTEN = {
 describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
   "%s",
   (name, [begin, end, lead = "", trail = ""]) => {
-    const planner = plannerFor(TEMPLATES[name]);
+    const builder = builderFor(TEMPLATES[name]);
 
     test("a call inside a thought commits to nothing, and one after it counts", async () => {
-      const turn = await planned(planner, { tools });
-      const call = await planner.writeCalls([CALL]);
+      const turn = await turnOf(builder, { tools });
+      const call = await builder.writeCalls([CALL]);
       const reasoning = `Maybe ${call.slice(0, -12)} or not`;
       for (const [rest, content, calls] of [
         [call, "", [{ name: "f", complete: true }]],
@@ -61,7 +61,7 @@ describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
     });
 
     test("a constraint follows the thought", async () => {
-      const turn = await planned(planner, { constraint, ...thinking(true) });
+      const turn = await turnOf(builder, { constraint, ...thinking(true) });
       const reply = `${begin}Hm.${end}${lead}{"n": 1}${trail}`;
       expect([reply, reply.replace("1", "x")].map((text) => turn.grammar.matches(text))).toEqual([
         true,
@@ -75,13 +75,13 @@ describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
     });
 
     test("a constrained reply holds a thought only if the prompt opens one, or the request asks", async () => {
-      const { grammar } = await planned(planner, { constraint });
+      const { grammar } = await turnOf(builder, { constraint });
       const answer = `${lead}{"n": 1}`;
       expect([grammar.matches(answer), grammar.matches(begin + end + answer)]).toEqual([
         begin !== "",
         begin === "",
       ]);
-      const { thought } = await planned(planner, { constraint, ...thinking(false) });
+      const { thought } = await turnOf(builder, { constraint, ...thinking(false) });
       expect(thought?.maxTokens ?? 0).toBe(0);
     });
 
@@ -96,12 +96,12 @@ describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
 
 test.each(Object.keys(TEMPLATES).filter((name) => !(name in WRITTEN)))("%s has no thought", async (name) => {
   expect(
-    (await planned(plannerFor(TEMPLATES[name]), { constraint, ...thinking(true) })).thought,
+    (await turnOf(builderFor(TEMPLATES[name]), { constraint, ...thinking(true) })).thought,
   ).toBeUndefined();
 });
 
 test.skipIf(!CORPUS.qwen3)("a thought that the prompt has closed is not opened again", async () => {
-  const turn = await planned(plannerFor(CORPUS.qwen3), { tools, ...thinking(false) });
+  const turn = await turnOf(builderFor(CORPUS.qwen3), { tools, ...thinking(false) });
   expect([turn.text.endsWith("<think>\n\n</think>\n\n"), turn.thought]).toEqual([true, undefined]);
 });
 
@@ -109,7 +109,7 @@ describe("the reasoning option", () => {
   const reasoning = { maxTokens: 9, begin: "<t>", end: "</t>" };
 
   test("puts a thought before any kind of constraint, and keeps a regex's flags and white space", async () => {
-    const turn = await planned(hostPlanner("json"), { constraint: { regex: /\n?a/i } }, { reasoning });
+    const turn = await turnOf(hostBuilder("json"), { constraint: { regex: /\n?a/i } }, { reasoning });
     expect(["<t>x</t>\n\nA", "A", "<t>x</t>A"].map((text) => turn.grammar.matches(text))).toEqual([
       true,
       false,
@@ -121,21 +121,21 @@ describe("the reasoning option", () => {
   test("keeps the paths of the constraint's errors", async () => {
     const schema = { properties: { a: { type: "text" } } };
     await expect(
-      planned(hostPlanner("json"), { constraint: { schema } }, { reasoning }),
+      turnOf(hostBuilder("json"), { constraint: { schema } }, { reasoning }),
     ).rejects.toMatchObject({ path: "/properties/a/type" });
   });
 
   test("needs markers", async () => {
     await expect(
-      planned(hostPlanner("json"), { constraint }, { reasoning: { maxTokens: 9 } }),
+      turnOf(hostBuilder("json"), { constraint }, { reasoning: { maxTokens: 9 } }),
     ).rejects.toThrow("no reasoning markers");
   });
 
   test("may end on a marker that is also a stop token", async () => {
     const bundle = bundleFor(OWN["typed-tags"]);
     const [stop] = bundle.stopTokenIds;
-    const { grammar, read } = await planned(
-      new Planner(bundle),
+    const { grammar, read } = await turnOf(
+      new TurnBuilder(bundle),
       { constraint: { regex: "a+" } },
       { reasoning: { ...reasoning, end: "<|done|>" } },
     );
@@ -159,11 +159,11 @@ describe("the reasoning option", () => {
 describe("under auto, a format with no marker", () => {
   const call = { name: "f", arguments: { n: 1 } };
   const [inline, indented] = ['{"name": "f", "arguments": {"n": 1}}', JSON.stringify(call, null, 2)];
-  const planners = [
-    hostPlanner("json"),
-    hostPlanner("llama3"),
-    plannerFor(OWN["escaped-xml"]),
-    ...(CORPUS.llama3_2 ? [plannerFor(CORPUS.llama3_2)] : []),
+  const builders = [
+    hostBuilder("json"),
+    hostBuilder("llama3"),
+    builderFor(OWN["escaped-xml"]),
+    ...(CORPUS.llama3_2 ? [builderFor(CORPUS.llama3_2)] : []),
   ];
 
   test.each([
@@ -180,8 +180,8 @@ describe("under auto, a format with no marker", () => {
     [`<tool_call>\n${inline}\n</tool_call>`],
     [`<think>\n{"name": "g"}\n</think>\n\n${inline}`],
   ])("takes %j for a call", async (reply, content = "") => {
-    for (const planner of planners) {
-      const turn = await planned(planner, { tools });
+    for (const builder of builders) {
+      const turn = await turnOf(builder, { tools });
       expect(turn.grammar.mismatch(reply)).toBeNull();
       expect(turn.grammar.matches(reply.replace("1", "true"))).toBe(false);
       const reading = readGrowing(turn, reply);
@@ -193,14 +193,14 @@ describe("under auto, a format with no marker", () => {
   test.each(["Hello {there} [", '```json\n{"name": "Alice"}\n```', '{"type": "cat"}', "f(1) <"])(
     "leaves %j as prose",
     async (reply) => {
-      const turn = await planned(planners[0], { tools });
+      const turn = await turnOf(builders[0], { tools });
       expect(turn.grammar.matches(reply)).toBe(true);
       expect(readGrowing(turn, reply)).toMatchObject({ content: reply, calls: [], freeText: true });
     },
   );
 
   test("takes a list of calls", async () => {
-    const turn = await planned(planners[0], { tools });
+    const turn = await turnOf(builders[0], { tools });
     const reply = `<|tool_call|>[${inline}, ${indented}]`;
     expect([turn.grammar.matches(reply), readGrowing(turn, reply).calls.length]).toEqual([true, 2]);
   });

@@ -81,7 +81,7 @@ describe("on random weights, through a port", () => {
       reasoning: "low",
       maxOutputTokens: 2,
     });
-    expect(result.warnings.map(({ feature }) => feature)).toEqual(["application/pdf files", "reasoning"]);
+    expect(result.warnings.map(({ feature }) => feature)).toEqual(["reasoning", "application/pdf files"]);
     expect([result.finishReason, result.usage.outputTokens]).toEqual(["length", 2]);
   });
 

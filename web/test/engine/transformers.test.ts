@@ -11,7 +11,6 @@ import {
   generate,
 } from "../../src/hosts/transformers/index.ts";
 import { compile } from "../../src/index.ts";
-import { waitedForPauses } from "../../src/matcher/rehearsal-pause.ts";
 import { realBundle } from "../support/bundles.ts";
 import { asking, engineOn, pipelineOf, plainLogits, probabilityOf, withOptions } from "./support.ts";
 
@@ -150,18 +149,6 @@ describe("requests", () => {
     expect((await chat(engine, request)).usage.prompt_tokens_details.cached_tokens).toBe(0);
   });
 
-  test("instructions give way where the prompt would overflow", async () => {
-    const schema = {
-      type: "object",
-      properties: { a: { type: "null", description: "Nothing at all. ".repeat(9) } },
-      required: ["a"],
-    };
-    const request = { messages, ...withOptions({ trace: true }) };
-    expect((await generate(await engineOn("noise"), { schema }, request)).prompt).toContain("Nothing at all");
-    const tight = await generate(await engineOn("noise", { contextWindow: 50 }), { schema }, request);
-    expect([tight.value, tight.prompt.includes("Nothing")]).toEqual([{ a: null }, false]);
-  });
-
   test("NaN logits are named as such", async () => {
     const forward = vi.spyOn(model, "forward").mockImplementation(async (inputs) => {
       const outputs = await Object.getPrototypeOf(model).forward.call(model, inputs);
@@ -271,28 +258,6 @@ describe("setting up", () => {
       { generated_text: "Hia" },
     ]);
   });
-});
-
-test("a request holds the warm-up back only until it ends, however it ends", async () => {
-  const bundle = await realBundle("smollm2");
-  const own = await engineOn("noise", { bundle });
-  let waited: Promise<boolean>;
-  for await (const _ of await chat(own, { messages, stream: true })) {
-    waited = waitedForPauses(bundle);
-    break;
-  }
-  expect(await waited).toBe(true);
-
-  await expect(chat(own, { messages: asking("word ".repeat(2000)) })).rejects.toThrow(/context/);
-  const controller = new AbortController();
-  const chunks = (await chat(own, { messages, stream: true, signal: controller.signal }))[
-    Symbol.asyncIterator
-  ]();
-  await chunks.next();
-  controller.abort();
-  // This takes its turn after all of them.
-  await own.resetChat();
-  expect(await waitedForPauses(bundle)).toBe(false);
 });
 
 test("an error event of the app's own does not break the connection to a worker", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { wholeToken } from "../../src/decode/forced-run.ts";
+import { Forcer } from "../../src/decode/forcer.ts";
 import { generate } from "../../src/hosts/transformers/index.ts";
 import { compile } from "../../src/index.ts";
 import { realBundle } from "../support/bundles.ts";
@@ -18,7 +18,7 @@ test.each([
   const encode = (text) => tokenizer.encode(text, { add_special_tokens: false });
   const matcher = compile(bundle, { schema: field(type) }, { whitespace: "spaced" }).matcher();
   for (const id of encode(before)) matcher.accept(id);
-  expect([wholeToken(bundle, matcher, encode, encode(drawn)[0])]).toEqual(encode(written));
+  expect([new Forcer(bundle, encode).wholeToken(matcher, encode(drawn)[0])]).toEqual(encode(written));
 });
 
 test("a model that reaches for a number still fills a string field", async () => {

@@ -9,7 +9,7 @@ import { delimiter } from "../../grammar/front-ends/delimiters.ts";
 import type { Term } from "../../grammar/terms/term.ts";
 import { marker, optional, pattern, textExpr } from "../markers.ts";
 import type { Offer } from "../offer.ts";
-import type { Answer, Call } from "../turn.ts";
+import type { AnswerReading, Call } from "../turn.ts";
 import { Cursor } from "./cursor.ts";
 import { type CallFormat, escapeRegex, isJson, type JsonLayout, NAME } from "./format.ts";
 import { ToolSchema } from "./schema.ts";
@@ -122,7 +122,7 @@ export class UnmarkedCalls {
     );
   }
 
-  read(text: string, final: boolean): Answer {
+  read(text: string, final: boolean): AnswerReading {
     const start = text.search(this.#start);
     if (start >= 0)
       return { content: text.slice(0, start).trimEnd(), calls: this.#calls(text, start), freeText: false };

@@ -62,7 +62,15 @@ export function deriveLayout(
   const trail = beforeAny(footer, stops);
   // A trail that ends a user's turn too is a stop token that the bundle lacks.
   const hasTrail = trail !== footer && trail.trim() !== "" && !prompted.startsWith(trail.trimEnd());
-  return { header, footer, thought, lead: isTrusted ? lead : "", trail: hasTrail ? trail : "" };
+  const readsThinkingFlag = probe.source.includes("enable_thinking");
+  return {
+    header,
+    footer,
+    thought,
+    readsThinkingFlag,
+    lead: isTrusted ? lead : "",
+    trail: hasTrail ? trail : "",
+  };
 }
 
 /** What follows an empty or dropped thought. */

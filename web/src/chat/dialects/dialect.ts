@@ -1,4 +1,4 @@
-/** What planning needs to know of a model: how it reads a conversation, and how it writes a reply. */
+/** What a turn needs to know of a model: how it reads a conversation, and how it writes a reply. */
 
 import type { Finding } from "../../types.ts";
 import type { Wrapper } from "../answers.ts";
@@ -10,6 +10,8 @@ import type { Prompt } from "../turn.ts";
 
 export interface Layout extends Wrapper {
   thought?: ThoughtMarkers;
+  /** The template has its own meaning for `enable_thinking`. */
+  readsThinkingFlag: boolean;
 }
 
 export interface Conversation {

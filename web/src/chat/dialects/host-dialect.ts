@@ -5,14 +5,17 @@ import type { Manifest } from "../../types.ts";
 import { writeCalls } from "../calls/calls.ts";
 import type { HostTemplate } from "../host-template.ts";
 import { callsOf } from "../messages.ts";
-import { markersOf } from "../thought.ts";
+import { COMMON_MARKERS, markersOf } from "../thought.ts";
 import type { Dialect } from "./dialect.ts";
 import { WORDINGS, type Wording, withSystemText, withTools } from "./wordings.ts";
 
 export function hostDialect(manifest: Manifest, template: HostTemplate): Dialect {
   const known = manifest.template?.reasoning;
+  const sources = Object.values(manifest.chat_template?.templates ?? {});
+  const hinted = sources.some((source) => source.includes("</think>")) ? COMMON_MARKERS : undefined;
+  const thought = known ? markersOf(known.begin, known.end) : hinted;
   return {
-    layout: { lead: "", trail: "", thought: known ? markersOf(known.begin, known.end) : undefined },
+    layout: { lead: "", trail: "", thought, readsThinkingFlag: false },
     async callStyle() {
       const { format } = wordingOf(manifest);
       return { format, findings: [], write: (calls) => writeCalls(format, calls) };

@@ -1,5 +1,6 @@
 /** A model that has its own Jinja template, from which all that is particular to it is derived when first needed. */
 
+import { nextTask } from "../../bundle/slices.ts";
 import type { WebConstrainError } from "../../errors.ts";
 import { vocabularyOf } from "../../matcher/vocabulary.ts";
 import type { Bundle, Finding } from "../../types.ts";
@@ -45,24 +46,16 @@ interface DerivedStyle extends CallStyle {
 
 const AS_WRITTEN = { defaultSystem: "", hasToolRole: false };
 
-/** Lets the page draw between the steps of a derivation. Timers are slowed in a hidden tab, and messages are not. */
-function pause(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
-}
-
+/** It pauses between the steps of a derivation, so that the page can draw. */
 export async function templateDialect(
   bundle: Bundle,
   source: string,
   specialTokens: Record<string, string>,
 ): Promise<Dialect> {
   const template = new Template(source);
-  await pause();
+  await nextTask();
   const dialect = new TemplateDialect(bundle, template, specialTokens);
-  await pause();
+  await nextTask();
   return dialect;
 }
 
@@ -137,12 +130,12 @@ class TemplateDialect implements Dialect {
       const wording = asked === "<tool_call>" ? HERMES : GENERIC;
       return { ...inOurWords("writes no calls, so calls and results are", wording), example: undefined };
     }
-    await pause();
+    await nextTask();
     const write = callWriter(this.#probe, wants, this.layout, this.#stops);
     const format = deriveFormat(write, hasOwnFooter(this.#probe, wants, this.layout));
-    await pause();
+    await nextTask();
     const isSound = format && survivesRoundTrip(this.bundle, format, write);
-    await pause();
+    await nextTask();
     if (!isSound) return inOurWords("writes calls that cannot be read back, so tools, calls and results are");
     if (listsTools) return { format, write, wants, findings: [] };
     const example = write([{ name: "function_name", arguments: '{"parameter": "value"}' }]);

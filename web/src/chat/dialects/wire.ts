@@ -2,7 +2,7 @@
 
 import { invalidRequest } from "../errors.ts";
 import { JsonText } from "../jinja/json.ts";
-import { type CheckedCall, callId, callsOf, isTextPart, textOf } from "../messages.ts";
+import { type CheckedCall, callId, callsOf, textOf } from "../messages.ts";
 import type { Tool } from "../offer.ts";
 import type { Message } from "../request.ts";
 
@@ -34,12 +34,7 @@ export function wireMessages(messages: readonly Message[], wants: Wants, repair:
     const path = `/messages/${index}`;
     const fields = Object.fromEntries(Object.entries(message).filter(([, value]) => value != null));
     const { content } = message;
-    const keepsParts =
-      wants.textParts !== "joined" &&
-      Array.isArray(content) &&
-      content.length > 0 &&
-      content.every(isTextPart);
-    fields.content = keepsParts && message.role !== "tool" ? content : textOf(content, `${path}/content`);
+    fields.content = wants.textParts !== "joined" && Array.isArray(content) ? content : textOf(content);
     if (message.role === "developer") fields.role = "system";
     if (message.role === "tool") {
       fields.tool_call_id = idOf(message.tool_call_id);

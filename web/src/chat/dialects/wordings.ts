@@ -141,8 +141,7 @@ function writeHistory(messages: readonly Message[], wording: Wording, template: 
       });
     } else if (message.role === "tool") {
       const call = { id: message.tool_call_id, name: names.get(message.tool_call_id) };
-      const content = textOf(message.content, `/messages/${index}/content`);
-      const result = wording.result(content, call, inToolRole);
+      const result = wording.result(textOf(message.content), call, inToolRole);
       const earlier = followsResult ? `${written.pop()?.content}\n` : "";
       written.push({ role: resultRole, content: earlier + result, tool_call_id: call.id } as Message);
     } else if (followsResult && message.role === resultRole) {

@@ -2,7 +2,7 @@
 
 import { parseJson } from "../../grammar/front-ends/json-text.ts";
 import type { Grammar } from "../../types.ts";
-import type { PlainConstraint } from "../constraint.ts";
+import type { AnswerConstraint } from "../constraint.ts";
 import { invalidOption } from "../errors.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
@@ -10,8 +10,8 @@ import { showAsGiven, showInSchemaOrder } from "./json.ts";
 
 const QUOTED_LENGTH = 40;
 
-export function exampleTurns(constraint: PlainConstraint, grammar: Grammar, settings: Settings): Message[] {
-  return settings.examples.flatMap(({ input, value }, index): Message[] => {
+export function exampleTurns(constraint: AnswerConstraint, grammar: Grammar, settings: Settings): Message[] {
+  return settings.prompt.examples.flatMap(({ input, value }, index): Message[] => {
     const name = `examples[${index}].value`;
     const texts = "schema" in constraint ? spellings(value, name, constraint.schema, settings) : [value];
     if (typeof texts[0] !== "string") throw invalidOption(`${name} must be a string under this constraint.`);
@@ -25,14 +25,14 @@ export function exampleTurns(constraint: PlainConstraint, grammar: Grammar, sett
 }
 
 /** An app need not know the order in which the grammar wants keys. */
-function spellings(value: unknown, name: string, schema: string, { whitespace }: Settings): string[] {
+function spellings(value: unknown, name: string, schema: string, { compile }: Settings): string[] {
   let plain: unknown;
   try {
     plain = JSON.parse(JSON.stringify(value));
   } catch (cause) {
     throw invalidOption(`${name} is not JSON (${cause}). Use plain values.`);
   }
-  const space = whitespace === "compact" ? "" : " ";
+  const space = compile.whitespace === "compact" ? "" : " ";
   return [showInSchemaOrder(plain, parseJson(schema, ""), space), showAsGiven(plain, space)];
 }
 

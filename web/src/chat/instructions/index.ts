@@ -1,53 +1,40 @@
 /** Tells the model what to write, since a mask cannot say what a field means. */
 
 import type { Grammar } from "../../types.ts";
-import type { PlainConstraint } from "../constraint.ts";
-import { isTextPart, textOf } from "../messages.ts";
+import type { AnswerConstraint } from "../constraint.ts";
+import { textOf } from "../messages.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
 import { exampleTurns } from "./examples.ts";
-import { describe } from "./wording.ts";
+import { defaultWording, isStatedIn, sourceOf } from "./wording.ts";
 
 const PLACEHOLDER = "{constraint}";
 
-export interface Instructed {
-  messages: readonly Message[];
-  /** The messages gained default instructions, which can be dropped to make room. */
-  hasInstructions: boolean;
-}
-
 export interface AnswerForm {
-  constraint: PlainConstraint;
+  constraint: AnswerConstraint;
   /** Of the answer alone, without a thought or calls. */
-  grammar(): Grammar;
-  /** The prompt of a request with tools is the template's own, unless the app words its instructions. */
+  grammar: Grammar;
+  /** The model may call a tool in place of answering. */
   besideTools: boolean;
 }
 
 /** All but a list of labels comes before the conversation, so that requests with one constraint share a cached start. */
 export function withInstructions(
   messages: readonly Message[],
-  answer: AnswerForm | undefined,
+  { constraint, grammar, besideTools }: AnswerForm,
   settings: Settings,
-): Instructed {
-  if (!answer) return { messages, hasInstructions: false };
-  // A faulty constraint is refused in the compiler's words, before anything here reads it.
-  const grammar = answer.grammar();
-  const { instructions } = settings;
+): readonly Message[] {
+  const { instructions } = settings.prompt;
   let text = "";
-  if (typeof instructions === "string") {
-    text = instructions.split(PLACEHOLDER).join(describe(answer.constraint).source);
-  } else if (instructions && !answer.besideTools) {
-    const { wording, isStatedIn } = describe(answer.constraint);
-    if (!isStatedIn(textOfApp(messages))) text = wording;
-  }
+  if (typeof instructions === "string") text = instructions.split(PLACEHOLDER).join(sourceOf(constraint));
+  else if (instructions && !isStatedIn(constraint, textOfApp(messages)))
+    text = defaultWording(constraint, besideTools);
 
-  const hasInstructions = instructions === true && text !== "";
   const last = messages.at(-1);
   // Told of labels before the text that they are for, a small model favours the last one listed.
   if (
-    hasInstructions &&
-    "labels" in answer.constraint &&
+    instructions === true &&
+    "labels" in constraint &&
     last?.role === "user" &&
     typeof last.content === "string"
   ) {
@@ -58,23 +45,18 @@ export function withInstructions(
   const [first] = messages;
   const system = first?.role === "system" || first?.role === "developer" ? first : undefined;
   const opening = text ? { role: "system" as const, ...system, content: appended(system, text) } : system;
-  const examples = exampleTurns(answer.constraint, grammar, settings);
-  return {
-    messages: [...(opening ? [opening] : []), ...examples, ...messages.slice(system ? 1 : 0)],
-    hasInstructions,
-  };
+  const examples = exampleTurns(constraint, grammar, settings);
+  return [...(opening ? [opening] : []), ...examples, ...messages.slice(system ? 1 : 0)];
 }
 
 function appended(message: Message | undefined, text: string): string {
   return [textOf(message?.content), text].filter(Boolean).join("\n\n");
 }
 
-/** Without what models and tools wrote, or a user's images. */
+/** Without what models and tools wrote. */
 function textOfApp(messages: readonly Message[]): string {
   return messages
     .filter(({ role }) => role !== "assistant" && role !== "tool")
-    .flatMap(({ content }) =>
-      Array.isArray(content) ? content.filter(isTextPart).map(({ text }) => text) : content,
-    )
+    .map(({ content }) => textOf(content))
     .join("\n");
 }

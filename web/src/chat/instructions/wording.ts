@@ -1,49 +1,42 @@
 /** The default instructions for each kind of constraint. docs/quality.md compares them with other wordings. */
 
 import { unwrap } from "../../grammar/front-ends/json-schema/wrappers.ts";
-import type { PlainConstraint } from "../constraint.ts";
+import type { AnswerConstraint } from "../constraint.ts";
 import { showSchema } from "./json.ts";
 
-export interface Description {
-  /** The constraint as the model should read it. */
-  source: string;
-  /** Empty where there is nothing useful to say. */
-  wording: string;
-  /** Whether the app's own text says as much already. */
-  isStatedIn(text: string): boolean;
-}
-
 const ROLE = "You are a helpful assistant that answers in JSON.";
+const ROLE_BESIDE_TOOLS = "When you need no tool, or have its result, answer in JSON.";
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
 
-export function describe(constraint: PlainConstraint): Description {
-  if ("schema" in constraint) return describeSchema(constraint.schema);
-  if ("labels" in constraint) {
-    // Sorted, so that the order in which an app lists them does not sway the choice.
-    const labels = [...constraint.labels].sort();
-    const source = labels.join(", ");
-    const wording = `Answer with exactly one of these labels: ${source}`;
-    return { source, wording, isStatedIn: (text) => labels.every((label) => text.includes(label)) };
-  }
-  const [source] = Object.values(constraint);
-  const wording =
-    "regex" in constraint ? `Give only the answer, in a form that matches this pattern: ${source}` : "";
-  return { source, wording, isStatedIn: (text) => text.includes(source) };
+/** The constraint as the model should read it. */
+export function sourceOf(constraint: AnswerConstraint): string {
+  if ("schema" in constraint) return showSchema(unwrap(constraint.schema, "")[0]);
+  // Sorted, so that the order in which an app lists them does not sway the choice.
+  if ("labels" in constraint) return constraint.labels.toSorted().join(", ");
+  if ("regex" in constraint) return Object(constraint.regex).source ?? constraint.regex;
+  return "ebnf" in constraint ? constraint.ebnf : constraint.structuralTag;
 }
 
-function describeSchema(schemaText: string): Description {
-  const source = showSchema(unwrap(schemaText, "")[0]);
-  if (SAYS_ONLY_JSON.test(source)) return { source, wording: ROLE, isStatedIn: (text) => /json/i.test(text) };
+/** Empty where there is nothing useful to say. */
+export function defaultWording(constraint: AnswerConstraint, besideTools: boolean): string {
+  const source = sourceOf(constraint);
+  if ("labels" in constraint) return `Answer with exactly one of these labels: ${source}`;
+  if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
+  if (!("schema" in constraint)) return "";
+  const role = besideTools ? ROLE_BESIDE_TOOLS : ROLE;
+  if (SAYS_ONLY_JSON.test(source)) return role;
   // This is close to the system prompt that IBM suggests for granite, and it measures best on SmolLM2 too.
-  return {
-    source,
-    wording: `${ROLE} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`,
-    isStatedIn: (text) => holdsEveryString(text, source),
-  };
+  return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`;
 }
 
-/** A pasted schema is found by its keys and texts, so its layout, its key order and its quotes do not matter. */
-function holdsEveryString(text: string, json: string): boolean {
-  const quoted = new Set(json.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g));
-  return [...quoted].every((token) => text.includes(token.slice(1, -1)) || text.includes(JSON.parse(token)));
+/**
+ * Whether the app has pasted the schema itself, in any layout and order of keys. Each key and text must stand
+ * between quotes, since a long message holds most words by chance. Labels and patterns are short, and always shown.
+ */
+export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
+  if (!("schema" in constraint)) return false;
+  const source = sourceOf(constraint);
+  if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);
+  const strings = source.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g);
+  return strings?.every((json) => text.includes(json) || text.includes(`'${JSON.parse(json)}'`)) ?? false;
 }

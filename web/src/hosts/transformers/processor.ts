@@ -5,7 +5,7 @@ import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check
 import { WebConstrainError } from "../../errors.ts";
 import type { Bundle, Grammar, Matcher, MatcherOptions } from "../../types.ts";
 import type { Tokenizer } from "./library.ts";
-import { vocabularyOf } from "./vocabulary.ts";
+import { describeTokenizer } from "./vocabulary.ts";
 
 /** Models pad their logits to a round number, by a few thousand at most. */
 const MAX_PADDING = 4096;
@@ -58,7 +58,10 @@ export function constrain<ProcessorList>(
   grammar.matcher(tokenizer ? options : processorOptions);
   const { bundle } = grammar;
   if (tokenizer)
-    checkTokenizerSample(vocabularyOf(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1), bundle);
+    checkTokenizerSample(
+      describeTokenizer(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1),
+      bundle,
+    );
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */
   const generations = new WeakMap<bigint[][], { matchers: Matcher[]; idsSeen: number }>();
 

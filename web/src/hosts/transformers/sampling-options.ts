@@ -2,6 +2,7 @@
 
 import { invalidRequest, shown } from "../../chat/errors.ts";
 import type { SamplingOptions } from "../../chat/request.ts";
+import type { SamplingSettings } from "../../decode/host.ts";
 import type { GenerationConfig } from "./library.ts";
 
 export interface Sampling {
@@ -32,35 +33,36 @@ const RULES: Record<string, [(value: number) => boolean, string]> = {
 };
 
 export function samplingOf(
-  request: SamplingOptions & { n?: number | null },
+  settings: SamplingSettings,
   config: GenerationConfig,
   vocabSize: number,
 ): Sampling {
   for (const [name, [holds, rule]] of Object.entries(RULES)) {
-    const value = request[name as keyof SamplingOptions];
+    const value = settings[name as keyof SamplingOptions];
     if (value == null || (typeof value === "number" && holds(value))) continue;
     throw invalidRequest(`/${name}`, `${name} must be ${rule}, but is ${shown(value)}.`);
   }
-  if (request.top_logprobs && !request.logprobs) {
+  if (settings.top_logprobs && !settings.logprobs) {
     throw invalidRequest("/top_logprobs", "top_logprobs needs logprobs: true.");
   }
-  const bias = Object.entries(request.logit_bias ?? {}).map(([key, amount]): [number, number] => {
+  const bias = Object.entries(settings.logit_bias ?? {}).map(([key, amount]): [number, number] => {
     const isSound = /^\d+$/.test(key) && Number(key) < vocabSize && typeof amount === "number";
     if (isSound && between(-100, 100)(amount)) return [Number(key), amount];
     const message = `logit_bias maps token ids below ${vocabSize} to numbers from -100 to 100, which "${key}": ${amount} does not.`;
     throw invalidRequest("/logit_bias", message);
   });
   // These options mean nothing to greedy decoding, so they ask for sampling.
-  const samples = config.do_sample || request.top_p != null || request.top_k != null || (request.n ?? 1) > 1;
+  const samples =
+    config.do_sample || settings.top_p != null || settings.top_k != null || settings.choiceCount > 1;
   return {
-    temperature: request.temperature ?? (samples ? (config.temperature ?? 1) : 0),
-    topK: request.top_k ?? config.top_k ?? 0,
-    topP: request.top_p ?? config.top_p ?? 1,
-    presencePenalty: request.presence_penalty ?? 0,
-    frequencyPenalty: request.frequency_penalty ?? 0,
-    repetitionPenalty: request.repetition_penalty ?? config.repetition_penalty ?? 1,
+    temperature: settings.temperature ?? (samples ? (config.temperature ?? 1) : 0),
+    topK: settings.top_k ?? config.top_k ?? 0,
+    topP: settings.top_p ?? config.top_p ?? 1,
+    presencePenalty: settings.presence_penalty ?? 0,
+    frequencyPenalty: settings.frequency_penalty ?? 0,
+    repetitionPenalty: settings.repetition_penalty ?? config.repetition_penalty ?? 1,
     bias,
-    topLogprobs: request.logprobs ? (request.top_logprobs ?? 0) : undefined,
-    seed: request.seed ?? Math.floor(Math.random() * 2 ** 32),
+    topLogprobs: settings.logprobs ? (settings.top_logprobs ?? 0) : undefined,
+    seed: settings.seed ?? Math.floor(Math.random() * 2 ** 32),
   };
 }

@@ -1,6 +1,7 @@
 /** One sequence of tokens in a Transformers.js model, with the attention cache that belongs to it. */
 
 import { nextTask } from "../../bundle/slices.ts";
+import type { HostCache, Input, Logits } from "../../decode/host.ts";
 import { cutOnCpu, cutOnGpu } from "./cut-tensor.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
 
@@ -9,12 +10,10 @@ const MAX_PASS_TOKENS = 256;
 /** On longer passes, ONNX Runtime's attention gives wrong logits where subgroups have 4 lanes, as in SwiftShader. */
 const MAX_NARROW_PASS_TOKENS = 31;
 
-/**
- * `tokens` is what counts. The cache holds a start of it, or more that `forward` cuts off first, and whatever
- * it lacks is run again. So a model with no cache, or one that cannot be cut, is slower but never wrong.
- */
-export class Sequence {
-  readonly tokens: number[] = [];
+/** Whatever the cache lacks is run again. So a model with no cache, or one that cannot be cut, is slower but never wrong. */
+export class Sequence implements HostCache {
+  /** The cache's tensors may hold more, which the next pass cuts off first. */
+  held: number[] = [];
   /** Known after the first pass: the cache can be cut, and a pass can give logits for each of its tokens. */
   checksDrafts = false;
 
@@ -23,9 +22,8 @@ export class Sequence {
   readonly #session: Session;
   readonly #hasCache: boolean;
   #cache: Record<string, Tensor> = {};
-  /** How many tokens the cache's tensors hold, and how many of those are still in `tokens`. */
+  /** How many tokens the cache's tensors hold. */
   #storedCount = 0;
-  #validCount = 0;
   /** Where the cache cannot be cut, an earlier state of it that prompts have been seen to return to. */
   #checkpoint?: { count: number; cache: Record<string, Tensor> };
   /** Where the next checkpoint belongs. */
@@ -47,22 +45,18 @@ export class Sequence {
     );
   }
 
-  /** Keeps the first `length` tokens, and returns how many of them need not be run again. */
-  truncate(length: number): number {
-    this.tokens.length = length;
-    if (length < this.#validCount && (length === 0 || !this.#canCut())) {
-      if (this.#checkpoint && this.#checkpoint.count > length) this.#keep(undefined);
+  keep(count: number): void {
+    if (count < this.held.length && (count === 0 || !this.#canCut())) {
+      if (this.#checkpoint && this.#checkpoint.count > count) this.#setCheckpoint(undefined);
       this.#store(this.#checkpoint?.cache ?? {}, this.#checkpoint?.count ?? 0);
       // A few tokens further on, a checkpoint would save little, and be lost sooner.
-      if (!this.#checkpoint || length > this.#checkpoint.count + 64) this.#sharedCount = length;
+      if (!this.#checkpoint || count > this.#checkpoint.count + 64) this.#sharedCount = count;
     }
-    this.#validCount = Math.min(this.#validCount, length);
-    return this.#validCount;
+    this.held.length = Math.min(count, this.#storedCount);
   }
 
-  /** The logits after each of the last `rowCount` tokens. */
-  async forward(ids: readonly number[], rowCount: number, signal: AbortSignal): Promise<Float32Array[]> {
-    const all = [...this.tokens, ...ids];
+  async forward(ids: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
+    const all = [...this.held, ...(ids as number[])];
     if (this.#session.config?.device === "webgpu")
       this.#device ??= await this.#library.env.backends.onnx.webgpu?.device;
     try {
@@ -70,15 +64,16 @@ export class Sequence {
         // The wasm runtime never returns to the event loop, where aborts arrive.
         await nextTask();
         signal.throwIfAborted();
-        const start = this.#validCount;
+        const start = this.held.length;
         const end = this.#passEnd(start, all.length, rowCount);
         const rows = await this.#pass(all.slice(start, end), end === all.length ? rowCount : 1);
-        this.tokens.push(...all.slice(this.tokens.length, end));
-        if (end === this.#sharedCount && this.#hasCache) this.#keep({ count: end, cache: this.#cache });
-        if (end === all.length) return rows;
+        this.held = all.slice(0, this.#storedCount);
+        if (end === this.#sharedCount && this.#hasCache)
+          this.#setCheckpoint({ count: end, cache: this.#cache });
+        if (end === all.length) return rows.map((row) => ({ read: async () => row }));
       }
     } catch (error) {
-      if (error !== signal.reason) this.truncate(0);
+      if (error !== signal.reason) this.keep(0);
       throw error;
     }
   }
@@ -96,7 +91,7 @@ export class Sequence {
 
   async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {
     const { Tensor, DynamicCache } = this.#library;
-    const start = this.#validCount;
+    const start = this.held.length;
     const end = start + ids.length;
     if (start < this.#storedCount) this.#cut(start);
     const int64 = (values: number[], dims: number[]) =>
@@ -147,7 +142,7 @@ export class Sequence {
 
   #cut(length: number): void {
     // Cutting overwrites tensors that the checkpoint may share.
-    this.#keep(undefined);
+    this.#setCheckpoint(undefined);
     for (const [name, tensor] of Object.entries(this.#cache)) {
       this.#cache[name] = isOnGpu(tensor)
         ? cutOnGpu(this.#library, this.#device as GPUDevice, tensor, length)
@@ -159,11 +154,11 @@ export class Sequence {
   #store(cache: Record<string, Tensor>, count: number): void {
     const old = this.#cache;
     this.#cache = cache;
-    this.#storedCount = this.#validCount = count;
+    this.#storedCount = count;
     this.#free(old);
   }
 
-  #keep(checkpoint: { count: number; cache: Record<string, Tensor> } | undefined): void {
+  #setCheckpoint(checkpoint: { count: number; cache: Record<string, Tensor> } | undefined): void {
     const old = this.#checkpoint?.cache;
     this.#checkpoint = checkpoint;
     if (old) this.#free(old);

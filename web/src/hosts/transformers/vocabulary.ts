@@ -1,6 +1,6 @@
 /** What a Transformers.js model and its tokenizer say about their vocabulary and their chat template. */
 
-import type { ModelVocabulary } from "../../decode/tokenizer-check.ts";
+import type { ModelTokenizer } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { specialTokensIn, templatesOf } from "../../tokenizer/declarations.ts";
 import type { Bundle, ChatTemplates } from "../../types.ts";
@@ -8,7 +8,11 @@ import type { Model, Tokenizer } from "./library.ts";
 
 const VERBATIM = { skip_special_tokens: false, clean_up_tokenization_spaces: false };
 
-export function vocabularyOf(tokenizer: Tokenizer, modelId: string, logitCount?: number): ModelVocabulary {
+export function describeTokenizer(
+  tokenizer: Tokenizer,
+  modelId: string,
+  logitCount?: number,
+): ModelTokenizer {
   let knownCount = 0;
   for (const id of tokenizer.get_vocab().values()) knownCount = Math.max(knownCount, id + 1);
   const decode = (ids: number[]) => tokenizer.decode(ids, VERBATIM);

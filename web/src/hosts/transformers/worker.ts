@@ -1,129 +1,82 @@
 /** Lets a page use an engine that runs in a worker. */
 
-import { withPlainSchemas } from "../../api/plain-request.ts";
-import { sendWithSignal } from "../../api/signals.ts";
-import type { Chunk, Reply } from "../../api/types.ts";
-import type { ChatRequest } from "../../chat/request.ts";
+import { senderTo } from "../../api/envelope.ts";
+import { failureOf, type Job, type Outcome } from "../../api/jobs.ts";
 import { WebConstrainError } from "../../errors.ts";
-import { type Engine, engineOf } from "./engine.ts";
+import { type Engine, engineOver } from "./engine.ts";
+
+/** After an `error` event, a worker that has not yet been heard from gets this long to show that it lives. */
+const GRACE_MS = 2000;
 
 /** A `Worker`, a worker's `self`, or a `MessagePort`. The app's own messages may share it. */
 export interface Endpoint {
   postMessage(message: unknown): void;
-  addEventListener(type: string, listener: (event: never) => void): void;
+  addEventListener(type: string, listener: (event: Event) => void): void;
   start?(): void;
 }
 
-type Call =
-  | { method: "complete"; request: ChatRequest }
-  /** `stream` is the id of the call that opened it. */
-  | { method: "next" | "close"; stream: string }
-  | { method: "interruptGenerate" | "resetChat" };
-
-/** Cloning an error would drop its class, code and path. */
-type Failure = { error: unknown } | { ours: Pick<WebConstrainError, "code" | "message" | "path" | "cause"> };
-type Outcome = { value: unknown } | Failure;
-type Message = { webconstrain?: string; call?: Call; outcome?: Outcome };
+/** A job's outcome comes back under its `ticket`. The worker says that it is `listening` at its start, and when `asked`. */
+type Message =
+  { ticket: string; job: Job } | { ticket: string; outcome: Outcome } | { state: "asked" | "listening" };
 
 /** In the worker. Given a promise, it listens at once, and requests wait for the engine or share its failure. */
 export function exposeEngine(
   engine: Engine | PromiseLike<Engine>,
   endpoint: Endpoint = globalThis as never,
 ): void {
-  const ready = Promise.resolve(engine);
-  ready.catch(() => {});
-  const streams = new Map<string, AsyncIterator<Chunk>>();
-
-  async function serve(id: string, call: Call): Promise<unknown> {
-    if (call.method === "complete") {
-      const reply = await (await ready).chatCompletion(call.request);
-      if (!(Symbol.asyncIterator in reply)) return reply;
-      streams.set(id, reply[Symbol.asyncIterator]());
-      return id;
-    }
-    if (!("stream" in call)) return (await ready)[call.method]();
-    const stream = streams.get(call.stream);
-    if (call.method === "next") return stream?.next();
-    streams.delete(call.stream);
-    await stream?.return?.();
-  }
-
-  listen(endpoint, async ({ webconstrain: id, call }) => {
-    if (!id || !call) return;
-    const outcome: Outcome = await serve(id, call).then((value) => ({ value }), failure);
-    endpoint.postMessage({ webconstrain: id, outcome });
+  const sender = Promise.resolve(engine).then(senderTo);
+  sender.catch(() => {});
+  const post = connect(endpoint, async (message) => {
+    if ("state" in message && message.state === "asked") post({ state: "listening" });
+    if (!("job" in message)) return;
+    const { ticket, job } = message;
+    const outcome = await sender.then((send) => send(job)).catch(failureOf);
+    post({ ticket, outcome });
   });
+  post({ state: "listening" });
 }
 
 /** On the page: an engine that passes each request to the one that the worker exposes. */
 export function connectEngine(endpoint: Endpoint): Engine {
   const waiting = new Map<string, (outcome: Outcome) => void>();
-  const prefix = crypto.getRandomValues(new Uint32Array(2)).join();
-  let callCount = 0;
-  let hasAnswered = false;
-  let broken: Failure | undefined;
+  let isHeard = false;
+  let startError: string | undefined;
 
-  listen(endpoint, ({ webconstrain: id, outcome }) => {
-    if (!id || !outcome) return;
-    hasAnswered = true;
-    waiting.get(id)?.(outcome);
+  const post = connect(endpoint, (message) => {
+    isHeard ||= "outcome" in message || ("state" in message && message.state === "listening");
+    if ("outcome" in message) waiting.get(message.ticket)?.(message.outcome);
   });
+  post({ state: "asked" });
+
   // A worker whose script fails to load or to start would leave every request waiting.
-  endpoint.addEventListener("error", ({ message }: ErrorEvent) => {
-    if (hasAnswered) return;
-    const cause = message || "its script could not be loaded";
-    broken = {
-      error: new WebConstrainError("worker-failed", `The engine's worker did not start: ${cause}.`),
-    };
-    for (const settle of waiting.values()) settle(broken);
+  function failUnlessHeard(): void {
+    if (isHeard || startError === undefined) return;
+    const error = new WebConstrainError("worker-failed", `The engine's worker did not start: ${startError}.`);
+    setTimeout(() => {
+      if (!isHeard) for (const settle of waiting.values()) settle(failureOf(error));
+    }, GRACE_MS);
+  }
+  endpoint.addEventListener("error", (event) => {
+    startError = (event as ErrorEvent).message || "its script could not be loaded";
+    failUnlessHeard();
   });
 
-  async function send<Value>(call: Call): Promise<Value> {
-    const id = `${prefix},${callCount++}`;
-    const posted = () =>
-      new Promise<Outcome>((settle) => {
-        waiting.set(id, settle);
-        endpoint.postMessage({ webconstrain: id, call });
-      }).finally(() => waiting.delete(id));
-    const outcome = broken ?? (await posted());
-    if ("value" in outcome) return outcome.value as Value;
-    if ("error" in outcome) throw outcome.error;
-    const { code, message, path, cause } = outcome.ours;
-    throw new WebConstrainError(code, message, path, { cause });
-  }
-
-  async function* chunks(stream: string): AsyncGenerator<Chunk> {
-    try {
-      for (;;) {
-        const { done, value } = await send<IteratorResult<Chunk>>({ method: "next", stream });
-        if (done) return;
-        yield value;
-      }
-    } finally {
-      await send({ method: "close", stream });
-    }
-  }
-
-  async function complete(request: ChatRequest): Promise<Reply> {
-    // A framework's reactive state is a Proxy, which cannot be cloned.
-    const messages = request.messages && JSON.parse(JSON.stringify(request.messages));
-    const reply = await send<Reply | string>({ method: "complete", request: { ...request, messages } });
-    return typeof reply === "string" ? chunks(reply) : reply;
-  }
-
-  return engineOf(async (request) => sendWithSignal(withPlainSchemas(request), complete), {
-    interruptGenerate: () => void send({ method: "interruptGenerate" }).catch(() => {}),
-    resetChat: () => send({ method: "resetChat" }),
+  return engineOver((job) => {
+    const ticket = `${job.kind} ${job.id}`;
+    failUnlessHeard();
+    return new Promise<Outcome>((settle) => {
+      waiting.set(ticket, settle);
+      post({ ticket, job });
+    }).finally(() => waiting.delete(ticket));
   });
 }
 
-function listen(endpoint: Endpoint, handle: (message: Message) => void): void {
-  endpoint.addEventListener("message", ({ data }: MessageEvent) => handle(Object(data)));
+/** Returns the function that posts. */
+function connect(endpoint: Endpoint, handle: (message: Message) => void): (message: Message) => void {
+  endpoint.addEventListener("message", (event) => {
+    const message = (event as MessageEvent).data?.webconstrain;
+    if (Object(message) === message) handle(message);
+  });
   endpoint.start?.();
-}
-
-function failure(error: unknown): Failure {
-  if (!(error instanceof WebConstrainError)) return { error };
-  const { code, message, path, cause } = error;
-  return { ours: { code, message, path, cause } };
+  return (message) => endpoint.postMessage({ webconstrain: message });
 }

@@ -1,21 +1,24 @@
 /** Wraps an engine's public methods, so that its constrained requests come to us and the rest stay web-llm's. */
 
 import type { MLCEngineInterface } from "@mlc-ai/web-llm";
-import { portable } from "../../api/portable-errors.ts";
-import { Cancellations, signalOf, unlessAborted } from "../../api/signals.ts";
-import type { Chunk, Reply } from "../../api/types.ts";
+import { engineSettings, type SharedEngineOptions } from "../../api/engine-options.ts";
+import { jobIn, notAttached } from "../../api/envelope.ts";
+import { createCompletion } from "../../api/job-client.ts";
+import { JobServer } from "../../api/job-server.ts";
+import type { Send, Task } from "../../api/jobs.ts";
 import { fromResponseFormat } from "../../chat/constraint.ts";
 import { invalidRequest } from "../../chat/errors.ts";
-import { DEFAULTS, type Settings, withOptions } from "../../chat/options.ts";
-import { isPlain } from "../../chat/planner.ts";
-import type { ChatRequest, RequestOptions } from "../../chat/request.ts";
+import { checkChoice, type Settings, withOptions } from "../../chat/options.ts";
+import type { ChatRequest } from "../../chat/request.ts";
+import { isPlain } from "../../chat/turn-builder.ts";
 import { Bindings, type Bundles } from "./bindings.ts";
+import { checkOptions } from "./dry-run.ts";
 import type { ClassifierPath } from "./host.ts";
 import { checkEngine, type Engine, override } from "./internals.ts";
 import { plainSteps, sendPlain } from "./plain.ts";
-import { checkOptions } from "./rehearsal.ts";
+import { portable, withPortableErrors } from "./portable-errors.ts";
 
-export interface AttachOptions extends RequestOptions {
+export interface AttachOptions extends SharedEngineOptions {
   /** Where the vocabulary is classified for patterns and free text. Default "auto". */
   classifier?: ClassifierPath;
 }
@@ -25,31 +28,7 @@ export interface Attachment {
   detach(): void;
 }
 
-interface Setup {
-  bindings: Bindings;
-  defaults: Settings;
-}
-
-/** What outlasts a change of attachment. */
-class EngineState {
-  readonly cancellations = new Cancellations();
-  current?: { setup: Setup; unwrap(): void };
-  /** Settles when every request so far has joined web-llm's queue or failed. Unset if all have. */
-  #line?: Promise<unknown>;
-
-  /** Calls `join` once `ready` has resolved and each earlier request has joined, so that all keep their order. */
-  inOrder<Ready, Result>(join: (ready: Ready) => Promise<Result>, ready?: Promise<Ready>): Promise<Result> {
-    if (!ready && !this.#line) return join(undefined as Ready);
-    const joined = Promise.all([ready, this.#line]).then(([value]) => ({ result: join(value as Ready) }));
-    const line = Promise.allSettled([this.#line, joined]).then(() => {
-      if (this.#line === line) this.#line = undefined;
-    });
-    this.#line = line;
-    return joined.then(({ result }) => result);
-  }
-}
-
-const states = new WeakMap<Engine, EngineState>();
+const wrappers = new WeakMap<Engine, Wrapper>();
 
 /**
  * From this call on, the engine's `response_format` and `tools` run on this library. With no bundle, each model's is
@@ -62,91 +41,124 @@ export async function attach(
   options?: AttachOptions,
 ): Promise<Attachment> {
   checkEngine(engine);
-  const { classifier, ...defaults } = withOptions<Required<AttachOptions>>(
-    { ...DEFAULTS, classifier: "auto" },
-    options,
-  );
-  const setup = { bindings: new Bindings(engine, bundles, classifier), defaults };
-  const state = states.get(engine) ?? new EngineState();
-  states.set(engine, state);
-  const earlier = state.current?.setup;
-  const giveWayTo = (next?: Setup) => {
-    if (state.current?.setup === setup) install(engine, state, next);
+  const { classifier = "auto", ...shared } = options ?? {};
+  checkChoice("classifier", classifier, ["auto", "gpu", "cpu"]);
+  const bindings = new Bindings(engine, bundles, classifier, engineSettings(shared, ["classifier"]));
+  const wrapper = wrappers.get(engine) ?? new Wrapper(engine);
+  wrappers.set(engine, wrapper);
+  const earlier = wrapper.bindings;
+  const giveWayTo = (next?: Bindings) => {
+    if (wrapper.bindings === bindings) wrapper.use(next);
   };
-  install(engine, state, setup);
+  wrapper.use(bindings);
 
   try {
-    await setup.bindings.bindLoadedModels();
+    await bindings.bindLoadedModels();
   } catch (error) {
     // A failed download with nothing to go back to stays, so that a page hears of it from its worker.
-    if (earlier || !setup.bindings.downloadFailed) giveWayTo(earlier);
+    if (earlier || !bindings.downloadFailed) giveWayTo(earlier);
     throw portable(error);
   }
   return { detach: () => giveWayTo(undefined) };
 }
 
-function install(engine: Engine, state: EngineState, setup?: Setup): void {
-  state.current?.unwrap();
-  state.current?.setup.bindings.release();
-  state.current = setup && { setup, unwrap: wrap(engine, state, setup) };
-}
+/** One for each engine. It stays in place after `detach` for as long as a job is open, so that its stream can be read. */
+class Wrapper {
+  /** Those of the current attachment. */
+  bindings?: Bindings;
 
-function wrap(engine: Engine, state: EngineState, { bindings, defaults }: Setup): () => void {
-  const { chatCompletion, completion, reload, unload } = engine;
-  const send = (request: object) =>
-    chatCompletion.call(engine, request as never) as Promise<unknown> as Promise<Reply>;
+  readonly #engine: Engine;
+  readonly #server = new JobServer((task, signal) => this.#perform(task, signal));
+  #wrapped?: { original: Engine["chatCompletion"]; unwrap(): void };
+  /** Settles when every request so far has joined web-llm's queue or failed. Unset if all have. */
+  #line?: Promise<unknown>;
 
-  async function complete(request: ChatRequest): Promise<Reply> {
-    const signal = signalOf(request);
-    if (staysWithWebLlm(request))
-      return unlessAborted(
-        state.inOrder(() => sendPlain(request, send)),
-        signal,
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  use(bindings?: Bindings): void {
+    this.bindings?.release();
+    this.bindings = bindings;
+    this.#wrapped ??= { original: this.#engine.chatCompletion, unwrap: this.#wrap() };
+    this.#unwrapIfDone();
+  }
+
+  readonly #serve: Send = (job) => this.#server.serve(job).finally(() => this.#unwrapIfDone());
+
+  #unwrapIfDone(): void {
+    if (this.bindings || !this.#server.isIdle) return;
+    this.#wrapped?.unwrap();
+    this.#wrapped = undefined;
+  }
+
+  #wrap(): () => void {
+    const engine = this.#engine;
+    const { chatCompletion, completion, reload, unload } = engine;
+    const fail = (error: unknown) => Promise.reject(portable(error));
+    const completeText = async (request: Pick<ChatRequest, "response_format">) => {
+      if (this.bindings && fromResponseFormat(request.response_format))
+        throw invalidRequest(
+          "/response_format",
+          "web-llm ignores response_format here. Use chat.completions.",
+        );
+      return this.#inOrder(() => completion.call(engine, request as never));
+    };
+    return override(engine, {
+      ...plainSteps(engine),
+      chatCompletion: (request: ChatRequest) => {
+        const job = jobIn(request);
+        if (job) return this.#serve(job);
+        if (!this.bindings) return chatCompletion.call(engine, request as never);
+        return createCompletion(this.#serve, request).then(withPortableErrors, fail);
+      },
+      completion: (request: object) => completeText(request).catch(fail),
+      reload: (...args: Parameters<typeof reload>) =>
+        reload
+          .apply(engine, args)
+          .then(() => this.bindings?.bindLoadedModels())
+          .catch(fail),
+      unload: () => {
+        this.bindings?.release();
+        return unload.call(engine);
+      },
+    } as Partial<Engine>);
+  }
+
+  async #perform(task: Task, signal: AbortSignal): Promise<unknown> {
+    const { bindings } = this;
+    const engine = this.#engine;
+    const original = this.#wrapped?.original;
+    if (!bindings || !original) throw notAttached();
+    if (
+      task.kind === "chat" &&
+      !task.alwaysOurs &&
+      needsNothingOfOurs(task.request, bindings.settings.defaults)
+    )
+      return this.#inOrder(() =>
+        sendPlain(task.request, signal, (plain) => original.call(engine, plain as never)),
       );
-    const ready = bindings.bindingFor(request.model).then(async (binding) => {
-      await checkOptions(engine, request);
-      return binding;
+    const ready = bindings.runnerFor(task.request?.model).then(async (runner) => {
+      if (task.kind === "chat") await checkOptions(engine, task.request);
+      return runner;
     });
-    const coming = state.inOrder((binding) => binding.complete(request, defaults), ready);
-    const reply = await unlessAborted(coming, signal);
-    return Symbol.asyncIterator in reply ? withPortableErrors(reply) : reply;
+    return this.#inOrder((runner) => runner.perform(task, signal), ready);
   }
 
-  async function completeText(request: Pick<ChatRequest, "response_format">): Promise<unknown> {
-    if (fromResponseFormat(request.response_format)) {
-      throw invalidRequest("/response_format", "web-llm ignores response_format here. Use chat.completions.");
-    }
-    return state.inOrder(() => completion.call(engine, request as never));
+  /** Calls `join` once `ready` has resolved and each earlier request has joined, so that all keep their order. */
+  #inOrder<Ready, Result>(join: (ready: Ready) => Promise<Result>, ready?: Promise<Ready>): Promise<Result> {
+    if (!ready && !this.#line) return join(undefined as Ready);
+    const joined = Promise.all([ready, this.#line]).then(([value]) => ({ result: join(value as Ready) }));
+    const line = Promise.allSettled([this.#line, joined]).then(() => {
+      if (this.#line === line) this.#line = undefined;
+    });
+    this.#line = line;
+    return joined.then(({ result }) => result);
   }
-
-  const fail = (error: unknown) => Promise.reject(portable(error));
-  return override(engine, {
-    ...plainSteps(engine),
-    chatCompletion: (request: ChatRequest) => state.cancellations.serve(request, complete).catch(fail),
-    completion: (request: object) => completeText(request).catch(fail),
-    reload: (...args: Parameters<typeof reload>) =>
-      reload
-        .apply(engine, args)
-        // By now `bindings` may be detached or replaced.
-        .then(() => state.current?.setup.bindings.bindLoadedModels())
-        .catch(fail),
-    unload() {
-      bindings.release();
-      return unload.call(engine);
-    },
-  } as Partial<Engine>);
 }
 
-/** Only our own loop sets a thought apart, and scores values. */
-function staysWithWebLlm(request: ChatRequest): boolean {
-  const { reasoning, confidence } = request.extra_body?.webconstrain ?? {};
-  return isPlain(request) && !reasoning && !confidence && !("webconstrain_own" in request);
-}
-
-async function* withPortableErrors(chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
-  try {
-    yield* chunks;
-  } catch (error) {
-    throw portable(error);
-  }
+/** Only our own loop sets a thought apart, scores values and traces tokens. */
+function needsNothingOfOurs(request: ChatRequest, defaults: Settings): boolean {
+  const { prompt, decode } = withOptions(defaults, request.extra_body?.webconstrain);
+  return isPlain(request) && !prompt.reasoning && !decode.confidence && !decode.trace;
 }

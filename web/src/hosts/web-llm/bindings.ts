@@ -1,15 +1,22 @@
 /** Gives each loaded model its bundle. */
 
 import { isBundle } from "../../api/bundle-argument.ts";
+import type { EngineSettings } from "../../api/engine-options.ts";
+import { Runner } from "../../api/runner.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { Bundle } from "../../types.ts";
-import { Binding } from "./binding.ts";
-import type { ClassifierPath } from "./host.ts";
+import { type ClassifierPath, WebLlmHost } from "./host.ts";
 import type { Engine } from "./internals.ts";
 import { chatModelIds, type Model, selectModel } from "./model.ts";
 import { bundleFromFiles, isCustomised } from "./model-files.ts";
 
 export type Bundles = Bundle | Readonly<Record<string, Bundle>>;
+
+/** A loaded model with its bundle. */
+interface Binding {
+  host: WebLlmHost;
+  runner: Runner;
+}
 
 /** The bindings of one call to `attach`. */
 export class Bindings {
@@ -24,6 +31,7 @@ export class Bindings {
     engine: Engine,
     bundles: Bundles | PromiseLike<Bundles> | undefined,
     classifier: ClassifierPath,
+    readonly settings: EngineSettings,
   ) {
     this.#engine = engine;
     this.#classifier = classifier;
@@ -44,16 +52,14 @@ export class Bindings {
     await Promise.all(ids.map((id) => bind(selectModel(this.#engine, id))));
   }
 
-  async bindingFor(modelId?: string | null): Promise<Binding> {
+  async runnerFor(modelId?: string | null): Promise<Runner> {
     const bundles = await this.#bundles;
-    const binding = await this.#bind(selectModel(this.#engine, modelId), bundles);
-    await binding.prepared;
-    return binding;
+    return (await this.#bind(selectModel(this.#engine, modelId), bundles)).runner;
   }
 
   /** Frees the grammars and GPU buffers. A later request binds its model again. */
   release(): void {
-    for (const binding of this.#bindings.values()) binding.then((each) => each.destroy()).catch(() => {});
+    for (const binding of this.#bindings.values()) binding.then(({ host }) => host.destroy()).catch(() => {});
     this.#bindings.clear();
   }
 
@@ -77,7 +83,8 @@ export class Bindings {
     const [bundle, customised] = await model.whileLoaded(() =>
       Promise.all([given ?? bundleFromFiles(model), isCustomised(model)]),
     );
-    return new Binding(model, bundle, { classifier: this.#classifier, customised, isOwn: !given });
+    const host = new WebLlmHost(model, bundle, this.#classifier, customised);
+    return { host, runner: new Runner(host, this.settings, given ? "given" : "made from the tokenizer") };
   }
 }
 

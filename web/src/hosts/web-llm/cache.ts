@@ -50,15 +50,8 @@ export class Cache {
     this.#size = 0;
   }
 
-  /** How many of the first entries the cache holds. */
-  shared(entries: readonly Entry[]): number {
-    const identity = (entry?: Entry) => (typeof entry === "object" ? entry.key : entry);
-    const first = entries.findIndex((entry, index) => identity(entry) !== identity(this.#entries[index]));
-    return first < 0 ? entries.length : first;
-  }
-
-  /** Keeps the first `count` entries, or none if the rest cannot be dropped. Returns how many are kept. */
-  truncate(count: number): number {
+  /** Keeps the first `count` entries, or none if the rest cannot be dropped. */
+  truncate(count: number): void {
     const pipeline = this.#pipeline;
     this.#size -= sizeOf(this.#entries.splice(count));
     const excess = pipeline.filledKVCacheLength - this.#size;
@@ -68,7 +61,6 @@ export class Cache {
       this.#pop?.(pipeline.kvCache, pipeline.tvm.scalar(0, "int64"), pipeline.tvm.scalar(excess, "int32"));
       pipeline.filledKVCacheLength = this.#size;
     }
-    return this.#entries.length;
   }
 
   #clear(): void {

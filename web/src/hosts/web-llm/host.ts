@@ -1,16 +1,18 @@
 /** A web-llm model and its bundle, as the `Host` that replies are decoded on. */
 
-import type { ChatRequest } from "../../chat/request.ts";
+import { nextTask } from "../../bundle/slices.ts";
 import type { Prompt } from "../../chat/turn.ts";
-import type { Abilities, Host, Input, Logits, Sampler } from "../../decode/host.ts";
+import type { HostPrompting } from "../../chat/turn-builder.ts";
+import type { Abilities, Host, HostCache, Input, Sampler, SamplingSettings } from "../../decode/host.ts";
 import { encodePieces } from "../../decode/prompt-tokens.ts";
+import type { ModelTokenizer } from "../../decode/tokenizer-check.ts";
 import { type Classifier, createClassifier } from "../../gpu/index.ts";
 import type { Bundle, Grammar } from "../../types.ts";
 import { keepsEveryToken } from "./cache.ts";
-import { addsEmptyThought, encodeMessages, refuseLong, withEmptyThought } from "./conversation.ts";
+import { encodeMessages, hostTemplate } from "./conversation.ts";
 import { gpuOf } from "./internals.ts";
+import { onInterrupt } from "./interruption.ts";
 import type { Model } from "./model.ts";
-import type { Entry } from "./routes.ts";
 import { PipelineSampler } from "./sampler.ts";
 
 export type ClassifierPath = "auto" | "gpu" | "cpu";
@@ -18,37 +20,55 @@ export type ClassifierPath = "auto" | "gpu" | "cpu";
 export class WebLlmHost implements Host {
   readonly modelId: string;
   readonly bundle: Bundle;
+  readonly tokenizer: ModelTokenizer;
+  readonly prompting: HostPrompting;
   readonly contextWindow: number;
   readonly defaultMaxTokens = Infinity;
   readonly abilities: Abilities;
+  readonly cache: HostCache;
 
   readonly #model: Model;
   readonly #classifier: Classifier;
-  /** The next `reuse` is for a new prompt or a further choice, and not a step back within a reply. */
-  #startsReply = false;
 
-  constructor(model: Model, bundle: Bundle, path: ClassifierPath) {
+  /** `isCustomised` says that the app has overridden the model's conversation template. */
+  constructor(model: Model, bundle: Bundle, path: ClassifierPath, isCustomised: boolean) {
+    const { pipeline } = model;
     this.#model = model;
     this.modelId = model.id;
     this.bundle = bundle;
-    this.contextWindow = model.contextWindow;
-    this.abilities = {
-      jumps: keepsEveryToken(model.pipeline),
-      drafts: model.cache.canCut && model.logits.maxRows > 1,
+    this.tokenizer = {
+      modelId: model.id,
+      logitCount: pipeline.fullVocabSize,
+      knownCount: model.tokenizer.getVocabSize(),
+      decode: (ids) => model.tokenizer.decode(Int32Array.from(ids)),
+      idToToken: (id) => model.tokenizer.idToToken(id),
     };
-    this.#classifier = createClassifier(gpuOf(model.pipeline)?.device, bundle, { path });
+    this.prompting = { hostTemplate: hostTemplate(pipeline.conversation, isCustomised) };
+    this.contextWindow = model.contextWindow;
+    const drafts = model.cache.canCut && model.logits.maxRows > 1;
+    this.abilities = { jumps: keepsEveryToken(pipeline), rewinds: drafts, drafts, topK: false, media: true };
+    this.cache = model;
+    this.#classifier = createClassifier(gpuOf(pipeline)?.device, bundle, { path });
+  }
+
+  async acquire(interrupt: () => void): Promise<() => void> {
+    const release = await this.#model.acquire();
+    // Compiling the grammar and making its first mask would be too long for one task.
+    await nextTask();
+    const stopListening = onInterrupt(this.#model.engine, interrupt);
+    return () => {
+      stopListening();
+      release();
+    };
   }
 
   encode(text: string): Int32Array {
     return this.#model.tokenizer.encode(text);
   }
 
-  async encodePrompt(prompt: Prompt, request: ChatRequest): Promise<Input[]> {
-    this.#startsReply = true;
-    const skipsThought = addsEmptyThought(request, this.bundle);
-    if ("messages" in prompt) return encodeMessages(this.#model, prompt.messages, skipsThought);
-    const pieces = skipsThought ? withEmptyThought(prompt.pieces, this.bundle) : prompt.pieces;
-    return encodePieces(this.bundle, (text) => this.#encodeWithControls(text), pieces);
+  async encodePrompt(prompt: Prompt): Promise<Input[]> {
+    if ("messages" in prompt) return encodeMessages(this.#model, prompt.messages, prompt.replyStart);
+    return encodePieces(this.bundle, (text) => this.#encodeWithControls(text), prompt.pieces);
   }
 
   /** With only a tokenizer.model, web-llm would spell out the name of a control token, such as [INST]. */
@@ -61,34 +81,16 @@ export class WebLlmHost implements Host {
     return parts.flatMap((part) => ids.get(part) ?? (part ? [...this.encode(part)] : []));
   }
 
-  refuseLong(promptSize: number): Promise<never> {
-    return refuseLong(this.#model.pipeline, promptSize);
-  }
-
-  reuse(inputs: readonly Input[]): number {
-    const { cache, pipeline } = this.#model;
-    const before = cache.entries.length;
-    const held = this.#model.reuse(inputs as Entry[]);
-    // web-llm resets an app's processor unless the request carries on from the last one.
-    if (this.#startsReply && (held === 0 || held < before)) pipeline.logitProcessor?.resetState();
-    this.#startsReply = false;
-    return held;
-  }
-
-  cut(count: number): void {
-    const { cache } = this.#model;
-    this.#model.checkLoaded();
-    cache.truncate(cache.entries.length - count);
-  }
-
-  forward(inputs: readonly Input[], rows: number, signal: AbortSignal): Promise<Logits[]> {
-    return this.#model.forward(inputs as Entry[], rows, signal);
+  /** web-llm exports no class for it, so apps know it by its name and its first words. */
+  overflowError(message: string): Error {
+    const error = new Error(`Prompt tokens exceed context window size. ${message}`);
+    return Object.assign(error, { name: "ContextWindowSizeExceededError" });
   }
 
   /** web-llm has checked the options by now; see `checkOptions`. */
-  sampling(request: ChatRequest): () => Sampler {
+  sampling(settings: SamplingSettings): () => Sampler {
     const model = this.#model;
-    let { seed } = request;
+    let { seed } = settings;
     return () => {
       model.checkLoaded();
       if (seed != null) {
@@ -97,8 +99,7 @@ export class WebLlmHost implements Host {
         // Later choices draw on from where this one ends.
         seed = undefined;
       }
-      this.#startsReply = true;
-      return new PipelineSampler(model, this.bundle, request);
+      return new PipelineSampler(model, this.bundle, settings);
     };
   }
 

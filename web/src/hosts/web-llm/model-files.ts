@@ -72,7 +72,7 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
   const chatTemplate = tokenizerConfig?.chat_template
     ? undefined
     : await read("chat_template.jinja", (file) => file.text());
-  const bundle = await bundleFromTokenizer({
+  return bundleFromTokenizer({
     tokenizer,
     tokenizerConfig,
     chatTemplate,
@@ -81,6 +81,4 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
     vocabSize: fullVocabSize,
     model: model.id,
   });
-  for (const { message } of bundle.manifest.warnings) console.warn("webconstrain: %s", message);
-  return bundle;
 }

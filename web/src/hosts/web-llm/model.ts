@@ -1,6 +1,6 @@
 /** A loaded chat model, which our requests and web-llm's own take turns on. */
 
-import { sizeOf } from "../../decode/host.ts";
+import { type HostCache, type Input, sizeOf } from "../../decode/host.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { Cache } from "./cache.ts";
 import {
@@ -38,7 +38,7 @@ export function chatModelIds(engine: Engine): string[] {
 }
 
 /** It watches the pipeline for as long as that lives, since a request may outlast its attachment. */
-export class Model {
+export class Model implements HostCache {
   readonly engine: Engine;
   readonly id: string;
   readonly pipeline: Pipeline;
@@ -133,16 +133,26 @@ export class Model {
     return this.whileLoaded(() => this.#route.encode(conversation, this.cache.entries));
   }
 
-  reuse(entries: readonly Entry[]): number {
+  get held(): readonly Entry[] {
+    return this.cache.entries;
+  }
+
+  keep(count: number): void {
     this.checkLoaded();
     // With no conversation to continue, web-llm's next request starts afresh.
     this.pipeline.conversation.reset();
     this.cacheIsOurs = true;
-    return this.cache.truncate(this.cache.shared(entries));
+    this.cache.truncate(count);
+  }
+
+  /** web-llm resets an app's processor unless a request carries on from the last one. */
+  beginReply(carriesOn: boolean): void {
+    if (!carriesOn) this.pipeline.logitProcessor?.resetState();
   }
 
   /** Only submits the last pass: the wait for it falls on whoever uses a row. */
-  forward(entries: readonly Entry[], rowCount: number, signal?: AbortSignal): Promise<Row[]> {
+  forward(inputs: readonly Input[], rowCount: number, signal?: AbortSignal): Promise<Row[]> {
+    const entries = inputs as readonly Entry[];
     return this.whileLoaded(async () => {
       this.#work = { began: performance.now(), tokenCount: sizeOf(entries) };
       this.logits.release();

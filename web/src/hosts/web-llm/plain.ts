@@ -1,15 +1,11 @@
 /** Requests that web-llm answers by itself. They gain a `signal`, and the cache that our last reply left. */
 
-import { abortable, signalOf, unlessAborted } from "../../api/signals.ts";
-import type { Chunk, Reply } from "../../api/types.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import { sizeOf } from "../../decode/host.ts";
+import { sharedLength } from "../../decode/model-cache.ts";
+import { dryRun } from "./dry-run.ts";
 import { type Engine, hasMembers } from "./internals.ts";
 import { type Model, modelOf } from "./model.ts";
-import { rehearse } from "./rehearsal.ts";
-
-/** A stopped stream may still give a token, its finish reason and its usage, and then ends. */
-const LAST_READS = 4;
 
 /** By the request as web-llm is given it, and by the options that web-llm makes from that. */
 const signals = new WeakMap<object, AbortSignal>();
@@ -17,30 +13,14 @@ const signals = new WeakMap<object, AbortSignal>();
 /** `send` is web-llm's own `chatCompletion`, and is called at once. */
 export async function sendPlain(
   request: ChatRequest,
-  send: (request: object) => Promise<Reply>,
-): Promise<Reply> {
-  const { tools, tool_choice, parallel_tool_calls, signal: _, ...plain } = request;
+  signal: AbortSignal,
+  send: (request: object) => Promise<unknown>,
+): Promise<unknown> {
+  const { tools, tool_choice, parallel_tool_calls, ...plain } = request;
   if (plain.max_completion_tokens != null) plain.max_tokens = plain.max_completion_tokens;
-  const signal = signalOf(request);
-  if (!signal) return send(plain);
   signal.throwIfAborted();
   signals.set(plain, signal);
-  const closing = (reply: Reply) =>
-    Symbol.asyncIterator in reply ? abortable(drainedOnAbort(reply, signal), signal) : reply;
-  return unlessAborted(send(plain).then(closing), signal);
-}
-
-/** Before 0.2.86 a stream holds the lock from its creation, and gives it up only when read to its end. */
-function drainedOnAbort(chunks: AsyncIterable<Chunk>, signal: AbortSignal): AsyncIterable<Chunk> {
-  const source = chunks[Symbol.asyncIterator]();
-  const iterator: AsyncIterator<Chunk> = {
-    next: () => source.next(),
-    async return() {
-      for (let left = LAST_READS; signal.aborted && left > 0; left--) await source.next();
-      return (await source.return?.()) ?? { done: true, value: undefined };
-    },
-  };
-  return { [Symbol.asyncIterator]: () => iterator };
+  return send(plain);
 }
 
 /** Wrappers for the two steps that web-llm takes under a model's lock. Without them an abort only rejects. */
@@ -75,15 +55,16 @@ async function handOver(model: Model, { messages }: ChatRequest): Promise<void> 
   model.cacheIsOurs = false;
   if (messages.at(-2)?.role !== "assistant" || !hasMembers(pipeline, "setConversation conversation.messages"))
     return;
-  const { conversation } = await rehearse(model.engine, { model: model.id, messages });
+  const { conversation } = await dryRun(model.engine, { model: model.id, messages });
   const reply = conversation.messages.pop();
   const beforeReply = await model.encode(conversation);
   conversation.messages.push(reply);
-  if (cache.shared(beforeReply) < beforeReply.length) return;
+  if (sharedLength(cache.entries, beforeReply) < beforeReply.length) return;
   const history = await model.encode(conversation);
   if (sizeOf(history) >= model.contextWindow) return;
   try {
-    await model.forward(history.slice(cache.truncate(cache.shared(history))), 1);
+    cache.truncate(sharedLength(cache.entries, history));
+    await model.forward(history.slice(cache.entries.length), 1);
   } finally {
     model.releaseMemory();
   }

@@ -16,8 +16,6 @@ import {
 const FIXED_IMAGE_SIZE = 1921;
 
 export interface Embedded extends Media {
-  /** Equal for the same image or sound. */
-  readonly key: string;
   /** Adds it to the cache, and gives the logits after it. */
   run(): Promise<Tensor>;
 }

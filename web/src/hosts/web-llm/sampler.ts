@@ -1,8 +1,7 @@
 /** Samples with web-llm's own kernels, and keeps the books that its public methods report from. */
 
 import type { LogitProcessor } from "@mlc-ai/web-llm";
-import type { ChatRequest } from "../../chat/request.ts";
-import type { Logits, Sampler, TokenLogprob } from "../../decode/host.ts";
+import type { Logits, Sampler, SamplingSettings, TokenLogprob } from "../../decode/host.ts";
 import { allows } from "../../decode/probabilities.ts";
 import { ReplyText } from "../../decode/reply-text.ts";
 import type { Bundle } from "../../types.ts";
@@ -21,21 +20,21 @@ export class PipelineSampler implements Sampler {
 
   readonly #model: Model;
   readonly #bundle: Bundle;
-  readonly #request: ChatRequest;
+  readonly #settings: SamplingSettings;
   readonly #text: ReplyText;
   /** As wide as the model's logits: a bundle may pad the same vocabulary to another size. */
   readonly #mask: Int32Array;
   #hasSampled = false;
 
-  constructor(model: Model, bundle: Bundle, request: ChatRequest) {
+  constructor(model: Model, bundle: Bundle, settings: SamplingSettings) {
     const { pipeline } = model;
     this.#model = model;
     this.#bundle = bundle;
-    this.#request = request;
+    this.#settings = settings;
     this.#text = new ReplyText(bundle);
     this.#mask = new Int32Array(Math.ceil(pipeline.fullVocabSize / 32));
     const latencyBreakdown = Object.fromEntries(STEPS.map((step) => [`${step}Time`, []]));
-    if (request.extra_body?.enable_latency_breakdown) this.extra = { latencyBreakdown };
+    if (settings.timesSteps) this.extra = { latencyBreakdown };
     pipeline.appearedTokensFreq.clear();
     Object.assign(pipeline, {
       outputMessage: "",
@@ -53,7 +52,7 @@ export class PipelineSampler implements Sampler {
       const id = await this.#draw(logits as Row, mask);
       this.#countPass();
       const logprob = this.#model.pipeline.tokenLogprobArray.pop();
-      logprob?.top_logprobs.splice(this.#request.top_logprobs ?? 0);
+      logprob?.top_logprobs.splice(this.#settings.top_logprobs ?? 0);
       return { id, logprob };
     });
   }
@@ -69,7 +68,6 @@ export class PipelineSampler implements Sampler {
 
   async #draw(row: Row, mask?: Int32Array): Promise<number> {
     const { pipeline, logits } = this.#model;
-    const { extra_body, top_logprobs, ...request } = this.#request;
     const times = this.extra?.latencyBreakdown;
     const began = performance.now();
     const tensor = row.tensor();
@@ -79,10 +77,9 @@ export class PipelineSampler implements Sampler {
     if (mask) times?.grammarBitmaskTime.push(secondsSince(began));
 
     const options = {
-      ...request,
-      response_format: undefined,
+      ...this.#settings,
       // With 0, web-llm leaves out the sampled token's own entry too.
-      top_logprobs: Math.max(top_logprobs ?? 0, 1),
+      top_logprobs: Math.max(this.#settings.top_logprobs ?? 0, 1),
       enable_latency_breakdown: times !== undefined,
     };
     const { logitProcessor: ofApp } = pipeline;

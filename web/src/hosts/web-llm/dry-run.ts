@@ -3,7 +3,7 @@
 import type { ChatRequest } from "../../chat/request.ts";
 import { type Conversation, type Engine, standIn } from "./internals.ts";
 
-export interface Rehearsal {
+export interface DryRun {
   /** All but the last message. */
   conversation: Conversation;
   /** The arguments of `appendMessage` for the last one. */
@@ -14,9 +14,9 @@ const NO_LOCK = { acquire: async () => {}, release: async () => {} };
 const nothing = () => {};
 
 /** Rejects with web-llm's own errors. Needs no lock, and changes nothing in the engine. */
-export async function rehearse(engine: Engine, request: ChatRequest): Promise<Rehearsal> {
+export async function dryRun(engine: Engine, request: ChatRequest): Promise<DryRun> {
   const [id, pipeline, config] = engine.getLLMStates("ChatCompletionRequest", request.model);
-  const found = {} as Rehearsal;
+  const found = {} as DryRun;
   const idle = {
     getSupportedInputKinds: Object(pipeline).getSupportedInputKinds?.bind(pipeline),
     // This equals no conversation, so web-llm starts a new one.
@@ -46,7 +46,7 @@ export async function rehearse(engine: Engine, request: ChatRequest): Promise<Re
 
 /** Checks all but the messages, the tools and the constraint, which are ours to judge. */
 export async function checkOptions(engine: Engine, request: ChatRequest): Promise<void> {
-  await rehearse(engine, {
+  await dryRun(engine, {
     ...request,
     messages: [{ role: "user", content: "" }],
     tools: undefined,

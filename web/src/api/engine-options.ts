@@ -1,0 +1,44 @@
+/** The options that `attach` and `createEngine` share. */
+
+import { invalidOption } from "../chat/errors.ts";
+import { DEFAULTS, type Settings, withOptions } from "../chat/options.ts";
+import type { RequestOptions } from "../chat/request.ts";
+
+const MAX_REMEMBERED = 1000;
+
+export interface Warning {
+  code: string;
+  message: string;
+  /** A JSON pointer into the constraint or the request. Empty for a warning about the model. */
+  path: string;
+}
+
+export interface SharedEngineOptions extends RequestOptions {
+  /** Told of each warning once. By default, warnings go to the console. */
+  onWarning?: (warning: Warning) => void;
+}
+
+export interface EngineSettings {
+  defaults: Settings;
+  warn(warning: Warning): void;
+}
+
+/** `hostOptions` names the options that the host has taken out already. */
+export function engineSettings(options: SharedEngineOptions, hostOptions: readonly string[]): EngineSettings {
+  const { onWarning = toConsole, ...defaults } = options;
+  if (typeof onWarning !== "function") throw invalidOption("onWarning must be a function.");
+  const told = new Set<string>();
+  return {
+    defaults: withOptions(DEFAULTS, defaults, ["onWarning", ...hostOptions]),
+    warn({ code, message, path }) {
+      if (told.has(path + message)) return;
+      if (told.size >= MAX_REMEMBERED) told.clear();
+      told.add(path + message);
+      onWarning({ code, message, path });
+    },
+  };
+}
+
+function toConsole({ message, path }: Warning): void {
+  console.warn("%s", `webconstrain: ${message}${path && !message.includes(path) ? ` (at ${path})` : ""}`);
+}

@@ -1,0 +1,83 @@
+/** The app's side of a job: sends a task, ties it to the app's signal, and turns its outcome into a result. */
+
+import { invalidRequest } from "../chat/errors.ts";
+import type { ChatRequest } from "../chat/request.ts";
+import { errorOf, type Job, type Results, type Send, type Task } from "./jobs.ts";
+import { plainRequest } from "./plain-request.ts";
+import type { Reply } from "./types.ts";
+
+/** Cancels a stream that the app has let go of, so that its engine can forget it. */
+const forgotten = new FinalizationRegistry<() => void>((cancel) => cancel());
+
+/** An abort rejects the result, or the next read of its stream, at once and with the signal's reason. */
+export async function submit<Given extends Task>(
+  send: Send,
+  task: Given,
+  signal?: AbortSignal | null,
+): Promise<Results[Given["kind"]]> {
+  if (signal != null && typeof signal.throwIfAborted !== "function")
+    throw invalidRequest("/signal", "signal must be an AbortSignal, such as an AbortController's `signal`.");
+  const id = crypto.getRandomValues(new Uint32Array(4)).join();
+  let isOpen = true;
+  const close = () => {
+    isOpen = false;
+    signal?.removeEventListener("abort", cancel);
+  };
+  const cancel = () => {
+    if (isOpen) send({ kind: "cancel", id }).catch(() => {});
+    close();
+  };
+  async function ask(job: Job) {
+    signal?.throwIfAborted();
+    try {
+      const outcome = await unlessAborted(send(job), signal);
+      if (outcome.failure) throw errorOf(outcome.failure);
+      return outcome;
+    } catch (error) {
+      close();
+      throw error;
+    }
+  }
+  async function* chunks() {
+    try {
+      for (;;) {
+        const batch = (await ask({ kind: "read", id })).value as unknown[];
+        if (batch.length === 0) return close();
+        for (const chunk of batch) {
+          signal?.throwIfAborted();
+          yield chunk;
+        }
+      }
+    } finally {
+      cancel();
+    }
+  }
+
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", cancel);
+  const { value, isStream } = await ask({ ...task, id });
+  if (!isStream) {
+    close();
+    return value as never;
+  }
+  const stream = chunks();
+  forgotten.register(stream, cancel);
+  return stream as never;
+}
+
+/** What `chat.completions.create` does on any engine of ours. */
+export async function createCompletion(send: Send, request: ChatRequest): Promise<Reply> {
+  if (request?.constraint)
+    throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
+  return submit(send, { kind: "chat", request: plainRequest(request) }, request.signal);
+}
+
+function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

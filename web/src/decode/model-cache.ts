@@ -1,0 +1,34 @@
+/** The one owner of a model's cache. Callers name a whole sequence, and only what the cache lacks of it is run. */
+
+import { type HostCache, type Input, type Logits, sizeOf } from "./host.ts";
+
+export class ModelCache {
+  constructor(private readonly cache: HostCache) {}
+
+  /** Returns how many of the prompt's tokens need not be run again. The last one always is, for its logits. */
+  beginReply(prompt: readonly Input[], reusesPrompt: boolean): number {
+    const before = this.cache.held.length;
+    this.keepStartOf(reusesPrompt ? prompt.slice(0, -1) : []);
+    const { held } = this.cache;
+    this.cache.beginReply?.(held.length > 0 && held.length === before);
+    return sizeOf(held);
+  }
+
+  /** The logits after each of the sequence's last `rowCount` inputs. */
+  logitsAfter(sequence: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
+    signal.throwIfAborted();
+    this.keepStartOf(sequence.slice(0, -rowCount));
+    return this.cache.forward(sequence.slice(this.cache.held.length), rowCount, signal);
+  }
+
+  /** Drops all that is not a start of the sequence. */
+  keepStartOf(sequence: readonly Input[]): void {
+    this.cache.keep(sharedLength(this.cache.held, sequence));
+  }
+}
+
+export function sharedLength(some: readonly Input[], others: readonly Input[]): number {
+  const identity = (input?: Input) => (typeof input === "object" ? input.key : input);
+  const first = some.findIndex((input, index) => identity(input) !== identity(others[index]));
+  return first < 0 ? some.length : first;
+}

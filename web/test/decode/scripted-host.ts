@@ -1,0 +1,142 @@
+/**
+ * A host whose model is a function of the text alone. It ranks the next byte, and a token's score follows from its
+ * bytes, so a greedy answer is the same however it is split into tokens and passes. A stale cache changes the text.
+ */
+
+import { engineSettings } from "../../src/api/engine-options.ts";
+import { JobServer } from "../../src/api/job-server.ts";
+import { Runner } from "../../src/api/runner.ts";
+import type { Host } from "../../src/decode/host.ts";
+import { encodePieces } from "../../src/decode/prompt-tokens.ts";
+import { engineOver } from "../../src/hosts/transformers/engine.ts";
+import { createQueue } from "../../src/hosts/transformers/queue.ts";
+import { CpuSampler, seededRandom } from "../../src/hosts/transformers/sampler.ts";
+import { samplingOf } from "../../src/hosts/transformers/sampling-options.ts";
+import { longestTokenAt, utf8 } from "../../src/matcher/decoding.ts";
+import { withTemplate } from "../chat/support.ts";
+import { TOY_TOKENS } from "../support/bundles.ts";
+
+const TURNS = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor %}";
+const CONTROLS = ["<|end|>", "<|system|>", "<|user|>", "<|assistant|>", "<think>", "</think>"];
+const HEADER = "<|assistant|>";
+
+export const scriptedBundle = (thinks = false) => {
+  const skip = thinks ? "{% if enable_thinking is false %}<think></think>{% endif %}" : "";
+  const template = `${TURNS}{% if add_generation_prompt %}${HEADER}${skip}{% endif %}`;
+  return withTemplate(template, { tokens: TOY_TOKENS, controls: CONTROLS });
+};
+const plainBundle = scriptedBundle();
+
+export interface Script {
+  /** The reply that the model wants to write, given its prompt. Off it, the model writes noise. */
+  writes?: string | ((prompt: string) => string);
+  bundle?: typeof plainBundle;
+  contextWindow?: number;
+  defaultMaxTokens?: number;
+  /** As a recurrent model's, the cache cannot be cut, and a pass gives one row. */
+  recurrent?: boolean;
+  /** Called with the number of each pass, before it runs. */
+  onPass?(count: number): void;
+}
+
+function hashOf(text: string, seed = 0): number {
+  let hash = seed;
+  for (let at = 0; at < text.length; at++)
+    hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193) ^ (hash >>> 15);
+  return hash >>> 0;
+}
+
+export function scriptedHost(script: Script = {}) {
+  const { bundle = plainBundle, writes = "", recurrent = false } = script;
+  const spellings = Array.from({ length: bundle.vocabSize }, (_, id) => {
+    return bundle.controlTokens.get(id) ?? String.fromCharCode(...bundle.tokenBytes(id));
+  });
+  const spell = (ids) => ids.map((id) => spellings[id]).join("");
+  const seen = { passes: [] as number[][], encodedLength: 0, replyStarts: [] as boolean[] };
+
+  function encode(text: string): number[] {
+    seen.encodedLength += text.length;
+    const bytes = utf8(text);
+    const ids: number[] = [];
+    for (let at = 0; at < bytes.length; at += spellings[ids.at(-1)].length) {
+      const control = CONTROLS.find((name) => bytes.startsWith(name, at));
+      ids.push(control ? spellings.indexOf(control) : longestTokenAt(bundle, bytes.slice(at, at + 16)));
+    }
+    return ids;
+  }
+
+  function logitsAfter(text: string): Float32Array {
+    const start = text.lastIndexOf(HEADER) + HEADER.length;
+    const wanted = utf8(`${typeof writes === "string" ? writes : writes(text.slice(0, start))}<|end|>`);
+    const rest = writes && wanted.startsWith(text.slice(start)) ? wanted.slice(text.length - start) : "";
+    const noise = hashOf(text);
+    return Float32Array.from(spellings, (spelling, id) => {
+      if (spelling && rest.startsWith(spelling)) return 30 + spelling.length * 4;
+      // Off the script a single byte always beats the longer tokens, and text is mostly printable.
+      const isByte = id < 256 || bundle.stopTokenIds.includes(id);
+      const isPrintable = /^[ -~]+$/.test(spelling);
+      return (hashOf(spelling, noise) % 4096) / 1024 - (isByte ? 0 : 16) - (isPrintable ? 0 : 8);
+    });
+  }
+
+  const held: number[] = [];
+  const host: Host = {
+    modelId: "scripted",
+    bundle,
+    tokenizer: {
+      modelId: "scripted",
+      logitCount: bundle.vocabSize,
+      knownCount: bundle.vocabSize,
+      decode: (ids) => Buffer.from(spell(ids), "latin1").toString(),
+      idToToken: (id) => spellings[id],
+    },
+    prompting: {},
+    contextWindow: script.contextWindow ?? 4096,
+    defaultMaxTokens: script.defaultMaxTokens ?? 1024,
+    abilities: { jumps: true, rewinds: !recurrent, drafts: !recurrent, topK: true, media: false },
+    cache: {
+      held,
+      keep(count) {
+        held.length = recurrent && count < held.length ? 0 : count;
+      },
+      beginReply: (carriesOn) => seen.replyStarts.push(carriesOn),
+      async forward(inputs, rowCount, signal) {
+        script.onPass?.(seen.passes.length);
+        await new Promise(setImmediate);
+        signal.throwIfAborted();
+        if (held.length + inputs.length > host.contextWindow) throw new Error("The window was overrun.");
+        seen.passes.push([...inputs] as number[]);
+        for (const input of inputs) held.push(input as number);
+        return Array.from({ length: rowCount }, (_, row) => {
+          const text = spell(held.slice(0, held.length - rowCount + 1 + row));
+          return { read: async () => logitsAfter(text) };
+        });
+      },
+    },
+    acquire: createQueue(),
+    encode,
+    encodePrompt: async (prompt) => encodePieces(bundle, encode, prompt.pieces),
+    sampling(settings) {
+      const options = samplingOf(settings, {}, bundle.vocabSize);
+      const random = seededRandom(options.seed);
+      return () => new CpuSampler(bundle, options, random);
+    },
+  };
+  return { host, seen, idOf: (text: string) => encode(text)[0] };
+}
+
+export function scriptedEngine(script: Script = {}, options = {}) {
+  const { host, ...rest } = scriptedHost(script);
+  const runner = new Runner(host, engineSettings({ onWarning() {}, ...options }, []), "given");
+  const server = new JobServer((task, signal) => runner.perform(task, signal));
+  return { engine: engineOver(server.serve), server, ...rest };
+}
+
+export const asking = (content) => [{ role: "user" as const, content }];
+export const withOptions = (webconstrain) => ({ extra_body: { webconstrain } });
+
+export async function collect(items) {
+  const all = [];
+  for await (const item of await items) all.push(item);
+  return all;
+}
