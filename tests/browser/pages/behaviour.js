@@ -298,7 +298,9 @@ export const CASES = {
 
   async "a framework's proxies may stand anywhere in a request"({ expect, generate, engine, base }) {
     const reactive = (value) =>
-      Object(value) === value ? new Proxy(value, { get: (target, key) => reactive(target[key]) }) : value;
+      value && typeof value === "object"
+        ? new Proxy(value, { get: (target, key) => reactive(target[key]) })
+        : value;
     const examples = [{ input: "One in Oslo", value: { city: "Oslo" } }];
     const request = reactive({ ...base, stop: ["~"], ...options({ examples, trace: true }) });
     const { prompt } = await generate(engine, reactive({ schema: CITY }), request);

@@ -49,24 +49,22 @@ export function connectEngine(endpoint: Endpoint): Engine {
   post({ state: "asked" });
 
   // A worker whose script fails to load or to start would leave every request waiting.
-  function failUnlessHeard(): void {
+  function failUnlessHeard(settle: (outcome: Outcome) => void): void {
     if (isHeard || startError === undefined) return;
     const error = new WebConstrainError("worker-failed", `The engine's worker did not start: ${startError}.`);
-    setTimeout(() => {
-      if (!isHeard) for (const settle of waiting.values()) settle(failureOf(error));
-    }, GRACE_MS);
+    setTimeout(() => isHeard || settle(failureOf(error)), GRACE_MS);
   }
   endpoint.addEventListener("error", (event) => {
     startError = (event as ErrorEvent).message || "its script could not be loaded";
-    failUnlessHeard();
+    for (const settle of waiting.values()) failUnlessHeard(settle);
   });
 
   return engineOver((job) => {
     const ticket = `${job.kind} ${job.id}`;
-    failUnlessHeard();
     return new Promise<Outcome>((settle) => {
       waiting.set(ticket, settle);
       post({ ticket, job });
+      failUnlessHeard(settle);
     }).finally(() => waiting.delete(ticket));
   });
 }
