@@ -214,7 +214,8 @@ export const CASES = {
     const { expect, choose, engine, base } = context;
     const labels = Array.from({ length: 500 }, (_, index) => `label ${index}`);
     const timer = setInterval(() => engine.interruptGenerate(), 30);
-    const error = await failure(choose(engine, labels, base).finally(() => clearInterval(timer)));
+    const request = { ...base, ...options({ instructions: false }) };
+    const error = await failure(choose(engine, labels, request).finally(() => clearInterval(timer)));
     expect(error).to.include({ code: "unfinished" });
     await expectWhole(context);
   },

@@ -45,7 +45,8 @@ def test_min_tokens_is_enough_and_less_is_refused_up_front(main):
 def test_the_context_window_is_a_budget_too(main):
     def padded(word_count):
         system = {"role": "system", "content": "You are helpful."}
-        return {"messages": [system, user(" a" * word_count)], "max_tokens": None}
+        messages = [system, user(" a" * word_count)]
+        return {"messages": messages, "max_tokens": None, "options": {"instructions": False}}
 
     with rejection("budget-too-small", "context window", "/messages"):
         main.create(TEXT, model="chatml", **padded(1004))

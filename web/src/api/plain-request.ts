@@ -25,7 +25,7 @@ function copied(value: unknown, path: string, parents: readonly unknown[]): unkn
   if (typeof value === "function") return undefined;
   if (parents.includes(value))
     throw invalidRequest(path, "This value holds itself. Pass plain data, or text.");
-  const given = Object(value).toJSON?.() ?? value;
+  const given = typeof Object(value).toJSON === "function" ? Object(value).toJSON() : value;
   if (Object(given) !== given) return given;
   const within = [...parents, value];
   if (Array.isArray(given))

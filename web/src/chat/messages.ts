@@ -145,7 +145,7 @@ export function mediaPath(messages: readonly Message[]): string | undefined {
 
 /** Of a checked message, without its images and sounds. */
 export function textOf(content: unknown): string {
-  if (!Array.isArray(content)) return String(content ?? "");
+  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   return content.flatMap((part) => (isTextPart(part) ? part.text : [])).join("\n");
 }
 

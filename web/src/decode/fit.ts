@@ -4,7 +4,7 @@ import type { Settings } from "../chat/options.ts";
 import type { Turn } from "../chat/turn.ts";
 import { WebConstrainError } from "../errors.ts";
 import { type Host, type Input, sizeOf } from "./host.ts";
-import { counted, encodeWithinWindow } from "./prompt-size.ts";
+import { CONSTRAINED_WAY_OUT, counted, encodeWithinWindow } from "./prompt-size.ts";
 
 /** A thought leaves its answer this many spare tokens, or half of them all if that is less. */
 const ANSWER_TOKENS = 256;
@@ -59,7 +59,7 @@ export function requireRoom(host: Host, prompt: readonly Input[], neededCount: n
   if (room >= neededCount) return room;
   const message =
     `The answer needs ${counted(neededCount)} tokens, but the prompt takes ${counted(sizeOf(prompt))} and the ` +
-    `context window holds ${counted(host.contextWindow)}. Shorten the messages, or widen the window.`;
+    `context window holds ${counted(host.contextWindow)}. ${CONSTRAINED_WAY_OUT}`;
   throw new WebConstrainError("budget-too-small", message, "/messages");
 }
 

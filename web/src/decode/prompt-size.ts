@@ -13,6 +13,9 @@ const SLICE_LENGTH = 8192;
 /** More than cutting a text in two can add to its tokens. */
 const TOKENS_PER_CUT = 8;
 
+export const CONSTRAINED_WAY_OUT =
+  "Shorten the messages, or the schema, tools or labels that the prompt shows, or widen the window.";
+
 export const counted = (count: number): string => count.toLocaleString("en");
 
 /** For messages that are not checked yet. A template may leave out parts of the assistant's, so those do not count. */
@@ -63,7 +66,7 @@ function atLeast(length: number, tokenCount: number): string {
 function overflow(host: Host, size: string, isConstrained: boolean): Error {
   const message =
     `The prompt has ${size}, but the context window holds ${counted(host.contextWindow)} tokens for the prompt ` +
-    "and the reply together. Shorten the messages, or widen the window.";
+    `and the reply together. ${isConstrained ? CONSTRAINED_WAY_OUT : "Shorten the messages, or widen the window."}`;
   const code = isConstrained ? "budget-too-small" : "invalid-request";
   return host.overflowError?.(message) ?? new WebConstrainError(code, message, "/messages");
 }

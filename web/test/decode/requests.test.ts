@@ -198,7 +198,10 @@ describe("a request", () => {
     exposeEngine(scriptedEngine({ writes: ANSWER }).engine, port1);
     const engine = connectEngine(port2);
     const request = {
-      messages: [...messages, { role: "tool", tool_call_id: "a", content: { at: new Date(0) } }],
+      messages: [
+        ...messages,
+        { role: "tool", tool_call_id: "a", content: { at: new Date(0), toString: 1, toJSON: 2 } },
+      ],
       tools: [
         { type: "function", function: { name: "f", input_schema: { on: z.literal(true) }, execute() {} } },
       ],

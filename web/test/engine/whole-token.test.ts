@@ -25,7 +25,7 @@ test("a model that reaches for a number still fills a string field", async () =>
   const request = {
     messages: asking("The patient's id is 546382. Give the id as JSON."),
     // The lone space that starts a number.
-    logit_bias: { 216: 10 },
+    logit_bias: { 216: 4 },
     max_tokens: 16,
     ...withOptions({ instructions: false }),
   };

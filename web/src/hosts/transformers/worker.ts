@@ -31,7 +31,12 @@ export function exposeEngine(
     if (!("job" in message)) return;
     const { ticket, job } = message;
     const outcome = await sender.then((send) => send(job)).catch(failureOf);
-    post({ ticket, outcome });
+    try {
+      post({ ticket, outcome });
+    } catch (error) {
+      // What was thrown cannot be cloned.
+      post({ ticket, outcome: failureOf(new Error(outcome.failure?.message ?? String(error))) });
+    }
   });
   post({ state: "listening" });
 }
