@@ -18,10 +18,10 @@ const MAY_IMPORT = {
 };
 
 const source = new URL("../src/", import.meta.url);
-const files = readdirSync(source, { recursive: true }).filter((name) => /\/.*\.ts$/.test(name));
+const files = readdirSync(source, { recursive: true }).filter((name) => name.endsWith(".ts"));
 const imports = files.flatMap((file) =>
   Array.from(
-    readFileSync(new URL(file, source), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g),
+    readFileSync(new URL(file, source), "utf8").matchAll(/(?:from |import[ (])"(\.[^"]+)"/g),
     ([, path]) => [file, posix.join(posix.dirname(file), path)],
   ),
 );
@@ -29,9 +29,24 @@ const imports = files.flatMap((file) =>
 test("imports point one way", () => {
   const wrong = imports.filter((pair) => {
     const [from, to] = pair.map((path) => path.split("/"));
+    if (from.length === 1) return to.length > 1 && !(from[0] === "index.ts" && CORE.includes(to[0]));
     if (from[0] === "hosts" && to[0] === "hosts") return from[1] !== to[1];
     return ![from[0], "errors.ts", "types.ts", ...MAY_IMPORT[from[0]]].includes(to[0]);
   });
   expect(imports.length).toBeGreaterThan(files.length);
   expect(wrong).toEqual([]);
+});
+
+test("no file imports itself through others, even for a type", () => {
+  const cycles = [];
+  const done = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file].join(" -> "));
+    else if (!done.has(file)) {
+      for (const [from, to] of imports) if (from === file) visit(to, [...path, file]);
+      done.add(file);
+    }
+  };
+  for (const file of files) visit(file, []);
+  expect(cycles).toEqual([]);
 });

@@ -6,9 +6,9 @@
 import { ROOT } from "../bundle/token-trie.ts";
 import { hasRange } from "../grammar/chars/char-set.ts";
 import type { Lexeme } from "../grammar/lexemes/lexeme.ts";
-import { type Capture, hasUnused, isShortestUnused } from "../grammar/terms/capture.ts";
+import { hasUnused, isShortestUnused } from "../grammar/terms/capture.ts";
 import { frontOf, nextBytes, step } from "../grammar/terms/step.ts";
-import type { Term, Terms } from "../grammar/terms/term.ts";
+import type { Capture, Term, Terms } from "../grammar/terms/term.ts";
 import { QUOTE } from "./token-groups.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 

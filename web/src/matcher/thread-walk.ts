@@ -2,9 +2,8 @@
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
 import { CONTROL_BASE, FINISHED, type Lexeme } from "../grammar/lexemes/lexeme.ts";
-import type { Capture } from "../grammar/terms/capture.ts";
 import { frontOf } from "../grammar/terms/step.ts";
-import type { Term, Terms } from "../grammar/terms/term.ts";
+import type { Capture, Term, Terms } from "../grammar/terms/term.ts";
 import type { Blur } from "./blur.ts";
 import { groupsOfBytes } from "./token-groups.ts";
 import { pushTokensAt } from "./token-set.ts";

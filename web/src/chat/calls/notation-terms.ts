@@ -4,8 +4,8 @@ import type { CharExpr } from "../../grammar/chars/char-expr.ts";
 import { regexToExpr } from "../../grammar/chars/regex.ts";
 import type { Context } from "../../grammar/front-ends/context.ts";
 import { freeText } from "../../grammar/front-ends/delimiters.ts";
-import type { Conjunction } from "../../grammar/front-ends/json-schema/logic.ts";
-import { keyword, type Rule } from "../../grammar/front-ends/json-schema/rule.ts";
+import { type Conjunction, keyword } from "../../grammar/front-ends/json-schema/logic.ts";
+import type { Rule } from "../../grammar/front-ends/json-schema/rule.ts";
 import type {
   ArrayShape,
   ObjectShape,

@@ -3,10 +3,10 @@
 import { WebConstrainError } from "../../errors.ts";
 import type { Context } from "../../grammar/front-ends/context.ts";
 import { readSchema } from "../../grammar/front-ends/json-schema/index.ts";
-import { Logic } from "../../grammar/front-ends/json-schema/logic.ts";
+import { keyword, Logic } from "../../grammar/front-ends/json-schema/logic.ts";
 import { objectCases, type Region, regionsOf } from "../../grammar/front-ends/json-schema/object-cases.ts";
 import { Planner } from "../../grammar/front-ends/json-schema/planner.ts";
-import { keyword, Rule } from "../../grammar/front-ends/json-schema/rule.ts";
+import { Rule } from "../../grammar/front-ends/json-schema/rule.ts";
 import type { ObjectShape, Shape } from "../../grammar/front-ends/json-schema/shapes.ts";
 import { Syntax } from "../../grammar/front-ends/json-schema/syntax.ts";
 import type { Term } from "../../grammar/terms/term.ts";

@@ -6,48 +6,40 @@
 import type { ByteString } from "../lexemes/bytes.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
-import { shortest, type Term, type Terms } from "./term.ts";
+import { type Capture, type Continuation, shortest, type Term, type Terms } from "./term.ts";
 
-export interface Continuation {
-  /** What follows the value with this text. */
-  after(text: ByteString): Term;
-  /** What follows an unknown value: a superset of every `after`, with `inexact` wherever it may be too wide. */
-  readonly afterAny: Term;
-  /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
-  reserved(): Term;
-  /** Any later value that could equal this one is drawn from the same set of values. */
-  readonly clashesOnlyWithItsLike: boolean;
+/** `terms.never` if every value of `inner` is taken. */
+export function captureTerm(
+  terms: Terms,
+  inner: Term,
+  taken: Term,
+  continuation: Continuation,
+  text = "",
+): Term {
+  if (!hasUnused(terms, inner, taken)) return terms.never;
+  if (inner === terms.empty) return continuation.after(text);
+  return terms.capture(new OpenCapture(terms, inner, taken, text, continuation));
 }
 
-export class Capture {
+class OpenCapture implements Capture {
   private ending: Term | null | undefined;
 
-  private constructor(
+  constructor(
     private readonly terms: Terms,
-    /** The rest of the value. */
     readonly inner: Term,
-    /** The rest of each forbidden value that the text so far could still become, in every spelling. */
     readonly taken: Term,
     private readonly text: ByteString,
     readonly continuation: Continuation,
   ) {}
-
-  /** `terms.never` if every value of `inner` is taken. */
-  static term(terms: Terms, inner: Term, taken: Term, continuation: Continuation, text = ""): Term {
-    if (!hasUnused(terms, inner, taken)) return terms.never;
-    if (inner === terms.empty) return continuation.after(text);
-    return terms.capture(new Capture(terms, inner, taken, text, continuation));
-  }
 
   step(symbol: number): Term {
     const { terms } = this;
     const inner = step(terms, this.inner, symbol);
     if (inner === terms.never) return inner;
     const text = this.text + String.fromCharCode(symbol);
-    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.continuation, text);
+    return captureTerm(terms, inner, step(terms, this.taken, symbol), this.continuation, text);
   }
 
-  /** What follows if the value ends here, or null if it cannot. */
   afterEnd(): Term | null {
     if (this.ending === undefined) {
       this.ending = endsUnused(this.terms, this.inner, this.taken)
@@ -57,7 +49,6 @@ export class Capture {
     return this.ending;
   }
 
-  /** The rest of each reserved value that the text so far could still become. */
   reserved(): Term {
     return stepBytes(this.terms, this.continuation.reserved(), this.text);
   }

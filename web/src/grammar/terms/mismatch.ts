@@ -4,6 +4,7 @@ import type { Mismatch } from "../../types.ts";
 import type { Alphabet } from "../lexemes/alphabet.ts";
 import { isWellFormed, utf8 } from "../lexemes/bytes.ts";
 import { CONTROL_BASE } from "../lexemes/lexeme.ts";
+import { merge } from "./merge.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
 import type { Term, Terms } from "./term.ts";
 
@@ -29,7 +30,7 @@ export function findMismatch(terms: Terms, root: Term, text: string, alphabet: A
   let state = root;
   for (let index = 0; state !== terms.never || arrivals.size > 0; ) {
     if (index % STRETCH < 2) terms.work.renew();
-    state = terms.merge([state, ...(arrivals.get(index) ?? [])]);
+    state = merge(terms, [state, ...(arrivals.get(index) ?? [])]);
     arrivals.delete(index);
     if (state !== terms.never) furthest = { index, state };
     if (index === text.length) break;

@@ -3,14 +3,7 @@
  * cannot. Dropping those keeps a state small, where their number would grow exponentially.
  */
 
-import { shortest, type Term, type Terms } from "./term.ts";
-
-/** The top of a term's stacks: each part that can be read next, with the terms that can follow it. */
-export interface Tops {
-  readonly tails: ReadonlyMap<Term, readonly Term[]>;
-  /** Whether the term includes others, as far as that was asked. */
-  readonly includes: WeakMap<Term, boolean>;
-}
+import { shortest, type Term, type Terms, type Tops } from "./term.ts";
 
 /** Stacks are compared this far down, and count as different if they have not met by then. */
 const COMPARED_LEVELS = 200;

@@ -2,9 +2,9 @@
 
 import type { ByteString } from "../lexemes/bytes.ts";
 import type { Lexeme } from "../lexemes/lexeme.ts";
-import type { Capture } from "./capture.ts";
+import { merge } from "./merge.ts";
 import { topsOf } from "./stacks.ts";
-import { type Front, shortest, type Term, type Terms } from "./term.ts";
+import { type Capture, type Front, shortest, type Term, type Terms } from "./term.ts";
 
 const NO_CAPTURES: Front["captures"] = [];
 let visits = 0;
@@ -147,7 +147,7 @@ function mergeThreads(terms: Terms, lexemes: Lexeme[], tails: Term[]): void {
   lexemes.length = tails.length = 0;
   for (const [lexeme, shared] of tailsByLexeme) {
     lexemes.push(lexeme);
-    tails.push(terms.merge(shared));
+    tails.push(merge(terms, shared));
   }
 }
 
@@ -172,7 +172,7 @@ export function step(terms: Terms, term: Term, symbol: number): Term {
     for (const { capture, tail } of captures) survivors.push(terms.seq(capture.step(symbol), tail));
   }
   if (survivors.length === 0) return terms.never;
-  const next = terms.merge(survivors);
+  const next = merge(terms, survivors);
   if (!term.steps) terms.remember(term);
   term.steps ??= new Map();
   term.steps.set(symbol, next);

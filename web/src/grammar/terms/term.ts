@@ -6,8 +6,6 @@
 import type { ByteString } from "../lexemes/bytes.ts";
 import { FINISHED, type Lexeme, literalLexeme } from "../lexemes/lexeme.ts";
 import { LIMITS, limitError, type WorkBudget } from "../limits.ts";
-import type { Capture } from "./capture.ts";
-import { type Tops, widest } from "./stacks.ts";
 
 type Node =
   | { kind: "never" | "empty" | "seq" }
@@ -34,6 +32,39 @@ export interface Front {
   readonly isInexact: boolean;
 }
 
+/** The top of a term's stacks: each part that can be read next, with the terms that can follow it. */
+export interface Tops {
+  readonly tails: ReadonlyMap<Term, readonly Term[]>;
+  /** Whether the term includes others, as far as that was asked. */
+  readonly includes: WeakMap<Term, boolean>;
+}
+
+/** A value in progress that must differ from earlier ones. capture.ts makes and steps them. */
+export interface Capture {
+  /** The rest of the value. */
+  readonly inner: Term;
+  /** The rest of each forbidden value that the text so far could still become, in every spelling. */
+  readonly taken: Term;
+  readonly continuation: Continuation;
+  step(symbol: number): Term;
+  /** What follows if the value ends here, or null if it cannot. */
+  afterEnd(): Term | null;
+  /** The rest of each reserved value that the text so far could still become. */
+  reserved(): Term;
+  shortest(): ByteString;
+}
+
+export interface Continuation {
+  /** What follows the value with this text. */
+  after(text: ByteString): Term;
+  /** What follows an unknown value: a superset of every `after`, with `inexact` wherever it may be too wide. */
+  readonly afterAny: Term;
+  /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
+  reserved(): Term;
+  /** Any later value that could equal this one is drawn from the same set of values. */
+  readonly clashesOnlyWithItsLike: boolean;
+}
+
 export class Term {
   /** A sequence is `head` then `tail`. Any other term is its own head, with no tail. */
   head: Term = this;
@@ -53,12 +84,6 @@ export class Term {
     readonly node: Node,
   ) {}
 }
-
-/** Merging one option takes about as long as this many steps on a pattern. */
-const MERGE_STEPS = 6;
-
-/** One merge joins stacks of rules in this many places. Joining them everywhere can take exponentially many terms. */
-const MOST_JOINS = 32;
 
 const SEQ: Node = { kind: "seq" };
 
@@ -187,24 +212,6 @@ export class Terms {
     return options.length < 2 ? this.alt(options) : this.make({ kind: "alt", options });
   }
 
-  /** `alt` that also joins options with one head, so that ambiguous parses share their stacks. */
-  merge(choices: readonly Term[], effort = { joins: 0 }): Term {
-    if (choices.length === 1) return choices[0];
-    // A choice that also heads another option stays whole, or `x y | x` would never become `x y?`.
-    const options = this.flatten(choices, new Set(choices.map((choice) => choice.tail && choice.head)));
-    if (options.length < 2) return options[0] ?? this.never;
-    this.work.spend(MERGE_STEPS * options.length);
-    return this.keyed(`&${keyOf(options)}`, () => {
-      const distinct = this.hasRules ? widest(this, options) : options;
-      if (this.hasRules && ++effort.joins > MOST_JOINS) return this.alt(distinct);
-      const tailsByHead = new Map<Term, Term[]>();
-      for (const { head, tail } of this.joinCounts(distinct)) {
-        if (!tailsByHead.get(head)?.push(tail ?? this.empty)) tailsByHead.set(head, [tail ?? this.empty]);
-      }
-      return this.alt(Array.from(tailsByHead, ([head, tails]) => this.seq(head, this.merge(tails, effort))));
-    });
-  }
-
   /** A counter: it is never unrolled. `max` may be Infinity. */
   repeat(body: Term, min: number, max: number): Term {
     if (max === 0 || body === this.empty) return this.empty;
@@ -249,29 +256,8 @@ export class Terms {
     return this.make({ kind: "capture", capture });
   }
 
-  /** Joins `x{1,4} y` and `x{2,5} y`: a text that splits into rounds in many ways would keep one for each count. */
-  private joinCounts(options: readonly Term[]): Term[] {
-    const joined: Term[] = [];
-    const indexByKey = new Map<string, number>();
-    for (const option of options) {
-      const { node } = option.head;
-      if (node.kind === "repeat") {
-        const key = `${node.body.id} ${option.tail?.id}`;
-        const index = indexByKey.get(key) ?? -1;
-        const other = joined[index]?.head.node;
-        if (other?.kind === "repeat" && node.min <= other.max + 1 && other.min <= node.max + 1) {
-          const both = this.repeat(node.body, Math.min(node.min, other.min), Math.max(node.max, other.max));
-          joined[index] = this.seq(both, option.tail ?? this.empty);
-          continue;
-        }
-        indexByKey.set(key, joined.length);
-      }
-      joined.push(option);
-    }
-    return joined;
-  }
-
-  private flatten(choices: readonly Term[], whole?: Set<Term | null>): Term[] {
+  /** The distinct options of the choices, in a fixed order. A choice in `whole` is not opened. */
+  flatten(choices: readonly Term[], whole?: Set<Term | null>): Term[] {
     const options = new Set<Term>();
     for (const choice of choices) {
       if (choice.node.kind === "alt" && !whole?.has(choice))
@@ -281,7 +267,8 @@ export class Terms {
     return [...options].sort((a, b) => a.id - b.id);
   }
 
-  private keyed(key: string, build: () => Term): Term {
+  /** The term that was built for this key, if it is still remembered. */
+  keyed(key: string, build: () => Term): Term {
     let term = this.byKey.get(key);
     if (!term) {
       term = build();
@@ -296,7 +283,7 @@ export class Terms {
   }
 }
 
-function keyOf(terms: readonly Term[]): string {
+export function keyOf(terms: readonly Term[]): string {
   return terms.map((term) => term.id).join();
 }
 

@@ -15,9 +15,8 @@ export function ebnfToTerm(context: Context, source: string, path: string): Term
     throw new WebConstrainError("invalid-argument", "Pass a grammar as a string.");
   if (source.length > LIMITS.sourceLength) throw limitError("The grammar is too long", path);
   const scanner = new Scanner(source, path, context);
-  const parser = new Parser(context, scanner);
-  const root = parser.grammar();
-  const term = new RuleTerms(context.terms, skeletons(parser, root)).reference(root);
+  const root = new Parser(context, scanner).grammar();
+  const term = new RuleTerms(context.terms, skeletons(scanner, root)).reference(root);
   if (term !== context.terms.never) return term;
   const problem = `"root" matches no finite text that this vocabulary can spell. Give each recursive rule an alternative that ends.`;
   return scanner.fail(problem, root.offset, "unsatisfiable");

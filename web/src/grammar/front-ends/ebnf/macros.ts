@@ -3,7 +3,8 @@
 import { ALL_CHARS, subtract } from "../../chars/char-set.ts";
 import { NEEDS_ESCAPE } from "../../lexemes/speller.ts";
 import { freeText } from "../delimiters.ts";
-import type { Parser } from "./parser.ts";
+import { anyToken, literal, tokenTexts } from "./literals.ts";
+import type { Scanner } from "./scanner.ts";
 import { alt, type Node, repeat, seq, text } from "./syntax.ts";
 
 /** A node is a reference to a rule; an array is a tuple. */
@@ -27,7 +28,7 @@ const isBranch: Check<[string, Node]> = (value): value is [string, Node] =>
   Array.isArray(value) && value.length === 2 && isMarker(value[0]) && (value[1] as Node).kind === "rule";
 
 /** Checks a macro's arguments. A wrong one is answered with `usage`, an example of a right call. */
-function reader({ scanner }: Parser, { list, named, offset }: Arguments, usage: string) {
+function reader(scanner: Scanner, { list, named, offset }: Arguments, usage: string) {
   const fail = () => scanner.fail(`these arguments do not fit. Write it as in ${usage}.`, offset);
   for (const name of named.keys()) if (!usage.includes(` ${name}=`)) fail();
   return {
@@ -40,9 +41,9 @@ function reader({ scanner }: Parser, { list, named, offset }: Arguments, usage: 
   };
 }
 
-function tagDispatch(parser: Parser, args: Arguments): Node {
+function tagDispatch(scanner: Scanner, args: Arguments): Node {
   const read = reader(
-    parser,
+    scanner,
     args,
     'TagDispatch(("<a>", rule), loop_after_dispatch=true, excludes=("x"), stop_str=("</a>"), stop_eos=false)',
   );
@@ -55,52 +56,52 @@ function tagDispatch(parser: Parser, args: Arguments): Node {
   const ends = read.option("stop_eos", isBoolean, true) ? [""] : stops;
   if (ends.length === 0) read.fail();
   const markers = [...triggers, ...ends, ...excludes];
-  const before = freeText(parser.context, markers);
+  const before = freeText(scanner.context, markers);
   if (branches.length === 0 && ends[0] === "") return text(before());
-  const upTo = (marker: string) => seq(text(before(marker)), parser.literal(marker));
+  const upTo = (marker: string) => seq(text(before(marker)), literal(scanner.context, marker));
   const reachable = branches.filter(([trigger]) => !excludes.some((exclude) => trigger.includes(exclude)));
   const round = alt(reachable.map(([trigger, rule]) => seq(upTo(trigger), rule)));
   const last = alt(ends.map(upTo));
   return read.option("loop_after_dispatch", isBoolean, true)
     ? seq(repeat(round, 0, Infinity), last)
-    : alt([seq(round, alt(ends.map((end) => parser.literal(end)))), last]);
+    : alt([seq(round, alt(ends.map((end) => literal(scanner.context, end)))), last]);
 }
 
-function regex(parser: Parser, args: Arguments): Node {
-  const read = reader(parser, args, 'Regex("[a-z]+", flags="is", json_string=false)');
-  const { exprs } = parser.context.pool.text;
+function regex(scanner: Scanner, args: Arguments): Node {
+  const read = reader(scanner, args, 'Regex("[a-z]+", flags="is", json_string=false)');
+  const { exprs } = scanner.context.pool.text;
   const [source, extra] = read.list(isString);
   const flags = read.option("flags", isString, "s");
   if (source === undefined || extra !== undefined || /[^isu]/.test(flags)) read.fail();
-  const [path] = parser.scanner.locate("", args.offset);
-  const expr = parser.context.regex({ source, flags, path });
+  const [path] = scanner.locate("", args.offset);
+  const expr = scanner.context.regex({ source, flags, path });
   if (!read.option("json_string", isBoolean, false)) return text(expr);
   return text(exprs.and([expr, exprs.repeat(exprs.set(subtract(ALL_CHARS, NEEDS_ESCAPE)), 0, Infinity)]));
 }
 
 /** Any run of neighbouring chunks. */
-function substring(parser: Parser, args: Arguments): Node {
-  const { exprs } = parser.context.pool.text;
+function substring(scanner: Scanner, args: Arguments): Node {
+  const { exprs } = scanner.context.pool.text;
   const runs = [exprs.empty];
-  for (const chunk of reader(parser, args, 'Substring("a", "b")').list(isString).reverse()) {
+  for (const chunk of reader(scanner, args, 'Substring("a", "b")').list(isString).reverse()) {
     runs.push(exprs.seq(exprs.literal(chunk), exprs.repeat(runs[runs.length - 1], 0, 1)));
   }
   return text(exprs.or(runs));
 }
 
-function token(parser: Parser, args: Arguments): Node {
-  const read = reader(parser, args, "Token(7, 8)");
+function token(scanner: Scanner, args: Arguments): Node {
+  const read = reader(scanner, args, "Token(7, 8)");
   return args.list.length > 0
-    ? parser.anyToken(parser.tokenTexts(read.list(isNumber), args.offset))
+    ? anyToken(scanner.context, tokenTexts(scanner, read.list(isNumber), args.offset))
     : read.fail();
 }
 
-function overTokens(parser: Parser, { offset }: Arguments): Node {
-  parser.refuse("this macro", "Use TagDispatch, with the tokens' texts", offset);
-  return text(parser.context.pool.text.exprs.anyText);
+function overTokens(scanner: Scanner, { offset }: Arguments): Node {
+  scanner.refuse("this macro", "Use TagDispatch, with the tokens' texts", offset);
+  return text(scanner.context.pool.text.exprs.anyText);
 }
 
-export const MACROS: Record<string, (parser: Parser, args: Arguments) => Node> = {
+export const MACROS: Record<string, (scanner: Scanner, args: Arguments) => Node> = {
   TagDispatch: tagDispatch,
   Regex: regex,
   Substring: substring,

@@ -2,10 +2,11 @@
 
 import { LIMITS } from "../../limits.ts";
 import type { Context } from "../context.ts";
-import { freeText, splitAtControls, tokenTerm, tokenText } from "../delimiters.ts";
+import { freeText } from "../delimiters.ts";
+import { anyToken, literal, tokenTexts } from "./literals.ts";
 import { type Argument, type Arguments, MACROS } from "./macros.ts";
 import { RULE_HEAD, type Scanner } from "./scanner.ts";
-import { alt, type Node, type Rule, repeat, term, text } from "./syntax.ts";
+import { alt, type Node, type Rule, repeat, text } from "./syntax.ts";
 
 const NAME = /[\w.-]{1,500}/y;
 const LARK_RULE = /^[ \t]*(?:[?!]?\w{1,500}(?:\.\d+)?[ \t]*:(?![:=])|%(?:import|ignore|llguidance))/m;
@@ -20,8 +21,8 @@ export class Parser {
   private size = 0;
 
   constructor(
-    readonly context: Context,
-    readonly scanner: Scanner,
+    private readonly context: Context,
+    private readonly scanner: Scanner,
   ) {
     const heads = scanner.source.matchAll(new RegExp(`^[ \t\ufeff]*${RULE_HEAD.source}`, "gm"));
     this.definedNames = new Set(Array.from(heads, (head) => head[1]));
@@ -68,7 +69,7 @@ export class Parser {
       rule.restrictions.push((expr) => exprs.not(exprs.seqOf([expr, exprs.anyChar, exprs.anyText])));
     } else if (maxChars) rule.restrictions.push(() => exprs.repeat(exprs.anyChar, 0, Number(maxChars)));
     else if (!/^(capture|stop_capture|temperature)/.test(option)) {
-      this.refuse(`the option ${option}`, "Remove it, or use max_chars", rule.offset);
+      this.scanner.refuse(`the option ${option}`, "Remove it, or use max_chars", rule.offset);
     }
   }
 
@@ -129,13 +130,14 @@ export class Parser {
     const { exprs } = this.context.pool.text;
     const next = scanner.peek();
     const { offset } = scanner;
-    if (next === '"') return this.literal(scanner.string());
+    if (next === '"') return literal(this.context, scanner.string());
     if (next === "[") return text(exprs.set(scanner.charClass()));
-    if (next === "<") return this.anyToken(this.tokens());
+    if (next === "<") return anyToken(this.context, this.tokens());
     if (scanner.skip("(")) return this.group();
     const [word] = scanner.take(NAME) ?? scanner.expected('a "literal", a [class], a rule or a group');
     if (this.definedNames.has(word)) return this.reference(word, offset);
-    if (Object.hasOwn(MACROS, word) && scanner.skip("(")) return MACROS[word](this, this.arguments(offset));
+    if (Object.hasOwn(MACROS, word) && scanner.skip("("))
+      return MACROS[word](scanner, this.arguments(offset));
     const [name] = word.split(".", 1);
     scanner.offset = offset + (name.length || 1);
     return name ? this.reference(name, offset) : text(exprs.anyChar);
@@ -147,21 +149,13 @@ export class Parser {
     return { kind: "rule", rule };
   }
 
-  literal(literal: string): Node {
-    const { context } = this;
-    const pieces = splitAtControls(context, literal).map((piece, index) =>
-      index % 2 ? term(context.control(piece, true)) : text(context.pool.text.exprs.literal(piece)),
-    );
-    return pieces.length === 1 ? pieces[0] : { kind: "seq", parts: pieces };
-  }
-
   /** llama.cpp's `<name>`, `<[7]>` and `<[7,10-12]>`, as the texts of those tokens. */
   private tokens(): string[] {
     const scanner: Scanner = this.scanner;
     const { offset } = scanner;
     const [name, list] =
       scanner.take(/<\[([\d,-]+)\]>|<[^>\n]*>/y) ?? scanner.expected("a token, as in <think>");
-    if (!list) return this.tokenTexts([name], offset);
+    if (!list) return tokenTexts(scanner, [name], offset);
     const ids: number[] = [];
     for (const range of list.split(",")) {
       const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(range) ?? [];
@@ -171,16 +165,7 @@ export class Parser {
         this.grow();
       }
     }
-    return this.tokenTexts(ids, offset);
-  }
-
-  tokenTexts(tokens: (number | string)[], offset: number): string[] {
-    const fail = (problem: string) => this.scanner.fail(problem, offset, "unknown-token");
-    return tokens.map((token) => tokenText(this.context, token, fail));
-  }
-
-  anyToken(texts: string[]): Node {
-    return alt(texts.map((name) => term(tokenTerm(this.context, name))));
+    return tokenTexts(scanner, ids, offset);
   }
 
   /** `!<name>*` is text without that token. Counting such tokens would take a tokenizer. */
@@ -190,7 +175,7 @@ export class Parser {
     const offset = scanner.offset++;
     const others = freeText(context, this.tokens())();
     if (scanner.skip("+")) return text(exprs.and([others, exprs.not(exprs.empty)]));
-    if (!scanner.skip("*")) this.refuse("a count of tokens", "Put * or + after it", offset);
+    if (!scanner.skip("*")) scanner.refuse("a count of tokens", "Put * or + after it", offset);
     return text(others);
   }
 
@@ -223,9 +208,5 @@ export class Parser {
   private grow(): void {
     if (++this.size > LIMITS.grammarSize)
       this.scanner.fail("there are too many elements. Simplify the grammar.", undefined, "limit");
-  }
-
-  refuse(what: string, wayOut: string, offset: number): void {
-    this.context.refuse(...this.scanner.locate(`${what} cannot be enforced. ${wayOut}.`, offset));
   }
 }

@@ -2,7 +2,7 @@
 
 import type { CharExpr } from "../../chars/char-expr.ts";
 import { components } from "./components.ts";
-import type { Parser } from "./parser.ts";
+import type { Scanner } from "./scanner.ts";
 import type { Node, Rule, TermLeaf, Tree } from "./syntax.ts";
 
 /** What is left of a rule once its regular parts are lexemes. */
@@ -12,8 +12,8 @@ export type Skeleton = Tree<TermLeaf>;
 const INLINE_WEIGHT = 400;
 
 /** The rules that remain, starting with the root. */
-export function skeletons(parser: Parser, root: Rule): Map<Rule, Skeleton> {
-  const { context } = parser;
+export function skeletons(scanner: Scanner, root: Rule): Map<Rule, Skeleton> {
+  const { context } = scanner;
   const { exprs } = context.pool.text;
   const regularRules = new Map<Rule, CharExpr>();
   const weights = new Map<Rule, number>();
@@ -90,7 +90,7 @@ export function skeletons(parser: Parser, root: Rule): Map<Rule, Skeleton> {
         const weight = weigh(body);
         if (weight <= INLINE_WEIGHT) weights.set(rule, weight);
       } else if (rule.restrictions.length > 0) {
-        parser.refuse("an option on a rule that nests", "Move it to a rule of plain text", rule.offset);
+        scanner.refuse("an option on a rule that nests", "Move it to a rule of plain text", rule.offset);
       }
     }
   }

@@ -24,7 +24,7 @@ export class Scanner {
   constructor(
     readonly source: string,
     private readonly path: string,
-    private readonly context: Context,
+    readonly context: Context,
   ) {}
 
   /** The path of an offset, and a message that names it. */
@@ -127,6 +127,10 @@ export class Scanner {
     if (letter) return (ESCAPED_CHARS[ESCAPE_LETTERS.indexOf(letter)] ?? letter).charCodeAt(0);
     const written = hex?.[0] ?? this.source.slice(offset, offset + 2);
     return this.fail(`${written} is not an escape. Write \\\\ for a backslash, and [0-9] for \\d.`, offset);
+  }
+
+  refuse(what: string, wayOut: string, offset: number): void {
+    this.context.refuse(...this.locate(`${what} cannot be enforced. ${wayOut}.`, offset));
   }
 
   /** Once: a grammar that is written for one dialect may have thousands. */

@@ -1,7 +1,7 @@
 /** The keywords on arrays. */
 
-import type { Logic } from "./logic.ts";
-import { keywordFor, type Rule } from "./rule.ts";
+import { keywordFor, type Logic } from "./logic.ts";
+import type { Rule } from "./rule.ts";
 import type { ArrayShape, Tally } from "./shapes.ts";
 
 /** The rules of each position, spelled out for at least `length` of them. */

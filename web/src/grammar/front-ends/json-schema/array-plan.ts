@@ -1,7 +1,7 @@
 /** Writes arrays. Between two items the state is a frame, and a frame is made only if it can be completed. */
 
 import type { ByteString } from "../../lexemes/bytes.ts";
-import { Capture } from "../../terms/capture.ts";
+import { captureTerm } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { ItemHistory, type Sample, sampleOf } from "./item-history.ts";
 import { type Obstacle, type Plan, type Site, smallest, type Value } from "./plan.ts";
@@ -259,7 +259,7 @@ export class ArrayPlan implements Plan {
     const { syntax } = this.site;
     const { terms, comma } = syntax;
     let reserved: Term | undefined;
-    return Capture.term(terms, value.term(), history.taken.term, {
+    return captureTerm(terms, value.term(), history.taken.term, {
       afterAny: this.frameTerm(next, terms.seq(terms.inexact, comma), history),
       after: (text) => this.frameTerm(next, comma, history.with(text)),
       clashesOnlyWithItsLike: this.shape.prefix.length === 0 && this.shape.tallies.length === 0,

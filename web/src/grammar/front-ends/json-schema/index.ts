@@ -8,7 +8,7 @@ import { Place } from "./document.ts";
 import { isPlain } from "./library-schemas.ts";
 import { Logic } from "./logic.ts";
 import { Planner } from "./planner.ts";
-import { Reader } from "./reader.ts";
+import { readRules } from "./reader.ts";
 import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
 import { unwrap } from "./wrappers.ts";
@@ -43,5 +43,5 @@ export function readSchema(context: Context, given: unknown, outerPath: string):
   if (path !== outerPath) {
     context.warn("wrapped-schema", path, `The schema is inside a wrapper. Pass what is at ${path}.`);
   }
-  return new Reader(context, new Place(schema, path)).read();
+  return readRules(context, new Place(schema, path));
 }

@@ -2,7 +2,6 @@
 
 import { nearName } from "../near-name.ts";
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
-import type { Place } from "./document.ts";
 import { FORMATS, formatMeant, ISO_DURATION } from "./formats.ts";
 import {
   dependencyRule,
@@ -12,13 +11,10 @@ import {
   mentionRule,
 } from "./object-keywords.ts";
 import { countAt, entriesAt, equalsRule, keyPatternAt, namesAt, numberAt, patternExpr } from "./operands.ts";
-import type { Reader } from "./reader.ts";
 import { ANYTHING, NOTHING, Rule } from "./rule.ts";
 import { boundRule, countRule, formatRule, multipleRule, patternRule, typeRule } from "./scalar-keywords.ts";
+import type { ReadKeyword } from "./subschemas.ts";
 import { presence, unevaluated } from "./unevaluated.ts";
-
-/** `place` is the keyword's value, and `schema` the object that holds it. */
-export type ReadKeyword = (place: Place, schema: Place, reader: Reader) => Rule[];
 
 const TYPES = ["null", "boolean", "object", "array", "number", "integer", "string"];
 
@@ -69,14 +65,14 @@ const format: ReadKeyword = ({ value, path }, schema, { context }) => {
   return [formatRule(path, whole(known.narrow), () => whole(known.wide), known.maxLength)];
 };
 
-const members: ReadKeyword = (place, schema, reader) => {
+const members: ReadKeyword = (place, schema, subschemas) => {
   const listsProperties = schema.has("properties");
   if (place.key === "required" && listsProperties) return [];
   const isGiven = schema.has("required") && schema.get("required") !== false;
   const required = new Set(isGiven ? namesAt(schema.at("required")) : []);
   const changes: MemberChange[] = entriesAt(schema.at("properties")).map((entry) => ({
     name: entry.key,
-    rule: reader.context.attempt(() => reader.ruleAt(entry)),
+    rule: subschemas.context.attempt(() => subschemas.ruleAt(entry)),
     required: required.delete(entry.key),
     listed: true,
     ordered: true,
@@ -88,7 +84,7 @@ const members: ReadKeyword = (place, schema, reader) => {
     // Several undeclared names are more likely declared elsewhere, as under `allOf`.
     const meant = required.size === 1 && nearName(name, optional);
     if (meant)
-      reader.context.warn(
+      subschemas.context.warn(
         "misspelt",
         `${schema.path}/required`,
         `"${name}" is no property. Write "${meant}".`,
@@ -98,52 +94,57 @@ const members: ReadKeyword = (place, schema, reader) => {
   return [membersRule(place.path, changes, listsProperties && !isFreeForm)];
 };
 
-const additionalProperties: ReadKeyword = (place, schema, reader) => {
+const additionalProperties: ReadKeyword = (place, schema, subschemas) => {
   const patterns = entriesAt(schema.at("patternProperties")).map((entry) =>
-    keyPatternAt(reader.context, entry),
+    keyPatternAt(subschemas.context, entry),
   );
   const keys = patterns.length > 0 ? new Rule("any", place.path, patterns).negation : ANYTHING;
   const except = new Set(entriesAt(schema.at("properties")).map(({ key }) => key));
-  return [everyKeyRule(place.path, { keys, except, value: reader.ruleAt(place) })];
+  return [everyKeyRule(place.path, { keys, except, value: subschemas.ruleAt(place) })];
 };
 
-const dependencies: ReadKeyword = (place, _, reader) =>
+const dependencies: ReadKeyword = (place, _, subschemas) =>
   entriesAt(place).map((entry) => {
     const { key, path, value } = entry;
     if (Array.isArray(value) || place.key === "dependentRequired")
       return dependencyRule(path, key, namesAt(entry));
-    return new Rule("if", path, [presence(entry), reader.ruleAt(entry), ANYTHING]);
+    return new Rule("if", path, [presence(entry), subschemas.ruleAt(entry), ANYTHING]);
   });
 
-const items: ReadKeyword = (place, schema, reader) => {
+const items: ReadKeyword = (place, schema, subschemas) => {
   const { path, value, key } = place;
-  if (Array.isArray(value) || key === "prefixItems") return [prefixRule(path, reader.rulesAt(place))];
+  if (Array.isArray(value) || key === "prefixItems") return [prefixRule(path, subschemas.rulesAt(place))];
   const tuple =
     key === "items" ? schema.has("prefixItems") && schema.get("prefixItems") : schema.get("items");
-  if (Array.isArray(tuple)) return [itemsRule(path, tuple.length, reader.ruleAt(place))];
-  return key === "items" ? [itemsRule(path, 0, reader.ruleAt(place))] : [];
+  if (Array.isArray(tuple)) return [itemsRule(path, tuple.length, subschemas.ruleAt(place))];
+  return key === "items" ? [itemsRule(path, 0, subschemas.ruleAt(place))] : [];
 };
 
-const contains: ReadKeyword = (place, schema, reader) => {
+const contains: ReadKeyword = (place, schema, subschemas) => {
   const countOr = (name: string, absent: number) => (schema.has(name) ? countAt(schema.at(name)) : absent);
-  const rule = reader.ruleAt(place);
+  const rule = subschemas.ruleAt(place);
   return [containsRule(place.path, rule, countOr("minContains", 1), countOr("maxContains", Infinity))];
 };
 
-const conditional: ReadKeyword = (place, schema, reader) => {
+const conditional: ReadKeyword = (place, schema, subschemas) => {
   if (!schema.has("then") && !schema.has("else")) return [];
   const outcomes = ["then", "else"].map((name) =>
-    schema.has(name) ? reader.ruleAt(schema.at(name)) : ANYTHING,
+    schema.has(name) ? subschemas.ruleAt(schema.at(name)) : ANYTHING,
   );
   const tested = entriesAt(place.at("properties")).map(({ key }) => key);
-  return [mentionRule(place.path, tested), new Rule("if", place.path, [reader.ruleAt(place), ...outcomes])];
+  return [
+    mentionRule(place.path, tested),
+    new Rule("if", place.path, [subschemas.ruleAt(place), ...outcomes]),
+  ];
 };
 
 const combination =
   (kind: "all" | "any" | "one"): ReadKeyword =>
-  (place, _, reader) => [new Rule(kind, place.path, reader.rulesAt(place))];
+  (place, _, subschemas) => [new Rule(kind, place.path, subschemas.rulesAt(place))];
 
-const reference: ReadKeyword = (place, _, reader) => [reader.ruleAt(reader.document.resolve(place))];
+const reference: ReadKeyword = (place, _, subschemas) => [
+  subschemas.ruleAt(subschemas.document.resolve(place)),
+];
 
 export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
   Object.entries<ReadKeyword>({
@@ -175,12 +176,15 @@ export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
     properties: members,
     required: members,
     additionalProperties,
-    patternProperties: (place, _, reader) =>
+    patternProperties: (place, _, subschemas) =>
       entriesAt(place).map((entry) =>
-        everyKeyRule(entry.path, { keys: keyPatternAt(reader.context, entry), value: reader.ruleAt(entry) }),
+        everyKeyRule(entry.path, {
+          keys: keyPatternAt(subschemas.context, entry),
+          value: subschemas.ruleAt(entry),
+        }),
       ),
-    propertyNames: (place, _, reader) => [
-      everyKeyRule(place.path, { keys: reader.ruleAt(place).negation, value: NOTHING }, ANYTHING),
+    propertyNames: (place, _, subschemas) => [
+      everyKeyRule(place.path, { keys: subschemas.ruleAt(place).negation, value: NOTHING }, ANYTHING),
     ],
     minProperties: count("object"),
     maxProperties: count("object"),
@@ -204,7 +208,7 @@ export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
     allOf: combination("all"),
     anyOf: combination("any"),
     oneOf: combination("one"),
-    not: (place, _, reader) => [new Rule("not", place.path, [reader.ruleAt(place)])],
+    not: (place, _, subschemas) => [new Rule("not", place.path, [subschemas.ruleAt(place)])],
     if: conditional,
     $ref: reference,
     $dynamicRef: reference,

@@ -5,8 +5,37 @@
 
 import { LIMITS, limitError } from "../../limits.ts";
 import type { Context } from "../context.ts";
-import { conjuncts, type Rule } from "./rule.ts";
+import { conjuncts, Rule } from "./rule.ts";
 import { ANY_STRING, ANY_VALUE, covers, demandsOf, isScalar, joinValues, type Shape } from "./shapes.ts";
+
+/**
+ * The parts of `shape` where a keyword holds, or fails if not `positive`. It returns `shape` itself when all of it
+ * qualifies. It may leave values out, and then says so through `logic.lose`; it never lets a wrong one in.
+ */
+export type Restriction<S = Shape> = (shape: S, positive: boolean, logic: Logic) => Shape[];
+
+class Keyword extends Rule {
+  constructor(
+    path: string,
+    readonly restriction: Restriction,
+  ) {
+    super("keyword", path);
+  }
+}
+
+export const keyword = (path: string, restriction: Restriction): Rule => new Keyword(path, restriction);
+
+/** A keyword that values of other types satisfy. */
+export function keywordFor<Type extends Shape["type"]>(
+  type: Type,
+  path: string,
+  restriction: Restriction<Extract<Shape, { type: Type }>>,
+): Rule {
+  return keyword(path, (shape, positive, logic) => {
+    if (shape.type === type) return restriction(shape as Extract<Shape, { type: Type }>, positive, logic);
+    return positive ? [shape] : [];
+  });
+}
 
 /** All that one value must satisfy. Equal conjunctions are one object, which is what ties recursion into a cycle. */
 export interface Conjunction {
@@ -131,7 +160,7 @@ export class Logic {
 
   restrict(shape: Shape, rule: Rule): Shape[] {
     this.spend(1);
-    if (rule.restriction) return rule.restriction(shape, true, this);
+    if (rule instanceof Keyword) return rule.restriction(shape, true, this);
     if (rule.kind === "all") return this.combine(shape, rule);
     // A probe and the negation after it ask the same questions, which would double the work at every level.
     const known = this.answers.get(shape) ?? new Map<Rule, Answer>();
@@ -189,7 +218,7 @@ export class Logic {
       case "not":
         return this.restrict(shape, parts[0]);
       default:
-        return rule.restriction?.(shape, false, this) ?? [];
+        return (rule as Keyword).restriction(shape, false, this);
     }
   }
 

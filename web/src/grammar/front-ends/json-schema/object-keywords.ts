@@ -1,7 +1,7 @@
 /** The keywords on objects. */
 
-import type { Logic } from "./logic.ts";
-import { ANYTHING, keywordFor, NOTHING, type Rule } from "./rule.ts";
+import { keywordFor, type Logic } from "./logic.ts";
+import { ANYTHING, NOTHING, type Rule } from "./rule.ts";
 import type { KeyClause, Member, ObjectShape } from "./shapes.ts";
 
 /** What a keyword says about one key. Nothing said is ever taken back. */

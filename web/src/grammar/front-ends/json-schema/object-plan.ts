@@ -2,7 +2,7 @@
 
 import type { ByteString } from "../../lexemes/bytes.ts";
 import { LIMITS, limitError } from "../../limits.ts";
-import { Capture } from "../../terms/capture.ts";
+import { captureTerm } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { MemberTexts } from "./member-texts.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
@@ -257,7 +257,7 @@ export class ObjectPlan implements Plan {
     let reserved: Term | undefined;
     const captures = this.regions.map(({ keys, value }) => {
       if (value.size === Infinity) return terms.never;
-      return Capture.term(terms, keys, history.taken.term, {
+      return captureTerm(terms, keys, history.taken.term, {
         afterAny: this.valueThen(value, afterAny),
         after: (text) => {
           const name = valueOfText(text);

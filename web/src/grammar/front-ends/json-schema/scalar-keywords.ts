@@ -2,8 +2,8 @@
 
 import type { CharExpr } from "../../chars/char-expr.ts";
 import { compare, type Decimal, decimal, isDouble, isMultiple, ONE, placesOf, toDouble } from "./decimal.ts";
-import type { Logic } from "./logic.ts";
-import { keyword, keywordFor, type Rule } from "./rule.ts";
+import { keyword, keywordFor, type Logic } from "./logic.ts";
+import type { Rule } from "./rule.ts";
 import {
   type Bound,
   isScalar,

@@ -4,11 +4,11 @@ import { WebConstrainError } from "../../../errors.ts";
 import { isRecord } from "../json-text.ts";
 import { itemsRule } from "./array-keywords.ts";
 import type { Place } from "./document.ts";
-import type { ReadKeyword } from "./keywords.ts";
 import { everyKeyRule, membersRule } from "./object-keywords.ts";
 import { entriesAt, keyPatternAt } from "./operands.ts";
 import { ANYTHING, Rule } from "./rule.ts";
 import { typeRule } from "./scalar-keywords.ts";
+import type { ReadKeyword } from "./subschemas.ts";
 
 /** Each way that the optional subschemas can turn out is a case. */
 const MOST_CASES = 2048;
@@ -22,9 +22,9 @@ export function presence({ key, path }: Place): Rule {
 /** A subschema, and the condition under which it applies, in each way that a keyword can turn out. */
 type Outcomes = [Rule, Place[]][];
 
-export const unevaluated: ReadKeyword = (place, owner, reader) => {
+export const unevaluated: ReadKeyword = (place, owner, subschemas) => {
   const { path, key } = place;
-  const value = reader.ruleAt(place);
+  const value = subschemas.ruleAt(place);
   const forKeys = key === "unevaluatedProperties";
   let cases = 0;
 
@@ -38,13 +38,16 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
     ];
     const references = ["$ref", "$dynamicRef", "$recursiveRef"].flatMap(at);
     return {
-      always: [...references.map((reference) => reader.document.resolve(reference)), ...branches("allOf")],
+      always: [
+        ...references.map((reference) => subschemas.document.resolve(reference)),
+        ...branches("allOf"),
+      ],
       choices: [
         ...at("oneOf").map(
-          (list): Outcomes => list.children().map((branch) => [reader.ruleAt(branch), [branch]]),
+          (list): Outcomes => list.children().map((branch) => [subschemas.ruleAt(branch), [branch]]),
         ),
-        ...branches("anyOf").map((branch) => either(reader.ruleAt(branch), [branch])),
-        ...at("if").map((test) => either(reader.ruleAt(test), [test, ...at("then")], at("else"))),
+        ...branches("anyOf").map((branch) => either(subschemas.ruleAt(branch), [branch])),
+        ...at("if").map((test) => either(subschemas.ruleAt(test), [test, ...at("then")], at("else"))),
         ...branches("dependentSchemas", "dependencies").map((entry) => either(presence(entry), [entry])),
       ],
     };
@@ -61,7 +64,7 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
       applied.filter((schema) => schema.has(name)).map((schema) => schema.at(name));
     if (forKeys) {
       const patterns = all("patternProperties").flatMap(entriesAt);
-      const matched = patterns.map((entry) => keyPatternAt(reader.context, entry));
+      const matched = patterns.map((entry) => keyPatternAt(subschemas.context, entry));
       const except = new Set(all("properties").flatMap((list) => entriesAt(list).map((entry) => entry.key)));
       return everyKeyRule(path, { keys: new Rule("any", path, matched).negation, except, value });
     }
@@ -69,7 +72,7 @@ export const unevaluated: ReadKeyword = (place, owner, reader) => {
       0,
       ...[...all("prefixItems"), ...all("items")].map((tuple) => tuple.children().length),
     );
-    const contained = owner.draft >= 2020 ? all("contains").map((schema) => reader.ruleAt(schema)) : [];
+    const contained = owner.draft >= 2020 ? all("contains").map((schema) => subschemas.ruleAt(schema)) : [];
     return itemsRule(path, from, new Rule("any", path, [value, ...contained]));
   }
 

@@ -7,11 +7,11 @@ import type { Context } from "../context.ts";
 import { delimiter } from "../delimiters.ts";
 import type { Field } from "../tags/fields.ts";
 import { readSchema } from "./index.ts";
-import { Logic } from "./logic.ts";
+import { keywordFor, Logic } from "./logic.ts";
 import { objectCases, regionsOf } from "./object-cases.ts";
 import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
 import { Planner } from "./planner.ts";
-import { keywordFor, Rule } from "./rule.ts";
+import { Rule } from "./rule.ts";
 import type { ObjectShape, StringShape } from "./shapes.ts";
 import { Syntax } from "./syntax.ts";
 
