@@ -77,7 +77,7 @@ function cachedTokens({ program }: CompiledGrammar, rows: Batch["rows"]): TokenS
   const found = new Set(textStarts.keys());
   for (const state of found) for (const { target } of state.edges()) found.add(target);
   const states = [...found];
-  const cache = program.masks.vocabulary.lexemes;
+  const cache = program.masks.tables.lexemes;
   return rows.map(({ state }) => cache.entryOf(pool.textSpeller.lexeme(states[state])).inside);
 }
 

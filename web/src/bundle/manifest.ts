@@ -8,8 +8,8 @@ export const FORMAT = 1;
 export const MAX_VOCAB_SIZE = 2 ** 21;
 const MAX_PAYLOAD_BYTES = 64 * 2 ** 20;
 
-/** A test of a value, or the shapes of an object's fields. */
-type Shape = ((value: unknown) => boolean) | { [field: string]: Shape };
+/** A test of a value, or what is expected of each field of an object. */
+type Expected = ((value: unknown) => boolean) | { [field: string]: Expected };
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -17,11 +17,11 @@ const text = (value: unknown) => typeof value === "string";
 const matching = (pattern: RegExp) => (value: unknown) => text(value) && pattern.test(value);
 const integer = (min: number, max: number) => (value: unknown) =>
   Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
-const listOf = (item: Shape) => (value: unknown) =>
+const listOf = (item: Expected) => (value: unknown) =>
   Array.isArray(value) && value.every((each) => fits(each, item));
-const either = (others: unknown[], shape: Shape) => (value: unknown) =>
-  others.includes(value) || fits(value, shape);
-const fits = (value: unknown, shape: Shape) => misfit(value, shape, "") === undefined;
+const either = (others: unknown[], expected: Expected) => (value: unknown) =>
+  others.includes(value) || fits(value, expected);
+const fits = (value: unknown, expected: Expected) => misfit(value, expected, "") === undefined;
 
 const texts = (value: unknown) => isObject(value) && Object.values(value).every(text);
 const findings = listOf({ code: text, message: text });
@@ -29,7 +29,7 @@ const tokenId = integer(0, MAX_VOCAB_SIZE - 1);
 const size = integer(1, MAX_PAYLOAD_BYTES);
 const hash = matching(/^[0-9a-f]{64}$/);
 
-const MANIFEST: Shape = {
+const MANIFEST: Expected = {
   model: text,
   revision: either([null, undefined], text),
   vocab_size: integer(1, MAX_VOCAB_SIZE),
@@ -52,10 +52,10 @@ const MANIFEST: Shape = {
 };
 
 /** The path of the first field that does not fit. */
-function misfit(value: unknown, shape: Shape, path: string): string | undefined {
-  if (typeof shape === "function") return shape(value) ? undefined : path;
+function misfit(value: unknown, expected: Expected, path: string): string | undefined {
+  if (typeof expected === "function") return expected(value) ? undefined : path;
   if (!isObject(value)) return path;
-  return Object.entries(shape)
+  return Object.entries(expected)
     .map(([field, inner]) => misfit(value[field], inner, path ? `${path}.${field}` : field))
     .find(Boolean);
 }

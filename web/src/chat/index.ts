@@ -1,6 +1,6 @@
 /** A request's prompt, grammar and reader, with no model and no host: for other runtimes, and for tests. */
 
-import { vocabularyOf } from "../matcher/vocabulary.ts";
+import { tablesOf } from "../matcher/bundle-tables.ts";
 import type { Bundle, Finding, Grammar } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import { randomCallId } from "./messages.ts";
@@ -42,7 +42,7 @@ export async function prepare(
   options?: RequestOptions,
 ): Promise<Prepared> {
   // Refuses what is not a bundle.
-  vocabularyOf(bundle);
+  tablesOf(bundle);
   if (Object(request) !== request) throw invalidRequest("", "A request is an object, as in { messages }.");
   const settings = withOptions(withOptions(DEFAULTS, options), request.extra_body?.webconstrain);
   const planner = planners.get(bundle) ?? new Planner(bundle, { alwaysCompiles: true });

@@ -9,8 +9,8 @@ import type { Lexeme } from "../grammar/lexemes/lexeme.ts";
 import { hasUnused, isShortestUnused } from "../grammar/terms/capture.ts";
 import { frontOf, nextBytes, step } from "../grammar/terms/step.ts";
 import type { Capture, Term, Terms } from "../grammar/terms/term.ts";
+import type { BundleTables } from "./bundle-tables.ts";
 import { QUOTE } from "./token-groups.ts";
-import type { Vocabulary } from "./vocabulary.ts";
 
 /** An endless value that is taken becomes a new one within this many letters: there are 26^8 ways to go on. */
 export const BLUR_MARGIN = 8;
@@ -27,7 +27,7 @@ export class Blur {
   private readonly harmless = new WeakMap<Term, { node: number; value: Term }>();
 
   constructor(
-    private readonly vocabulary: Vocabulary,
+    private readonly tables: BundleTables,
     private readonly terms: Terms,
   ) {}
 
@@ -62,9 +62,9 @@ export class Blur {
     const { node } = value;
     const text = node.kind === "lexeme" ? node.lexeme.text : null;
     if (!text?.quoted) return false;
-    const state = text.state.twinWithin?.(this.vocabulary.trie.maxTokenLength + BLUR_MARGIN) ?? text.state;
+    const state = text.state.standInWithin?.(this.tables.trie.maxTokenLength + BLUR_MARGIN) ?? text.state;
     const edges = state.edges();
-    const hasLetters = hasRange(this.vocabulary.alphabet.chars, 0x61, 0x7a);
+    const hasLetters = hasRange(this.tables.alphabet.chars, 0x61, 0x7a);
     return (
       hasLetters && edges.length === 1 && edges[0].target === state && hasRange(edges[0].chars, 0x61, 0x7a)
     );
@@ -88,7 +88,7 @@ export class Blur {
    */
   addClashing(capture: Capture, entrance: number, forBudget: boolean, ids: number[]): void {
     const { terms } = this;
-    const { trie, lexemes } = this.vocabulary;
+    const { trie, lexemes } = this.tables;
     const report = (node: number, withSubtree: boolean) => {
       const end = trie.firstToken[withSubtree ? trie.subtreeEnd[node] : node + 1];
       for (let index = trie.firstToken[node]; index < end; index++) ids.push(trie.sortedIds[index]);

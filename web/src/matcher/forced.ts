@@ -24,7 +24,7 @@ export function forcedTokens(
   encode: Encode,
   context: ForcedContext,
 ): number[] {
-  const { trie } = masks.vocabulary;
+  const { trie } = masks.tables;
   const forced = forcedBytes(masks.terms, state);
   const text = wholeChars(forced);
   if (text === "") return [];
@@ -104,7 +104,7 @@ function wholeChars(bytes: ByteString): string {
 }
 
 /** Whether some token is `bytes` followed by more that `state` admits. */
-function canExtend({ terms, vocabulary: { trie } }: MaskBuilder, bytes: ByteString, state: Term): boolean {
+function canExtend({ terms, tables: { trie } }: MaskBuilder, bytes: ByteString, state: Term): boolean {
   const hasToken = (parent: number, before: Term): boolean => {
     for (let node = parent + 1; node < trie.subtreeEnd[parent]; node = trie.subtreeEnd[node]) {
       const next = step(terms, before, trie.byte[node]);

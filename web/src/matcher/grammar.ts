@@ -16,12 +16,12 @@ import type {
   MatcherOptions,
   Mismatch,
 } from "../types.ts";
+import { type BundleTables, tablesOf } from "./bundle-tables.ts";
 import { beforeStrippedSpace } from "./first-token.ts";
 import { MaskBuilder } from "./mask-builder.ts";
 import { TokenMatcher } from "./matcher.ts";
 import { Position } from "./position.ts";
 import { snapshot } from "./snapshot.ts";
-import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
 export interface Program extends Compiled {
   readonly masks: MaskBuilder;
@@ -43,7 +43,7 @@ export class CompiledGrammar implements Grammar {
     options?: CompileOptions,
   ) {
     const source = [snapshot(constraint), { ...options }] as const;
-    this.build = () => buildProgram(vocabularyOf(bundle), ...source);
+    this.build = () => buildProgram(tablesOf(bundle), ...source);
     this.current = this.build();
     this.findings = this.current.context.findings;
   }
@@ -108,16 +108,16 @@ export class CompiledGrammar implements Grammar {
   }
 }
 
-function buildProgram(vocabulary: Vocabulary, constraint: Source, options: CompileOptions): Program {
-  const { context, root } = compileConstraint(vocabulary.alphabet, constraint, options);
+function buildProgram(tables: BundleTables, constraint: Source, options: CompileOptions): Program {
+  const { context, root } = compileConstraint(tables.alphabet, constraint, options);
   const { terms, pool } = context;
-  const strips = vocabulary.bundle.manifest.strips_leading_space;
+  const strips = tables.bundle.manifest.strips_leading_space;
   const start = strips ? pool.work.run(() => beforeStrippedSpace(terms, root)) : root;
   return {
     context,
     root,
     start,
-    masks: new MaskBuilder(vocabulary, terms, context.markerStops),
+    masks: new MaskBuilder(tables, terms, context.markerStops),
     startedNearLimit: pool.isNearLimit,
   };
 }

@@ -2,11 +2,11 @@
 
 import { ROOT, type TokenTrie } from "../bundle/token-trie.ts";
 import type { Lexeme } from "../grammar/lexemes/lexeme.ts";
-import type { Run } from "./runs.ts";
+import type { Shortcut } from "./shortcuts.ts";
 import { CONTROL, type TokenGroups } from "./token-groups.ts";
 
 /** For the tokens that do not start with a space, and for those that do. */
-export type Runs = readonly [Run | null, Run | null];
+export type Shortcuts = readonly [Shortcut | null, Shortcut | null];
 
 /** Tokens in trie order. From each of `starts` up to the next, they end in the matching one of `ends`. */
 export interface Found {
@@ -32,8 +32,8 @@ export class InsideWalk {
     this.ids = new Int32Array(trie.sortedIds.length);
   }
 
-  /** Leaves out the subtrees that a run has decided. `index` is needed only with one. */
-  walk(start: Lexeme, runs: Runs, index: TokenGroups | null): Found {
+  /** Leaves out the subtrees that a shortcut has decided. `index` is needed only with one. */
+  walk(start: Lexeme, shortcuts: Shortcuts, index: TokenGroups | null): Found {
     const { subtreeEnd, nodeCount } = this.trie;
     this.count = 0;
     this.starts = [];
@@ -44,15 +44,21 @@ export class InsideWalk {
     // No JSON string holds a raw control character.
     const refused = start.text?.quoted ? CONTROL : 0;
     // `maxChars` may be stored as a double, which would have `visit` compiled again.
-    const visitUnder = (run: Run | null, first: number, end: number) =>
-      run
-        ? this.visit(first, end, start, ~(run.groups | refused), run.isExact ? 0xff : run.maxChars | 0)
+    const visitUnder = (shortcut: Shortcut | null, first: number, end: number) =>
+      shortcut
+        ? this.visit(
+            first,
+            end,
+            start,
+            ~(shortcut.groups | refused),
+            shortcut.isExact ? 0xff : shortcut.maxChars | 0,
+          )
         : this.visit(first, end, start, -1, -1);
     const space = this.trie.child(ROOT, 0x20) || nodeCount;
     const afterSpace = space < nodeCount ? subtreeEnd[space] : nodeCount;
-    visitUnder(runs[0], 1, space);
-    visitUnder(runs[1], space, afterSpace);
-    visitUnder(runs[0], afterSpace, nodeCount);
+    visitUnder(shortcuts[0], 1, space);
+    visitUnder(shortcuts[1], space, afterSpace);
+    visitUnder(shortcuts[0], afterSpace, nodeCount);
     return { ids: this.ids.subarray(0, this.count), starts: this.starts, ends: this.ends };
   }
 

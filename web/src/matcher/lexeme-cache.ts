@@ -8,8 +8,8 @@ import type { CharSet } from "../grammar/chars/char-set.ts";
 import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { FINISHED, type Lexeme } from "../grammar/lexemes/lexeme.ts";
 import { BoundedCache } from "./bounded-cache.ts";
-import { InsideWalk, type Runs } from "./inside-walk.ts";
-import { type Run, RunFinder } from "./runs.ts";
+import { InsideWalk, type Shortcuts } from "./inside-walk.ts";
+import { type Shortcut, ShortcutFinder } from "./shortcuts.ts";
 import { CAPITAL, GROUP_OF_BYTE, QUOTE, TokenGroups, UPPER } from "./token-groups.ts";
 import { compact, setBits, type TokenSet } from "./token-set.ts";
 
@@ -18,13 +18,13 @@ export interface LexemeEntry {
   /** The tokens that the lexeme reads whole. */
   readonly inside: TokenSet;
   readonly isFromGpu: boolean;
-  /** The walked tokens end in `ends`, and the others in the states of `runs`. */
+  /** The walked tokens end in `ends`, and the others in the states of `shortcuts`. */
   readonly ends: readonly Lexeme[];
-  readonly runs: Runs;
+  readonly shortcuts: Shortcuts;
   /** By the groups that can follow the lexeme. */
   readonly exits: Map<number, readonly number[]>;
-  longestEnding: number;
-  endings: ReadonlyMap<ByteString, TokenSet> | null;
+  longestCompletion: number;
+  byCompletion: ReadonlyMap<ByteString, TokenSet> | null;
 }
 
 const SPACE = 0x20;
@@ -41,7 +41,7 @@ export class LexemeCache {
   );
   private readonly insideWalk: InsideWalk;
   private groups: TokenGroups | undefined;
-  private runFinder: RunFinder | undefined;
+  private shortcutFinder: ShortcutFinder | undefined;
   /** Told of each entry that a mask asks for, and how long it took to make, if it was not cached. */
   onLookup: ((entry: LexemeEntry, walkMs?: number) => void) | undefined;
 
@@ -65,10 +65,10 @@ export class LexemeCache {
   }
 
   /** A string that is far from its length limits shares the entry of one that has none. */
-  twinOf(lexeme: Lexeme, anyShortest: boolean): Lexeme {
+  standInOf(lexeme: Lexeme, anyShortest: boolean): Lexeme {
     const { text } = lexeme;
-    const twin = text?.state.twinWithin?.(this.trie.maxTokenLength + 1, anyShortest);
-    return text && twin && twin !== text.state ? text.lexemeFor(twin) : lexeme;
+    const standIn = text?.state.standInWithin?.(this.trie.maxTokenLength + 1, anyShortest);
+    return text && standIn && standIn !== text.state ? text.lexemeFor(standIn) : lexeme;
   }
 
   has(lexeme: Lexeme): boolean {
@@ -82,36 +82,48 @@ export class LexemeCache {
       return known;
     }
     const began = performance.now();
-    const runs = [this.runFrom(lexeme), this.runFrom(lexeme.text && lexeme.step(SPACE))] as const;
+    const shortcuts = [
+      this.shortcutFrom(lexeme),
+      this.shortcutFrom(lexeme.text && lexeme.step(SPACE)),
+    ] as const;
     const entry = this.classify(
       lexeme,
-      runs,
-      runs.some(Boolean) ? this.index.tokensOf(...runs) : null,
+      shortcuts,
+      shortcuts.some(Boolean) ? this.index.tokensOf(...shortcuts) : null,
       false,
     );
     this.onLookup?.(entry, performance.now() - began);
     return entry;
   }
 
-  private runFrom(lexeme: Lexeme | null): Run | null {
+  private shortcutFrom(lexeme: Lexeme | null): Shortcut | null {
     if (!lexeme?.text || !mayBeWide(lexeme)) return null;
-    this.runFinder ??= new RunFinder(this.index);
-    return this.runFinder.find(lexeme.text.state, lexeme.text.quoted);
+    this.shortcutFinder ??= new ShortcutFinder(this.index);
+    return this.shortcutFinder.find(lexeme.text.state, lexeme.text.quoted);
   }
 
-  /** `decided` has the verdicts on the tokens of `runs`, and becomes the entry's. The other tokens are walked. */
-  classify(lexeme: Lexeme, runs: Runs, decided: Int32Array | null, isFromGpu: boolean): LexemeEntry {
-    const { ids, ends } = this.insideWalk.walk(lexeme, runs, runs.some(Boolean) ? this.index : null);
+  /** `decided` has the verdicts on the tokens of `shortcuts`, and becomes the entry's. The other tokens are walked. */
+  classify(
+    lexeme: Lexeme,
+    shortcuts: Shortcuts,
+    decided: Int32Array | null,
+    isFromGpu: boolean,
+  ): LexemeEntry {
+    const { ids, ends } = this.insideWalk.walk(
+      lexeme,
+      shortcuts,
+      shortcuts.some(Boolean) ? this.index : null,
+    );
     const inside = decided ? setBits(decided, ids) : compact(ids, this.wordCount);
     return this.entries.set(lexeme, {
       lexeme,
       inside,
       isFromGpu,
       ends: [...new Set(ends)],
-      runs,
+      shortcuts,
       exits: new Map(),
-      longestEnding: -1,
-      endings: null,
+      longestCompletion: -1,
+      byCompletion: null,
     });
   }
 
@@ -141,35 +153,35 @@ export class LexemeCache {
   }
 
   /** No token inside the lexeme leaves more than this many bytes to finish it. */
-  longestEndingOf(entry: LexemeEntry): number {
-    if (entry.longestEnding < 0) {
-      const { ends, runs, lexeme } = entry;
-      const skipped = runs
-        .flatMap((run) => run?.states ?? [])
+  longestCompletionOf(entry: LexemeEntry): number {
+    if (entry.longestCompletion < 0) {
+      const { ends, shortcuts, lexeme } = entry;
+      const skipped = shortcuts
+        .flatMap((shortcut) => shortcut?.states ?? [])
         .map((state) => lexeme.text?.lexemeFor(state) as Lexeme);
-      entry.longestEnding = [...ends, ...skipped].reduce(
+      entry.longestCompletion = [...ends, ...skipped].reduce(
         (most, end) => Math.max(most, end.shortest.length),
         0,
       );
     }
-    return entry.longestEnding;
+    return entry.longestCompletion;
   }
 
   /** The tokens inside the lexeme, by the bytes that would then finish it. */
-  endingsOf(entry: LexemeEntry): ReadonlyMap<ByteString, TokenSet> {
-    if (entry.endings) return entry.endings;
-    const idsByEnding = new Map<ByteString, number[]>();
+  tokensByCompletion(entry: LexemeEntry): ReadonlyMap<ByteString, TokenSet> {
+    if (entry.byCompletion) return entry.byCompletion;
+    const idsByCompletion = new Map<ByteString, number[]>();
     const { ids, starts, ends } = this.insideWalk.walk(entry.lexeme, [null, null], null);
     for (const [stretch, { shortest }] of ends.entries()) {
-      const group = idsByEnding.get(shortest) ?? [];
-      idsByEnding.set(shortest, group);
+      const group = idsByCompletion.get(shortest) ?? [];
+      idsByCompletion.set(shortest, group);
       for (let index = starts[stretch]; index < (starts[stretch + 1] ?? ids.length); index++)
         group.push(ids[index]);
     }
-    entry.endings = new Map(
-      Array.from(idsByEnding, ([ending, ids]) => [ending, compact(ids, this.wordCount)]),
+    entry.byCompletion = new Map(
+      Array.from(idsByCompletion, ([completion, ids]) => [completion, compact(ids, this.wordCount)]),
     );
-    for (const tokens of entry.endings.values()) this.entries.charge(4 * tokens.length);
-    return entry.endings;
+    for (const tokens of entry.byCompletion.values()) this.entries.charge(4 * tokens.length);
+    return entry.byCompletion;
   }
 }

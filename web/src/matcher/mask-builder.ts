@@ -8,12 +8,12 @@ import { shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Matcher } from "../types.ts";
 import { Blur } from "./blur.ts";
 import { Budget } from "./budget.ts";
+import type { BundleTables } from "./bundle-tables.ts";
 import type { Position } from "./position.ts";
 import { type Admit, StackWalk } from "./stack-walk.ts";
 import { Ambiguity } from "./thread-walk.ts";
 import { type ThreadGroup, Threads } from "./threads.ts";
 import { addTo, clearBit, holds, setBit, type TokenSet, writeUnion } from "./token-set.ts";
-import type { Vocabulary } from "./vocabulary.ts";
 
 export type MaskReport = Matcher["lastMask"];
 
@@ -29,24 +29,24 @@ export class MaskBuilder {
   private scratchBits: Int32Array[] = [];
 
   constructor(
-    readonly vocabulary: Vocabulary,
+    readonly tables: BundleTables,
     readonly terms: Terms,
     private readonly markerStops: ReadonlySet<number>,
   ) {
-    this.blur = new Blur(vocabulary, terms);
-    this.threads = new Threads(vocabulary, terms, this.blur);
-    this.budget = new Budget(vocabulary, this.threads);
+    this.blur = new Blur(tables, terms);
+    this.threads = new Threads(tables, terms, this.blur);
+    this.budget = new Budget(tables, this.threads);
   }
 
   /** For a mask that is read at once and not kept. */
   get spareMask(): Int32Array {
-    this.spare ??= new Int32Array(this.vocabulary.wordCount);
+    this.spare ??= new Int32Array(this.tables.wordCount);
     return this.spare;
   }
 
   /** Empty for an id that has no text, or is out of range. */
   bytesOf(id: number): ByteString {
-    const { trie } = this.vocabulary;
+    const { trie } = this.tables;
     return trie.pathTo(trie.nodeOf[id] ?? ROOT);
   }
 
@@ -83,7 +83,7 @@ export class MaskBuilder {
       return this.writeMask(position, bits);
     }
     if (nullable || lexemes.some(({ low }) => low >= CONTROL_BASE)) {
-      for (const id of this.vocabulary.bundle.stopTokenIds) {
+      for (const id of this.tables.bundle.stopTokenIds) {
         if (!this.isMarker(state, id)) {
           if (this.canStop(state, id)) setBit(bits, id);
         } else if (this.fitsAfter(this.afterToken(state, id), roomAfterToken(position))) setBit(bits, id);
@@ -98,18 +98,18 @@ export class MaskBuilder {
   }
 
   private walkStacks(state: Term, bits: Int32Array, admit?: Admit): void {
-    this.stackWalk ??= new StackWalk(this.vocabulary.trie, this.terms);
+    this.stackWalk ??= new StackWalk(this.tables.trie, this.terms);
     this.stackWalk.run(state, bits, admit);
   }
 
   /** Under a budget, a token is judged by the first way found to read it. */
   private writeStacks(position: Position, bits: Int32Array): MaskReport {
-    const { budget, vocabulary } = this;
+    const { budget, tables } = this;
     const state = position.stateBy(this);
     const room = roomAfterToken(position);
     const tooLong: number[] = [];
-    const admit: Admit = (id, ending) => {
-      if (!budget.fits(ending, room)) tooLong.push(id);
+    const admit: Admit = (id, completion) => {
+      if (!budget.fits(completion, room)) tooLong.push(id);
       return true;
     };
     let path: MaskReport["path"] = "cpu";
@@ -117,11 +117,11 @@ export class MaskBuilder {
     const { lexemes, tails } = frontOf(this.terms, state);
     for (const [index, lexeme] of lexemes.entries()) {
       const controlId = lexeme.low - CONTROL_BASE;
-      if (controlId >= 0 && !vocabulary.bundle.stopTokenIds.includes(controlId)) {
+      if (controlId >= 0 && !tables.bundle.stopTokenIds.includes(controlId)) {
         admit(controlId, shortest(this.afterToken(state, controlId)));
         setBit(bits, controlId);
       } else if (lexeme.low < lexeme.high) {
-        const entry = vocabulary.lexemes.entryOf(vocabulary.lexemes.twinOf(lexeme, false));
+        const entry = tables.lexemes.entryOf(tables.lexemes.standInOf(lexeme, false));
         if (entry.isFromGpu) path = "gpu";
         if (room === Infinity || budget.insideFits({ entry, tail: tails[index] }, room))
           addTo(bits, entry.inside);
@@ -189,7 +189,7 @@ export class MaskBuilder {
   }
 
   private scratch(index: number): Int32Array {
-    this.scratchBits[index] ??= new Int32Array(this.vocabulary.wordCount);
+    this.scratchBits[index] ??= new Int32Array(this.tables.wordCount);
     return this.scratchBits[index];
   }
 
@@ -257,18 +257,18 @@ export class MaskBuilder {
       let found: ByteString | undefined;
       const others = this.scratch(1).fill(-1);
       clearBit(others, tokenId);
-      this.walkStacks(before, others, (_, ending) => {
-        if (this.budget.fits(ending, room)) found = ending;
+      this.walkStacks(before, others, (_, completion) => {
+        if (this.budget.fits(completion, room)) found = completion;
         return found !== undefined;
       });
       if (found !== undefined) return found;
     }
     for (const group of this.threads.of(before, true)) {
       if (this.clashingForBudget(group).includes(tokenId)) continue;
-      const ending = group.threads
-        .flatMap((thread) => this.budget.fittingEndings(thread, room, true))
+      const completion = group.threads
+        .flatMap((thread) => this.budget.fittingCompletions(thread, room, true))
         .find(({ tokens }) => holds(tokens, tokenId));
-      if (ending) return ending.text;
+      if (completion) return completion.text;
     }
     throw new Error(`Token ${tokenId} was admitted with no completion that fits.`);
   }

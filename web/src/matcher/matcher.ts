@@ -28,7 +28,7 @@ export class TokenMatcher implements Matcher {
   }
 
   mask(): Int32Array {
-    this.bits ??= new Int32Array(this.masks.vocabulary.wordCount);
+    this.bits ??= new Int32Array(this.masks.tables.wordCount);
     if (this.done) {
       this.lastMask = { path: "cpu", budgetShaped: false };
       return this.bits.fill(0);
@@ -39,7 +39,7 @@ export class TokenMatcher implements Matcher {
 
   accept(id: number): boolean {
     const { masks, position: previous } = this;
-    const { vocabSize, stopTokenIds } = masks.vocabulary.bundle;
+    const { vocabSize, stopTokenIds } = masks.tables.bundle;
     if (this.done || !Number.isInteger(id) || id < 0 || id >= vocabSize) return false;
     const { terms } = masks;
     return terms.call(() => {

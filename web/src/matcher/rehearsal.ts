@@ -6,17 +6,17 @@
 import { WebConstrainError } from "../errors.ts";
 import { utf8 } from "../grammar/lexemes/bytes.ts";
 import type { Bundle, CompileOptions } from "../types.ts";
+import { tablesOf } from "./bundle-tables.ts";
 import { compile } from "./grammar.ts";
 import { COMMON, type Example, OPTIONS, textOf, variedExamples } from "./rehearsal-examples.ts";
 import { waitedForPauses } from "./rehearsal-pause.ts";
 import { TokenCounter } from "./token-counter.ts";
-import { vocabularyOf } from "./vocabulary.ts";
 
 const SLICE_MS = 4;
 const ROOMY_BUDGET = 4096;
 
 function* rehearse(bundle: Bundle): Generator<void> {
-  const { trie } = vocabularyOf(bundle);
+  const { trie } = tablesOf(bundle);
   const counter = new TokenCounter(trie, []);
   /** A token takes `stride` bytes of the text at most. */
   function* answer([schema, value]: Example, options: CompileOptions, maxTokens?: number, stride = 32) {
@@ -53,7 +53,7 @@ export async function rehearseInSlices(bundle: Bundle): Promise<void> {
   const job = jobs.get(bundle) ?? rehearse(bundle);
   jobs.set(bundle, job);
   // An answer needs the index, so that is built even while one is written.
-  for (const steps of [vocabularyOf(bundle).lexemes.indexing, job]) {
+  for (const steps of [tablesOf(bundle).lexemes.indexing, job]) {
     do {
       // A timer follows each pause, so that the reply is delivered before the next slice.
       do await idleTimer();

@@ -16,7 +16,7 @@ import { holds, setBit } from "./token-set.ts";
 const SMALL_SUBTREE = 16;
 
 /** Told of a way to read a token, and the text that would then complete the output. False looks for another way. */
-export type Admit = (id: number, ending: ByteString) => boolean;
+export type Admit = (id: number, completion: ByteString) => boolean;
 
 export class StackWalk {
   /** By node: the tokens of its subtree are admitted up to this index of `sortedIds`. */
@@ -84,11 +84,11 @@ export class StackWalk {
     }
   }
 
-  private arrive(node: number, ending: ByteString): void {
+  private arrive(node: number, completion: ByteString): void {
     const { firstToken, sortedIds } = this.trie;
     for (let index = firstToken[node]; index < firstToken[node + 1]; index++) {
       const id = sortedIds[index];
-      if (!holds(this.bits, id) && this.admit?.(id, ending) !== false) setBit(this.bits, id);
+      if (!holds(this.bits, id) && this.admit?.(id, completion) !== false) setBit(this.bits, id);
     }
   }
 

@@ -8,10 +8,10 @@ import { frontOf } from "../grammar/terms/step.ts";
 import { type Capture, type Front, shortest, type Term, type Terms } from "../grammar/terms/term.ts";
 import type { Blur } from "./blur.ts";
 import { BoundedCache } from "./bounded-cache.ts";
+import type { BundleTables } from "./bundle-tables.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
 import { ThreadWalk, type WalkOptions } from "./thread-walk.ts";
 import { compact, pushTokensAt, type TokenSet } from "./token-set.ts";
-import type { Vocabulary } from "./vocabulary.ts";
 
 /** Tokens for exact stepping to decide: all `uncertain`, and those of `clashing` that some thread admits. */
 export interface Unverified {
@@ -28,9 +28,9 @@ export interface Thread extends Unverified {
   /** The tokens that `entry.inside` does not have. */
   readonly walked: TokenSet;
   /** After a walked token, the shortest completion has at most this many bytes. -1 until a budget asks. */
-  readonly longestEnding: number;
+  readonly longestCompletion: number;
   /** The same tokens in detail, once a budget is too tight for that bound. */
-  itemized: (Unverified & { readonly endings: readonly Ending[] }) | null;
+  itemized: (Unverified & { readonly completions: readonly SharedCompletion[] }) | null;
 }
 
 /** Threads, and the captures that were blurred to get them: one that holds them all, then those open inside it. */
@@ -40,7 +40,7 @@ export interface ThreadGroup {
 }
 
 /** After any of these tokens, `text` completes the output. */
-export interface Ending {
+export interface SharedCompletion {
   readonly tokens: TokenSet;
   readonly text: ByteString;
   /** How many tokens `text` takes; -1 until a budget asks. */
@@ -58,7 +58,7 @@ export class Threads {
   );
 
   constructor(
-    private readonly vocabulary: Vocabulary,
+    private readonly tables: BundleTables,
     private readonly terms: Terms,
     private readonly blur: Blur,
   ) {}
@@ -84,23 +84,24 @@ export class Threads {
     const byTail = new Map<Term, Map<ByteString, number[]>>();
     const { lexeme, tail, entry } = thread;
     const onToken = (node: number, end: Lexeme, rest: Term) => {
-      const byEnding = byTail.get(rest) ?? new Map<ByteString, number[]>();
-      const ids = byEnding.get(end.shortest) ?? [];
-      byTail.set(rest, byEnding.set(end.shortest, ids));
-      pushTokensAt(this.vocabulary.trie, node, ids);
+      const byCompletion = byTail.get(rest) ?? new Map<ByteString, number[]>();
+      const ids = byCompletion.get(end.shortest) ?? [];
+      byTail.set(rest, byCompletion.set(end.shortest, ids));
+      pushTokensAt(this.tables.trie, node, ids);
     };
     const { uncertain, clashing } = this.walk(lexeme, tail, entry, {
       onToken,
       forBudget: true,
       staysExact: false,
     });
-    const endings: Ending[] = [];
-    for (const [rest, byEnding] of byTail) {
-      for (const [ending, tokens] of byEnding)
-        endings.push({ tokens, text: ending + shortest(rest), cost: -1 });
+    const completions: SharedCompletion[] = [];
+    for (const [rest, byCompletion] of byTail) {
+      for (const [completion, tokens] of byCompletion)
+        completions.push({ tokens, text: completion + shortest(rest), cost: -1 });
     }
-    if (lexeme.low >= CONTROL_BASE) endings.push({ tokens: thread.walked, text: shortest(tail), cost: -1 });
-    thread.itemized = { endings, uncertain, clashing };
+    if (lexeme.low >= CONTROL_BASE)
+      completions.push({ tokens: thread.walked, text: shortest(tail), cost: -1 });
+    thread.itemized = { completions, uncertain, clashing };
     return thread.itemized;
   }
 
@@ -108,11 +109,11 @@ export class Threads {
     if (exact.low === exact.high || exact.text?.state instanceof WordTrie) {
       return this.build(exact, tail, null, staysExact, measured);
     }
-    const { lexemes } = this.vocabulary;
-    const lexeme = lexemes.twinOf(exact, !measured);
+    const { lexemes } = this.tables;
+    const lexeme = lexemes.standInOf(exact, !measured);
     const key = this.terms.seq(this.terms.lexeme(lexeme), tail);
     const known = this.cache.get(key);
-    if (known?.staysExact === staysExact && (!measured || known.longestEnding >= 0)) return known;
+    if (known?.staysExact === staysExact && (!measured || known.longestCompletion >= 0)) return known;
     return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), staysExact, measured));
   }
 
@@ -139,17 +140,27 @@ export class Threads {
     const { ids, uncertain, clashing } = this.walk(lexeme, tail, entry, options);
     // A stop token is no thread's: whether one is allowed is a question about the whole state.
     const controlId = lexeme.low - CONTROL_BASE;
-    if (controlId >= 0 && !this.vocabulary.bundle.stopTokenIds.includes(controlId)) {
+    if (controlId >= 0 && !this.tables.bundle.stopTokenIds.includes(controlId)) {
       ids.push(controlId);
       if (measured) longest = shortest(tail).length;
     }
-    const walked = entry ? compact(ids, this.vocabulary.wordCount) : ids;
-    const longestEnding = measured ? longest + margin : -1;
-    return { lexeme, tail, staysExact, entry, walked, uncertain, clashing, longestEnding, itemized: null };
+    const walked = entry ? compact(ids, this.tables.wordCount) : ids;
+    const longestCompletion = measured ? longest + margin : -1;
+    return {
+      lexeme,
+      tail,
+      staysExact,
+      entry,
+      walked,
+      uncertain,
+      clashing,
+      longestCompletion,
+      itemized: null,
+    };
   }
 
   private walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {
-    const { trie, lexemes } = this.vocabulary;
+    const { trie, lexemes } = this.tables;
     const walk = new ThreadWalk(trie, this.terms, this.blur, options);
     if (entry) walk.through(lexemes.exitsOf(entry, walk.firstGroups(tail)), tail);
     else walk.below(ROOT, lexeme, tail);

@@ -7,11 +7,11 @@ import { WordTrie } from "../grammar/chars/word-trie.ts";
 import { fromBytes } from "../grammar/lexemes/bytes.ts";
 import type { Speller } from "../grammar/lexemes/speller.ts";
 import type { Bundle, Grammar } from "../types.ts";
+import { type BundleTables, tablesOf } from "./bundle-tables.ts";
 import { CompiledGrammar } from "./grammar.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
 import { LOWER, PLAIN, UPPER } from "./token-groups.ts";
 import { holds, setBit } from "./token-set.ts";
-import { type Vocabulary, vocabularyOf } from "./vocabulary.ts";
 
 /** The targets of a transition that leads nowhere, and of one to a state that the table had no room for. */
 export const DEAD = 0xffff;
@@ -43,7 +43,7 @@ export interface WideLexeme {
 
 /** The tokens that are whole characters and need no escape in JSON, as a bitset. The CPU walks the others. */
 export function plainTokens(bundle: Bundle): Int32Array {
-  return vocabularyOf(bundle).lexemes.index.tokensOf(PLAIN_TOKENS, PLAIN_TOKENS);
+  return tablesOf(bundle).lexemes.index.tokensOf(PLAIN_TOKENS, PLAIN_TOKENS);
 }
 
 export function wideLexemes(grammar: Grammar): WideLexeme[] {
@@ -56,9 +56,9 @@ export function wideLexemes(grammar: Grammar): WideLexeme[] {
   let room = MAX_STATES_PER_GRAMMAR;
   for (const [start, { quoted }] of context.textStarts) {
     if (room <= 0 || start instanceof WordTrie) continue;
-    const states = reachable(start, Math.min(room, MAX_STATES_PER_LEXEME), masks.vocabulary);
+    const states = reachable(start, Math.min(room, MAX_STATES_PER_LEXEME), masks.tables);
     room -= states.length;
-    const lexeme = describe(states, quoted ? stringSpeller : textSpeller, masks.vocabulary);
+    const lexeme = describe(states, quoted ? stringSpeller : textSpeller, masks.tables);
     if (lexeme) lexemes.push(lexeme);
   }
   return lexemes;
@@ -73,11 +73,11 @@ export interface WideLookups {
 
 /** A bundle has one watcher at most. */
 export function watchWideLookups(bundle: Bundle, watcher: WideLookups): void {
-  const vocabulary = vocabularyOf(bundle);
+  const tables = tablesOf(bundle);
   const used = new WeakSet<LexemeEntry>();
-  vocabulary.lexemes.onLookup = (entry, walkMs) => {
+  tables.lexemes.onLookup = (entry, walkMs) => {
     const state = entry.lexeme.text?.state;
-    if (walkMs !== undefined && state && isWide(state, vocabulary)) watcher.onWalked(walkMs);
+    if (walkMs !== undefined && state && isWide(state, tables)) watcher.onWalked(walkMs);
     else if (entry.isFromGpu && !used.has(entry)) {
       used.add(entry);
       watcher.onSaved();
@@ -85,19 +85,19 @@ export function watchWideLookups(bundle: Bundle, watcher: WideLookups): void {
   };
 }
 
-/** No token can tell a state from its twin, and it is the twin that the matcher looks up. */
-function twinOf(state: CharState, { trie }: Vocabulary): CharState {
-  return state.twinWithin?.(trie.maxTokenLength + 1) ?? state;
+/** No token can tell a state from its stand-in, and it is the stand-in that the matcher looks up. */
+function standInOf(state: CharState, { trie }: BundleTables): CharState {
+  return state.standInWithin?.(trie.maxTokenLength + 1) ?? state;
 }
 
 /** Breadth first. A state too costly to expand ends the search: decoding reports that, if it ever gets there. */
-function reachable(start: CharState, limit: number, vocabulary: Vocabulary): CharState[] {
-  const found = new Set([twinOf(start, vocabulary)]);
+function reachable(start: CharState, limit: number, tables: BundleTables): CharState[] {
+  const found = new Set([standInOf(start, tables)]);
   const expanded: CharState[] = [];
   try {
     for (const state of found) {
       if (expanded.length === limit) break;
-      for (const { target } of state.edges()) found.add(twinOf(target, vocabulary));
+      for (const { target } of state.edges()) found.add(standInOf(target, tables));
       expanded.push(state);
     }
   } catch (error) {
@@ -106,21 +106,21 @@ function reachable(start: CharState, limit: number, vocabulary: Vocabulary): Cha
   return expanded;
 }
 
-function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary): WideLexeme | null {
-  const { lexemes: cache, trie, bundle, wordCount } = vocabulary;
+function describe(states: CharState[], speller: Speller, tables: BundleTables): WideLexeme | null {
+  const { lexemes: cache, trie, bundle, wordCount } = tables;
   const wanted = states.flatMap((state, index) =>
-    isWide(state, vocabulary) && !cache.has(speller.lexeme(state)) ? [index] : [],
+    isWide(state, tables) && !cache.has(speller.lexeme(state)) ? [index] : [],
   );
   if (wanted.length === 0) return null;
   // The verdicts cover every plain token, and all that they end in is in the table.
-  const run = { ...PLAIN_TOKENS, isExact: true, states };
+  const shortcut = { ...PLAIN_TOKENS, isExact: true, states };
   return {
-    table: tabulate(states, vocabulary),
+    table: tabulate(states, tables),
     states: wanted,
     fill(state, bits) {
       const lexeme = speller.lexeme(states[state]);
       if (!cache.has(lexeme))
-        cache.classify(lexeme, [run, run], Int32Array.from(bits.subarray(0, wordCount)), true);
+        cache.classify(lexeme, [shortcut, shortcut], Int32Array.from(bits.subarray(0, wordCount)), true);
     },
     classifyOnCpu(state) {
       const plain = plainTokens(bundle);
@@ -136,7 +136,7 @@ function describe(states: CharState[], speller: Speller, vocabulary: Vocabulary)
   };
 }
 
-function isWide(state: CharState, { lexemes }: Vocabulary): boolean {
+function isWide(state: CharState, { lexemes }: BundleTables): boolean {
   return state
     .edges()
     .some(({ chars }) => size(chars) >= 20 && lexemes.index.touchedBy(chars) & (LOWER | UPPER));
@@ -146,7 +146,7 @@ function size(chars: CharSet): number {
   return chars.reduce((sum, boundary, index) => sum + (index % 2 ? boundary : -boundary), 0);
 }
 
-function tabulate(states: CharState[], vocabulary: Vocabulary): CharTable {
+function tabulate(states: CharState[], tables: BundleTables): CharTable {
   const sets = [...new Set(states.flatMap((state) => state.edges().map((edge) => edge.chars)))];
   const rangeStarts = Uint32Array.from(new Set([0, ...sets.flat()])).sort();
   // Ranges that no set tells apart are one class.
@@ -168,7 +168,7 @@ function tabulate(states: CharState[], vocabulary: Vocabulary): CharTable {
   for (const [index, state] of states.entries()) {
     for (const { chars, target } of state.edges()) {
       for (const charClass of classesOfSet.get(chars) ?? []) {
-        transitions[index * classCount + charClass] = numbers.get(twinOf(target, vocabulary)) ?? UNKNOWN;
+        transitions[index * classCount + charClass] = numbers.get(standInOf(target, tables)) ?? UNKNOWN;
       }
     }
   }

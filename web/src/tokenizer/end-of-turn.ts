@@ -19,12 +19,12 @@ export async function renderAnswers(chat: ChatTemplates | null, audit: Audit): P
   const source = chat.templates.default;
   let fault = "is missing";
   // Some templates for images read only a list of parts.
-  const shapes = [(text: string) => text, (text: string) => [{ type: "text", text }]];
+  const contentForms = [(text: string) => text, (text: string) => [{ type: "text", text }]];
   try {
-    for (const shape of source === undefined ? [] : shapes) {
+    for (const asContent of source === undefined ? [] : contentForms) {
       const messages = [QUESTION, ANSWER, NEXT_QUESTION].map((text, index) => ({
         role: index === 1 ? "assistant" : "user",
-        content: shape(text),
+        content: asContent(text),
       }));
       const texts: string[] = [];
       for (const count of [2, 3]) {

@@ -6,7 +6,7 @@ import { packBatch } from "../../src/gpu/batch.ts";
 import { ClassifyKernel } from "../../src/gpu/classify-kernel.ts";
 import { createClassifier } from "../../src/gpu/index.ts";
 import { check, compile, loadBundle } from "../../src/index.ts";
-import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
+import { tablesOf } from "../../src/matcher/bundle-tables.ts";
 import { warm } from "../../src/matcher/warm.ts";
 import { wideLexemes } from "../../src/matcher/wide-lexemes.ts";
 import { referenceMask } from "../support/reference.ts";
@@ -159,12 +159,12 @@ export async function classifyByTheClock({ url, walkMs, batchMs }) {
   const bundle = await loadBundle(url);
   await warm(bundle);
   let now = 0;
-  const { lexemes } = vocabularyOf(bundle);
+  const { lexemes } = tablesOf(bundle);
   const [classify, submit] = [lexemes.classify.bind(lexemes), device.queue.submit.bind(device.queue)];
   performance.now = () => now;
-  lexemes.classify = (lexeme, runs, decided, isFromGpu) => {
+  lexemes.classify = (lexeme, shortcuts, decided, isFromGpu) => {
     if (!isFromGpu) now += walkMs;
-    return classify(lexeme, runs, decided, isFromGpu);
+    return classify(lexeme, shortcuts, decided, isFromGpu);
   };
   device.queue.submit = (buffers) => {
     now += batchMs;

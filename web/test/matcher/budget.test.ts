@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../src/index.ts";
+import { tablesOf } from "../../src/matcher/bundle-tables.ts";
 import { TokenCounter } from "../../src/matcher/token-counter.ts";
-import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { bundleOf, byteBundle, realBundle, TOY_TOKENS, toyBundle } from "../support/bundles.ts";
 import { allowedIds, randomWalk, seededRandom } from "../support/walks.ts";
 import { CONSTRAINTS } from "./constraints.ts";
@@ -87,7 +87,7 @@ test("rolling back returns the budget", () => {
 });
 
 test("the counter's reused tables give what a fresh search gives", () => {
-  const counter = new TokenCounter(vocabularyOf(toy).trie, []);
+  const counter = new TokenCounter(tablesOf(toy).trie, []);
   const tokens = TOY_TOKENS.filter((token) => typeof token === "string" && /^[ab]+$/.test(token)).concat("b");
   const fewest = (text) => {
     const counts = [0];

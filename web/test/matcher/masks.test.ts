@@ -51,7 +51,7 @@ test.each([
     regex: /(?!.*(?:ON|In|HTTP|The.*The)).*(?:APPROVED|REJECTED|ON_HOLD|Draft|DEPRECATED|EXECUTED|SIGNING).*/,
   },
   { ebnf: 'root ::= [a-z ]* ("A" root | "1")' },
-])("skipping runs of tokens loses none of Llama 3's: %o", async (constraint) => {
+])("shortcuts lose none of Llama 3's: %o", async (constraint) => {
   expectMasksToAgree(compile(await realBundle("llama3"), constraint, { whitespace: "compact" }), 3, 5);
 });
 
@@ -103,7 +103,7 @@ describe("a decoder that strips a leading space", () => {
     expect(compile(bundle, { regex: "yes" }).matches(" yes")).toBe(false));
 });
 
-test("runs agree with the reference under random character classes and counts", async () => {
+test("shortcuts agree with the reference under random character classes and counts", async () => {
   const bundle = await realBundle("llama2");
   const random = seededRandom(11);
   const pick = (options) => options[Math.floor(random() * options.length)];

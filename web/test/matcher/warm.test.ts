@@ -1,8 +1,8 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { compile, loadBundle } from "../../src/index.ts";
+import { tablesOf } from "../../src/matcher/bundle-tables.ts";
 import { COMMON, OPTIONS, textOf, variedExamples } from "../../src/matcher/rehearsal-examples.ts";
 import { pauseRehearsal } from "../../src/matcher/rehearsal-pause.ts";
-import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { warm } from "../../src/matcher/warm.ts";
 import { bundleOf, toyBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
@@ -21,7 +21,7 @@ function maskInString(bundle) {
 test("a warm bundle has a string's tokens at hand, and warming it again does nothing", async () => {
   const bundle = toyBundle();
   await Promise.all([warm(bundle), warm(bundle)]);
-  const classify = vi.spyOn(vocabularyOf(bundle).lexemes, "classify");
+  const classify = vi.spyOn(tablesOf(bundle).lexemes, "classify");
   await warm(bundle);
   maskInString(bundle);
   expect(classify).not.toHaveBeenCalled();
@@ -29,7 +29,7 @@ test("a warm bundle has a string's tokens at hand, and warming it again does not
 
 test("a rehearsal waits while any answer is being written, but the indexing goes on", async () => {
   const bundle = toyBundle();
-  const { lexemes } = vocabularyOf(bundle);
+  const { lexemes } = tablesOf(bundle);
   const classify = vi.spyOn(lexemes, "classify");
   const steps = vi.spyOn(lexemes.indexing, "next");
   const [first, second] = [pauseRehearsal(bundle), pauseRehearsal(bundle)];
@@ -48,7 +48,7 @@ test("a rehearsal waits while any answer is being written, but the indexing goes
 
 test.each([1, 150])("a mask that interrupts the indexing after %i steps is right", (steps) => {
   const bundle = toyBundle();
-  const { indexing } = vocabularyOf(bundle).lexemes;
+  const { indexing } = tablesOf(bundle).lexemes;
   for (let step = 0; step < steps; step++) indexing.next();
   const { grammar, mask } = maskInString(bundle);
   expect(mask).toEqual(referenceMask(grammar, [QUOTE]));

@@ -5,10 +5,10 @@ import type { Context } from "../../grammar/front-ends/context.ts";
 import { readSchema } from "../../grammar/front-ends/json-schema/index.ts";
 import { keyword, Logic } from "../../grammar/front-ends/json-schema/logic.ts";
 import { objectCases, type Region, regionsOf } from "../../grammar/front-ends/json-schema/object-cases.ts";
-import { Planner } from "../../grammar/front-ends/json-schema/planner.ts";
 import { Rule } from "../../grammar/front-ends/json-schema/rule.ts";
 import type { ObjectShape, Shape } from "../../grammar/front-ends/json-schema/shapes.ts";
 import { Syntax } from "../../grammar/front-ends/json-schema/syntax.ts";
+import { ValueGraph } from "../../grammar/front-ends/json-schema/value-graph.ts";
 import type { Term } from "../../grammar/terms/term.ts";
 import type { Tool } from "../offer.ts";
 import type { JsonLayout } from "./format.ts";
@@ -68,7 +68,7 @@ export class ToolSchema {
     const { path } = logic.conjunction(rules);
     const ofType = keyword(path, (shape) => (shape.type === type ? [shape] : []));
     const options = { ...context.options, whitespace, ...(sortsKeys && { keyOrder: "any" as const }) };
-    return new Planner(new Syntax(context, whitespace), logic, options).termFor(
+    return new ValueGraph(new Syntax(context, whitespace), logic, options).termFor(
       new Rule("all", path, [...rules, ofType]),
     );
   }

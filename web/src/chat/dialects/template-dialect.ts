@@ -1,7 +1,7 @@
 /** A model that has its own Jinja template, from which all that is particular to it is derived when first needed. */
 
 import type { WebConstrainError } from "../../errors.ts";
-import { vocabularyOf } from "../../matcher/vocabulary.ts";
+import { tablesOf } from "../../matcher/bundle-tables.ts";
 import type { Bundle, Finding } from "../../types.ts";
 import { writeCalls } from "../calls/calls.ts";
 import { Clock } from "../jinja/evaluate.ts";
@@ -91,7 +91,7 @@ class TemplateDialect implements Dialect {
     this.layout = deriveLayout(this.#probe, this.#stops, this.#callWants);
     const known = manifest.template?.reasoning;
     if (known) this.layout.thought ??= markersOf(known.begin, known.end);
-    const { alphabet } = vocabularyOf(bundle);
+    const { alphabet } = tablesOf(bundle);
     const tags = new Set(template.source.match(new RegExp(TAG, "g")));
     const markers = [...tags].filter((tag) => !alphabet.controlTokens.has(tag) && alphabet.findToken?.(tag));
     this.#literals = new Literals([...alphabet.controlTokens.keys()], markers);

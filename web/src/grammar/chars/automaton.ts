@@ -13,7 +13,7 @@ export interface CharEdge<Target = CharState> {
 /** Every state is live: `shortest()` leads from it to an accepting one. */
 export interface CharState {
   readonly accepting: boolean;
-  /** One of a long count's many states. It has a twin, and nothing may remember it or what follows it. */
+  /** One of a long count's many states. It has a stand-in, and nothing may remember it or what follows it. */
   readonly isFleeting?: boolean;
   /** Disjoint. */
   edges(): readonly CharEdge[];
@@ -22,7 +22,7 @@ export interface CharState {
    * A more widely shared state that admits the same texts of under `length` characters. Unless `anyShortest`, they
    * also have the same shortest completions.
    */
-  twinWithin?(length: number, anyShortest?: boolean): CharState;
+  standInWithin?(length: number, anyShortest?: boolean): CharState;
 }
 
 interface Completion {
@@ -155,7 +155,7 @@ export class CharAutomaton {
         if (!isFleeting) edges = found;
         return found;
       },
-      twinWithin: (length, anyShortest) => {
+      standInWithin: (length, anyShortest) => {
         if (room >= length) return this.state(node, 0, Infinity) ?? state;
         if (max < length || (max === Infinity && min <= length) || !this.isSteady(node)) return state;
         return this.state(node, anyShortest ? Math.min(min, length) : min, Infinity) ?? state;

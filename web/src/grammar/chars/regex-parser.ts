@@ -36,7 +36,7 @@ const FOREIGN_OPENING = /\((?:\?(?:(<?[=!]|>)|([aimsuUx]*)(?:-([imsx]*))?:|P?[<'
 const CAPTURES = /\\.|\[(?:\\.|[^\]\\])*|\((?!\?)|\(\?P?<(?![=!])/gs;
 const IDENTIFIER = /^[$_\p{IDS}](?:[$\p{IDC}]|\u200c|\u200d)*$/u;
 
-export interface Dialect {
+export interface PatternOptions {
   /** Reads the spellings of other languages. A RegExp does not: it must mean here what it means to its owner. */
   readonly isForeign?: boolean;
   /** Told of what the older grammar reads as plain characters, though it hardly means them. */
@@ -50,7 +50,7 @@ export interface Dialect {
 export function parsePattern(
   source: string,
   mode: string,
-  { isForeign, onLiteral }: Dialect = {},
+  { isForeign, onLiteral }: PatternOptions = {},
 ): Element[][] {
   const captures = source.match(CAPTURES)?.filter((found) => found[0] === "(") ?? [];
   const hasNames = mode !== "" || captures.some((found) => found.endsWith("<"));

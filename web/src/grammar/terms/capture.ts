@@ -22,7 +22,7 @@ export function captureTerm(
 }
 
 class OpenCapture implements Capture {
-  private ending: Term | null | undefined;
+  private ended: Term | null | undefined;
 
   constructor(
     private readonly terms: Terms,
@@ -41,12 +41,10 @@ class OpenCapture implements Capture {
   }
 
   afterEnd(): Term | null {
-    if (this.ending === undefined) {
-      this.ending = endsUnused(this.terms, this.inner, this.taken)
-        ? this.continuation.after(this.text)
-        : null;
+    if (this.ended === undefined) {
+      this.ended = endsUnused(this.terms, this.inner, this.taken) ? this.continuation.after(this.text) : null;
     }
-    return this.ending;
+    return this.ended;
   }
 
   reserved(): Term {
@@ -67,17 +65,17 @@ export function isShortestUnused(terms: Terms, inner: Term, taken: Term): boolea
   return !frontOf(terms, stepBytes(terms, taken, shortest(inner))).nullable;
 }
 
-interface Finding {
+interface Search {
   exists?: boolean;
   first?: ByteString | null;
 }
 
 /** What searches have found, by `taken` and then `inner`. A mask asks about the same few pairs for many tokens. */
-const findings = new WeakMap<Term, Map<Term, Finding>>();
+const searches = new WeakMap<Term, Map<Term, Search>>();
 
-function findingFor(inner: Term, taken: Term): Finding {
-  const byInner = findings.get(taken) ?? new Map();
-  if (!byInner.has(inner)) findings.set(taken, byInner.set(inner, {}));
+function searchOf(inner: Term, taken: Term): Search {
+  const byInner = searches.get(taken) ?? new Map();
+  if (!byInner.has(inner)) searches.set(taken, byInner.set(inner, {}));
   return byInner.get(inner);
 }
 
@@ -87,13 +85,13 @@ export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
   if (inner === terms.empty) return endsUnused(terms, inner, taken);
   // A lone lexeme has its witness at hand.
   if (inner.node.kind === "lexeme" && isShortestUnused(terms, inner, taken)) return true;
-  const finding = findingFor(inner, taken);
-  finding.exists ??= searchForUnused(terms, inner, taken);
-  return finding.exists;
+  const search = searchOf(inner, taken);
+  search.exists ??= searchForUnused(terms, inner, taken);
+  return search.exists;
 }
 
 function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
-  const seen = new Set([findingFor(inner, taken)]);
+  const seen = new Set([searchOf(inner, taken)]);
   const pending = [[inner, taken]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [value, forbidden] = pair;
@@ -104,16 +102,16 @@ function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
       for (const byte of bytes) {
         const next = [step(terms, value, byte), step(terms, forbidden, byte)];
         if (next[1] === terms.never) return true;
-        const finding = findingFor(next[0], next[1]);
-        if (finding.exists) return true;
-        if (finding.exists === undefined && !seen.has(finding)) pending.push(next);
-        seen.add(finding);
+        const search = searchOf(next[0], next[1]);
+        if (search.exists) return true;
+        if (search.exists === undefined && !seen.has(search)) pending.push(next);
+        seen.add(search);
       }
       if (bytes.length < limit) break;
     }
     if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
   }
-  for (const finding of seen) finding.exists = false;
+  for (const search of seen) search.exists = false;
   return false;
 }
 
@@ -121,9 +119,9 @@ function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
 export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString | null {
   if (!hasUnused(terms, inner, taken)) return null;
   if (isShortestUnused(terms, inner, taken)) return shortest(inner);
-  const finding = findingFor(inner, taken);
-  finding.first ??= searchByLength(terms, inner, taken);
-  return finding.first;
+  const search = searchOf(inner, taken);
+  search.first ??= searchByLength(terms, inner, taken);
+  return search.first;
 }
 
 function searchByLength(terms: Terms, inner: Term, taken: Term): ByteString | null {

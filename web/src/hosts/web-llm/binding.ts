@@ -7,7 +7,7 @@ import { DEFAULTS, type Settings } from "../../chat/options.ts";
 import { Planner } from "../../chat/planner.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import { checkTokenizer, checkTokenizerSample, type ModelVocabulary } from "../../decode/tokenizer-check.ts";
-import { vocabularyOf } from "../../matcher/vocabulary.ts";
+import { tablesOf } from "../../matcher/bundle-tables.ts";
 import { warm } from "../../matcher/warm.ts";
 import type { Bundle } from "../../types.ts";
 import { hostTemplate } from "./conversation.ts";
@@ -89,7 +89,7 @@ function modelVocabulary(model: Model): ModelVocabulary {
 async function prepare(bundle: Bundle, planner: Planner): Promise<void> {
   await nextTask();
   const greeting: ChatRequest = { messages: [{ role: "user", content: "Hi" }] };
-  const indexed = inSlices(vocabularyOf(bundle).lexemes.indexing);
+  const indexed = inSlices(tablesOf(bundle).lexemes.indexing);
   // This loads and reads the chat template. A broken one is reported by the requests that need it.
   await Promise.all([indexed, planner.plan(greeting, DEFAULTS).catch(() => {})]);
   await nextTask();

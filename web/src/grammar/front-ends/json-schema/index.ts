@@ -1,4 +1,4 @@
-/** The JSON Schema front end: document, then rules, then shapes, then plans, then terms. */
+/** The JSON Schema front end: document, then rules, then shapes, then writers, then terms. */
 
 import { WebConstrainError } from "../../../errors.ts";
 import type { CompileOptions } from "../../../types.ts";
@@ -7,10 +7,10 @@ import type { Context } from "../context.ts";
 import { Place } from "./document.ts";
 import { isPlain } from "./library-schemas.ts";
 import { Logic } from "./logic.ts";
-import { Planner } from "./planner.ts";
 import { readRules } from "./reader.ts";
 import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
+import { ValueGraph } from "./value-graph.ts";
 import { unwrap } from "./wrappers.ts";
 
 export interface SchemaPlacement {
@@ -30,7 +30,7 @@ export function schemaToTerm(context: Context, schema: unknown, placement: Schem
   const options = { ...context.options, ...placement.options };
   const rule = readSchema(context, schema, path);
   const syntax = new Syntax(context, options.whitespace, placement.whitespaceRun);
-  const term = new Planner(syntax, new Logic(context, path), options).termFor(rule);
+  const term = new ValueGraph(syntax, new Logic(context, path), options).termFor(rule);
   return padded ? context.terms.seqOf([syntax.gap, term, syntax.gap]) : term;
 }
 

@@ -49,7 +49,7 @@ export interface Conjunction {
   isVoid?: boolean;
 }
 
-interface Answer {
+interface Restricted {
   readonly shapes: Shape[];
   readonly lossy: boolean;
 }
@@ -63,7 +63,7 @@ const SPLITS_PER_HALVING = 500;
 export class Logic {
   private readonly byKey = new Map<string, Conjunction>();
   private readonly byList = new WeakMap<readonly Rule[], Conjunction>();
-  private readonly answers = new Map<Shape, Map<Rule, Answer>>();
+  private readonly results = new Map<Shape, Map<Rule, Restricted>>();
   private work = 0;
   private splits = 0;
   private losses = 0;
@@ -163,15 +163,15 @@ export class Logic {
     if (rule instanceof Keyword) return rule.restriction(shape, true, this);
     if (rule.kind === "all") return this.combine(shape, rule);
     // A probe and the negation after it ask the same questions, which would double the work at every level.
-    const known = this.answers.get(shape) ?? new Map<Rule, Answer>();
-    let answer = known.get(rule);
-    if (!answer) {
+    const known = this.results.get(shape) ?? new Map<Rule, Restricted>();
+    let result = known.get(rule);
+    if (!result) {
       const before = this.losses;
-      answer = { shapes: this.combine(shape, rule), lossy: this.losses > before };
-      this.answers.set(shape, known.set(rule, answer));
+      result = { shapes: this.combine(shape, rule), lossy: this.losses > before };
+      this.results.set(shape, known.set(rule, result));
     }
-    if (answer.lossy) this.lose();
-    return answer.shapes;
+    if (result.lossy) this.lose();
+    return result.shapes;
   }
 
   private combine(shape: Shape, rule: Rule): Shape[] {

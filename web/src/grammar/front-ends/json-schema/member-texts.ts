@@ -13,7 +13,7 @@ export class MemberTexts {
 
   /**
    * The members in `bits`, in order. With a `pivot`, its neighbours come first instead: the texts that lack two
-   * neighbours then end alike, and a budget counts the tokens of that ending once.
+   * neighbours then end alike, and a budget counts the tokens of that part once.
    */
   join(bits: bigint, pivot = -1, first = 0, count = this.count): ByteString {
     if (bits === 0n) return "";

@@ -2,8 +2,8 @@
 
 import type { Logic } from "./logic.ts";
 import { type MemberChange, withEveryKey, withMembers } from "./object-keywords.ts";
-import type { Site as WholeSite } from "./plan.ts";
 import { ANYTHING, NOTHING, Rule } from "./rule.ts";
+import type { Site as WholeSite } from "./shape-writer.ts";
 import { ANY_STRING, type KeyClause, type ObjectShape, type StringShape } from "./shapes.ts";
 import { Taken, valueOfText } from "./taken.ts";
 

@@ -10,10 +10,10 @@ import { readSchema } from "./index.ts";
 import { keywordFor, Logic } from "./logic.ts";
 import { objectCases, regionsOf } from "./object-cases.ts";
 import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
-import { Planner } from "./planner.ts";
 import { Rule } from "./rule.ts";
 import type { ObjectShape, StringShape } from "./shapes.ts";
 import { Syntax } from "./syntax.ts";
+import { ValueGraph } from "./value-graph.ts";
 
 const END = "</parameter>";
 /** Readers trim a value, so what a schema says of a string must hold without the white space around it. */
@@ -70,7 +70,7 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
     const values = shapes.map((shape) => (shape.type === "string" ? string(shape) : terms.never));
     if (shapes.some((shape) => shape.type !== "string" && !logic.isEmpty(shape))) {
       values.push(
-        new Planner(site.syntax, logic, options).termFor(new Rule("all", path, [...rules, notString])),
+        new ValueGraph(site.syntax, logic, options).termFor(new Rule("all", path, [...rules, notString])),
       );
     }
     const [open, close] = [context.literal("<parameter="), context.literal(">")];

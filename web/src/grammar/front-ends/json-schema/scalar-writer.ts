@@ -4,10 +4,10 @@ import { WordTrie } from "../../chars/word-trie.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { compare, type Decimal, decimal, isDouble, nextDouble, toDouble } from "./decimal.ts";
 import { numberLexeme } from "./number-lexeme.ts";
-import type { Plan, Site } from "./plan.ts";
+import type { ShapeWriter, Site } from "./shape-writer.ts";
 import type { Bound, NumberShape, ScalarShape } from "./shapes.ts";
 
-export function scalarPlan(shape: ScalarShape, site: Site): Plan {
+export function scalarWriter(shape: ScalarShape, site: Site): ShapeWriter {
   const term = scalarTerm(shape, site);
   const size = term === site.syntax.terms.never ? Infinity : shortest(term).length;
   const obstacle = `no ${shape.type} that can be written meets all of its keywords`;

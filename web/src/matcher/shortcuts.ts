@@ -13,7 +13,7 @@ import {
 } from "./token-groups.ts";
 
 /** Every token of the family is admitted. */
-export interface Run extends TokenFamily {
+export interface Shortcut extends TokenFamily {
   /** No longer token of those groups is admitted. */
   readonly isExact: boolean;
   /** Every state that a token of the family can end in is here. */
@@ -25,23 +25,23 @@ const MAX_SEARCHED_CHARS = 24;
 /** New states cost tens of microseconds each, so a wider search would cost more than the walk that it saves. */
 const MAX_STATES = 100;
 
-export class RunFinder {
+export class ShortcutFinder {
   private readonly coverage = new WeakMap<CharState, number>();
   private readonly coverageBySet = new WeakMap<CharSet, number>();
 
   constructor(private readonly index: TokenGroups) {}
 
-  find(start: CharState, quoted: boolean): Run | null {
+  find(start: CharState, quoted: boolean): Shortcut | null {
     if (!(this.covered(start) & LOWER)) return null;
     const groups = quoted ? PLAIN : ~IRREGULAR;
     return this.search(start, groups, false) ?? this.search(start, groups, true);
   }
 
   /**
-   * Most of a vocabulary is lower-case letters, so a run keeps them and gives up whatever stands in their way.
+   * Most of a vocabulary is lower-case letters, so a shortcut keeps them and gives up whatever stands in their way.
    * If `isNarrow`, it also gives up all but capitals that does not lead where they do. If not, it may fail for its size.
    */
-  private search(start: CharState, startGroups: number, isNarrow: boolean): Run | null {
+  private search(start: CharState, startGroups: number, isNarrow: boolean): Shortcut | null {
     const leadsOn = (edge: CharEdge) => (this.covered(edge.target) & LOWER) !== 0;
     // The start is not among them at first: reached again, it reads upper case as `UPPER`.
     const seen = new Set<CharState>();
@@ -72,20 +72,20 @@ export class RunFinder {
         seen.add(edge.target);
       }
 
-      const run = (maxChars: number, isExact: boolean) => ({
+      const shortcut = (maxChars: number, isExact: boolean) => ({
         groups,
         maxChars,
         isExact,
         states: [start, ...seen],
       });
-      if (level.length === 0 || length >= this.index.longestToken) return run(Infinity, true);
+      if (level.length === 0 || length >= this.index.longestToken) return shortcut(Infinity, true);
       // A plain counter is cheap to follow to its end.
       if (seen.size === length && !isLast) continue;
       if (seen.size > MAX_STATES && !isNarrow) return null;
       if (isLast || length >= MAX_SEARCHED_CHARS || seen.size > MAX_STATES) {
         const goesOn = (state: CharState) =>
           state.edges().some(({ chars }) => this.index.touchedBy(chars) & groups);
-        return run(length, isLast && !hasLoop && !level.some(goesOn));
+        return shortcut(length, isLast && !hasLoop && !level.some(goesOn));
       }
     }
   }

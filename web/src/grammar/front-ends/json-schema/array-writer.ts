@@ -4,8 +4,8 @@ import type { ByteString } from "../../lexemes/bytes.ts";
 import { captureTerm } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { ItemHistory, type Sample, sampleOf } from "./item-history.ts";
-import { type Obstacle, type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
+import { type Obstacle, type ShapeWriter, type Site, smallest, type ValueNode } from "./shape-writer.ts";
 import type { ArrayShape } from "./shapes.ts";
 import { Taken, valueOfText } from "./taken.ts";
 
@@ -13,7 +13,7 @@ const MOST_TALLIES = 6;
 
 /** A way to write an item. `hits` has a bit for each tally that it counts toward. */
 interface Choice {
-  readonly value: Value;
+  readonly value: ValueNode;
   readonly hits: number;
 }
 
@@ -32,7 +32,7 @@ interface Route {
 
 const idOf = ({ index, counts }: Frame) => `${index} ${counts}`;
 
-export class ArrayPlan implements Plan {
+export class ArrayWriter implements ShapeWriter {
   private readonly shape: ArrayShape;
   /** By position; the last entry serves all later ones. */
   private readonly choices: Choice[][];
@@ -40,7 +40,7 @@ export class ArrayPlan implements Plan {
   private readonly routes = new Map<string, Route>();
   private readonly frames = new Map<string, Term>();
   /** Distinct values of each item, enough for any completion. Kept only where two or more items are required. */
-  private readonly samples = new Map<Value, Sample[]>();
+  private readonly samples = new Map<ValueNode, Sample[]>();
   private isUnique: boolean;
   /** Two or more unique items are required, and that many distinct values have yet to be found. */
   private lacksValues: boolean;
@@ -255,7 +255,7 @@ export class ArrayPlan implements Plan {
     return terms.alt(options);
   }
 
-  private uniqueItem(value: Value, next: Frame, history: ItemHistory): Term {
+  private uniqueItem(value: ValueNode, next: Frame, history: ItemHistory): Term {
     const { syntax } = this.site;
     const { terms, comma } = syntax;
     let reserved: Term | undefined;

@@ -1,12 +1,12 @@
-/** What the planners of scalars, objects and arrays share. */
+/** What the writers of scalars, objects and arrays share. */
 
 import type { Term } from "../../terms/term.ts";
 import type { Logic } from "./logic.ts";
 import type { Rule } from "./rule.ts";
 import type { Syntax } from "./syntax.ts";
 
-/** A conjunction, with a plan for each of its shapes. */
-export interface Value {
+/** A node of the value graph: a conjunction, with a writer for each of its shapes. */
+export interface ValueNode {
   /**
    * About the length of its shortest text; Infinity if it has none. A container is larger than everything in its
    * shortest text, so following the smallest choices always ends.
@@ -17,22 +17,23 @@ export interface Value {
 }
 
 /** A reason, or the required value inside that is to blame. */
-export type Obstacle = string | { readonly value: Value; readonly name: string };
+export type Obstacle = string | { readonly value: ValueNode; readonly name: string };
 
 /** How to write the values of one shape. */
-export interface Plan {
-  /** As `Value.size`, from the present sizes of the values inside. */
+export interface ShapeWriter {
+  /** As `ValueNode.size`, from the present sizes of the values inside. */
   size(): number;
   term(): Term;
   /** Why the size is infinite. */
   obstacle(): Obstacle;
   /**
-   * A plan that needs more than sizes can tell stays infinite until this finds it possible, from the values known to
-   * be possible so far. True if it just did. On its last chance it may give up a keyword instead.
+   * A writer that needs more than sizes can tell stays infinite until this finds it possible, from the values known
+   * to be possible so far. True if it just did. On its last chance it may give up a keyword instead.
    */
   confirm?(isLastChance: boolean): boolean;
 }
 
+/** Where in the graph a writer stands, and what it works with. */
 export interface Site {
   readonly syntax: Syntax;
   readonly logic: Logic;
@@ -40,11 +41,11 @@ export interface Site {
   /** The value is part of a unique item, so its numbers must be lossless. */
   readonly isCompared: boolean;
   /** A value inside this one. */
-  child(rules: readonly Rule[], isCompared?: boolean): Value;
+  child(rules: readonly Rule[], isCompared?: boolean): ValueNode;
 }
 
 /** Stands for values past a limit. They are left out, since a negation can ask for them where nobody wants them. */
-export const OVERSIZED: Plan = {
+export const OVERSIZED: ShapeWriter = {
   size: () => Number.MAX_VALUE,
   term: () => undefined as never,
   obstacle: () => "it is too large",

@@ -1,4 +1,4 @@
-/** A bundle as the matcher sees it, with the caches that all its grammars share. */
+/** What the matcher derives from a bundle, once for all its grammars. */
 
 import { LoadedBundle } from "../bundle/payload.ts";
 import type { TokenTrie } from "../bundle/token-trie.ts";
@@ -7,7 +7,7 @@ import type { Bundle } from "../types.ts";
 import { LexemeCache } from "./lexeme-cache.ts";
 import { type Spellable, spellableBy } from "./spellable.ts";
 
-export interface Vocabulary {
+export interface BundleTables {
   readonly bundle: Bundle;
   readonly trie: TokenTrie;
   /** The length of a mask. */
@@ -16,28 +16,28 @@ export interface Vocabulary {
   readonly lexemes: LexemeCache;
 }
 
-const vocabularies = new WeakMap<Bundle, Vocabulary>();
+const tablesByBundle = new WeakMap<Bundle, BundleTables>();
 
-export function vocabularyOf(bundle: Bundle): Vocabulary {
+export function tablesOf(bundle: Bundle): BundleTables {
   if (!(bundle instanceof LoadedBundle)) {
     throw new WebConstrainError(
       "invalid-argument",
       "This is not a bundle. Pass the result of `await loadBundle(url)`.",
     );
   }
-  let vocabulary = vocabularies.get(bundle);
-  if (!vocabulary) {
+  let tables = tablesByBundle.get(bundle);
+  if (!tables) {
     const { trie } = bundle;
     const wordCount = Math.ceil(bundle.vocabSize / 32);
     const alphabet = spellableBy(bundle);
-    vocabulary = {
+    tables = {
       bundle,
       trie,
       wordCount,
       alphabet,
       lexemes: new LexemeCache(trie, alphabet.chars, wordCount),
     };
-    vocabularies.set(bundle, vocabulary);
+    tablesByBundle.set(bundle, tables);
   }
-  return vocabulary;
+  return tables;
 }

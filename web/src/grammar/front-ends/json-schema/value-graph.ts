@@ -1,17 +1,17 @@
-/** Plans every value that a schema can reach, and finds which of them have a finite text. Terms come later. */
+/** Links every value that a schema can reach to those inside it, and finds which have a finite text. */
 
 import { WebConstrainError } from "../../../errors.ts";
 import type { CompileOptions } from "../../../types.ts";
 import { LIMITS, limitError } from "../../limits.ts";
 import { shortest, type Term } from "../../terms/term.ts";
-import { ArrayPlan } from "./array-plan.ts";
+import { ArrayWriter } from "./array-writer.ts";
 import type { Conjunction, Logic } from "./logic.ts";
 import { objectCases, UNLISTED } from "./object-cases.ts";
-import { ObjectPlan } from "./object-plan.ts";
+import { ObjectWriter } from "./object-writer.ts";
 import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
-import { OVERSIZED, type Plan, type Site, smallest, type Value } from "./plan.ts";
 import type { Rule } from "./rule.ts";
-import { scalarPlan } from "./scalar-plan.ts";
+import { scalarWriter } from "./scalar-writer.ts";
+import { OVERSIZED, type ShapeWriter, type Site, smallest, type ValueNode } from "./shape-writer.ts";
 import type { Shape } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -26,14 +26,14 @@ function isOversized(shape: Shape): boolean {
   return "min" in shape && shape.min > LIMITS.shortestOutput;
 }
 
-class PlannedValue implements Value {
+class LinkedNode implements ValueNode {
   size = Infinity;
-  plans: Plan[] = [];
-  /** The size of each plan. */
+  writers: ShapeWriter[] = [];
+  /** The size by each writer. */
   sizes: number[] = [];
-  hasOversizedPlan = false;
+  hasOversizedWriter = false;
   built: Term | undefined;
-  readonly parents = new Set<PlannedValue>();
+  readonly parents = new Set<LinkedNode>();
 
   constructor(
     readonly conjunction: Conjunction,
@@ -44,8 +44,8 @@ class PlannedValue implements Value {
   term(): Term {
     if (!this.built) {
       const { terms } = this.syntax;
-      const options = this.plans.map((plan, index) =>
-        this.sizes[index] < Infinity ? plan.term() : terms.never,
+      const options = this.writers.map((writer, index) =>
+        this.sizes[index] < Infinity ? writer.term() : terms.never,
       );
       const all = terms.alt(options);
       const best = options[this.sizes.indexOf(this.size)];
@@ -62,11 +62,11 @@ class PlannedValue implements Value {
   }
 }
 
-export class Planner {
-  private readonly values: PlannedValue[] = [];
-  private readonly known = [new Map<Conjunction, PlannedValue>(), new Map<Conjunction, PlannedValue>()];
+export class ValueGraph {
+  private readonly values: LinkedNode[] = [];
+  private readonly known = [new Map<Conjunction, LinkedNode>(), new Map<Conjunction, LinkedNode>()];
   /** By pointer: each optional property and each list's items, with its value in every case that has it. */
-  private readonly optionalParts = new Map<string, { key?: string; values: PlannedValue[] }>();
+  private readonly optionalParts = new Map<string, { key?: string; values: LinkedNode[] }>();
 
   constructor(
     private readonly syntax: Syntax,
@@ -76,15 +76,15 @@ export class Planner {
 
   termFor(rule: Rule): Term {
     const root = this.valueFor([rule], false);
-    for (const value of this.values) this.plan(value);
+    for (const value of this.values) this.addWriters(value);
     const innerFirst = [...this.values].reverse();
-    const plans = innerFirst.flatMap((value) => value.plans);
+    const writers = innerFirst.flatMap((value) => value.writers);
     const confirm = (isLastChance: boolean) =>
-      plans.filter((plan) => plan.confirm?.(isLastChance)).length > 0;
+      writers.filter((writer) => writer.confirm?.(isLastChance)).length > 0;
     do this.settleSizes(innerFirst);
     while (confirm(false) || confirm(true));
     if (root.size === Infinity) throw explain(root);
-    for (const { conjunction } of this.values.filter((value) => value.hasOversizedPlan)) {
+    for (const { conjunction } of this.values.filter((value) => value.hasOversizedWriter)) {
       this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
     }
     for (const [path, { key, values }] of this.optionalParts) {
@@ -95,19 +95,19 @@ export class Planner {
     return root.term();
   }
 
-  private valueFor(rules: readonly Rule[], isCompared: boolean): PlannedValue {
+  private valueFor(rules: readonly Rule[], isCompared: boolean): LinkedNode {
     const conjunction = this.logic.conjunction(rules);
     const known = this.known[Number(isCompared)];
     let value = known.get(conjunction);
     if (!value) {
-      value = new PlannedValue(conjunction, isCompared, this.syntax);
+      value = new LinkedNode(conjunction, isCompared, this.syntax);
       known.set(conjunction, value);
       this.values.push(value);
     }
     return value;
   }
 
-  private plan(value: PlannedValue): void {
+  private addWriters(value: LinkedNode): void {
     const { syntax, logic, options } = this;
     const { conjunction, isCompared } = value;
     const site: Site = {
@@ -125,28 +125,28 @@ export class Planner {
     const objects = shapes.filter((shape) => shape.type === "object");
     logic.spend(10 * shapes.length);
     const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
-    value.plans = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
+    value.writers = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
       if (isOversized(shape)) return OVERSIZED;
       for (const { key, path, rules } of optionalPartsOf(shape)) {
         const part = this.optionalParts.get(path) ?? { key, values: [] };
         part.values.push(this.valueFor(rules, isCompared));
         this.optionalParts.set(path, part);
       }
-      if (shape.type === "object") return new ObjectPlan(shape, site, options.keyOrder === "schema");
-      return shape.type === "array" ? new ArrayPlan(shape, site) : scalarPlan(shape, site);
+      if (shape.type === "object") return new ObjectWriter(shape, site, options.keyOrder === "schema");
+      return shape.type === "array" ? new ArrayWriter(shape, site) : scalarWriter(shape, site);
     });
   }
 
   /** The least fixed point: every size starts infinite, and falls until none changes. */
-  private settleSizes(values: readonly PlannedValue[]): void {
+  private settleSizes(values: readonly LinkedNode[]): void {
     for (const value of values) [value.size, value.built] = [Infinity, undefined];
     const stale = new Set(values);
     for (const value of stale) {
       stale.delete(value);
-      this.logic.spend(value.plans.length);
-      const sizes = value.plans.map((plan) => plan.size());
+      this.logic.spend(value.writers.length);
+      const sizes = value.writers.map((writer) => writer.size());
       value.sizes = sizes.map((size) => (size > LIMITS.shortestOutput ? Infinity : size));
-      value.hasOversizedPlan = sizes.some((size, index) => size !== value.sizes[index]);
+      value.hasOversizedWriter = sizes.some((size, index) => size !== value.sizes[index]);
       const size = smallest(value.sizes, Number) ?? Infinity;
       if (size !== value.size) for (const parent of value.parents) stale.add(parent);
       value.size = size;
@@ -155,18 +155,18 @@ export class Planner {
 }
 
 /** Follows what is required down to the value that cannot be written. */
-function explain(root: PlannedValue, what = "The schema"): WebConstrainError {
-  const seen = new Set<Value>();
+function explain(root: LinkedNode, what = "The schema"): WebConstrainError {
+  const seen = new Set<ValueNode>();
   let value = root;
   let subject = "";
   let reason = "it requires itself without end; make the recursive part optional";
   while (!seen.has(value)) {
     seen.add(value);
-    if (value.hasOversizedPlan)
+    if (value.hasOversizedWriter)
       return limitError(`The smallest valid value ${TOO_LARGE}`, value.conjunction.path);
-    const obstacle = value.plans[0]?.obstacle() ?? contradiction(value.conjunction);
+    const obstacle = value.writers[0]?.obstacle() ?? contradiction(value.conjunction);
     if (typeof obstacle === "string") reason = obstacle;
-    else [value, subject] = [obstacle.value as PlannedValue, ` requires ${obstacle.name}, which`];
+    else [value, subject] = [obstacle.value as LinkedNode, ` requires ${obstacle.name}, which`];
   }
   const { path } = value.conjunction;
   return new WebConstrainError("unsatisfiable", `${what}${subject} has no valid value: ${reason}.`, path);

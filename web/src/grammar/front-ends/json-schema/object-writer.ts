@@ -6,7 +6,7 @@ import { captureTerm } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { MemberTexts } from "./member-texts.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
-import type { Obstacle, Plan, Site, Value } from "./plan.ts";
+import type { Obstacle, ShapeWriter, Site, ValueNode } from "./shape-writer.ts";
 import type { ObjectShape } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
 import { Taken, valueOfText } from "./taken.ts";
@@ -15,7 +15,7 @@ import { Taken, valueOfText } from "./taken.ts";
 interface Slot {
   readonly name: string;
   readonly key: ByteString;
-  readonly value: Value;
+  readonly value: ValueNode;
   readonly index: number;
   readonly bit: bigint;
   readonly kind: "ordered" | "unordered" | "spare";
@@ -38,18 +38,18 @@ interface History {
   readonly frames: Map<string, Term>;
 }
 
-const UNWRITABLE: Value = { size: Infinity, term: () => undefined as never };
+const UNWRITABLE: ValueNode = { size: Infinity, term: () => undefined as never };
 
 /** Past this many keys in any order, an answer is unlikely to meet a frame again, and completions are long. */
 const MANY_KEYS = 64;
 
 const bitCount = (bits: bigint) => bits.toString(2).replaceAll("0", "").length;
 
-export class ObjectPlan implements Plan {
+export class ObjectWriter implements ShapeWriter {
   private readonly syntax: Syntax;
   /** In the order of writing. */
   private readonly slots: Slot[] = [];
-  private readonly regions: { keys: Term; value: Value }[];
+  private readonly regions: { keys: Term; value: ValueNode }[];
   private readonly declared: Taken;
   private readonly hasManyOrders: boolean;
   private texts!: MemberTexts;
@@ -90,7 +90,7 @@ export class ObjectPlan implements Plan {
     }
   }
 
-  private addSlot(name: string, value: Value, kind: Slot["kind"]): bigint {
+  private addSlot(name: string, value: ValueNode, kind: Slot["kind"]): bigint {
     const index = this.slots.length;
     const bit = 1n << BigInt(index);
     this.slots.push({
@@ -276,7 +276,7 @@ export class ObjectPlan implements Plan {
     return terms.alt(captures);
   }
 
-  private valueThen(value: Value, rest: Term): Term {
+  private valueThen(value: ValueNode, rest: Term): Term {
     return this.syntax.terms.seqOf([this.syntax.colon, value.term(), rest]);
   }
 }
