@@ -10,7 +10,7 @@ declare const device: GPUDevice;
 
 const bundle = await loadBundle("/bundle/");
 export const mask: Int32Array = compile(bundle, { regex: /a+/ }).matcher().mask();
-export const code: string = new WebConstrainError("code", "message").code;
+export const code: string = new WebConstrainError("limit", "message").code;
 export const isLimit = (error: WebConstrainError) => error.code === "limit";
 export const grammar = compile(bundle, { schema: true, regex: undefined });
 export class AppError extends WebConstrainError {}

@@ -23,7 +23,7 @@ export function pickOf(bundle: Bundle, id: number): TokenPick {
 export function respelt(bundle: Bundle, picks: readonly TokenPick[]): TokenPick[] {
   return picks.flatMap(([id, spelling]): TokenPick[] => {
     const own = id >= 0 && id < bundle.vocabSize ? pickOf(bundle, id) : undefined;
-    if (own && (spelling ?? own[1]) === own[1]) return [own];
+    if (own?.[1] === spelling) return [own];
     return (spelling && spell(bundle, spelling)) || [[NO_TOKEN, spelling]];
   });
 }
@@ -46,7 +46,7 @@ function spell(bundle: Bundle, spelling: string): TokenPick[] | undefined {
 
 function indexed(bundle: Bundle): Map<string, number> {
   const ids = new Map<string, number>();
-  for (let id = 0; id < bundle.vocabSize; id++) ids.set(pickOf(bundle, id)[1] ?? "", id);
+  for (let id = 0; id < bundle.vocabSize; id++) ids.set(pickOf(bundle, id)[1], id);
   idsBySpelling.set(bundle, ids);
   return ids;
 }

@@ -33,8 +33,8 @@ interface Options extends Choices {
   repository: string;
 }
 
-/** An id means nothing in another vocabulary, so its spelling goes with it. Links of version 0.1 have none. */
-export type TokenPick = readonly [id: number, spelling?: string];
+/** An id means nothing in another vocabulary, so its spelling goes with it. */
+export type TokenPick = readonly [id: number, spelling: string];
 
 export interface Draft {
   source: string;
@@ -138,12 +138,6 @@ export function sanitize(outside: unknown): Work {
       if (draft) drafts[slotOf(kind, name)] = fitted(presetDraft(kind, name), draft);
     }
   }
-  // A link of version 0.1 holds one draft, beside the options.
-  if (typeof fields.source === "string") {
-    const { kind } = options;
-    const picks = Array.isArray(fields.tokens) && fields.tokens.map((id: unknown) => [id]);
-    drafts[slotOf(kind, presets[kind])] = fitted(presetDraft(kind, presets[kind]), { ...fields, picks });
-  }
   return { ...options, presets, drafts };
 }
 
@@ -172,5 +166,5 @@ function fits(key: string, value: unknown, example: unknown): boolean {
 }
 
 function isPick(pick: unknown): boolean {
-  return Array.isArray(pick) && Number.isInteger(pick[0]) && typeof (pick[1] ?? "") === "string";
+  return Array.isArray(pick) && Number.isInteger(pick[0]) && typeof pick[1] === "string";
 }

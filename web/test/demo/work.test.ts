@@ -1,4 +1,3 @@
-import { deflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PRESETS } from "../../demo/presets.ts";
@@ -33,25 +32,27 @@ test("a link holds every draft", () => {
   expect(() => fromFragment(toFragment(work).slice(0, -40))).toThrow();
 });
 
-test("a link of version 0.1 opens", () => {
-  const old = {
-    kind: "regex",
-    source: "a+",
-    text: "aa",
-    prompt: "p",
-    tokens: [5, 6],
-    budget: 9,
+// People have shared links like this one. If the test fails, mend the reader and leave the link as it is.
+const SHARED_LINK =
+  "#eJxlUr1y1DAQfhWNKhhuSI4iBHeZa-iggElxk0K21rY4WytW69zdZG6Gx6Cj5jl4IR6BTz4gnqTTfrv6flZ6sPUU_UC2srVd2V2IHkehjg4o931Qysk1pd_wiJOWKTp-EE8CMDc9jQ4Y5cYlyoAikScPKKsEzFcqE6HahfQ55iklFkW_at2QgYcustDGZWicJz3rzTD8H7gPtAet0qFoJ6c9Kjcpo6on3xEk3q3s6A6feEcRFtZXl6jZE0gspoQS56Asx3Pt6T7Mkf6yeD2mUn69LgJCmRQsD__CVfajsJ8aNYKLMFMYy4Iqu-FxDGryVH-heTVUxxb4jQTtR9LQAFPmoSzmluCdxLjojYYR-ztBW1y7VLt4olUaPMlst6yn8JVNVPbXz98_vn-bHeNlCjKGWPopNDswbrdvV_Zqbe_uZpV93PAUMXYJ1dn_xRP3Syn36lGoDYcXyUkmeVmZ93A_kCEoHk0bBjz5wsEtcpNxBn9lwWxaRmrT9C52ZLR36CinjCOZM7NpQWEacbkPsTMclwqvl6Gu1-dUq-2b8sU4PQu4Pp1OfwDjCfWN";
+
+test("a link that was shared earlier opens with all its work", () => {
+  const work = fromFragment(SHARED_LINK);
+  expect(settingsOf(work)).toMatchObject({
     bundle: "b",
-  };
-  expect(
-    settingsOf(fromFragment(`#${deflateSync(JSON.stringify(old)).toString("base64url")}`)),
-  ).toMatchObject({
     kind: "regex",
-    source: "a+",
-    text: "aa",
-    picks: [[5], [6]],
+    view: "text",
+    whitespace: "compact",
+    ignoreCase: true,
     budget: 9,
+    source: "a+",
+    picks: [
+      [81, "61"],
+      [2, "stop"],
+    ],
+    drawnCount: 1,
   });
+  expect(settingsOf(changed(work, { kind: "schema" }))).toMatchObject(MINE);
 });
 
 test("fields of the wrong kind take their defaults", () => {
@@ -128,7 +129,12 @@ test("picks spell the same text in another vocabulary", async () => {
 
 test("a pick is split where it must be, and kept where it cannot be spelt", () => {
   const bundle = bundleOf({ tokens: ["a", "b", "ab"] });
-  const picks = respelt(bundle, [[0, "61 62 61"], [1, "7a"], [2], [99]]);
+  const picks = respelt(bundle, [
+    [0, "61 62 61"],
+    [1, "7a"],
+    [2, "61 62"],
+    [99, ""],
+  ]);
   expect(picks.map(([id]) => id)).toEqual([2, 0, -1, 2, -1]);
   expect(textOf(picks.slice(0, 4))).toBe("abazab");
 });
