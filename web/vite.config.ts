@@ -1,12 +1,8 @@
-import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
-import { minify } from "./scripts/minify.ts";
 
 export default defineConfig({
-  plugins: [minify(fileURLToPath(new URL("src", import.meta.url)))],
   build: {
     target: "es2022",
-    minify: false,
     license: { fileName: "THIRD-PARTY.md" },
     lib: {
       entry: {
@@ -23,7 +19,8 @@ export default defineConfig({
     },
     rolldownOptions: {
       output: {
-        minify: false,
+        // Vite leaves the whitespace in a library, but pages also load these files with no bundler.
+        minify: true,
         // One shared chunk, so that a page with no bundler loads the core in two requests.
         codeSplitting: {
           groups: [
