@@ -26,7 +26,7 @@ export default defineConfig({
           groups: [
             {
               name: "core",
-              test: /src[\\/](bundle|grammar|matcher(?![\\/](wide-lexemes|rehearsal))|errors)/,
+              test: /src[\\/](bundle|grammar|matcher(?![\\/]wide-lexemes)|errors)/,
             },
           ],
         },

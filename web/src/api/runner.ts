@@ -12,7 +12,6 @@ import { checkMaxTokens, fitJob } from "../decode/job.ts";
 import { labelProbabilities } from "../decode/labels.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { WebConstrainError } from "../errors.ts";
-import { pauseRehearsal } from "../matcher/rehearsal-pause.ts";
 import { Deltas, wholeChoice } from "./choices.ts";
 import { labelsOf, scoredChoice } from "./labels.ts";
 import type { Queue } from "./queue.ts";
@@ -72,11 +71,7 @@ export class Runner {
   async #takeTurn(): Promise<() => void> {
     const release = await this.#queue.acquire();
     this.#isInterrupted = false;
-    const resume = pauseRehearsal(this.#host.bundle);
-    return () => {
-      resume();
-      release();
-    };
+    return release;
   }
 
   async #plan(request: ChatRequest, defaults: Settings, signal: AbortSignal): Promise<Run> {

@@ -10,8 +10,7 @@ import { inSlices, nextTask } from "./slices.ts";
 const MAX_MANIFEST_BYTES = 2 ** 20;
 const UNZIP_BYTES = 2 ** 17;
 
-/** `location` is the bundle's folder or its `webconstrain.json`: a URL, or in Node also a path. */
-export async function loadBundle(location: string | URL, options: LoadOptions = {}): Promise<Bundle> {
+export async function fetchBundle(location: string | URL, options: LoadOptions = {}): Promise<Bundle> {
   const { signal, onProgress } = options;
   const manifestUrl = resolveUrl(location);
   if (!manifestUrl.pathname.endsWith(".json")) {

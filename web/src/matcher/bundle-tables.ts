@@ -1,6 +1,7 @@
 /** What the matcher derives from a bundle, once for all its grammars. */
 
 import { LoadedBundle } from "../bundle/payload.ts";
+import { inSlices, nextTask } from "../bundle/slices.ts";
 import type { TokenTrie } from "../bundle/token-trie.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle } from "../types.ts";
@@ -40,4 +41,14 @@ export function tablesOf(bundle: Bundle): BundleTables {
     tablesByBundle.set(bundle, tables);
   }
   return tables;
+}
+
+/**
+ * Builds the index of a bundle's tokens in short tasks. The first mask inside a string would otherwise build it in one
+ * long task, and finishes whatever is left. Nothing else is done ahead: it would hold up every other task of the page,
+ * to save tens of milliseconds once.
+ */
+export async function indexTokens(bundle: Bundle): Promise<void> {
+  await nextTask();
+  await inSlices(tablesOf(bundle).lexemes.indexing);
 }

@@ -11,7 +11,6 @@ import {
   generate,
 } from "../../src/hosts/transformers/index.ts";
 import { compile } from "../../src/index.ts";
-import { waitedForPauses } from "../../src/matcher/rehearsal-pause.ts";
 import { realBundle } from "../support/bundles.ts";
 import { asking, engineOn, pipelineOf, plainLogits, probabilityOf, withOptions } from "./support.ts";
 
@@ -271,26 +270,4 @@ describe("setting up", () => {
       { generated_text: "Hia" },
     ]);
   });
-});
-
-test("a request holds the warm-up back only until it ends, however it ends", async () => {
-  const bundle = await realBundle("smollm2");
-  const own = await engineOn("noise", { bundle });
-  let waited: Promise<boolean>;
-  for await (const _ of await chat(own, { messages, stream: true })) {
-    waited = waitedForPauses(bundle);
-    break;
-  }
-  expect(await waited).toBe(true);
-
-  await expect(chat(own, { messages: asking("word ".repeat(2000)) })).rejects.toThrow(/context/);
-  const controller = new AbortController();
-  const chunks = (await chat(own, { messages, stream: true, signal: controller.signal }))[
-    Symbol.asyncIterator
-  ]();
-  await chunks.next();
-  controller.abort();
-  // This takes its turn after all of them.
-  await own.resetChat();
-  expect(await waitedForPauses(bundle)).toBe(false);
 });

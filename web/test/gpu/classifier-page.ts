@@ -6,8 +6,7 @@ import { packBatch } from "../../src/gpu/batch.ts";
 import { ClassifyKernel } from "../../src/gpu/classify-kernel.ts";
 import { createClassifier } from "../../src/gpu/index.ts";
 import { check, compile, loadBundle } from "../../src/index.ts";
-import { tablesOf } from "../../src/matcher/bundle-tables.ts";
-import { warm } from "../../src/matcher/warm.ts";
+import { indexTokens, tablesOf } from "../../src/matcher/bundle-tables.ts";
 import { wideLexemes } from "../../src/matcher/wide-lexemes.ts";
 import { referenceMask } from "../support/reference.ts";
 import { pickToken, seededRandom } from "../support/walks.ts";
@@ -157,7 +156,7 @@ export async function classifyByTheClock({ url, walkMs, batchMs }) {
   const { device, errors } = await openDevice();
   Object.defineProperty(device, "adapterInfo", { value: { isFallbackAdapter: false } });
   const bundle = await loadBundle(url);
-  await warm(bundle);
+  await indexTokens(bundle);
   let now = 0;
   const { lexemes } = tablesOf(bundle);
   const [classify, submit] = [lexemes.classify.bind(lexemes), device.queue.submit.bind(device.queue)];

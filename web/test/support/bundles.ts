@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
-import { loadBundle } from "../../src/bundle/load.ts";
+import { fetchBundle } from "../../src/bundle/load.ts";
 import { decodePayload } from "../../src/bundle/payload.ts";
 import type { Bundle } from "../../src/types.ts";
 
 const loaded = new Map<string, Promise<Bundle>>();
 
-/** A bundle that `python -m tests.support.bundles NAME` wrote. It is not warmed. */
+/** A bundle that `python -m tests.support.bundles NAME` wrote. Its tokens are not yet indexed. */
 export function realBundle(name: string): Promise<Bundle> {
   if (!loaded.has(name))
-    loaded.set(name, loadBundle(new URL(`../../../.cache/bundles/${name}`, import.meta.url)));
+    loaded.set(name, fetchBundle(new URL(`../../../.cache/bundles/${name}`, import.meta.url)));
   return loaded.get(name) as Promise<Bundle>;
 }
 

@@ -11,7 +11,7 @@ import { Planner } from "../../chat/planner.ts";
 import type { ChatRequest, RequestOptions } from "../../chat/request.ts";
 import { checkTokenizer } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
-import { warm } from "../../matcher/warm.ts";
+import { indexTokens } from "../../matcher/bundle-tables.ts";
 import type { Bundle } from "../../types.ts";
 import { TransformersHost } from "./host.ts";
 import type { Library, Model, Session, Tokenizer } from "./library.ts";
@@ -81,7 +81,7 @@ export async function createEngine(
     );
   const bundle = loaded ?? (await bundleOf(model, tokenizer, modelId));
   for (const { message } of loaded ? [] : bundle.manifest.warnings) console.warn("webconstrain: %s", message);
-  void warm(bundle);
+  void indexTokens(bundle);
 
   const sequence = new Sequence(library, model, session);
   const contextWindow = window ?? config.max_position_embeddings ?? config.n_positions ?? Infinity;

@@ -2,13 +2,12 @@
 
 import { Runner } from "../../api/runner.ts";
 import type { Chunk, Reply } from "../../api/types.ts";
-import { inSlices, nextTask } from "../../bundle/slices.ts";
+import { nextTask } from "../../bundle/slices.ts";
 import { DEFAULTS, type Settings } from "../../chat/options.ts";
 import { Planner } from "../../chat/planner.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import { checkTokenizer, checkTokenizerSample, type ModelVocabulary } from "../../decode/tokenizer-check.ts";
-import { tablesOf } from "../../matcher/bundle-tables.ts";
-import { warm } from "../../matcher/warm.ts";
+import { indexTokens } from "../../matcher/bundle-tables.ts";
 import type { Bundle } from "../../types.ts";
 import { hostTemplate } from "./conversation.ts";
 import { type ClassifierPath, WebLlmHost } from "./host.ts";
@@ -89,11 +88,9 @@ function modelVocabulary(model: Model): ModelVocabulary {
 async function prepare(bundle: Bundle, planner: Planner): Promise<void> {
   await nextTask();
   const greeting: ChatRequest = { messages: [{ role: "user", content: "Hi" }] };
-  const indexed = inSlices(tablesOf(bundle).lexemes.indexing);
+  const indexed = indexTokens(bundle);
   // This loads and reads the chat template. A broken one is reported by the requests that need it.
   await Promise.all([indexed, planner.plan(greeting, DEFAULTS).catch(() => {})]);
-  await nextTask();
-  void warm(bundle);
 }
 
 /** The runners that hold a lock of each engine. `interruptGenerate` is wrapped while there is one. */
