@@ -14,7 +14,7 @@ const DEFAULT_BASE = "https://schema.invalid/";
 const FIRST_DRAFTS: [number, RegExp][] = [
   [6, /^(const|contains|propertyNames)$/],
   [7, /^if$/],
-  [2019, /^(dependent|unevaluated|\$recursiveRef|m..Contains)/],
+  [2019, /^(dependent|unevaluated|\$recursiveRef|minContains|maxContains)/],
   [2020, /^(prefixItems|\$dynamicRef)$/],
 ];
 

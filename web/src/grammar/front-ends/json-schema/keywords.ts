@@ -35,7 +35,7 @@ const count =
   (place) => [countRule(place.path, of, place.key.startsWith("min"), countAt(place))];
 
 const bound: ReadKeyword = (place, schema) => {
-  const isLower = /inimum/.test(place.key);
+  const isLower = place.key === "minimum" || place.key === "exclusiveMinimum";
   // Draft 4 and OpenAPI 3.0 write an exclusive bound as a flag beside the inclusive one.
   const flag = isLower ? "exclusiveMinimum" : "exclusiveMaximum";
   if (place.key === flag && typeof place.value === "boolean") return [];

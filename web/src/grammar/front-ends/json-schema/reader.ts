@@ -11,7 +11,7 @@ import { warnOfSlips } from "./slips.ts";
 import { Subschemas } from "./subschemas.ts";
 
 /** The keywords that can rule out null, and so must give way to OpenAPI's `nullable`. */
-const BEARS_ON_NULL = /^(type|enum|const|...Of|not|if|\$.*)$/;
+const BEARS_ON_NULL = /^(type|enum|const|allOf|anyOf|oneOf|not|if|\$.*)$/;
 
 export function readRules(context: Context, root: Place): Rule {
   const subschemas = new Subschemas(context, new Document(root));

@@ -8,11 +8,11 @@ import { KEYWORDS, typesOf } from "./keywords.ts";
 
 const NAMES = [...KEYWORDS.keys(), "nullable"];
 const ANNOTATION =
-  /^([$_@#/]|x-|(id|title|description|default|examples?|definitions|deprecated|readOnly|writeOnly|nullable|content[A-Z]\w+|then|else|m..Contains)$)/;
+  /^([$_@#/]|x-|(id|title|description|default|examples?|definitions|deprecated|readOnly|writeOnly|nullable|content[A-Z]\w+|then|else|minContains|maxContains)$)/;
 
 /** The keywords that speak of one type only. */
 const TYPE_OF_KEYWORD: [RegExp, string][] = [
-  [/imum$|^multipleOf/, "number"],
+  [/(minimum|maximum)$|^multipleOf/i, "number"],
   [/Length$|^pattern$/, "string"],
   [/[iI]tems$|^contains/, "array"],
   [/[pP]ropert|^required/, "object"],
@@ -39,7 +39,7 @@ export function warnOfSlips(context: Context, schema: Place): void {
     return !type || !types || types.includes(type);
   };
   const describesFields = Object.keys(fields).some(
-    (name) => /^(\w*[pP]roperties|...Of|\$ref)$/.test(name) && fields[name],
+    (name) => /^(\w*[pP]roperties|allOf|anyOf|oneOf|\$ref)$/.test(name) && fields[name],
   );
   const findingCount = context.findings.length;
   let hasUnknown = false;
@@ -80,8 +80,8 @@ export function warnOfSlips(context: Context, schema: Place): void {
 function suits(keyword: string, value: unknown): boolean {
   if (keyword === "type") return typesOf(value) !== undefined;
   if (keyword === "$ref") return String(value)[0] === "#";
-  if (/^(m[ai]|multiple|exclusive)/.test(keyword)) return typeof value === "number";
-  if (/^(required|enum|prefixItems|...Of)$/.test(keyword)) return Array.isArray(value);
+  if (/^(min|max|multiple|exclusive)/.test(keyword)) return typeof value === "number";
+  if (/^(required|enum|prefixItems|allOf|anyOf|oneOf)$/.test(keyword)) return Array.isArray(value);
   if (/^(pattern|format|const)$/.test(keyword)) return typeof value === "string";
   return isRecord(value) || (typeof value === "boolean" && keyword.length > 5);
 }
