@@ -2,28 +2,23 @@
 
 import { nextTask } from "../bundle/slices.ts";
 import { type AnswerConstraint, constraintOf } from "../chat/constraint.ts";
-import { invalidRequest } from "../chat/errors.ts";
 import { withOptions } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { TurnBuilder } from "../chat/turn-builder.ts";
 import { HitRates } from "../decode/drafter.ts";
 import { checkMaxTokens, type FittedTurn, fitTurn } from "../decode/fit.ts";
-import { Generation, type RunningModel } from "../decode/generation.ts";
-import type { Host, SamplingSettings } from "../decode/host.ts";
+import type { RunningModel } from "../decode/generation.ts";
+import type { Host } from "../decode/host.ts";
 import { labelProbabilities } from "../decode/labels.ts";
 import { ModelCache } from "../decode/model-cache.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { refuseLongMessages } from "../decode/prompt-size.ts";
 import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
-import { WebConstrainError } from "../errors.ts";
-import { warm } from "../matcher/warm.ts";
-import { Deltas, wholeChoice } from "./choices.ts";
+import { indexTokens } from "../matcher/bundle-tables.ts";
 import type { EngineSettings } from "./engine-options.ts";
 import type { Results, Task } from "./jobs.ts";
-import type { Choice, Chunk, Reply, ReplyHeader } from "./types.ts";
-import { UsageMeter } from "./usage.ts";
-
-const MAX_CHOICES = 128;
+import { ReplyWriter } from "./reply-writer.ts";
+import type { Chunk, Reply } from "./types.ts";
 
 /** The last step before a task runs, which only the holder of the model may take. */
 type Fit = () => Promise<FittedTurn>;
@@ -37,7 +32,6 @@ export class Runner {
   readonly #turns: TurnBuilder;
   /** One-time work, done in slices, which the first request would otherwise do in one long task. */
   readonly #prepared: Promise<unknown>;
-  #isInterrupted = false;
 
   /** Throws if a sample of the tokens shows that the bundle is another model's. */
   constructor(host: Host, settings: EngineSettings, bundleOrigin: "given" | "made from the tokenizer") {
@@ -47,7 +41,7 @@ export class Runner {
     this.#settings = settings;
     this.#turns = new TurnBuilder(bundle, host.prompting);
     // A broken chat template is reported by the requests that need it.
-    this.#prepared = Promise.allSettled([warm(bundle), nextTask().then(() => this.#turns.canThink())]);
+    this.#prepared = Promise.allSettled([indexTokens(bundle), nextTask().then(() => this.#turns.canThink())]);
     const isGiven = bundleOrigin === "given";
     this.verified = this.#prepared.then(() => (isGiven ? checkTokenizer(tokenizer, bundle) : undefined));
     this.verified.catch(() => {});
@@ -74,63 +68,30 @@ export class Runner {
   }
 
   async #chat(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
-    const { host } = this.#model;
-    const meter = new UsageMeter();
-    const sampling = samplingOf(request);
-    const nextSampler = host.sampling(sampling);
-    const ready = this.#prepare(request, constraintOf(request), signal).finally(() => meter.compiled());
-    const header = headerOf(host.modelId);
-    const write = (fitted: FittedTurn, index: number) => {
-      const generation = new Generation(this.#model, fitted, sampling, nextSampler());
-      const reusesPrompt = fitted.settings.reusePrompt || index > 0;
-      return { generation, steps: this.#steps(generation, reusesPrompt, meter, signal) };
-    };
+    const writer = new ReplyWriter(this.#model, request, signal);
+    const ready = this.#prepare(request, constraintOf(request), signal).finally(() =>
+      writer.meter.compiled(),
+    );
+    if (request.stream) return this.#stream(writer, await ready);
+    return this.#whenFree(ready, async (fit) => writer.whole(await fit()));
+  }
 
-    if (!request.stream) {
-      return this.#whenFree(ready, async (fit) => {
-        const fitted = await fit();
-        const choices: Choice[] = [];
-        while (choices.length < sampling.choiceCount) {
-          const { generation, steps } = write(fitted, choices.length);
-          for await (const _ of steps);
-          choices.push(wholeChoice(choices.length, generation));
-        }
-        return { ...header, object: "chat.completion", choices, usage: meter.usage(fitted) } as const;
-      });
-    }
-
-    const fit = await ready;
-    const chunk = (choices: Chunk["choices"]): Chunk => ({
-      ...header,
-      object: "chat.completion.chunk",
-      choices,
-    });
-    return async function* (this: Runner) {
-      const release = await this.#acquire();
-      try {
-        const fitted = await fit();
-        for (let index = 0; index < sampling.choiceCount; index++) {
-          const { generation, steps } = write(fitted, index);
-          const deltas = new Deltas(index, generation);
-          for await (const _ of steps) yield chunk([deltas.next()]);
-          await this.verified;
-          for (const choice of deltas.last()) yield chunk([choice]);
-        }
-        if (request.stream_options?.include_usage) yield { ...chunk([]), usage: meter.usage(fitted) };
-      } finally {
-        release();
+  async *#stream(writer: ReplyWriter, fit: Fit): AsyncGenerator<Chunk> {
+    const release = await this.#acquire();
+    try {
+      for await (const chunk of writer.chunks(await fit())) {
+        if (chunk.choices[0]?.finish_reason) await this.verified;
+        yield chunk;
       }
-    }.call(this);
+    } finally {
+      release();
+    }
   }
 
   async #choose(request: ChatRequest, labels: readonly string[], signal: AbortSignal): Promise<number[]> {
     const unlimited = { ...request, max_tokens: undefined, max_completion_tokens: undefined };
-    return this.#whenFree(this.#prepare(unlimited, { labels }, signal), async (fit) => {
-      return labelProbabilities(this.#model, await fit(), labels, signal, () => {
-        if (this.#isInterrupted)
-          throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
-      });
-    });
+    const ready = this.#prepare(unlimited, { labels }, signal);
+    return this.#whenFree(ready, async (fit) => labelProbabilities(this.#model, await fit(), labels, signal));
   }
 
   /** All that needs no model, so that a faulty request is refused without waiting for it. */
@@ -161,49 +122,12 @@ export class Runner {
 
   async #acquire(): Promise<() => void> {
     const release = await this.#model.host.acquire(() => this.#interrupt());
-    this.#isInterrupted = false;
+    this.#model.isInterrupted = false;
     return release;
   }
 
   /** Ends the running task: a text with the finish reason "abort", and a choice of a label with an error. */
   #interrupt(): undefined {
-    this.#isInterrupted = true;
+    this.#model.isInterrupted = true;
   }
-
-  /** Pauses after each step. */
-  async *#steps(generation: Generation, reusesPrompt: boolean, meter: UsageMeter, signal: AbortSignal) {
-    signal.throwIfAborted();
-    meter.add(generation);
-    if (!this.#isInterrupted) generation.begin(reusesPrompt);
-    while (!this.#isInterrupted && !generation.decoder.finishReason)
-      yield await meter.step(generation, signal);
-  }
-}
-
-function samplingOf(request: ChatRequest): SamplingSettings {
-  const choiceCount = request.n ?? 1;
-  if (!Number.isInteger(choiceCount) || choiceCount < 1 || choiceCount > MAX_CHOICES) {
-    throw invalidRequest("/n", `n must be a whole number from 1 to ${MAX_CHOICES}.`);
-  }
-  const { temperature, top_p, top_k, seed, logit_bias, logprobs, top_logprobs } = request;
-  const { frequency_penalty, presence_penalty, repetition_penalty } = request;
-  const timesSteps = Boolean(request.extra_body?.enable_latency_breakdown);
-  const penalties = { frequency_penalty, presence_penalty, repetition_penalty };
-  return {
-    temperature,
-    top_p,
-    top_k,
-    seed,
-    logit_bias,
-    logprobs,
-    top_logprobs,
-    ...penalties,
-    choiceCount,
-    timesSteps,
-  };
-}
-
-function headerOf(model: string): ReplyHeader {
-  const id = `chatcmpl-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
-  return { id, model, created: Math.floor(Date.now() / 1000) };
 }

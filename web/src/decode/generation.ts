@@ -20,12 +20,14 @@ import type { ModelCache } from "./model-cache.ts";
 import type { PassCosts } from "./pass-costs.ts";
 import { type ChoiceRules, chooseToken, type Observation } from "./token-choice.ts";
 
-/** A model, and what its engine has learnt of it so far. */
+/** A model, and what its engine knows of it. */
 export interface RunningModel {
   host: Host;
   cache: ModelCache;
   costs: PassCosts;
   rates: HitRates;
+  /** The task that holds the model is to end at its next pass. */
+  isInterrupted?: boolean;
 }
 
 export class Generation {

@@ -37,7 +37,20 @@ export interface TokenLogprob extends Logprob {
   top_logprobs: Logprob[];
 }
 
-export interface SamplingSettings extends SamplingOptions {
+export const SAMPLING_FIELDS = [
+  "temperature",
+  "top_p",
+  "top_k",
+  "frequency_penalty",
+  "presence_penalty",
+  "repetition_penalty",
+  "logit_bias",
+  "logprobs",
+  "top_logprobs",
+  "seed",
+] as const;
+
+export interface SamplingSettings extends Pick<SamplingOptions, (typeof SAMPLING_FIELDS)[number]> {
   choiceCount: number;
   /** web-llm's `enable_latency_breakdown`. */
   timesSteps: boolean;

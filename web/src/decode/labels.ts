@@ -1,6 +1,7 @@
 /** The probability of each of some labels being the model's whole reply. */
 
 import type { Turn } from "../chat/turn.ts";
+import { WebConstrainError } from "../errors.ts";
 import { type FittedTurn, requireRoom } from "./fit.ts";
 import { Forcer } from "./forcer.ts";
 import type { RunningModel } from "./generation.ts";
@@ -14,15 +15,15 @@ const STOP = -1;
 
 /**
  * A label is scored as its tokens and then any stop token, so one that begins another gets no head start.
- * Labels share the passes over the tokens that they share. The results add up to 1. `beforePass` may throw.
+ * Labels share the passes over the tokens that they share. The results add up to 1.
  */
 export async function labelProbabilities(
-  { host, cache }: RunningModel,
+  model: RunningModel,
   fitted: FittedTurn,
   labels: readonly string[],
   signal: AbortSignal,
-  beforePass: () => void,
 ): Promise<number[]> {
+  const { host, cache } = model;
   const encode = (text: string) => host.encode(text);
   const prompt = [...fitted.prompt, ...leadIn(host, fitted.turn)];
   const paths = labels.map((text) => [...encodePieces(host.bundle, encode, [{ text, literal: true }]), STOP]);
@@ -43,7 +44,8 @@ export async function labelProbabilities(
   for (const path of paths.toSorted((a, b) => (a.join() < b.join() ? -1 : 1))) {
     for (let length = 0; length < path.length; length++) {
       if (scored.has(after(path, length))) continue;
-      beforePass();
+      if (model.isInterrupted)
+        throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
       const rowCount = host.abilities.drafts ? Math.min(path.length - length, MAX_ROWS) : 1;
       const inputs = [...prompt, ...path.slice(0, length + rowCount - 1)];
       for (const [row, logits] of (await cache.logitsAfter(inputs, rowCount, signal)).entries()) {

@@ -6,8 +6,7 @@ import { packBatch } from "../../src/gpu/batch.ts";
 import { ClassifyKernel } from "../../src/gpu/classify-kernel.ts";
 import { createClassifier } from "../../src/gpu/index.ts";
 import { check, compile, loadBundle } from "../../src/index.ts";
-import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
-import { warm } from "../../src/matcher/warm.ts";
+import { indexTokens, tablesOf } from "../../src/matcher/bundle-tables.ts";
 import { wideLexemes } from "../../src/matcher/wide-lexemes.ts";
 import { referenceMask } from "../support/reference.ts";
 import { pickToken, seededRandom } from "../support/walks.ts";
@@ -157,14 +156,14 @@ export async function classifyByTheClock({ url, walkMs, batchMs }) {
   const { device, errors } = await openDevice();
   Object.defineProperty(device, "adapterInfo", { value: { isFallbackAdapter: false } });
   const bundle = await loadBundle(url);
-  await warm(bundle);
+  await indexTokens(bundle);
   let now = 0;
-  const { lexemes } = vocabularyOf(bundle);
+  const { lexemes } = tablesOf(bundle);
   const [classify, submit] = [lexemes.classify.bind(lexemes), device.queue.submit.bind(device.queue)];
   performance.now = () => now;
-  lexemes.classify = (lexeme, runs, decided, isFromGpu) => {
+  lexemes.classify = (lexeme, shortcuts, decided, isFromGpu) => {
     if (!isFromGpu) now += walkMs;
-    return classify(lexeme, runs, decided, isFromGpu);
+    return classify(lexeme, shortcuts, decided, isFromGpu);
   };
   device.queue.submit = (buffers) => {
     now += batchMs;

@@ -6,58 +6,47 @@
 import type { ByteString } from "../lexemes/bytes.ts";
 import { LIMITS, limitError } from "../limits.ts";
 import { frontOf, nextBytes, step, stepBytes } from "./step.ts";
-import { shortest, type Term, type Terms } from "./term.ts";
+import { type Capture, type Continuation, shortest, type Term, type Terms } from "./term.ts";
 
-export interface Continuation {
-  /** What follows the value with this text. */
-  after(text: ByteString): Term;
-  /** What follows an unknown value: a superset of every `after`, with `inexact` wherever it may be too wide. */
-  readonly afterAny: Term;
-  /** The values that the shortest completion of `afterAny` writes, which this value had better not be. */
-  reserved(): Term;
-  /** Any later value that could equal this one is drawn from the same set of values. */
-  readonly clashesOnlyWithItsLike: boolean;
+/** `terms.never` if every value of `inner` is taken. */
+export function captureTerm(
+  terms: Terms,
+  inner: Term,
+  taken: Term,
+  continuation: Continuation,
+  text = "",
+): Term {
+  if (!hasUnused(terms, inner, taken)) return terms.never;
+  if (inner === terms.empty) return continuation.after(text);
+  return terms.capture(new OpenCapture(terms, inner, taken, text, continuation));
 }
 
-export class Capture {
-  private ending: Term | null | undefined;
+class OpenCapture implements Capture {
+  private ended: Term | null | undefined;
 
-  private constructor(
+  constructor(
     private readonly terms: Terms,
-    /** The rest of the value. */
     readonly inner: Term,
-    /** The rest of each forbidden value that the text so far could still become, in every spelling. */
     readonly taken: Term,
     private readonly text: ByteString,
     readonly continuation: Continuation,
   ) {}
-
-  /** `terms.never` if every value of `inner` is taken. */
-  static term(terms: Terms, inner: Term, taken: Term, continuation: Continuation, text = ""): Term {
-    if (!hasUnused(terms, inner, taken)) return terms.never;
-    if (inner === terms.empty) return continuation.after(text);
-    return terms.capture(new Capture(terms, inner, taken, text, continuation));
-  }
 
   step(symbol: number): Term {
     const { terms } = this;
     const inner = step(terms, this.inner, symbol);
     if (inner === terms.never) return inner;
     const text = this.text + String.fromCharCode(symbol);
-    return Capture.term(terms, inner, step(terms, this.taken, symbol), this.continuation, text);
+    return captureTerm(terms, inner, step(terms, this.taken, symbol), this.continuation, text);
   }
 
-  /** What follows if the value ends here, or null if it cannot. */
   afterEnd(): Term | null {
-    if (this.ending === undefined) {
-      this.ending = endsUnused(this.terms, this.inner, this.taken)
-        ? this.continuation.after(this.text)
-        : null;
+    if (this.ended === undefined) {
+      this.ended = endsUnused(this.terms, this.inner, this.taken) ? this.continuation.after(this.text) : null;
     }
-    return this.ending;
+    return this.ended;
   }
 
-  /** The rest of each reserved value that the text so far could still become. */
   reserved(): Term {
     return stepBytes(this.terms, this.continuation.reserved(), this.text);
   }
@@ -76,17 +65,17 @@ export function isShortestUnused(terms: Terms, inner: Term, taken: Term): boolea
   return !frontOf(terms, stepBytes(terms, taken, shortest(inner))).nullable;
 }
 
-interface Finding {
+interface Search {
   exists?: boolean;
   first?: ByteString | null;
 }
 
 /** What searches have found, by `taken` and then `inner`. A mask asks about the same few pairs for many tokens. */
-const findings = new WeakMap<Term, Map<Term, Finding>>();
+const searches = new WeakMap<Term, Map<Term, Search>>();
 
-function findingFor(inner: Term, taken: Term): Finding {
-  const byInner = findings.get(taken) ?? new Map();
-  if (!byInner.has(inner)) findings.set(taken, byInner.set(inner, {}));
+function searchOf(inner: Term, taken: Term): Search {
+  const byInner = searches.get(taken) ?? new Map();
+  if (!byInner.has(inner)) searches.set(taken, byInner.set(inner, {}));
   return byInner.get(inner);
 }
 
@@ -96,13 +85,13 @@ export function hasUnused(terms: Terms, inner: Term, taken: Term): boolean {
   if (inner === terms.empty) return endsUnused(terms, inner, taken);
   // A lone lexeme has its witness at hand.
   if (inner.node.kind === "lexeme" && isShortestUnused(terms, inner, taken)) return true;
-  const finding = findingFor(inner, taken);
-  finding.exists ??= searchForUnused(terms, inner, taken);
-  return finding.exists;
+  const search = searchOf(inner, taken);
+  search.exists ??= searchForUnused(terms, inner, taken);
+  return search.exists;
 }
 
 function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
-  const seen = new Set([findingFor(inner, taken)]);
+  const seen = new Set([searchOf(inner, taken)]);
   const pending = [[inner, taken]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {
     const [value, forbidden] = pair;
@@ -113,16 +102,16 @@ function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
       for (const byte of bytes) {
         const next = [step(terms, value, byte), step(terms, forbidden, byte)];
         if (next[1] === terms.never) return true;
-        const finding = findingFor(next[0], next[1]);
-        if (finding.exists) return true;
-        if (finding.exists === undefined && !seen.has(finding)) pending.push(next);
-        seen.add(finding);
+        const search = searchOf(next[0], next[1]);
+        if (search.exists) return true;
+        if (search.exists === undefined && !seen.has(search)) pending.push(next);
+        seen.add(search);
       }
       if (bytes.length < limit) break;
     }
     if (seen.size > LIMITS.patternWork / 10) throw limitError("Too many values must be told apart");
   }
-  for (const finding of seen) finding.exists = false;
+  for (const search of seen) search.exists = false;
   return false;
 }
 
@@ -130,9 +119,9 @@ function searchForUnused(terms: Terms, inner: Term, taken: Term): boolean {
 export function firstUnused(terms: Terms, inner: Term, taken: Term): ByteString | null {
   if (!hasUnused(terms, inner, taken)) return null;
   if (isShortestUnused(terms, inner, taken)) return shortest(inner);
-  const finding = findingFor(inner, taken);
-  finding.first ??= searchByLength(terms, inner, taken);
-  return finding.first;
+  const search = searchOf(inner, taken);
+  search.first ??= searchByLength(terms, inner, taken);
+  return search.first;
 }
 
 function searchByLength(terms: Terms, inner: Term, taken: Term): ByteString | null {
