@@ -1,24 +1,18 @@
 /** Shapes one generation as a choice of a completion, or as the choices of a stream's chunks. */
 
-import { randomCallId } from "../chat/messages.ts";
+import { messageOf, toolCall } from "../chat/reply-message.ts";
 import type { Reading } from "../chat/turn.ts";
 import type { Generation } from "../decode/generation.ts";
 import { ValueReport } from "../decode/value-report.ts";
 import { WebConstrainError } from "../errors.ts";
-import type { Choice, ChunkChoice, Delta, FinishReason, Report, ToolCall } from "./types.ts";
+import type { Choice, ChunkChoice, Delta, FinishReason, Report } from "./types.ts";
 
 export function wholeChoice(index: number, generation: Generation): Choice {
   const { decoder, logprobs } = generation;
   const reading = decoder.read(true);
-  const calls = reading.calls.filter((call) => call.complete).map(toolCall);
   return {
     index,
-    message: {
-      role: "assistant",
-      content: reading.content || (calls.length > 0 ? null : ""),
-      ...(reading.reasoning !== undefined && { reasoning_content: reading.reasoning }),
-      ...(calls.length > 0 && { tool_calls: calls }),
-    },
+    message: messageOf(reading),
     logprobs: logprobs ? { content: logprobs } : null,
     ...finishOf(generation, reading),
     ...(generation.fitted.settings.trace && { tokens: decoder.tokens }),
@@ -81,10 +75,6 @@ export class Deltas {
     });
     return delta;
   }
-}
-
-function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
-  return { id: randomCallId(), type: "function", function: { name, arguments: text } };
 }
 
 function finishOf(

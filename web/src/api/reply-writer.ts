@@ -1,10 +1,10 @@
 /** Writes the reply to one chat request, whole or as chunks, with a generation for each of its choices. */
 
 import { invalidRequest } from "../chat/errors.ts";
-import type { ChatRequest } from "../chat/request.ts";
+import { type ChatRequest, SAMPLING_FIELDS } from "../chat/request.ts";
 import type { FittedTurn } from "../decode/fit.ts";
 import { Generation, type RunningModel } from "../decode/generation.ts";
-import { SAMPLING_FIELDS, type Sampler, type SamplingSettings } from "../decode/host.ts";
+import type { Sampler, SamplingSettings } from "../decode/host.ts";
 import { Deltas, wholeChoice } from "./choices.ts";
 import type { Choice, Chunk, Completion, ReplyHeader } from "./types.ts";
 import { UsageMeter } from "./usage.ts";

@@ -1,5 +1,6 @@
 /** Replies, in OpenAI's shape. They are assignable to web-llm's own reply types. */
 
+import type { ReadMessage, ToolCall } from "../chat/reply-message.ts";
 import type { TracedToken } from "../decode/decoder.ts";
 import type { TokenLogprob } from "../decode/host.ts";
 import type { Confidence } from "../decode/value-report.ts";
@@ -34,12 +35,6 @@ export interface Report {
 
 export type FinishReason = "stop" | "length" | "tool_calls" | "abort";
 
-export interface ToolCall {
-  id: string;
-  type: "function";
-  function: { name: string; arguments: string };
-}
-
 export interface Usage {
   prompt_tokens: number;
   completion_tokens: number;
@@ -65,7 +60,7 @@ export interface Usage {
 export interface Choice {
   index: number;
   finish_reason: FinishReason;
-  message: { role: "assistant"; content: string | null; reasoning_content?: string; tool_calls?: ToolCall[] };
+  message: ReadMessage;
   logprobs: { content: TokenLogprob[] | null } | null;
   webconstrain?: Report;
   tokens?: TracedToken[];

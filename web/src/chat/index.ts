@@ -1,25 +1,17 @@
 /** A request's prompt, grammar and reader, with no model and no host: for other runtimes, and for tests. */
 
-import { tablesOf } from "../matcher/bundle-tables.ts";
+import { requireBundle } from "../bundle/argument.ts";
 import type { Bundle, Finding, Grammar } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
-import { randomCallId } from "./messages.ts";
 import { DEFAULTS, withOptions } from "./options.ts";
+import { messageOf, type ReadMessage } from "./reply-message.ts";
 import type { ChatRequest, RequestOptions } from "./request.ts";
 import type { PromptPiece } from "./turn.ts";
 import { TurnBuilder } from "./turn-builder.ts";
 
+export type { ReadMessage } from "./reply-message.ts";
 export type { ChatRequest, Message, RequestOptions, ToolDefinition } from "./request.ts";
 export type { PromptPiece } from "./turn.ts";
-
-export interface ReadMessage {
-  role: "assistant";
-  /** Null if the reply holds only calls. */
-  content: string | null;
-  reasoning_content?: string;
-  /** Whole calls only. Absent if there are none. */
-  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
-}
 
 export interface Prepared {
   /** The text that the model reads. */
@@ -41,8 +33,7 @@ export async function prepare(
   request: ChatRequest,
   options?: RequestOptions,
 ): Promise<Prepared> {
-  // Refuses what is not a bundle.
-  tablesOf(bundle);
+  requireBundle(bundle);
   if (Object(request) !== request) throw invalidRequest("", "A request is an object, as in { messages }.");
   const settings = withOptions(withOptions(DEFAULTS, options), request.extra_body?.webconstrain);
   const builder = builders.get(bundle) ?? new TurnBuilder(bundle, { alwaysCompiles: true });
@@ -54,18 +45,6 @@ export async function prepare(
     pieces,
     grammar: turn.grammar as Grammar,
     findings: turn.findings,
-    read(text) {
-      const { content, reasoning, calls } = turn.read(text, true);
-      const whole = calls.filter((call) => call.complete);
-      const message: ReadMessage = { role: "assistant", content: content || (whole.length > 0 ? null : "") };
-      if (reasoning !== undefined) message.reasoning_content = reasoning;
-      if (whole.length === 0) return message;
-      message.tool_calls = whole.map(({ name, arguments: json }) => ({
-        id: randomCallId(),
-        type: "function",
-        function: { name, arguments: json },
-      }));
-      return message;
-    },
+    read: (text) => messageOf(turn.read(text, true)),
   };
 }

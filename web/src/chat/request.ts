@@ -72,18 +72,14 @@ export interface ToolDefinition {
   function: { name: string; description?: string; parameters?: object; strict?: boolean | null };
 }
 
-export interface SamplingOptions {
-  temperature?: number | null;
-  top_p?: number | null;
-  /** Transformers.js only. */
-  top_k?: number | null;
-  frequency_penalty?: number | null;
-  presence_penalty?: number | null;
-  repetition_penalty?: number | null;
+const PENALTIES = ["frequency_penalty", "presence_penalty", "repetition_penalty"] as const;
+/** `top_k` is for Transformers.js only. */
+const SAMPLING_NUMBERS = ["temperature", "top_p", "top_k", "top_logprobs", "seed", ...PENALTIES] as const;
+export const SAMPLING_FIELDS = [...SAMPLING_NUMBERS, "logit_bias", "logprobs"] as const;
+
+export interface SamplingOptions extends Partial<Record<(typeof SAMPLING_NUMBERS)[number], number | null>> {
   logit_bias?: Record<string, number> | null;
   logprobs?: boolean | null;
-  top_logprobs?: number | null;
-  seed?: number | null;
 }
 
 export interface ChatRequest extends SamplingOptions {

@@ -37,20 +37,7 @@ export interface TokenLogprob extends Logprob {
   top_logprobs: Logprob[];
 }
 
-export const SAMPLING_FIELDS = [
-  "temperature",
-  "top_p",
-  "top_k",
-  "frequency_penalty",
-  "presence_penalty",
-  "repetition_penalty",
-  "logit_bias",
-  "logprobs",
-  "top_logprobs",
-  "seed",
-] as const;
-
-export interface SamplingSettings extends Pick<SamplingOptions, (typeof SAMPLING_FIELDS)[number]> {
+export interface SamplingSettings extends SamplingOptions {
   choiceCount: number;
   /** web-llm's `enable_latency_breakdown`. */
   timesSteps: boolean;

@@ -1,5 +1,6 @@
 /** Fills a grammar's lexeme cache from the GPU where that pays, and otherwise leaves it to the matcher. */
 
+import { requireBundle } from "../bundle/argument.ts";
 import { WebConstrainError } from "../errors.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
@@ -44,10 +45,7 @@ export function createClassifier(
       "The first argument is not a GPUDevice. Pass `await adapter.requestDevice()`, or undefined.";
     throw new WebConstrainError("invalid-argument", message);
   }
-  if (typeof bundle?.tokenBytes !== "function") {
-    const message = "This is not a bundle. Pass the result of `await loadBundle(url)`.";
-    throw new WebConstrainError("invalid-argument", message);
-  }
+  requireBundle(bundle);
   /** Once set, the GPU is not tried again. */
   let declined: string | undefined;
   if (path === "cpu") declined = "The CPU path was asked for.";

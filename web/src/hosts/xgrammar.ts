@@ -1,5 +1,6 @@
 /** Gives a bundle to stock XGrammar (`@mlc-ai/web-xgrammar`) as its own `TokenizerInfo`. */
 
+import { requireBundle } from "../bundle/argument.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle } from "../types.ts";
 
@@ -31,10 +32,7 @@ export async function createTokenizerInfo<TokenizerInfo>(
         "where importing it gives no exports, that is globalThis.xgrammar.",
     );
   }
-  if (typeof bundle?.tokenBytes !== "function") {
-    const message = "This is not a bundle. Pass the result of `await loadBundle(url)`.";
-    throw new WebConstrainError("invalid-argument", message);
-  }
+  requireBundle(bundle);
   const alphabet = byteLevelAlphabet();
   const vocabulary = Array.from({ length: bundle.vocabSize }, (_, id) =>
     bundle.tokenBytes(id).reduce((text, byte) => text + alphabet[byte], ""),

@@ -1,9 +1,8 @@
 /** What the matcher derives from a bundle, once for all its grammars. */
 
-import { LoadedBundle } from "../bundle/payload.ts";
+import { requireBundle } from "../bundle/argument.ts";
 import { inSlices, nextTask } from "../bundle/slices.ts";
 import type { TokenTrie } from "../bundle/token-trie.ts";
-import { WebConstrainError } from "../errors.ts";
 import type { Bundle } from "../types.ts";
 import { LexemeCache } from "./lexeme-cache.ts";
 import { type Spellable, spellableBy } from "./spellable.ts";
@@ -20,12 +19,7 @@ export interface BundleTables {
 const tablesByBundle = new WeakMap<Bundle, BundleTables>();
 
 export function tablesOf(bundle: Bundle): BundleTables {
-  if (!(bundle instanceof LoadedBundle)) {
-    throw new WebConstrainError(
-      "invalid-argument",
-      "This is not a bundle. Pass the result of `await loadBundle(url)`.",
-    );
-  }
+  requireBundle(bundle);
   let tables = tablesByBundle.get(bundle);
   if (!tables) {
     const { trie } = bundle;

@@ -1,9 +1,9 @@
 /** Makes an engine of a Transformers.js model. */
 
-import { isBundle } from "../../api/bundle-argument.ts";
 import { engineSettings, type SharedEngineOptions } from "../../api/engine-options.ts";
 import { JobServer } from "../../api/job-server.ts";
 import { Runner } from "../../api/runner.ts";
+import { isBundle } from "../../bundle/argument.ts";
 import { invalidOption } from "../../chat/errors.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { Bundle } from "../../types.ts";

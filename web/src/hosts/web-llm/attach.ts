@@ -11,12 +11,11 @@ import { invalidRequest } from "../../chat/errors.ts";
 import { checkChoice, type Settings, withOptions } from "../../chat/options.ts";
 import type { ChatRequest } from "../../chat/request.ts";
 import { isPlain } from "../../chat/turn-builder.ts";
-import { Bindings, type Bundles } from "./bindings.ts";
+import { Bindings, type Bundles, type ClassifierPath } from "./bindings.ts";
 import { checkOptions } from "./dry-run.ts";
-import type { ClassifierPath } from "./host.ts";
 import { checkEngine, type Engine, override } from "./internals.ts";
 import { plainSteps, sendPlain } from "./plain.ts";
-import { portable, withPortableErrors } from "./portable-errors.ts";
+import { portable } from "./portable-errors.ts";
 
 export interface AttachOptions extends SharedEngineOptions {
   /** Where the vocabulary is classified for patterns and free text. Default "auto". */
@@ -67,24 +66,26 @@ class Wrapper {
   /** Those of the current attachment. */
   bindings?: Bindings;
 
-  readonly #engine: Engine;
   readonly #server = new JobServer((task, signal) => this.#perform(task, signal));
   #wrapped?: { original: Engine["chatCompletion"]; unwrap(): void };
   /** Settles when every request so far has joined web-llm's queue or failed. Unset if all have. */
   #line?: Promise<unknown>;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
-  }
+  constructor(private readonly engine: Engine) {}
 
   use(bindings?: Bindings): void {
     this.bindings?.release();
     this.bindings = bindings;
-    this.#wrapped ??= { original: this.#engine.chatCompletion, unwrap: this.#wrap() };
+    this.#wrapped ??= { original: this.engine.chatCompletion, unwrap: this.#wrap() };
     this.#unwrapIfDone();
   }
 
-  readonly #serve: Send = (job) => this.#server.serve(job).finally(() => this.#unwrapIfDone());
+  readonly #serve: Send = async (job) => {
+    const outcome = await this.#server.serve(job);
+    portable(outcome.failure?.error);
+    this.#unwrapIfDone();
+    return outcome;
+  };
 
   #unwrapIfDone(): void {
     if (this.bindings || !this.#server.isIdle) return;
@@ -93,7 +94,7 @@ class Wrapper {
   }
 
   #wrap(): () => void {
-    const engine = this.#engine;
+    const engine = this.engine;
     const { chatCompletion, completion, reload, unload } = engine;
     const fail = (error: unknown) => Promise.reject(portable(error));
     const completeText = async (request: Pick<ChatRequest, "response_format">) => {
@@ -110,7 +111,7 @@ class Wrapper {
         const job = jobIn(request);
         if (job) return this.#serve(job);
         if (!this.bindings) return chatCompletion.call(engine, request as never);
-        return createCompletion(this.#serve, request).then(withPortableErrors, fail);
+        return createCompletion(this.#serve, request).catch(fail);
       },
       completion: (request: object) => completeText(request).catch(fail),
       reload: (...args: Parameters<typeof reload>) =>
@@ -127,7 +128,7 @@ class Wrapper {
 
   async #perform(task: Task, signal: AbortSignal): Promise<unknown> {
     const { bindings } = this;
-    const engine = this.#engine;
+    const engine = this.engine;
     const original = this.#wrapped?.original;
     if (!bindings || !original) throw notAttached();
     if (

@@ -1,40 +1,38 @@
 /** Gives each loaded model its bundle. */
 
-import { isBundle } from "../../api/bundle-argument.ts";
 import type { EngineSettings } from "../../api/engine-options.ts";
 import { Runner } from "../../api/runner.ts";
+import { isBundle } from "../../bundle/argument.ts";
 import { WebConstrainError } from "../../errors.ts";
+import { type Classifier, createClassifier } from "../../gpu/index.ts";
 import type { Bundle } from "../../types.ts";
-import { type ClassifierPath, WebLlmHost } from "./host.ts";
-import type { Engine } from "./internals.ts";
+import { webLlmHost } from "./host.ts";
+import { type Engine, gpuOf } from "./internals.ts";
 import { chatModelIds, type Model, selectModel } from "./model.ts";
 import { bundleFromFiles, isCustomised } from "./model-files.ts";
 
+export type ClassifierPath = "auto" | "gpu" | "cpu";
 export type Bundles = Bundle | Readonly<Record<string, Bundle>>;
 
 /** A loaded model with its bundle. */
 interface Binding {
-  host: WebLlmHost;
+  classifier: Classifier;
   runner: Runner;
 }
 
 /** The bindings of one call to `attach`. */
 export class Bindings {
-  readonly #engine: Engine;
-  readonly #classifier: ClassifierPath;
   /** Undefined if each model's bundle is made from its own files. */
   readonly #bundles?: Promise<Bundles>;
   readonly #bindings = new Map<Model, Promise<Binding>>();
   downloadFailed = false;
 
   constructor(
-    engine: Engine,
+    private readonly engine: Engine,
     bundles: Bundles | PromiseLike<Bundles> | undefined,
-    classifier: ClassifierPath,
+    private readonly path: ClassifierPath,
     readonly settings: EngineSettings,
   ) {
-    this.#engine = engine;
-    this.#classifier = classifier;
     if (bundles === undefined) return;
     this.#bundles = Promise.resolve(bundles).then(checkBundles, (error) => {
       this.downloadFailed = true;
@@ -44,22 +42,23 @@ export class Bindings {
 
   async bindLoadedModels(): Promise<void> {
     const bundles = await this.#bundles;
-    const ids = chatModelIds(this.#engine).filter((id) => !bundles || bundleFor(bundles, id));
+    const ids = chatModelIds(this.engine).filter((id) => !bundles || bundleFor(bundles, id));
     const bind = (model: Model) =>
       this.#bind(model, bundles).catch((error) => {
         if (!model.unloaded) throw error;
       });
-    await Promise.all(ids.map((id) => bind(selectModel(this.#engine, id))));
+    await Promise.all(ids.map((id) => bind(selectModel(this.engine, id))));
   }
 
   async runnerFor(modelId?: string | null): Promise<Runner> {
     const bundles = await this.#bundles;
-    return (await this.#bind(selectModel(this.#engine, modelId), bundles)).runner;
+    return (await this.#bind(selectModel(this.engine, modelId), bundles)).runner;
   }
 
   /** Frees the grammars and GPU buffers. A later request binds its model again. */
   release(): void {
-    for (const binding of this.#bindings.values()) binding.then(({ host }) => host.destroy()).catch(() => {});
+    for (const binding of this.#bindings.values())
+      binding.then(({ classifier }) => classifier.destroy()).catch(() => {});
     this.#bindings.clear();
   }
 
@@ -83,8 +82,12 @@ export class Bindings {
     const [bundle, customised] = await model.whileLoaded(() =>
       Promise.all([given ?? bundleFromFiles(model), isCustomised(model)]),
     );
-    const host = new WebLlmHost(model, bundle, this.#classifier, customised);
-    return { host, runner: new Runner(host, this.settings, given ? "given" : "made from the tokenizer") };
+    const classifier = createClassifier(gpuOf(model.pipeline)?.device, bundle, { path: this.path });
+    const host = webLlmHost(model, bundle, classifier, customised);
+    return {
+      classifier,
+      runner: new Runner(host, this.settings, given ? "given" : "made from the tokenizer"),
+    };
   }
 }
 

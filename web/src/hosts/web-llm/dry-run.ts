@@ -1,7 +1,7 @@
 /** Has web-llm check a request and build its conversation, by running it on a pipeline that does nothing. */
 
 import type { ChatRequest } from "../../chat/request.ts";
-import { type Conversation, type Engine, standIn } from "./internals.ts";
+import { type Conversation, type Engine, overlay } from "./internals.ts";
 
 export interface DryRun {
   /** All but the last message. */
@@ -30,7 +30,7 @@ export async function dryRun(engine: Engine, request: ChatRequest): Promise<DryR
       throw found;
     },
   };
-  const idleEngine = standIn(engine, {
+  const idleEngine = overlay(engine, {
     getLLMStates: () => [id, idle, config],
     loadedModelIdToLock: new Map([[id, NO_LOCK]]),
     interruptSignal: false,

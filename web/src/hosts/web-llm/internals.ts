@@ -188,7 +188,7 @@ export function override<Target extends object>(target: Target, members: Partial
 }
 
 /** An object whose methods are those of `target`, but see `members` and write nothing to `target`. */
-export function standIn<Target extends object>(target: Target, members: object): Target {
+export function overlay<Target extends object>(target: Target, members: object): Target {
   return Object.assign(Object.create(target), members);
 }
 

@@ -1,6 +1,5 @@
 /** For an app's own calls on a worker's proxy, to which web-llm sends only `error.toString()`: keeps the code and path. */
 
-import type { Reply } from "../../api/types.ts";
 import { WebConstrainError } from "../../errors.ts";
 
 const PORTABLE = /^WebConstrainError: (.*) (\{"code":".*","path":".*"\})$/s;
@@ -11,17 +10,6 @@ export function portable(error: unknown): unknown {
     Object.defineProperty(error, "toString", { value: () => text, configurable: true });
   }
   return error;
-}
-
-export function withPortableErrors(reply: Reply): Reply {
-  if (!(Symbol.asyncIterator in reply)) return reply;
-  return (async function* () {
-    try {
-      yield* reply;
-    } catch (error) {
-      throw portable(error);
-    }
-  })();
 }
 
 /** The `WebConstrainError` behind a string that a worker's engine rejected with. Anything else is returned as it is. */

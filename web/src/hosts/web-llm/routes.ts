@@ -5,10 +5,10 @@ import type { Media } from "../../decode/host.ts";
 import {
   type Conversation,
   keep,
+  overlay,
   type Part,
   type Pipeline,
   requireMembers,
-  standIn,
   type Tensor,
 } from "./internals.ts";
 
@@ -55,7 +55,7 @@ function embeddingRoute(pipeline: Pipeline): Route {
 
   return {
     async encode(conversation) {
-      const empty = standIn(pipeline, { conversation, filledKVCacheLength: 0, contextWindowSize: Infinity });
+      const empty = overlay(pipeline, { conversation, filledKVCacheLength: 0, contextWindowSize: Infinity });
       const [parts, , sizeOf = () => FIXED_IMAGE_SIZE] = await empty.getInputData();
       return entriesOf(parts, sizeOf);
     },
