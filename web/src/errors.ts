@@ -8,6 +8,7 @@ export type ErrorCode =
   | "bundle-mismatch"
   | "dangling-ref"
   | "forbidden-token"
+  | "inexact-number"
   | "insecure-context"
   | "invalid-argument"
   | "invalid-grammar"

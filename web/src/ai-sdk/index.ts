@@ -2,7 +2,6 @@
 
 import type {
   LanguageModelV4CallOptions as CallOptions,
-  LanguageModelV4Content as Content,
   LanguageModelV4,
   LanguageModelV4StreamPart as Part,
   SharedV4Warning as Warning,
@@ -10,8 +9,8 @@ import type {
 import { senderTo } from "../api/envelope.ts";
 import { submit } from "../api/job-client.ts";
 import { plainRequest } from "../api/plain-request.ts";
-import type { ChatEngine, Chunk, Completion } from "../api/types.ts";
-import { finishOf, partsOf, responseOf } from "./parts.ts";
+import type { ChatEngine, Chunk } from "../api/types.ts";
+import { partsOf, resultOf } from "./parts.ts";
 import { type ModelSettings, toRequest } from "./request.ts";
 
 export type { ModelSettings };
@@ -21,21 +20,15 @@ export function languageModel(
   engine: ChatEngine | PromiseLike<ChatEngine>,
   settings: ModelSettings = {},
 ): LanguageModelV4 {
-  async function ask<Reply>(
-    call: CallOptions,
-    fields: object,
-  ): Promise<{ reply: Reply; warnings: Warning[] }> {
+  async function start(call: CallOptions): Promise<{ parts: AsyncGenerator<Part>; warnings: Warning[] }> {
     const model = (call.providerOptions?.webconstrain?.model as string | undefined) ?? settings.model;
     const send = senderTo(await engine, model);
     const traits = await submit(send, { kind: "describe", request: { model } }, call.abortSignal);
     const { request, warnings } = toRequest(call, settings, traits);
     // web-llm would leave the thoughts of an unconstrained reply in its text.
-    const task = {
-      kind: "chat",
-      request: plainRequest({ ...request, ...fields }),
-      alwaysOurs: true,
-    } as const;
-    return { reply: (await submit(send, task, call.abortSignal)) as Reply, warnings };
+    const task = { kind: "chat", request: plainRequest(request), alwaysOurs: true } as const;
+    const chunks = (await submit(send, task, call.abortSignal)) as AsyncIterable<Chunk>;
+    return { parts: partsOf(chunks, call), warnings };
   }
 
   return {
@@ -45,26 +38,12 @@ export function languageModel(
     supportedUrls: {},
 
     async doGenerate(call) {
-      const { reply, warnings } = await ask<Completion>(call, {});
-      const [{ message, finish_reason, webconstrain, tokens }] = reply.choices;
-      const content: Content[] = [];
-      if (message.reasoning_content) content.push({ type: "reasoning", text: message.reasoning_content });
-      if (message.content) content.push({ type: "text", text: message.content });
-      for (const { id, function: made } of message.tool_calls ?? []) {
-        content.push({ type: "tool-call", toolCallId: id, toolName: made.name, input: made.arguments });
-      }
-      if (webconstrain?.cut.length) {
-        const message = `maxOutputTokens or the context window cut these values short: ${JSON.stringify(webconstrain.cut)}.`;
-        warnings.push({ type: "other", message });
-      }
-      const finish = finishOf(finish_reason, reply.usage, { ...webconstrain, tokens });
-      return { content, ...finish, response: responseOf(reply), warnings };
+      const { parts, warnings } = await start(call);
+      return resultOf(parts, warnings);
     },
 
     async doStream(call) {
-      const streaming = { stream: true, stream_options: { include_usage: true } };
-      const { reply, warnings } = await ask<AsyncIterable<Chunk>>(call, streaming);
-      const parts = partsOf(reply, call.includeRawChunks);
+      const { parts, warnings } = await start(call);
       const stream = new ReadableStream<Part>({
         start: (controller) => controller.enqueue({ type: "stream-start", warnings }),
         async pull(controller) {

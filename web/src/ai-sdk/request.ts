@@ -2,13 +2,15 @@
 
 import type {
   LanguageModelV4CallOptions as CallOptions,
-  LanguageModelV4FilePart as FilePart,
   LanguageModelV4Message as SdkMessage,
   LanguageModelV4ToolResultOutput as ToolOutput,
   SharedV4Warning as Warning,
 } from "@ai-sdk/provider";
 import type { ModelTraits } from "../api/jobs.ts";
-import type { ChatRequest, ContentPart, Message, RequestOptions } from "../chat/request.ts";
+import { invalidRequest } from "../chat/errors.ts";
+import { unseen } from "../chat/messages.ts";
+import type { ChatRequest, Message, RequestOptions } from "../chat/request.ts";
+import { fromFile, textOfFile } from "./files.ts";
 
 /** Tokens of thought for each of the SDK's levels of effort. */
 const EFFORT = { minimal: 64, low: 256, medium: 1024, high: 2048, xhigh: 4096, max: 8192 };
@@ -26,12 +28,7 @@ export function toRequest(
   traits: ModelTraits,
 ): { request: ChatRequest; warnings: Warning[] } {
   const warnings: Warning[] = [];
-  const leaveOut = (feature: string): [] => {
-    if (!warnings.some((warning) => "feature" in warning && warning.feature === feature)) {
-      warnings.push({ type: "unsupported", feature });
-    }
-    return [];
-  };
+  const leaveOut = (feature: string) => warnings.push({ type: "unsupported", feature });
   const { model, parallelToolCalls, ...options }: ModelSettings = {
     ...settings,
     ...call.providerOptions?.webconstrain,
@@ -44,15 +41,20 @@ export function toRequest(
     else leaveOut("reasoning");
   }
 
-  const tools = (call.tools ?? []).flatMap((tool) => {
-    if (tool.type !== "function") return leaveOut(`provider tool ${tool.id}`);
-    if (tool.inputExamples?.length) leaveOut("inputExamples");
-    const { name, description, inputSchema: parameters } = tool;
-    return [{ type: "function", function: { name, description, parameters } } as const];
+  const tools = (call.tools ?? []).map((tool, index) => {
+    if (tool.type !== "function")
+      throw invalidRequest(
+        `/tools/${index}`,
+        `The tool ${tool.id} runs at another provider. Define it as a function.`,
+      );
+    const { name, inputSchema: parameters, inputExamples = [] } = tool;
+    const examples = inputExamples.map(({ input }) => `Example: ${JSON.stringify(input)}`);
+    const description = [tool.description ?? [], examples].flat().join("\n") || undefined;
+    return { type: "function", function: { name, description, parameters } } as const;
   });
   const request: ChatRequest = {
     model,
-    messages: call.prompt.flatMap((message) => toMessages(message, traits, leaveOut)),
+    messages: call.prompt.flatMap((message) => toMessages(message, traits)),
     max_tokens: call.maxOutputTokens,
     temperature: call.temperature,
     top_p: call.topP,
@@ -61,6 +63,8 @@ export function toRequest(
     frequency_penalty: call.frequencyPenalty,
     stop: call.stopSequences,
     seed: call.seed,
+    stream: true,
+    stream_options: { include_usage: true },
     extra_body: {
       enable_thinking: setsEffort ? effort !== "none" : undefined,
       webconstrain: options,
@@ -82,20 +86,18 @@ export function toRequest(
   return { request, warnings };
 }
 
-type LeaveOut = (feature: string) => [];
-
-function toMessages(message: SdkMessage, traits: ModelTraits, leaveOut: LeaveOut): Message[] {
+function toMessages(message: SdkMessage, traits: ModelTraits): Message[] {
   if (message.role === "system") return [{ role: "system", content: message.content }];
   if (message.role === "tool") {
     return message.content.flatMap((part): Message[] =>
       part.type === "tool-result"
-        ? [{ role: "tool", tool_call_id: part.toolCallId, content: toResult(part.output, leaveOut) }]
+        ? [{ role: "tool", tool_call_id: part.toolCallId, content: toResult(part.output) }]
         : [],
     );
   }
   if (message.role === "user") {
-    const parts = message.content.flatMap((part) =>
-      part.type === "text" ? [part] : fromFile(part, traits, leaveOut),
+    const parts = message.content.map((part) =>
+      part.type === "text" ? part : fromFile(part, traits.takesMedia),
     );
     const text = parts.flatMap((part) => ("text" in part ? [part.text] : [])).join("\n");
     const media = parts.filter((part) => part.type !== "text");
@@ -106,9 +108,14 @@ function toMessages(message: SdkMessage, traits: ModelTraits, leaveOut: LeaveOut
   for (const part of message.content) {
     if (part.type === "text") content += part.text;
     else if (part.type === "reasoning") reasoning += part.text;
-    else if (part.type !== "tool-call") leaveOut(`${part.type} parts in an assistant's message`);
-    else
+    else if (part.type === "file") content += textOfFile(part) ?? unseen(part.mediaType);
+    else if (part.type === "tool-call")
       calls.push({ id: part.toolCallId, function: { name: part.toolName, arguments: part.input as object } });
+    else if (part.type === "tool-result")
+      throw invalidRequest(
+        "/messages",
+        `The result of ${part.toolName} is another provider's. Send it in a tool message.`,
+      );
   }
   return [
     {
@@ -120,33 +127,20 @@ function toMessages(message: SdkMessage, traits: ModelTraits, leaveOut: LeaveOut
   ];
 }
 
-function fromFile(
-  { data: file, mediaType }: FilePart,
-  traits: ModelTraits,
-  leaveOut: LeaveOut,
-): ContentPart[] {
-  if (file.type === "text") return [{ type: "text", text: file.text }];
-  if (file.type === "data" && mediaType.startsWith("text")) {
-    const { data } = file;
-    const bytes = typeof data === "string" ? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)) : data;
-    return [{ type: "text", text: new TextDecoder().decode(bytes) }];
-  }
-  if (file.type !== "data" || !mediaType.startsWith("image") || !traits.takesMedia)
-    return leaveOut(`${mediaType} files`);
-  const { data } = file;
-  const base64 =
-    typeof data === "string" ? data : btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
-  return [{ type: "image_url", image_url: { url: `data:${mediaType};base64,${base64}` } }];
-}
-
 /** A chat template has no field for a failure, so the text says it. */
-function toResult(output: ToolOutput, leaveOut: LeaveOut): unknown {
+function toResult(output: ToolOutput): unknown {
   if (output.type === "execution-denied")
     return `Error: the call was denied, and the tool did not run.${output.reason ? ` Reason: ${output.reason}` : ""}`;
   if (output.type === "error-text") return `Error: the tool failed. ${output.value}`;
   if (output.type === "error-json") return `Error: the tool failed. ${JSON.stringify(output.value)}`;
   if (output.type !== "content") return output.value;
   return output.value
-    .flatMap((part) => (part.type === "text" ? [part.text] : leaveOut("files in a tool's result")))
+    .map((part) =>
+      part.type === "text"
+        ? part.text
+        : part.type === "file"
+          ? (textOfFile(part) ?? unseen(part.mediaType))
+          : "",
+    )
     .join("\n");
 }

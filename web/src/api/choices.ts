@@ -2,19 +2,18 @@
 
 import { messageOf, toolCall } from "../chat/reply-message.ts";
 import type { Reading } from "../chat/turn.ts";
+import { budgetCut } from "../decode/denial.ts";
 import type { Generation } from "../decode/generation.ts";
 import { ValueReport } from "../decode/value-report.ts";
-import { WebConstrainError } from "../errors.ts";
 import type { Choice, ChunkChoice, Delta, FinishReason, Report } from "./types.ts";
 
 export function wholeChoice(index: number, generation: Generation): Choice {
   const { decoder, logprobs } = generation;
-  const reading = decoder.read(true);
   return {
     index,
-    message: messageOf(reading),
+    message: messageOf(shown(generation, true)),
     logprobs: logprobs ? { content: logprobs } : null,
-    ...finishOf(generation, reading),
+    ...finishOf(generation),
     ...(generation.fitted.settings.trace && { tokens: decoder.tokens }),
   };
 }
@@ -32,7 +31,7 @@ export class Deltas {
 
   next(final = this.generation.decoder.finishReason !== undefined): ChunkChoice {
     const { index, generation } = this;
-    const reading = generation.decoder.read(final);
+    const reading = shown(generation, final);
     const tokens = generation.decoder.tokens.slice(this.#sentTokens);
     const logprobs = generation.logprobs?.slice(this.#sentLogprobs);
     const delta = this.#difference(reading);
@@ -54,8 +53,12 @@ export class Deltas {
     const rest = this.next(true);
     const { content, tool_calls, reasoning_content } = rest.delta;
     if (content || tool_calls || reasoning_content || rest.tokens?.length) yield rest;
-    const end = finishOf(generation, generation.decoder.read(true));
-    yield { index, delta: {}, ...end, ...(generation.fitted.settings.trace && { tokens: [] }) };
+    yield {
+      index,
+      delta: {},
+      ...finishOf(generation),
+      ...(generation.fitted.settings.trace && { tokens: [] }),
+    };
   }
 
   #difference(now: Reading): Delta {
@@ -77,22 +80,37 @@ export class Deltas {
   }
 }
 
-function finishOf(
-  { decoder, observations, passCount, fitted: { turn, settings } }: Generation,
-  reading: Reading,
-): { finish_reason: FinishReason; webconstrain: Report } {
+/** An app runs whatever calls it is given. So they end where the budget first overruled the model, as if unfinished. */
+function shown({ decoder, observations, fitted: { turn, settings } }: Generation, final: boolean): Reading {
+  const reading = decoder.read(final);
+  if (reading.calls.length === 0 || settings.onCut === "report") return reading;
+  for (const [index, { denied }] of observations) {
+    if (denied === undefined) continue;
+    const before = turn.read(
+      decoder.tokens
+        .slice(0, index)
+        .map(({ text }) => text)
+        .join(""),
+      false,
+    );
+    if (!before.thinking) return { ...reading, calls: before.calls };
+  }
+  return reading;
+}
+
+function finishOf(generation: Generation): { finish_reason: FinishReason; webconstrain: Report } {
+  const { decoder, observations, passCount, fitted } = generation;
+  const { turn, settings } = fitted;
+  const reading = decoder.read(true);
   const values = new ValueReport(turn, decoder.tokens, reading, observations);
   const cut = values.cut();
-  if (cut.length > 0 && settings.onCut === "error") {
-    const names = cut.map((pointer) => (pointer ? `"${pointer}"` : "the answer")).join(", ");
-    const message = `The budget cut ${names} short. Raise max_tokens, or shorten the messages. The text is in this error's cause.`;
-    throw new WebConstrainError("budget-cut", message, cut[0], { cause: { text: decoder.text, cut } });
-  }
+  if (cut.length > 0 && settings.onCut === "error") throw budgetCut(decoder.text, cut);
+  const reason =
+    decoder.finishReason && cut.length > 0 && settings.onCut === "length" ? "length" : decoder.finishReason;
   const count = (kind: string) => decoder.tokens.filter((token) => token.kind === kind).length;
   const prompt = "pieces" in turn.prompt ? turn.prompt.pieces.map(({ text }) => text).join("") : undefined;
-  const called = decoder.finishReason === "stop" && reading.calls.length > 0;
   return {
-    finish_reason: called ? "tool_calls" : (decoder.finishReason ?? "abort"),
+    finish_reason: reason === "stop" && reading.calls.length > 0 ? "tool_calls" : (reason ?? "abort"),
     webconstrain: {
       budgetShaped: decoder.budgetShaped,
       cut,

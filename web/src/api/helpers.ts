@@ -1,13 +1,13 @@
 /** Typed ways to make a request. They work on either host's engine, and on a page's proxy for one. */
 
-import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { parse as parsePartial } from "partial-json";
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import { budgetCut } from "../decode/denial.ts";
 import { WebConstrainError } from "../errors.ts";
-import { pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
+import { complete } from "./completion.ts";
 import { senderTo } from "./envelope.ts";
 import { submit } from "./job-client.ts";
 import { checkedLabels } from "./labels.ts";
@@ -23,6 +23,7 @@ import type {
   Update,
   Usage,
 } from "./types.ts";
+import { parseValue } from "./value.ts";
 
 type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
 type AnswerRequest = Omit<
@@ -52,8 +53,7 @@ export async function chat(
   engine: ChatEngine,
   request: ChatRequest,
 ): Promise<Completion | AsyncIterable<Chunk>> {
-  const send = senderTo(engine, request?.model);
-  return submit(send, { kind: "chat", request: plainRequest(request) }, request.signal);
+  return complete(senderTo(engine, request?.model), request);
 }
 
 /** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */
@@ -151,12 +151,13 @@ async function conclude<Given extends Constraint>(
   { finish_reason, webconstrain }: Finish,
   usage: Usage | undefined,
 ): Promise<Answer<Typed<Given, "output">>> {
+  if (finish_reason === "length" && webconstrain?.cut.length) throw budgetCut(text, webconstrain.cut);
   if (finish_reason !== "stop") {
     const why = finish_reason === "length" ? "ran out of tokens with the budget off" : "was interrupted";
     const message = `The answer ${why}. Its text so far is in this error's cause.`;
     throw new WebConstrainError("unfinished", message, "", { cause: { text } });
   }
-  const value = constraint.schema !== undefined ? await validated(constraint.schema, text) : text;
+  const value = constraint.schema !== undefined ? await parseValue(constraint.schema, text) : text;
   return {
     value: value as never,
     text,
@@ -164,21 +165,4 @@ async function conclude<Given extends Constraint>(
     usage: usage as Usage,
     ...(webconstrain as Report),
   };
-}
-
-/** A library's refinements are not part of its JSON Schema, so only its validator can check them. */
-async function validated(schema: unknown, text: string): Promise<unknown> {
-  const value = JSON.parse(text);
-  const result = await (schema as Partial<StandardSchemaV1>)["~standard"]?.validate?.(value);
-  if (!result?.issues) return result ? result.value : value;
-  const [{ message, path = [] }] = result.issues;
-  const keys = path.map((step) => String(typeof step === "object" ? step.key : step));
-  const pointer = keys.reduce(pointerTo, "");
-  throw new WebConstrainError(
-    "refinement-failed",
-    `The answer fits the JSON Schema, but the schema's own validator rejects "${pointer}": ${message}. ` +
-      "State that rule in keywords, or retry. The text is in this error's cause.",
-    pointer,
-    { cause: { text, issues: result.issues } },
-  );
 }

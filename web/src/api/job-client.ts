@@ -1,10 +1,7 @@
 /** The app's side of a job: sends a task, ties it to the app's signal, and turns its outcome into a result. */
 
 import { invalidRequest } from "../chat/errors.ts";
-import type { ChatRequest } from "../chat/request.ts";
 import { errorOf, type Job, type Results, type Send, type Task } from "./jobs.ts";
-import { plainRequest } from "./plain-request.ts";
-import type { Reply } from "./types.ts";
 
 /** Cancels a stream that the app has let go of, so that its engine can forget it. */
 const forgotten = new FinalizationRegistry<() => void>((cancel) => cancel());
@@ -63,13 +60,6 @@ export async function submit<Given extends Task>(
   const stream = chunks();
   forgotten.register(stream, cancel);
   return stream as never;
-}
-
-/** What `chat.completions.create` does on any engine of ours. */
-export async function createCompletion(send: Send, request: ChatRequest): Promise<Reply> {
-  if (request?.constraint)
-    throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
-  return submit(send, { kind: "chat", request: plainRequest(request) }, request.signal);
 }
 
 function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {

@@ -6,6 +6,8 @@ import { meantField } from "../chat/offer.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
 
+/** A reply's message may come back with what the app's validators made of it, which is not for the model. */
+const PARSED = /^\/messages\/\d+\/(?:parsed|tool_calls\/\d+\/function\/parsed_arguments)$/;
 const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
 
 /** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
@@ -20,6 +22,7 @@ export function plainRequest(request: ChatRequest): ChatRequest {
 
 /** `structuredClone` refuses functions and a framework's proxies, and JSON would lose a sound's samples. */
 function copied(value: unknown, path: string, parents: readonly unknown[]): unknown {
+  if (PARSED.test(path)) return undefined;
   if (Object(value) !== value || ArrayBuffer.isView(value)) return value;
   if (meantField(TOOL_FIELD.exec(path)?.[1] ?? "") === "parameters") return jsonSchemaOf(value, path);
   if (typeof value === "function") return undefined;

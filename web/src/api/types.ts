@@ -60,7 +60,8 @@ export interface Usage {
 export interface Choice {
   index: number;
   finish_reason: FinishReason;
-  message: ReadMessage;
+  /** `parsed` is what a zod or arktype schema made of `content`. */
+  message: ReadMessage & { parsed?: unknown };
   logprobs: { content: TokenLogprob[] | null } | null;
   webconstrain?: Report;
   tokens?: TracedToken[];
@@ -84,6 +85,8 @@ export interface Delta {
   role?: "system" | "user" | "assistant" | "tool";
   content?: string | null;
   reasoning_content?: string;
+  /** With the finish reason, as are the calls' `parsed_arguments`. */
+  parsed?: unknown;
   /** A call's first part has its `id` and name, and later ones add to its `arguments`. */
   tool_calls?: { index: number; id?: string; type?: "function"; function?: Partial<ToolCall["function"]> }[];
 }

@@ -157,6 +157,9 @@ function resultText(content: unknown, path: string): string {
     : jsonOf(content, path);
 }
 
+/** Stands for a file in a tool's result, so that the model does not answer as if it had seen it. */
+export const unseen = (mediaType: string) => `[A file of type ${mediaType}, which cannot be shown to you]`;
+
 function jsonOf(value: unknown, path: string): string {
   try {
     return spacedJson(JSON.stringify(value).toString());

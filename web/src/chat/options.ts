@@ -16,7 +16,7 @@ export const DEFAULTS: Settings = {
   prompt: { instructions: true, examples: [], reasoning: false },
   decode: {
     budget: true,
-    onCut: "report",
+    onCut: "length",
     jumpForward: true,
     drafts: true,
     reusePrompt: true,
@@ -25,7 +25,10 @@ export const DEFAULTS: Settings = {
   },
 };
 
-const CHOICES: Record<string, readonly unknown[]> = { ...COMPILE_CHOICES, onCut: ["report", "error"] };
+const CHOICES: Record<string, readonly unknown[]> = {
+  ...COMPILE_CHOICES,
+  onCut: ["length", "report", "error"],
+};
 
 /** `otherNames` are options that the caller has taken out already, for the message about an unknown one. */
 export function withOptions(

@@ -6,7 +6,8 @@ import type { Reading } from "./turn.ts";
 export interface ToolCall {
   id: string;
   type: "function";
-  function: { name: string; arguments: string };
+  /** `parsed_arguments` is what a tool's zod or arktype schema made of `arguments`. */
+  function: { name: string; arguments: string; parsed_arguments?: unknown };
 }
 
 export interface ReadMessage {

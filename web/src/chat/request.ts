@@ -20,8 +20,11 @@ export interface PromptOptions {
 export interface DecodeOptions {
   /** Finish within `max_tokens` and the context window. Default true. */
   budget?: boolean;
-  /** What to do if the budget cuts a value short. Default "report". */
-  onCut?: "report" | "error";
+  /**
+   * What to do if the budget cuts a value short. With "length", the default, that is the finish reason, a cut call is
+   * left out, and the helpers reject. "report" only lists the value in `cut`. "error" rejects any request.
+   */
+  onCut?: "length" | "report" | "error";
   /** Feed the tokens that the grammar forces in one forward pass. Default true. */
   jumpForward?: boolean;
   /** Guess tokens from the prompt and check them in one forward pass. Default true. */

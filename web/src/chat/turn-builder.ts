@@ -120,7 +120,7 @@ export class TurnBuilder {
     const named = this.#templates?.templates ?? {};
     const source = (hasTools ? named.tool_use : undefined) ?? named.default ?? Object.values(named)[0];
     if (hostTemplate && (source === undefined || media || hostTemplate.customised))
-      return hostDialect(manifest, hostTemplate);
+      return hostDialect(this.#bundle, hostTemplate);
     if (media)
       throw invalidRequest(
         media,

@@ -10,6 +10,9 @@ export interface PromptPiece {
   literal: boolean;
 }
 
+/** In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name. */
+export const TOKEN_BREAK = "\ufdd0";
+
 /** The text of the model's own template, or else messages that any template of the host's can take. */
 export type Prompt = { pieces: PromptPiece[] } | { messages: Message[]; replyStart?: string };
 

@@ -165,7 +165,8 @@ export class Generation {
     const { decoder } = this;
     const { matcher } = decoder;
     const settledId = this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined;
-    const place = matcher && { matcher, mask: this.#timed(() => matcher.mask()), settledId };
+    const answer = () => decoder.text.slice(decoder.read(true).answerStart);
+    const place = matcher && { matcher, mask: this.#timed(() => matcher.mask()), answer, settledId };
     const { id, logprob, observation } = await chooseToken(this.#rules, logits, place);
     if (logprob) this.logprobs?.push(logprob);
     if (observation) this.observations.set(decoder.tokens.length, observation);

@@ -19,12 +19,19 @@ export function encodePieces(bundle: Bundle, encode: Encode, pieces: readonly Pr
     }
     offset += piece.text.length;
   }
-  return [0, ...cuts]
-    .sort((a, b) => a - b)
-    .flatMap((start, index, starts) => {
-      const part = text.slice(start, starts[index + 1]);
-      return start === 0 ? Array.from(encode(part)) : encodeMidText(bundle, encode, part);
-    });
+  const starts = [0, ...cuts].sort((a, b) => a - b);
+  return encodeApart(
+    bundle,
+    encode,
+    starts.map((start, index) => text.slice(start, starts[index + 1])),
+  );
+}
+
+/** No token spans two of the parts, which together are one text. */
+export function encodeApart(bundle: Bundle, encode: Encode, parts: readonly string[]): number[] {
+  return parts.flatMap((part, index) =>
+    index === 0 ? Array.from(encode(part)) : encodeMidText(bundle, encode, part),
+  );
 }
 
 /** Some tokenizers put a space in front of a text. A line break takes that space, and is dropped with it. */

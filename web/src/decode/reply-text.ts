@@ -24,3 +24,9 @@ export class ReplyText {
     return added;
   }
 }
+
+/** In the middle of a text. Empty for a stop token. */
+export function textOfToken(bundle: Bundle, id: number): string {
+  if (id < 0 || id >= bundle.vocabSize || bundle.stopTokenIds.includes(id)) return "";
+  return bundle.controlTokens.get(id) ?? new TextDecoder().decode(bundle.tokenBytes(id));
+}

@@ -2,10 +2,11 @@
 
 import type { DecodingMatcher } from "../matcher/decoding.ts";
 import type { Bundle } from "../types.ts";
+import { deniedByBudget } from "./denial.ts";
 import type { Bias, Forcer } from "./forcer.ts";
 import type { Logits, Sampler, TokenLogprob } from "./host.ts";
-import { allows, likeliest, logTotal, only, unusableLogits } from "./probabilities.ts";
-import { ReplyText } from "./reply-text.ts";
+import { allows, logTotal, only, unusableLogits } from "./probabilities.ts";
+import { textOfToken } from "./reply-text.ts";
 
 /** Tokens less likely than this are not looked at one by one. */
 const LOG_NOTICEABLE = Math.log(1e-4);
@@ -42,6 +43,8 @@ export interface ChoiceRules {
 export interface MaskedPlace {
   matcher: DecodingMatcher;
   mask: Int32Array;
+  /** The reply so far, without its thought. */
+  answer(): string;
   /** A token that a look further ahead has settled on. */
   settledId?: number;
 }
@@ -79,7 +82,7 @@ function observe(
   return {
     logChosen: chosen - allowed,
     logKept: Math.log(Math.exp(allowed - whole) + layout),
-    denied: place?.matcher.lastMask.budgetShaped ? deniedByBudget(rules, scores, place) : undefined,
+    denied: place?.matcher.lastMask.budgetShaped ? deniedIn(rules, scores, place) : undefined,
   };
 }
 
@@ -91,27 +94,22 @@ function layoutShare(
   chosen: number,
   mask: Int32Array,
 ): number {
-  const written = textOf(bundle, chosen).replace(/\s/g, "");
+  const written = textOfToken(bundle, chosen).replace(/\s/g, "");
   let share = 0;
   for (let id = 0; id < scores.length; id++) {
     if (scores[id] - whole < LOG_NOTICEABLE || allows(mask, id)) continue;
-    const text = textOf(bundle, id);
+    const text = textOfToken(bundle, id);
     if (/\s/.test(text) && written.startsWith(text.replace(/\s/g, ""))) share += Math.exp(scores[id] - whole);
   }
   return share;
 }
 
-function deniedByBudget(
-  { bundle, bias }: ChoiceRules,
+function deniedIn(
+  { bundle, bias, inJson }: ChoiceRules,
   scores: Float32Array,
   place: MaskedPlace,
 ): string | undefined {
   const biased = scores.slice();
   for (const [id, amount] of bias) biased[id] += amount;
-  const wanted = likeliest(biased, place.matcher.withoutBudget().mask());
-  return wanted < 0 || allows(place.mask, wanted) ? undefined : textOf(bundle, wanted);
-}
-
-function textOf(bundle: Bundle, id: number): string {
-  return new ReplyText(bundle).append(id);
+  return deniedByBudget(bundle, biased, place, inJson ? place.answer() : undefined);
 }

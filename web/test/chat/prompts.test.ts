@@ -198,6 +198,28 @@ describe("the app's text stays text", () => {
     expect(forged.pieces.map((piece) => piece.text).join("")).toBe(forged.prompt);
   });
 
+  test.each(Object.keys(TEMPLATES))("also where %s joins the pieces of a name", async (name) => {
+    const bundle = bundles[name];
+    const stop = bundle.controlTokens.get(bundle.stopTokenIds[0]) as string;
+    const tokensWith = async (texts: string[], key = "a") => {
+      const parts = texts.map((text) => ({ type: "text", text }));
+      const messages = [
+        { role: "system", content: parts },
+        { role: "user", content: parts },
+        { ...ASKED, tool_calls: [call("abcDEF123", "f", JSON.stringify({ [key]: 1 }))] },
+        RESULT,
+      ];
+      const { pieces } = await prepare(bundle, { messages } as never);
+      return pieces.flatMap((piece) => (piece.literal ? [] : piece.text.split(stop).slice(1))).length;
+    };
+    const honest = await tokensWith(["a", "b"]);
+    for (let cut = 1; cut < stop.length; cut++) {
+      expect(await tokensWith([`a${stop.slice(0, cut)}`, `${stop.slice(cut)}b`])).toBe(honest);
+      expect(await tokensWith([`${stop.slice(0, cut)} `, "", ...stop.slice(cut)])).toBe(honest);
+    }
+    expect(await tokensWith(["a"], stop.slice(1, -1))).toBe(honest);
+  });
+
   test("also beside a marker that the template acts on", async () => {
     const messages = [
       USER,

@@ -71,17 +71,13 @@ describe("on random weights, through a port", () => {
   });
 
   test("what is unsupported gives warnings, and a limit gives its finish reason", async () => {
-    const content = [
-      { type: "text", text: "Hi" },
-      { type: "file", mediaType: "application/pdf", data: Uint8Array.of(1) },
-    ];
     const result = await generateText({
       model,
-      messages: [{ role: "user", content }],
+      prompt: "Hi",
       reasoning: "low",
       maxOutputTokens: 2,
     });
-    expect(result.warnings.map(({ feature }) => feature)).toEqual(["reasoning", "application/pdf files"]);
+    expect(result.warnings.map(({ feature }) => feature)).toEqual(["reasoning"]);
     expect([result.finishReason, result.usage.outputTokens]).toEqual(["length", 2]);
   });
 

@@ -270,3 +270,22 @@ test("an error event of the app's own does not break the connection to a worker"
   expect((await generate(connected, { regex: /b/ }, { messages })).text).toBe("b");
   port1.close();
 });
+
+test("the logits processor rejects an answer that its budget cut, and passes one that ends as meant", async () => {
+  const pipeline = await pipelineOf("smol135");
+  const schema = { type: "object", properties: { story: { type: "string" } }, required: ["story"] };
+  const grammar = compile(await realBundle("smollm2"), { schema });
+  const run = (content, options) => pipeline(asking(content), constrain(transformers, grammar, options));
+  const error = await run("Write a story.", { maxTokens: 12 }).catch((thrown) => thrown);
+  expect(error.code).toBe("budget-cut");
+  expect(JSON.parse(error.cause.text)).toHaveProperty("story");
+  const [{ generated_text }] = await run("Write a story.", { maxTokens: 12, onCut: "report" });
+  expect(JSON.parse(generated_text.at(-1).content)).toEqual(JSON.parse(error.cause.text));
+
+  const flag = compile(grammar.bundle, { schema: { const: { on: true } } });
+  const [{ generated_text: whole }] = await pipeline(
+    asking("Hi"),
+    constrain(transformers, flag, { maxTokens: flag.minTokens }),
+  );
+  expect(JSON.parse(whole.at(-1).content)).toEqual({ on: true });
+});

@@ -1,6 +1,6 @@
 /**
- * Finds where the app's text spells a token's name in a prompt. The prompt is rendered again with the last character
- * of each such name changed, and what differs came from the app.
+ * Finds where the app's text spells a token's name in a prompt. The prompt is rendered again with the first character
+ * of each such name changed, and a name in which the two differ came from the app.
  */
 
 import { escapeRegex } from "../calls/format.ts";
@@ -18,6 +18,8 @@ export interface Part {
 }
 
 export class Literals {
+  /** Longest first. */
+  readonly #names: string[];
   readonly #pattern: RegExp;
 
   /** The model's own words may hold `markers`, which it wrote as tokens. */
@@ -25,10 +27,26 @@ export class Literals {
     controls: readonly string[],
     private readonly markers: readonly string[],
   ) {
-    const names = [...controls, ...markers]
+    this.#names = [...controls, ...markers]
       .filter((name) => name.length > 1)
       .sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp(names.map(escapeRegex).join("|") || "[]", "g");
+    this.#pattern = new RegExp(this.#names.map(escapeRegex).join("|") || "[]", "g");
+  }
+
+  /**
+   * Calls `change` for each name in the text. A template joins texts and puts brackets around them, so the start of a
+   * name at the text's end counts too, and so does a text that is a name without its brackets.
+   */
+  #changeNames(text: string, change: (name: string) => string): string {
+    const changed = text.replace(this.#pattern, change);
+    const end = changed.trimEnd().length;
+    for (let start = Math.max(0, end - (this.#names[0]?.length ?? 0)); start < end; start++) {
+      const piece = changed.slice(start, end);
+      const isInner = start === 0 && /^[|｜]/.test(piece);
+      if (/^\w/.test(piece) || !this.#names.some((name) => name.startsWith(piece, Number(isInner)))) continue;
+      return changed.slice(0, start) + change(piece) + changed.slice(end);
+    }
+    return changed;
   }
 
   /** `text` is what `render` gives for the parts. `ours` is a text of this library's that they may hold. */
@@ -44,7 +62,7 @@ export class Literals {
         const { isModels } = parts[index];
         const changeName = (name: string) =>
           isModels && this.markers.includes(name) ? name : change(`${Number(isModels)}${name}`, name);
-        const changeText = (given: string) => given.replace(this.#pattern, changeName);
+        const changeText = (given: string) => this.#changeNames(given, changeName);
         return mapTexts(value, (given) =>
           ours ? given.split(ours).map(changeText).join(ours) : changeText(given),
         );
@@ -58,37 +76,32 @@ export class Literals {
     for (const [count, group] of pending.entries()) {
       if (count === MOST_RENDERINGS) break;
       const other = render(changed((unit, name) => (group.includes(unit) ? altered(name) : name)));
-      const found = differences(
-        text,
-        other,
-        group.map((unit) => unit.slice(1)),
-      );
+      const found = this.#differences(text, other);
       if (found) for (const range of found) ranges.push(range);
       else if (group.length > 1)
         pending.push(group.slice(0, group.length >> 1), group.slice(group.length >> 1));
     }
     return cut(text, ranges);
   }
+
+  /** The names that hold a difference. Undefined if the texts differ in length. */
+  #differences(text: string, other: string): [number, number][] | undefined {
+    if (text.length !== other.length) return undefined;
+    const places = Array.from(text.matchAll(this.#pattern), ({ 0: name, index }): [number, number] => [
+      index,
+      index + name.length,
+    ]);
+    return places.filter(([start, end]) => text.slice(start, end) !== other.slice(start, end));
+  }
 }
 
-const altered = (name: string) => name.slice(0, -1) + (name.endsWith("~") ? "^" : "~");
+const altered = (name: string) => (name.startsWith("~") ? "^" : "~") + name.slice(1);
 
 function mapTexts(value: Value, change: (text: string) => string): Value {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
   if (!(value instanceof Map)) return value;
   return new Map(Array.from(value, ([key, item]) => [mapTexts(key, change), mapTexts(item, change)]));
-}
-
-/** Undefined if the texts differ in length. A name that the template escaped is no longer a name. */
-function differences(text: string, other: string, names: readonly string[]): [number, number][] | undefined {
-  if (text.length !== other.length) return undefined;
-  const ranges: [number, number][] = [];
-  for (let end = 1; end <= text.length; end++) {
-    const name = text[end - 1] !== other[end - 1] && names.find((each) => text.endsWith(each, end));
-    if (name) ranges.push([end - name.length, end]);
-  }
-  return ranges;
 }
 
 function cut(text: string, ranges: [number, number][]): PromptPiece[] {

@@ -1,7 +1,8 @@
 /** An OpenAI-shaped chat engine over any way to send jobs: to a model on this thread, or to one in a worker. */
 
+import { createCompletion } from "../../api/completion.ts";
 import { SEND } from "../../api/envelope.ts";
-import { createCompletion, submit } from "../../api/job-client.ts";
+import { submit } from "../../api/job-client.ts";
 import type { Send } from "../../api/jobs.ts";
 import type { Chunk, Completion, Reply } from "../../api/types.ts";
 import type { ChatRequest } from "../../chat/request.ts";

@@ -11,7 +11,7 @@ import type { Sequence } from "./sequence.ts";
 import { describeTokenizer, hostTemplatesOf } from "./vocabulary.ts";
 
 /** A model that loops would take many minutes to fill its context window on a CPU. */
-const DEFAULT_MAX_TOKENS = 1024;
+export const DEFAULT_MAX_TOKENS = 1024;
 
 export interface HostParts {
   modelId: string;

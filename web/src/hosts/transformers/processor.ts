@@ -1,9 +1,14 @@
 /** Constrains generation in Transformers.js (`@huggingface/transformers`) with a logits processor. */
 
+import { checkChoice } from "../../chat/options.ts";
+import { budgetCut, deniedByBudget } from "../../decode/denial.ts";
 import { allows } from "../../decode/probabilities.ts";
+import { ReplyText } from "../../decode/reply-text.ts";
 import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
-import type { Bundle, Grammar, Matcher, MatcherOptions } from "../../types.ts";
+import type { DecodingGrammar, DecodingMatcher } from "../../matcher/decoding.ts";
+import type { Bundle, Grammar, MatcherOptions } from "../../types.ts";
+import { DEFAULT_MAX_TOKENS } from "./host.ts";
 import type { Tokenizer } from "./library.ts";
 import { describeTokenizer } from "./vocabulary.ts";
 
@@ -13,6 +18,8 @@ const MAX_PADDING = 4096;
 export interface ProcessorOptions extends MatcherOptions {
   /** The model's tokenizer, to check the bundle against. Without it, only the logits and the prompt can tell. */
   tokenizer?: object;
+  /** With "error", the default, the call rejects if the budget cut an answer short. "report" lets the valid text pass. */
+  onCut?: "error" | "report";
 }
 
 /** The part of `@huggingface/transformers` that is used. */
@@ -26,8 +33,15 @@ export interface GenerationOptions<ProcessorList> {
   logits_processor: ProcessorList;
   /** The bundle's stop tokens, so that the library stops where the constraint does. */
   eos_token_id: number[];
-  /** `maxTokens`, if it was given. */
-  max_new_tokens?: number;
+  /** The budget, so that the library's own limit cannot cut an answer unnoticed. */
+  max_new_tokens: number;
+}
+
+/** One sequence of a batch. */
+interface Row {
+  matcher: DecodingMatcher;
+  reply: ReplyText;
+  isCut: boolean;
 }
 
 interface Logits {
@@ -53,9 +67,15 @@ export function constrain<ProcessorList>(
   if (typeof grammar?.matcher !== "function") {
     throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
   }
-  const { tokenizer, ...options }: ProcessorOptions = Object(processorOptions);
   // Refuses faulty options, and too small a budget, before the model runs.
-  grammar.matcher(tokenizer ? options : processorOptions);
+  grammar.matcher(processorOptions);
+  const {
+    tokenizer,
+    onCut = "error",
+    midText,
+    maxTokens = grammar.minTokens + DEFAULT_MAX_TOKENS,
+  } = processorOptions;
+  checkChoice("onCut", onCut, ["error", "report"]);
   const { bundle } = grammar;
   if (tokenizer)
     checkTokenizerSample(
@@ -63,15 +83,16 @@ export function constrain<ProcessorList>(
       bundle,
     );
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */
-  const generations = new WeakMap<bigint[][], { matchers: Matcher[]; idsSeen: number }>();
+  const generations = new WeakMap<bigint[][], { rows: Row[]; idsSeen: number }>();
 
   function start(inputIds: bigint[][], logitCount: number) {
     checkFit(bundle, inputIds, logitCount);
-    const matchers = inputIds.map((prompt) => {
-      const midText = options.midText ?? prompt.some((id) => hasText(bundle, Number(id)));
-      return grammar.matcher({ ...options, midText });
+    const rows = inputIds.map((prompt) => {
+      const continues = midText ?? prompt.some((id) => hasText(bundle, Number(id)));
+      const matcher = (grammar as DecodingGrammar).matcher({ maxTokens, midText: continues });
+      return { matcher, reply: new ReplyText(bundle), isCut: false };
     });
-    return { matchers, idsSeen: inputIds[0].length };
+    return { rows, idsSeen: inputIds[0].length };
   }
 
   class ConstraintProcessor extends transformers.LogitsProcessor {
@@ -79,12 +100,16 @@ export function constrain<ProcessorList>(
       const width = logits.dims.at(-1) as number;
       const generation = generations.get(inputIds) ?? start(inputIds, width);
       generations.set(inputIds, generation);
-      generation.matchers.forEach((matcher, row) => {
-        for (const id of inputIds[row].slice(generation.idsSeen)) advance(matcher, Number(id), row);
-        const rowLogits = logits.data.subarray(row * width, (row + 1) * width);
+      generation.rows.forEach((row, index) => {
+        for (const id of inputIds[index].slice(generation.idsSeen)) advance(row, Number(id), index);
+        const rowLogits = logits.data.subarray(index * width, (index + 1) * width);
         // The library goes on until every row has a stop token last, so a finished row repeats its own.
-        if (matcher.done) rowLogits.fill(-Infinity)[Number(inputIds[row].at(-1))] = 0;
-        else applyMask(rowLogits, matcher.mask());
+        if (row.matcher.done) rowLogits.fill(-Infinity)[Number(inputIds[index].at(-1))] = 0;
+        else {
+          const mask = row.matcher.mask();
+          if (onCut === "error") refuseCut(bundle, row, rowLogits, mask);
+          applyMask(rowLogits, mask);
+        }
       });
       generation.idsSeen = inputIds[0].length;
       return logits;
@@ -96,7 +121,7 @@ export function constrain<ProcessorList>(
   return {
     logits_processor: processors,
     eos_token_id: [...bundle.stopTokenIds],
-    ...(options.maxTokens !== undefined && { max_new_tokens: options.maxTokens }),
+    max_new_tokens: maxTokens,
   };
 }
 
@@ -122,8 +147,20 @@ function checkFit(bundle: Bundle, prompts: bigint[][], logitCount: number): void
     );
 }
 
-function advance(matcher: Matcher, id: number, row: number): void {
-  if (matcher.done || matcher.accept(id)) return;
+/** A processor is not called after the last token, so a cut answer is refused as soon as its text is valid. */
+function refuseCut(bundle: Bundle, row: Row, logits: Float32Array, mask: Int32Array): void {
+  const { matcher, reply } = row;
+  const json = /^\s*[[{]/.test(reply.text) ? reply.text : undefined;
+  row.isCut ||=
+    matcher.lastMask.budgetShaped && deniedByBudget(bundle, logits, { matcher, mask }, json) !== undefined;
+  if (row.isCut && bundle.stopTokenIds.some((id) => allows(mask, id)))
+    throw budgetCut(reply.text, [""], "maxTokens");
+}
+
+function advance({ matcher, reply }: Row, id: number, row: number): void {
+  if (matcher.done) return;
+  reply.append(id);
+  if (matcher.accept(id)) return;
   throw new WebConstrainError(
     "token-rejected",
     `Row ${row} sampled token ${id}, which the constraint forbids. ` +

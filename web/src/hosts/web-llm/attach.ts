@@ -1,9 +1,9 @@
 /** Wraps an engine's public methods, so that its constrained requests come to us and the rest stay web-llm's. */
 
 import type { MLCEngineInterface } from "@mlc-ai/web-llm";
+import { createCompletion } from "../../api/completion.ts";
 import { engineSettings, type SharedEngineOptions } from "../../api/engine-options.ts";
 import { jobIn, notAttached } from "../../api/envelope.ts";
-import { createCompletion } from "../../api/job-client.ts";
 import { JobServer } from "../../api/job-server.ts";
 import type { Send, Task } from "../../api/jobs.ts";
 import { fromResponseFormat } from "../../chat/constraint.ts";

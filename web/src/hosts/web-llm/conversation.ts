@@ -2,6 +2,9 @@
 
 import type { HostTemplate } from "../../chat/host-template.ts";
 import type { Message } from "../../chat/request.ts";
+import { TOKEN_BREAK } from "../../chat/turn.ts";
+import { encodeApart } from "../../decode/prompt-tokens.ts";
+import type { Bundle } from "../../types.ts";
 import { dryRun } from "./dry-run.ts";
 import type { Conversation, Pipeline } from "./internals.ts";
 import type { Model } from "./model.ts";
@@ -20,8 +23,8 @@ export function hostTemplate({ config }: Conversation, customised: boolean): Hos
 
 export async function encodeMessages(
   model: Model,
-  messages: Message[],
-  replyStart?: string,
+  bundle: Bundle,
+  { messages, replyStart }: { messages: Message[]; replyStart?: string },
 ): Promise<Entry[]> {
   model.checkLoaded();
   const { conversation, lastMessage } = await dryRun(model.engine, {
@@ -31,7 +34,8 @@ export async function encodeMessages(
   conversation.appendMessage(...lastMessage);
   if (replyStart) conversation.appendEmptyThinkingReplyHeader("assistant", replyStart);
   else conversation.appendReplyHeader("assistant");
-  return model.encode(conversation);
+  const encode = (text: string) => model.tokenizer.encode(text);
+  return model.encode(conversation, (text) => encodeApart(bundle, encode, text.split(TOKEN_BREAK)));
 }
 
 /** web-llm fills templates with `String.replace`, which reads `$&` and its like as patterns. */

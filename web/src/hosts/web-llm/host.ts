@@ -48,7 +48,7 @@ export function webLlmHost(
     },
     encode: (text) => model.tokenizer.encode(text),
     async encodePrompt(prompt) {
-      if ("messages" in prompt) return encodeMessages(model, prompt.messages, prompt.replyStart);
+      if ("messages" in prompt) return encodeMessages(model, bundle, prompt);
       return encodePieces(bundle, (text) => encodeWithControls(model, bundle, text), prompt.pieces);
     },
     // web-llm has checked the settings by now; see `checkOptions`.

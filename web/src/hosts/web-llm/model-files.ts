@@ -20,17 +20,23 @@ async function openCache({ engine }: Model, name: string): Promise<Cache | undef
   return (engine.appConfig?.cacheBackend ?? "cache") === "cache" ? caches.open(name) : undefined;
 }
 
-/** Undefined if the model has no such file. A download is cached beside the weights, so it serves offline. */
+/** Undefined if the model has no such file. Either answer is cached beside the weights, so it serves offline. */
 async function readFile(model: Model, filename: string): Promise<Response | undefined> {
   const url = urlOf(model, filename);
   if (!url) return undefined;
   const cache = await openCache(model, "webllm/model");
   const cached = await cache?.match(url);
   if (cached) return cached;
+  // Under a key of our own, since web-llm would take an entry under the file's for the file.
+  const absenceKey = `${url}?absent`;
+  if (await cache?.match(absenceKey)) return undefined;
   const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
   // A single-page app's server answers every unknown path with its page.
   const isPage = response.headers.get("content-type")?.startsWith("text/html");
-  if ([403, 404].includes(response.status) || (response.ok && isPage)) return undefined;
+  if ([403, 404].includes(response.status) || (response.ok && isPage)) {
+    cache?.put(absenceKey, new Response()).catch(() => {});
+    return undefined;
+  }
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   cache?.put(url, response.clone()).catch(() => {});
   return response;
@@ -53,12 +59,10 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
     const remedy = `Run \`webconstrain package ${model.id}\`, and call attach(engine, await loadBundle(url)).`;
     return new WebConstrainError("no-bundle", `${reason}. ${remedy}`, "", { cause });
   };
-  // A file that the config does not list may well not exist, so being offline is no reason to refuse the model.
   const read = <Content>(filename: string, parse: (file: Response) => Promise<Content>) =>
     readFile(model, filename)
       .then((file) => file && parse(file))
       .catch((error) => {
-        if (!config.tokenizer_files.includes(filename)) return undefined;
         throw refuse(`The ${filename} of "${model.id}" could not be read (${error.message})`, error);
       });
 

@@ -2,6 +2,7 @@
 
 import { type HostCache, type Input, sizeOf } from "../../decode/host.ts";
 import { WebConstrainError } from "../../errors.ts";
+import type { Encode } from "../../types.ts";
 import { Cache } from "./cache.ts";
 import {
   type Conversation,
@@ -129,8 +130,11 @@ export class Model implements HostCache {
     return work().finally(() => this.checkLoaded());
   }
 
-  encode(conversation: Conversation): Promise<Entry[]> {
-    return this.whileLoaded(() => this.#route.encode(conversation, this.cache.entries));
+  encode(
+    conversation: Conversation,
+    encodeText: Encode = (text) => this.tokenizer.encode(text),
+  ): Promise<Entry[]> {
+    return this.whileLoaded(() => this.#route.encode(conversation, encodeText, this.cache.entries));
   }
 
   get held(): readonly Entry[] {

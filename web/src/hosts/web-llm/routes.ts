@@ -2,6 +2,7 @@
 
 import { invalidRequest } from "../../chat/errors.ts";
 import type { Media } from "../../decode/host.ts";
+import type { Encode } from "../../types.ts";
 import {
   type Conversation,
   keep,
@@ -28,7 +29,7 @@ export type Witness = <Result>(entries: Entry[], pass: () => Result) => Result;
 /** A tensor that a route gives belongs to the current scope. */
 export interface Route {
   /** `cached` holds media whose sizes are known already. */
-  encode(conversation: Conversation, cached: readonly Entry[]): Promise<Entry[]>;
+  encode(conversation: Conversation, encodeText: Encode, cached: readonly Entry[]): Promise<Entry[]>;
   /** Takes one prefill chunk at most. */
   run(ids: number[]): Tensor | Promise<Tensor>;
   watch(witness: Witness): void;
@@ -54,8 +55,13 @@ function embeddingRoute(pipeline: Pipeline): Route {
     parts.flatMap<Entry>((part) => (Array.isArray(part) ? part : image(part.url, sizeOf(part))));
 
   return {
-    async encode(conversation) {
-      const empty = overlay(pipeline, { conversation, filledKVCacheLength: 0, contextWindowSize: Infinity });
+    async encode(conversation, encode) {
+      const empty = overlay(pipeline, {
+        conversation,
+        tokenizer: { encode },
+        filledKVCacheLength: 0,
+        contextWindowSize: Infinity,
+      });
       const [parts, , sizeOf = () => FIXED_IMAGE_SIZE] = await empty.getInputData();
       return entriesOf(parts, sizeOf);
     },
@@ -131,12 +137,10 @@ function manifestRoute(pipeline: ManifestPipeline): Route {
   }
 
   return {
-    async encode(conversation: ManifestPipeline["conversation"], cached) {
+    async encode(conversation: ManifestPipeline["conversation"], encodeText, cached) {
       const body = conversation
         .getArtifactPromptSegments()
-        .flatMap((part) =>
-          typeof part === "string" ? [...pipeline.tokenizer.encode(part)] : framed(part, cached),
-        );
+        .flatMap((part) => (typeof part === "string" ? Array.from(encodeText(part)) : framed(part, cached)));
       return [...(conversation.config.system_prefix_token_ids ?? []), ...body];
     },
     run(ids) {

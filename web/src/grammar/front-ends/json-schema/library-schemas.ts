@@ -20,7 +20,7 @@ export function isPlain(value: object): boolean {
   return Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
 }
 
-function isLibrarySchema(value: unknown): value is LibrarySchema {
+export function isLibrarySchema(value: unknown): value is LibrarySchema {
   if (!(value as Partial<LibrarySchema> | null)?.["~standard"]?.vendor) return false;
   // zod hides a "~standard" on the JSON that it emits, but that JSON may have been edited since.
   return !isPlain(value as object) || Object.keys(value as object).includes("~standard");

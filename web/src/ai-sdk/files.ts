@@ -1,0 +1,41 @@
+/** Gives a model the files that it can read, and refuses the rest: it would answer as if it had read them. */
+
+import type { LanguageModelV4FilePart as FilePart } from "@ai-sdk/provider";
+import { invalidRequest } from "../chat/errors.ts";
+import type { ContentPart } from "../chat/request.ts";
+
+const TEXT_TYPE =
+  /^text\b|^application\/(?:[^;]*\+|x-)?(?:(?:nd)?json|jsonl|xml|yaml|toml|csv|sql|javascript|typescript|sh|graphql)\b|^image\/svg|^message\/rfc822/i;
+
+type File = Pick<FilePart, "data" | "mediaType">;
+
+export function textOfFile({ data: file, mediaType }: File): string | undefined {
+  if (file.type === "text") return file.text;
+  return file.type === "data" && TEXT_TYPE.test(mediaType) ? decoded(file.data, mediaType) : undefined;
+}
+
+export function fromFile({ data: file, mediaType }: File, takesImages: boolean): ContentPart {
+  const text = textOfFile({ data: file, mediaType });
+  if (text !== undefined) return { type: "text", text };
+  if (file.type === "data" && mediaType.startsWith("image") && takesImages) {
+    const { data } = file;
+    const base64 =
+      typeof data === "string" ? data : btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
+    return { type: "image_url", image_url: { url: `data:${mediaType};base64,${base64}` } };
+  }
+  throw invalidRequest(
+    "/messages",
+    `This model cannot read a file of type ${mediaType} here. Send its text instead.`,
+  );
+}
+
+function decoded(data: string | Uint8Array, mediaType: string): string {
+  const bytes = typeof data === "string" ? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)) : data;
+  const charset = /charset="?([\w-]+)/i.exec(mediaType)?.[1] ?? "utf-8";
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch {
+    const message = `A file of type ${mediaType} is not ${charset} text. Name its encoding, as in "text/csv; charset=windows-1252".`;
+    throw invalidRequest("/messages", message);
+  }
+}
