@@ -18,7 +18,7 @@ const failure = (promise) =>
 describe("an answer that the budget cut", () => {
   const PAYMENT = objectOf({ cents: { type: "integer" } });
   const engine = writing('{"cents": 124999}');
-  const short = { messages, max_tokens: 14 };
+  const short = { messages, max_tokens: 12 };
 
   test("is refused by the helpers, with its valid text", async () => {
     const cut = { code: "budget-cut", path: "/cents", cause: { text: '{"cents": 124}', cut: ["/cents"] } };
@@ -41,7 +41,7 @@ describe("an answer that the budget cut", () => {
   });
 
   test("gives the AI SDK no output", async () => {
-    const call = { model: languageModel(engine), prompt: "Hi", maxOutputTokens: 14, onError() {} };
+    const call = { model: languageModel(engine), prompt: "Hi", maxOutputTokens: 12, onError() {} };
     const output = Output.object({ schema: z.object({ cents: z.number() }) });
     expect(await failure(generateText({ ...call, output }))).toMatchObject({ finishReason: "length" });
     expect(await failure(streamText({ ...call, output }).output)).toMatchObject({ finishReason: "length" });
