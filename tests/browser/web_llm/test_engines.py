@@ -107,15 +107,14 @@ def test_a_failed_download_leaves_the_earlier_bundle_attached(main):
 
 
 def test_a_stream_that_is_never_read_holds_nothing(main):
-    hooked = main.run(
+    is_held = main.run(
         """async (request) => {
           await (await engine.chat.completions.create(request)).return();
-          const { acquired } = engine.loadedModelIdToLock.get("tiny");
-          return acquired || Object.hasOwn(engine, "interruptGenerate");
+          return engine.loadedModelIdToLock.get("tiny").acquired;
         }""",
         {"model": "tiny", "messages": HELLO, "stream": True, "response_format": json_format(PAIR)},
     )
-    assert not hooked
+    assert not is_held
 
 
 def test_tokenizers_of_one_size_are_told_apart(families):
@@ -309,3 +308,37 @@ def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(famil
         assert [token for token in families.seen()["passes"][0] if token < 10] == [1, 3, 4]
     finally:
         families.attach({name: name for name in ("qwen", "llama3", "mistral", "plain")})
+
+
+def test_a_plain_prompt_that_is_far_too_long_is_refused_by_its_length(main):
+    with rejection(None, "ContextWindowSizeExceededError.*7,000,000 characters"):
+        main.run("() => chat(engine, { model: 'tiny', messages: [{ role: 'user', content: 'a'.repeat(7e6) }] })")
+
+
+def test_break_stops_a_resumable_stream(main):
+    main.host("prepare", "tiny")
+    main.run(
+        """async (request) => {
+          const extra_body = { resumable: { enabled: true, sessionId: "left" } };
+          for await (const _ of await chat(engine, { ...request, extra_body, stream: true })) break;
+          await chat(engine, { ...request, max_tokens: 1 });
+          await engine.deleteResumableSession("left");
+        }""",
+        {"model": "tiny", "messages": HELLO, "ignore_eos": True, "max_tokens": 100},
+    )
+    assert len(main.host("inspect", "tiny")["passes"]) < 20
+
+
+def test_a_workers_stream_ends_with_its_model(page, models):
+    engine = Engine(page, models, in_worker=True).start("tiny")
+    models.provide("chatml")
+    with rejection("model-unloaded"):
+        engine.run(
+            """async (messages) => {
+              const updates = stream(engine, { regex: /[a-z]{900}/ }, { messages, model: "tiny" });
+              await updates.next();
+              await engine.reload("chatml");
+              await collect(updates);
+            }""",
+            HELLO,
+        )

@@ -67,7 +67,7 @@ export async function submit<Given extends Task>(
 
 /** What `chat.completions.create` does on any engine of ours. */
 export async function createCompletion(send: Send, request: ChatRequest): Promise<Reply> {
-  if (request?.constraint)
+  if (request?.constraint !== undefined)
     throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
   return submit(send, { kind: "chat", request: plainRequest(request) }, request.signal);
 }

@@ -2,16 +2,15 @@
 
 import { failureOf, type Job, type Outcome, type Send, type Task } from "./jobs.ts";
 
+/** Before 0.2.86, a stream of web-llm's own frees its model only at its end, which is this near after an abort. */
+const LAST_READS = 4;
+
 export type Perform = (task: Task, signal: AbortSignal) => Promise<unknown>;
 
 export class JobServer {
   readonly #open = new Map<string, { controller: AbortController; stream?: ReadAhead }>();
 
   constructor(private readonly perform: Perform) {}
-
-  get isIdle(): boolean {
-    return this.#open.size === 0;
-  }
 
   /** Starts a task at once, so that tasks keep the order of the calls. It never rejects. */
   readonly serve: Send = async (job) => {
@@ -26,30 +25,23 @@ export class JobServer {
   async #serve(job: Job): Promise<Outcome> {
     if (job.kind === "cancel") {
       this.#open.get(job.id)?.controller.abort();
-      this.#close(job.id);
+      this.#open.delete(job.id);
       return {};
     }
     if (job.kind === "read") {
       const chunks = (await this.#open.get(job.id)?.stream?.take()) ?? [];
-      if (chunks.length === 0) this.#close(job.id);
+      if (chunks.length === 0) this.#open.delete(job.id);
       return { value: chunks };
     }
     const entry: { controller: AbortController; stream?: ReadAhead } = { controller: new AbortController() };
     this.#open.set(job.id, entry);
     const value = await this.perform(job, entry.controller.signal);
     if (!(Symbol.asyncIterator in Object(value))) {
-      this.#close(job.id);
+      this.#open.delete(job.id);
       return { value };
     }
-    entry.stream = new ReadAhead(value as AsyncIterable<unknown>);
-    if (entry.controller.signal.aborted) entry.stream.start();
+    entry.stream = new ReadAhead(value as AsyncIterable<unknown>, entry.controller.signal);
     return { isStream: true };
-  }
-
-  /** Before 0.2.86, web-llm's own streams hold its lock until they are read to their end, which an abort brings near. */
-  #close(id: string): void {
-    this.#open.get(id)?.stream?.start();
-    this.#open.delete(id);
   }
 }
 
@@ -60,16 +52,22 @@ class ReadAhead {
   #onChunk?: () => void;
   #hasEnded = false;
 
-  constructor(private readonly source: AsyncIterable<unknown>) {}
+  constructor(
+    private readonly source: AsyncIterable<unknown>,
+    private readonly signal: AbortSignal,
+  ) {
+    if (signal.aborted) this.#start();
+    signal.addEventListener("abort", () => this.#start());
+  }
 
-  start(): void {
+  #start(): void {
     this.#running ??= this.#run();
     this.#running.catch(() => {});
   }
 
   /** All chunks since the last call. There are none only at the end, where the stream's error is thrown. */
   async take(): Promise<unknown[]> {
-    this.start();
+    this.#start();
     if (this.#chunks.length === 0 && !this.#hasEnded) {
       await new Promise<void>((resume) => {
         this.#onChunk = resume;
@@ -80,8 +78,10 @@ class ReadAhead {
   }
 
   async #run(): Promise<void> {
+    let readsLeft = LAST_READS;
     try {
       for await (const chunk of this.source) {
+        if (this.signal.aborted && --readsLeft === 0) return;
         this.#chunks.push(chunk);
         this.#onChunk?.();
       }

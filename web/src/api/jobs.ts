@@ -59,7 +59,7 @@ export function failureOf(error: unknown): Outcome {
 }
 
 export function errorOf({ error, name, message, code, path, cause }: Failure): unknown {
-  if (name === Object(error).name) return error;
+  if (name === undefined || (error instanceof Error && error.name === name)) return error;
   if (code) return new WebConstrainError(code, message, path, { cause });
   return Object.assign(new Error(message), { name });
 }

@@ -6,6 +6,7 @@ import { meantField } from "../chat/offer.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
 
+const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body)\b/;
 const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
 
 /** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
@@ -22,11 +23,15 @@ export function plainRequest(request: ChatRequest): ChatRequest {
 function copied(value: unknown, path: string, parents: readonly unknown[]): unknown {
   if (Object(value) !== value || ArrayBuffer.isView(value)) return value;
   if (meantField(TOOL_FIELD.exec(path)?.[1] ?? "") === "parameters") return jsonSchemaOf(value, path);
-  if (typeof value === "function") return undefined;
   if (parents.includes(value))
     throw invalidRequest(path, "This value holds itself. Pass plain data, or text.");
   const given = typeof Object(value).toJSON === "function" ? Object(value).toJSON() : value;
   if (Object(given) !== given) return given;
+  const kind = {}.toString.call(given).slice("[object ".length, -1);
+  if (kind !== "Object" && kind !== "Array") {
+    if (!READ_BY_MODEL.test(path)) return undefined;
+    throw invalidRequest(path, `The model cannot read a value of type ${kind}. Pass plain data, or text.`);
+  }
   const within = [...parents, value];
   if (Array.isArray(given))
     return Array.from(given, (item, index) => copied(item, `${path}/${index}`, within));

@@ -32,6 +32,7 @@ export class Runner {
   readonly #turns: TurnBuilder;
   /** One-time work, done in slices, which the first request would otherwise do in one long task. */
   readonly #prepared: Promise<unknown>;
+  #mismatch?: unknown;
 
   /** Throws if a sample of the tokens shows that the bundle is another model's. */
   constructor(host: Host, settings: EngineSettings, bundleOrigin: "given" | "made from the tokenizer") {
@@ -44,7 +45,9 @@ export class Runner {
     this.#prepared = Promise.allSettled([indexTokens(bundle), nextTask().then(() => this.#turns.canThink())]);
     const isGiven = bundleOrigin === "given";
     this.verified = this.#prepared.then(() => (isGiven ? checkTokenizer(tokenizer, bundle) : undefined));
-    this.verified.catch(() => {});
+    this.verified.catch((error) => {
+      this.#mismatch = error;
+    });
     // The packager has shown a given bundle's warnings to its maker.
     for (const warning of isGiven ? [] : bundle.manifest.warnings) settings.warn({ ...warning, path: "" });
   }
@@ -100,6 +103,7 @@ export class Runner {
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
   ): Promise<Fit> {
+    if (this.#mismatch) throw this.#mismatch;
     const { host } = this.#model;
     const settings = withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
     refuseLongMessages(host, request, constraint !== undefined || Boolean(request.tools?.length));
@@ -116,7 +120,8 @@ export class Runner {
     run: (ready: Ready) => Promise<Result>,
   ): Promise<Result> {
     const running = this.#acquire().then((release) => ready.then(run).finally(release));
-    const [result] = await Promise.all([running, ready, this.verified]);
+    const [result] = await Promise.all([running, ready]);
+    await this.verified;
     return result;
   }
 

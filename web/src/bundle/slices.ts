@@ -4,12 +4,11 @@
 export type Work<Result = void> = Generator<void, Result, void>;
 
 const SLICE_MS = 8;
-const STRIDE = 2048;
 
 /** Visits the numbers below `count` in ranges. Engines optimise a loop in `visit` sooner than one in a generator. */
-export function* inStrides(count: number, visit: (from: number, to: number) => void): Work {
-  for (let from = 0; from < count; from += STRIDE) {
-    visit(from, Math.min(from + STRIDE, count));
+export function* inStrides(count: number, visit: (from: number, to: number) => void, stride = 2048): Work {
+  for (let from = 0; from < count; from += stride) {
+    visit(from, Math.min(from + stride, count));
     yield;
   }
 }
@@ -32,4 +31,8 @@ export async function inSlices<Result>(work: Work<Result>, signal?: AbortSignal)
       if (step.done) return step.value;
     }
   }
+}
+
+export function forEachInSlices(count: number, visit: (index: number) => void): Promise<void> {
+  return inSlices(inStrides(count, visit, 1));
 }

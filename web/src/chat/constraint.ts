@@ -103,7 +103,7 @@ export function fromResponseFormat(format: ResponseFormat | null | undefined): P
 
 /** The request's `constraint` or `response_format`. */
 export function constraintOf({ constraint, response_format }: ChatRequest): PlainConstraint | undefined {
-  if (constraint == null) return fromResponseFormat(response_format);
+  if (constraint === undefined) return fromResponseFormat(response_format);
   if (response_format == null) return toPlain(constraint);
   throw invalidRequest("/constraint", "Give a constraint or a response_format, but not both.");
 }

@@ -1,5 +1,6 @@
 /** Reads and checks a request's `tools`, `tool_choice` and `parallel_tool_calls`. */
 
+import { isObject } from "../bundle/manifest.ts";
 import { unwrap } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { parseJson } from "../grammar/front-ends/json-text.ts";
 import { nearName } from "../grammar/front-ends/near-name.ts";
@@ -119,10 +120,9 @@ function withoutSlips(tool: ToolDefinition, place: string, findings: Finding[]) 
 function parametersOf(given: unknown, name: string, path: string): string {
   const [inner, innerPath] = unwrap(given ?? {}, path);
   const text = jsonText(typeof given === "string" && innerPath === path ? given : inner, path).trim();
-  const schema = parseJson(text, path) as { type?: unknown } | null;
-  const isObject = typeof schema === "object" && schema !== null && !Array.isArray(schema);
+  const schema = parseJson(text, path);
   if (
-    !isObject ||
+    !isObject(schema) ||
     ![schema.type ?? "object"].flat().some((type) => /^(?:object|dict)$/i.test(String(type)))
   ) {
     throw invalidRequest(path, `The parameters of "${name}" must be a JSON Schema of type "object".`);

@@ -45,6 +45,7 @@ export async function likeliestDigitRun(
   cache: ModelCache,
   inputs: readonly Input[],
   matcher: Matcher,
+  tokensLeft: number,
   signal: AbortSignal,
 ): Promise<DigitRun> {
   let metDeadEnd = false;
@@ -52,7 +53,10 @@ export async function likeliestDigitRun(
   for (let passCount = 0; ; passCount++) {
     const path = paths.sort((a, b) => a.logProbability - b.logProbability).pop();
     const givesUp =
-      !path || path.logProbability < LOG_FLOOR || (passCount === MAX_PASSES && !path.isComplete);
+      !path ||
+      path.ids.length >= tokensLeft ||
+      path.logProbability < LOG_FLOOR ||
+      (passCount === MAX_PASSES && !path.isComplete);
     if (givesUp) return { ids: [], avoidsDeadEnd: false, passCount };
     if (path.isComplete)
       return { ids: path.ids.slice(0, -1), avoidsDeadEnd: metDeadEnd && !path.isGreedy, passCount };

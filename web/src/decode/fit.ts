@@ -6,7 +6,10 @@ import { WebConstrainError } from "../errors.ts";
 import { type Host, type Input, sizeOf } from "./host.ts";
 import { CONSTRAINED_WAY_OUT, counted, encodeWithinWindow } from "./prompt-size.ts";
 
-/** A thought leaves its answer this many spare tokens, or half of them all if that is less. */
+/**
+ * A thought leaves its answer this many spare tokens, or half of them all if that is less. One with no limit
+ * of its own leaves at least a quarter.
+ */
 const ANSWER_TOKENS = 256;
 
 export interface FittedTurn {
@@ -43,13 +46,13 @@ export async function fitTurn(
   const forThought = thoughtLimit < Infinity ? thoughtLimit : 0;
   const maxTokens = Math.min(turn.maxTokens ?? needed + host.defaultMaxTokens + forThought, room);
   const spare = settings.budget ? maxTokens - needed : Infinity;
-  const thoughtShare = Math.min(0.75 * spare, Math.max(spare / 2, spare - ANSWER_TOKENS));
+  const thoughtShare = Math.max(spare / 2, spare - ANSWER_TOKENS);
   return {
     turn,
     settings,
     prompt,
     maxTokens,
-    thoughtTokens: Math.min(thoughtLimit, Math.floor(thoughtShare)),
+    thoughtTokens: Math.floor(Math.min(thoughtLimit < Infinity ? thoughtLimit : 0.75 * spare, thoughtShare)),
   };
 }
 

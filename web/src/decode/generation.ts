@@ -136,7 +136,14 @@ export class Generation {
   async #searchDigits(signal: AbortSignal): Promise<void> {
     const { host, cache } = this.#model;
     const matcher = this.decoder.matcher as DecodingMatcher;
-    this.#digits = await likeliestDigitRun(host.bundle, cache, this.#sequence, matcher, signal);
+    this.#digits = await likeliestDigitRun(
+      host.bundle,
+      cache,
+      this.#sequence,
+      matcher,
+      this.decoder.tokensLeft,
+      signal,
+    );
     this.passCount += this.#digits.passCount;
     this.#freshCount = 1;
   }

@@ -12,6 +12,10 @@ import { type Host, type Input, sizeOf } from "./host.ts";
 const SLICE_LENGTH = 8192;
 /** More than cutting a text in two can add to its tokens. */
 const TOKENS_PER_CUT = 8;
+/** For a model with no bundle. The longest tokens known have 256 characters. */
+const MAX_TOKEN_LENGTH = 512;
+
+type Window = Pick<Host, "contextWindow" | "overflowError"> & Partial<Pick<Host, "bundle">>;
 
 export const CONSTRAINED_WAY_OUT =
   "Shorten the messages, or the schema, tools or labels that the prompt shows, or widen the window.";
@@ -19,7 +23,7 @@ export const CONSTRAINED_WAY_OUT =
 export const counted = (count: number): string => count.toLocaleString("en");
 
 /** For messages that are not checked yet. A template may leave out parts of the assistant's, so those do not count. */
-export function refuseLongMessages(host: Host, { messages }: ChatRequest, isConstrained: boolean): void {
+export function refuseLongMessages(host: Window, { messages }: ChatRequest, isConstrained: boolean): void {
   const texts = [messages]
     .flat()
     .map((message) => (message?.role === "assistant" ? "" : textOf(message?.content)));
@@ -53,9 +57,9 @@ export async function encodeWithinWindow(host: Host, turn: Turn, signal: AbortSi
   return inputs;
 }
 
-function refuseByLength(host: Host, length: number, isConstrained: boolean): void {
+function refuseByLength(host: Window, length: number, isConstrained: boolean): void {
   if (length <= host.contextWindow) return;
-  const leastCount = Math.ceil(length / maxTokenLength(host.bundle));
+  const leastCount = Math.ceil(length / (host.bundle ? maxTokenLength(host.bundle) : MAX_TOKEN_LENGTH));
   if (leastCount > host.contextWindow) throw overflow(host, atLeast(length, leastCount), isConstrained);
 }
 
@@ -63,7 +67,7 @@ function atLeast(length: number, tokenCount: number): string {
   return `${counted(length)} characters, which is at least ${counted(tokenCount)} tokens`;
 }
 
-function overflow(host: Host, size: string, isConstrained: boolean): Error {
+function overflow(host: Window, size: string, isConstrained: boolean): Error {
   const message =
     `The prompt has ${size}, but the context window holds ${counted(host.contextWindow)} tokens for the prompt ` +
     `and the reply together. ${isConstrained ? CONSTRAINED_WAY_OUT : "Shorten the messages, or widen the window."}`;

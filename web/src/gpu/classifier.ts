@@ -1,13 +1,13 @@
 /** Fills a grammar's lexeme cache from the GPU where that pays, and otherwise leaves it to the matcher. */
 
 import { requireBundle } from "../bundle/argument.ts";
+import { forEachInSlices } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";
 import { ClassifyKernel } from "./classify-kernel.ts";
 import { payoffFor } from "./payoff.ts";
-import { forEachInSlices } from "./time-slices.ts";
 
 export interface ClassifierOptions {
   /** "auto", the default, uses the GPU while it is measured to save time, and never a software adapter. */

@@ -1,8 +1,8 @@
 /** Spells a vocabulary's plain tokens as code points, which is how classify.wgsl reads them. */
 
+import { forEachInSlices } from "../bundle/slices.ts";
 import { plainTokens } from "../matcher/wide-lexemes.ts";
 import type { Bundle } from "../types.ts";
-import { forEachInSlices } from "./time-slices.ts";
 
 export interface TokenCharacters {
   /** Token t is `codePoints` from `starts[t]` up to `starts[t + 1]`; empty if it is not plain. */

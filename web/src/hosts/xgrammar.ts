@@ -2,6 +2,7 @@
 
 import { requireBundle } from "../bundle/argument.ts";
 import { WebConstrainError } from "../errors.ts";
+import { BYTE_LEVEL_ALPHABET } from "../tokenizer/piece-decoder.ts";
 import type { Bundle } from "../types.ts";
 
 /** The part of `@mlc-ai/web-xgrammar` that is used. */
@@ -33,9 +34,8 @@ export async function createTokenizerInfo<TokenizerInfo>(
     );
   }
   requireBundle(bundle);
-  const alphabet = byteLevelAlphabet();
   const vocabulary = Array.from({ length: bundle.vocabSize }, (_, id) =>
-    bundle.tokenBytes(id).reduce((text, byte) => text + alphabet[byte], ""),
+    bundle.tokenBytes(id).reduce((text, byte) => text + BYTE_LEVEL_ALPHABET[byte], ""),
   );
   return xgrammar.TokenizerInfo.createTokenizerInfo(
     vocabulary,
@@ -44,13 +44,4 @@ export async function createTokenizerInfo<TokenizerInfo>(
     bundle.vocabSize,
     [...bundle.stopTokenIds],
   );
-}
-
-/** GPT-2's spelling of each byte: visible Latin-1 stands for itself, and the rest count up from U+0100. */
-function byteLevelAlphabet(): string[] {
-  let standIn = 0x100;
-  return Array.from({ length: 256 }, (_, byte) => {
-    const visible = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte !== 0xad);
-    return String.fromCharCode(visible ? byte : standIn++);
-  });
 }

@@ -6,10 +6,12 @@ import { type Fields, malformed, TOKENIZER, unsupported } from "./faults.ts";
 export const METASPACE = "▁";
 
 // GPT-2's alphabet: printable Latin-1 stands for itself, and the other bytes take U+0100 onwards.
+export const BYTE_LEVEL_ALPHABET: string[] = [];
 const BYTE_OF_CHARACTER = new Int16Array(0x144).fill(-1);
 for (let byte = 0, moved = 0x100; byte < 256; byte++) {
   const isPrintable = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte !== 0xad);
-  BYTE_OF_CHARACTER[isPrintable ? byte : moved++] = byte;
+  BYTE_LEVEL_ALPHABET[byte] = String.fromCharCode(isPrintable ? byte : moved++);
+  BYTE_OF_CHARACTER[BYTE_LEVEL_ALPHABET[byte].charCodeAt(0)] = byte;
 }
 
 const BYTE_PIECE = /^<0x([\da-fA-F]{2})>$/;
@@ -35,11 +37,11 @@ export class PieceDecoder {
     return this.#spelling || this.#replacements.length > 0 ? "byte_fallback" : "raw";
   }
 
-  /** Appends what a piece adds in the middle of a text. The piece is `source` from `start` up to `end`. */
-  decode(source: string, start: number, end: number, out: ByteSink): void {
+  /** Appends what a piece adds in the middle of a text. */
+  decode(piece: string, out: ByteSink): void {
     const isByteLevel = this.#spelling === "ByteLevel";
-    if (isByteLevel && this.#replacements.length === 0 && putByteLevel(source, start, end, out)) return;
-    let text = source.slice(start, end);
+    if (isByteLevel && this.#replacements.length === 0 && putByteLevel(piece, out)) return;
+    let text = piece;
     for (const [old, replacement] of this.#replacements) {
       if (text.includes(old)) text = text.split(old).join(replacement);
     }
@@ -90,10 +92,10 @@ export class ByteSink {
 }
 
 /** Appends nothing, and gives false, if a character is outside the alphabet. */
-function putByteLevel(text: string, start: number, end: number, out: ByteSink): boolean {
-  const bytes = out.reserve(end - start);
+function putByteLevel(text: string, out: ByteSink): boolean {
+  const bytes = out.reserve(text.length);
   let { length } = out;
-  for (let at = start; at < end; at++) {
+  for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code >= BYTE_OF_CHARACTER.length || BYTE_OF_CHARACTER[code] < 0) return false;
     bytes[length++] = BYTE_OF_CHARACTER[code];

@@ -1,4 +1,4 @@
-/** A tokenizer's pieces by id. Each is a range of a longer text: a string for each would cost a fifth more time. */
+/** A tokenizer's pieces by id. */
 
 import { MAX_VOCAB_SIZE } from "../bundle/manifest.ts";
 import { malformed, TOKENIZER } from "./faults.ts";
@@ -9,19 +9,15 @@ const USUAL_MOST_IDS = 2 ** 18 + 1024;
 export class Pieces {
   /** One past the highest id. */
   size = 0;
-  /** Piece n is `texts[n]` from `starts[n]` up to `ends[n]`. A hole has no text. */
+  /** A hole has no text. */
   readonly texts: (string | undefined)[] = new Array(USUAL_MOST_IDS);
-  readonly starts = new Int32Array(MAX_VOCAB_SIZE);
-  readonly ends = new Int32Array(MAX_VOCAB_SIZE);
 
-  put(id: unknown, text: string, start = 0, end = text.length): void {
+  put(id: unknown, text: string): void {
     if (typeof id !== "number" || id >>> 0 !== id || id >= MAX_VOCAB_SIZE) {
-      const fault = `gives ${JSON.stringify(text.slice(start, end))} the id ${JSON.stringify(id)}`;
+      const fault = `gives ${JSON.stringify(text)} the id ${JSON.stringify(id)}`;
       throw malformed(TOKENIZER, `${fault}, and ids are whole numbers from 0, below ${MAX_VOCAB_SIZE}`);
     }
     this.texts[id] = text;
-    this.starts[id] = start;
-    this.ends[id] = end;
     if (id >= this.size) this.size = id + 1;
   }
 
@@ -31,20 +27,11 @@ export class Pieces {
 
   /** Empty for a hole. */
   get(id: number): string {
-    return this.texts[id]?.slice(this.starts[id], this.ends[id]) ?? "";
-  }
-
-  startsWith(id: number, prefix: string): boolean {
-    return (
-      this.ends[id] - this.starts[id] >= prefix.length &&
-      !!this.texts[id]?.startsWith(prefix, this.starts[id])
-    );
+    return this.texts[id] ?? "";
   }
 
   idOf(piece: string): number | undefined {
-    for (let id = 0; id < this.size; id++) {
-      if (this.ends[id] - this.starts[id] === piece.length && this.startsWith(id, piece)) return id;
-    }
-    return undefined;
+    const id = this.texts.indexOf(piece);
+    return id < 0 ? undefined : id;
   }
 }

@@ -1,6 +1,6 @@
 /**
  * Parses a tokenizer.json a part at a time: one `JSON.parse` of Llama 3's holds the thread for over 100 ms.
- * The merges, which only encoding needs, are passed over. `JSON.parse` reads all else but plain runs of the vocabulary.
+ * The merges, which only encoding needs, are passed over.
  */
 
 import type { Work } from "../bundle/slices.ts";
@@ -10,7 +10,6 @@ const RUN_BYTES = 1 << 16;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const ZERO = 0x30;
 const COLON = 0x3a;
 const OPEN_LIST = 0x5b;
 const BACKSLASH = 0x5c;
@@ -21,38 +20,10 @@ const TAIL_BYTES = 256;
 const BEFORE_MERGES = ["added_tokens", "decoder", "vocab"];
 // The last string of the merges, their brackets, and then the braces of the model and of the file.
 const LAST_MERGE = /"\s*(?:\]\s*)?\]([ \t\r\n]*\}[ \t\r\n]*\}[ \t\r\n]*)$/;
-const PLAIN_RUN =
-  /^(?:\s*"[ !#-[\]-\uffff]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[ !#-[\]-\uffff]*)*"\s*:\s*\d+\s*(?:,|$))+$/;
 
-/** A large object in runs of entries: their text where each is `"key": digits`, and otherwise parsed. */
+/** A large object in runs of entries. */
 export class ObjectRuns {
-  constructor(readonly runs: (string | Fields)[]) {}
-}
-
-/** Visits the entries of a plain run. The key is `text` from `start` up to `end`. */
-export function readPlainRun(
-  run: string,
-  visit: (value: number, text: string, start: number, end: number) => void,
-): void {
-  for (let at = run.indexOf('"'); at >= 0; at = run.indexOf('"', at)) {
-    const start = at + 1;
-    let hasEscape = false;
-    for (at = start; run.charCodeAt(at) !== QUOTE; at++) {
-      if (run.charCodeAt(at) !== BACKSLASH) continue;
-      hasEscape = true;
-      at++;
-    }
-    const end = at;
-    let value = 0;
-    for (; at < run.length && run.charCodeAt(at) !== COMMA; at++) {
-      const digit = run.charCodeAt(at) - ZERO;
-      if (digit >= 0 && digit <= 9) value = 10 * value + digit;
-    }
-    if (hasEscape) {
-      const key: string = JSON.parse(run.slice(start - 1, end + 1));
-      visit(value, key, 0, key.length);
-    } else visit(value, run, start, end);
-  }
+  constructor(readonly runs: Fields[]) {}
 }
 
 export function* parseTokenizerFile(bytes: Uint8Array): Work<unknown> {
@@ -105,12 +76,12 @@ class Reader {
   }
 
   *#vocab(isList: boolean): Work<unknown> {
-    const runs: (string | Fields)[] = [];
+    const runs: Fields[] = [];
     const entries: unknown[] = [];
     yield* this.#runs((from, to) => {
       const run = this.#text(from, to);
       if (isList) entries.push(...JSON.parse(`[${run}]`));
-      else runs.push(PLAIN_RUN.test(run) ? run : JSON.parse(`{${run}}`));
+      else runs.push(JSON.parse(`{${run}}`));
     });
     return isList ? entries : new ObjectRuns(runs);
   }

@@ -43,8 +43,7 @@ function* decodeAll(
   yield* inStrides(vocabSize, (from, to) => {
     for (let id = from; id < to; id++) {
       const text = pieces.texts[id];
-      if (text !== undefined && !control.has(id))
-        decoder.decode(text, pieces.starts[id], pieces.ends[id], out);
+      if (text !== undefined && !control.has(id)) decoder.decode(text, out);
       starts[id + 1] = out.length;
       if (out.length > starts[id]) ids[count++] = id;
       if (out.length - starts[id] > MAX_TOKEN_BYTES) {

@@ -6,7 +6,7 @@ import { type Addition, additionOf, additionsIn, specialNamesIn } from "./declar
 import { type Audit, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { METASPACE, PieceDecoder } from "./piece-decoder.ts";
 import { Pieces } from "./pieces.ts";
-import { ObjectRuns, readPlainRun } from "./sliced-json.ts";
+import { ObjectRuns } from "./sliced-json.ts";
 
 const BRACKETED = /^(<[^\n]+>|\[[^\n]+\])$/;
 const BYTE_LEVEL_SPACE = "Ġ";
@@ -70,12 +70,12 @@ export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Wor
 }
 
 function* putLearned(pieces: Pieces, vocab: Fields | unknown[]): Work {
-  const put = (id: unknown, text: string, start = 0, end = text.length) => {
+  const put = (id: unknown, text: string) => {
     if (typeof id === "number" && pieces.has(id)) {
-      const both = [pieces.get(id), text.slice(start, end)].map((piece) => JSON.stringify(piece));
+      const both = [pieces.get(id), text].map((piece) => JSON.stringify(piece));
       throw malformed(TOKENIZER, `gives the id ${id} to both ${both.join(" and ")}`);
     }
-    pieces.put(id, text, start, end);
+    pieces.put(id, text);
   };
   if (Array.isArray(vocab)) {
     yield* inStrides(vocab.length, (from, to) => {
@@ -88,10 +88,6 @@ function* putLearned(pieces: Pieces, vocab: Fields | unknown[]): Work {
     return;
   }
   for (const run of vocab instanceof ObjectRuns ? vocab.runs : [vocab]) {
-    if (typeof run === "string") {
-      yield readPlainRun(run, put);
-      continue;
-    }
     const keys = Object.keys(run);
     yield;
     yield* inStrides(keys.length, (from, to) => {
@@ -129,7 +125,7 @@ function* flagSpecialNames({ pieces, added, control }: Vocabulary, names: Set<un
   const metaspaces = new RegExp(`^${METASPACE}+`);
   yield* inStrides(pieces.size, (from, to) => {
     for (let id = from; id < to; id++) {
-      const last = pieces.texts[id]?.[pieces.ends[id] - 1];
+      const last = pieces.texts[id]?.at(-1);
       if ((last !== ">" && last !== "]") || !names.has(pieces.get(id))) continue;
       if (BRACKETED.test(pieces.get(id).replace(metaspaces, ""))) control.add(id);
     }
@@ -144,7 +140,7 @@ function* refuseWrongDecoder({ pieces, decoder }: Vocabulary, audit: Audit): Wor
   yield* inStrides(pieces.size, (from, to) => {
     for (let id = from; id < to; id++) {
       if (pieces.has(id)) count++;
-      if (pieces.startsWith(id, BYTE_LEVEL_SPACE)) spacedCount++;
+      if (pieces.get(id).startsWith(BYTE_LEVEL_SPACE)) spacedCount++;
     }
   });
   if (spacedCount > count / 20) {

@@ -72,6 +72,12 @@ describe("instructions", () => {
     }
   });
 
+  test("are still given if the prompt holds a schema that differs in its numbers", async () => {
+    const bounded = (maximum) => ({ type: "integer", maximum });
+    const request = { constraint: { schema: bounded(5) }, messages: [user(JSON.stringify(bounded(500)))] };
+    expect((await plan(request)).system).toContain("<schema>");
+  });
+
   test("show a pattern even if the message holds it", async () => {
     expect((await plan({ constraint: { regex: /Hi/ } })).system).toContain("pattern: Hi");
   });

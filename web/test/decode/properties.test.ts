@@ -22,7 +22,7 @@ const spaced = (value) => JSON.stringify(value).replace(/":|,(?=")/g, "$& ");
 
 /** A request, and a model that copies from it. The copy need not fit the constraint, so the model also writes noise. */
 const exchange = fc
-  .tuple(record, fc.constantFrom("json", "call", "thought", "regex", "prose"), word)
+  .tuple(record, fc.constantFrom("json", "call", "thought", "regex", "prose", "date"), word)
   .map(([value, kind, system]) => {
     const json = spaced(value);
     const [fields, reply] = {
@@ -33,7 +33,11 @@ const exchange = fc
       ],
       thought: [{ constraint: { schema: RECORD } }, `<think>${value.name}</think>\n\n${json}`],
       regex: [{ constraint: { regex: /id: \d{1,3}(, [a-c]{2}){2}/ } }, `id: ${value.id}, ab`],
-      prose: [{}, `${value.name} is ${json}`],
+      date: [
+        { constraint: { schema: objectOf({ on: { type: "string", format: "date" } }) } },
+        `{"on": "2${(value.id + 1005) % 10}31-01-23"}`,
+      ],
+      prose: [{ stop: ['is {"n', '", "id'].slice(value.id % 3) }, `${value.name} is ${json}`],
     }[kind];
     const reasoning = kind === "thought" && { maxTokens: 200, begin: "<think>", end: "</think>" };
     const messages = [{ role: "system", content: system }, ...asking(`Write ${reply}`)];
@@ -118,7 +122,7 @@ test("an abort, an interruption or a failure at any step leaves the next request
         if (way === "abort") controller.abort();
         else engine.interruptGenerate();
       };
-      const { engine, server } = scriptedEngine({ writes, onPass });
+      const { engine } = scriptedEngine({ writes, onPass });
       const run = {
         whole: () => send(engine, first, {}, { signal }),
         stream: () => collect(send(engine, first, {}, { signal, stream: true })),
@@ -131,7 +135,6 @@ test("an abort, an interruption or a failure at any step leaves the next request
       if (way === "abort") expect(error).toBe(signal.reason);
       isArmed = false;
       expect(summaryOf((await send(engine, next)).choices[0])).toEqual(await stepped(next));
-      expect(server.isIdle).toBe(true);
     },
   );
   await fc.assert(property, RUNS);

@@ -159,10 +159,9 @@ describe("a stream", () => {
   });
 
   test("is stopped by break, and by interruptGenerate once it is dropped", async () => {
-    const { engine, seen, server } = scriptedEngine();
+    const { engine, seen } = scriptedEngine();
     for await (const _ of stream(engine, ENDLESS, { messages })) break;
     await engine.resetChat();
-    expect(server.isIdle).toBe(true);
     await stream(engine, ENDLESS, { messages }).next();
     engine.interruptGenerate();
     await engine.resetChat();
@@ -250,4 +249,70 @@ test("a worker that starts after an error of its own serves the requests made fr
   exposeEngine(scriptedEngine().engine, port1);
   expect((await generate(engine, { regex: /a/ }, { messages })).text).toBe("a");
   port1.close();
+});
+
+describe("decoding", () => {
+  test("a penalty counts forced tokens", async () => {
+    const { engine, idOf } = scriptedEngine();
+    const request = { messages, logit_bias: { [idOf("q")]: 100, [idOf("z")]: 80 }, repetition_penalty: 2 };
+    const { text, forcedTokens } = await generate(engine, { regex: /q:[qz]/ }, request);
+    expect([text, forcedTokens > 1]).toEqual(["q:z", true]);
+  });
+
+  test("a host that cannot jump gets a thought's closing marker one token at a time", async () => {
+    const { engine, seen, spell } = scriptedEngine({ recurrent: true, writes: `<t>${"q".repeat(99)}` });
+    const reasoning = { maxTokens: 16, begin: "<t>", end: "[done]" };
+    const { prompt } = await generate(
+      engine,
+      { regex: /[ab]/ },
+      { messages, ...withOptions({ reasoning, trace: true }) },
+    );
+    expect(seen.passes.slice(1).every((pass) => pass.length === 1)).toBe(true);
+    expect(spell(seen.passes.flat()).slice(prompt.length)).toMatch(/^<t>q+\[done\]/);
+  });
+
+  test("the search through a date finds the year that a day's digit would have spoilt, and keeps within the window", async () => {
+    const writes = (_prompt, reply) => (reply.startsWith('"2') ? '"2025-03-03"' : '"3 March"');
+    const ask = (script, length = 0) => {
+      const { engine } = scriptedEngine({ writes, ...script }, { instructions: false, budget: false });
+      const constraint = { schema: { type: "string", format: "date" } };
+      return chat(engine, { messages: asking("q".repeat(length)), constraint });
+    };
+    expect((await ask({})).choices[0].message.content).toBe('"2025-03-03"');
+    for (let length = 12; length < 17; length++)
+      expect((await ask({ contextWindow: 20 }, length)).choices[0].finish_reason).toBe("length");
+  });
+
+  test("an explicit limit on a thought is kept where there is room", async () => {
+    const { engine, idOf } = scriptedEngine({ bundle: scriptedBundle(true), defaultMaxTokens: 256 });
+    const request = {
+      messages,
+      logit_bias: { [idOf("q")]: 100 },
+      ...withOptions({ reasoning: { maxTokens: 1200 } }),
+    };
+    expect((await generate(engine, { regex: /q/ }, request)).reasoning.length).toBeGreaterThan(1190);
+  });
+});
+
+test.each([new Error("x"), new Map([[1, 2]]), Promise.resolve(1), () => {}])(
+  "a result such as %s is refused",
+  async (content) => {
+    const request = { messages: [...messages, { role: "tool", tool_call_id: "a", content }] };
+    await expect(chat(scriptedEngine().engine, request)).rejects.toMatchObject({
+      path: "/messages/1/content",
+    });
+  },
+);
+
+test("an engine may be wrapped, and reached by messages that are JSON", async () => {
+  const { engine } = scriptedEngine({ writes: ANSWER });
+  const json = (value) => JSON.parse(JSON.stringify(value));
+  const wrapped = { chatCompletion: async (request) => json(await engine.chatCompletion(json(request))) };
+  expect((await generate(wrapped, { regex: /A/i }, { messages })).text).toMatch(/a/i);
+  const error = await generate(wrapped, { schema: { type: "text" } }, { messages }).catch((thrown) => thrown);
+  expect([error instanceof Error, error.code, error.message]).toEqual([
+    true,
+    "invalid-schema",
+    expect.stringContaining("text"),
+  ]);
 });

@@ -28,12 +28,12 @@ export const scriptedBundle = (thinks = false) => {
 const plainBundle = scriptedBundle();
 
 export interface Script {
-  /** The reply that the model wants to write, given its prompt. Off it, the model writes noise. */
-  writes?: string | ((prompt: string) => string);
+  /** The reply that the model wants to write, given the text so far. Off it, the model writes noise. */
+  writes?: string | ((prompt: string, reply: string) => string);
   bundle?: typeof plainBundle;
   contextWindow?: number;
   defaultMaxTokens?: number;
-  /** As a recurrent model's, the cache cannot be cut, and a pass gives one row. */
+  /** As a recurrent model's, the cache cannot be cut, and a pass after the prompt takes one token. */
   recurrent?: boolean;
   /** Called with the number of each pass, before it runs. */
   onPass?(count: number): void;
@@ -67,7 +67,9 @@ export function scriptedHost(script: Script = {}) {
 
   function logitsAfter(text: string): Float32Array {
     const start = text.lastIndexOf(HEADER) + HEADER.length;
-    const wanted = utf8(`${typeof writes === "string" ? writes : writes(text.slice(0, start))}<|end|>`);
+    const wanted = utf8(
+      `${typeof writes === "string" ? writes : writes(text.slice(0, start), text.slice(start))}<|end|>`,
+    );
     const rest = writes && wanted.startsWith(text.slice(start)) ? wanted.slice(text.length - start) : "";
     const noise = hashOf(text);
     return Float32Array.from(spellings, (spelling, id) => {
@@ -93,7 +95,7 @@ export function scriptedHost(script: Script = {}) {
     prompting: {},
     contextWindow: script.contextWindow ?? 4096,
     defaultMaxTokens: script.defaultMaxTokens ?? 1024,
-    abilities: { jumps: true, rewinds: !recurrent, drafts: !recurrent, topK: true, media: false },
+    abilities: { jumps: !recurrent, rewinds: !recurrent, drafts: !recurrent, topK: true, media: false },
     cache: {
       held,
       keep(count) {
@@ -122,14 +124,14 @@ export function scriptedHost(script: Script = {}) {
       return () => new CpuSampler(bundle, options, random);
     },
   };
-  return { host, seen, idOf: (text: string) => encode(text)[0] };
+  return { host, seen, spell, idOf: (text: string) => encode(text)[0] };
 }
 
 export function scriptedEngine(script: Script = {}, options = {}) {
   const { host, ...rest } = scriptedHost(script);
   const runner = new Runner(host, engineSettings({ onWarning() {}, ...options }, []), "given");
   const server = new JobServer((task, signal) => runner.perform(task, signal));
-  return { engine: engineOver(server.serve), server, ...rest };
+  return { engine: engineOver(server.serve), ...rest };
 }
 
 export const asking = (content) => [{ role: "user" as const, content }];

@@ -6,6 +6,8 @@ import { showSchema } from "./json.ts";
 
 const ROLE = "You are a helpful assistant that answers in JSON.";
 const ROLE_BESIDE_TOOLS = "When you need no tool, or have its result, answer in JSON.";
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
 
 /** The constraint as the model should read it. */
@@ -37,6 +39,9 @@ export function isStatedIn(constraint: AnswerConstraint, text: string): boolean 
   if (!("schema" in constraint)) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);
-  const strings = source.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g);
-  return strings?.every((json) => text.includes(json) || text.includes(`'${JSON.parse(json)}'`)) ?? false;
+  const strings = source.match(STRING) ?? [];
+  const numbers = source.replace(STRING, "").match(NUMBER) ?? [];
+  const given = new Set(text.match(NUMBER));
+  const isQuoted = (json: string) => text.includes(json) || text.includes(`'${JSON.parse(json)}'`);
+  return strings.length > 0 && strings.every(isQuoted) && numbers.every((number) => given.has(number));
 }

@@ -1,6 +1,6 @@
 /** An OpenAI-shaped chat engine over any way to send jobs: to a model on this thread, or to one in a worker. */
 
-import { SEND } from "../../api/envelope.ts";
+import { openEnvelope } from "../../api/envelope.ts";
 import { createCompletion, submit } from "../../api/job-client.ts";
 import type { Send } from "../../api/jobs.ts";
 import type { Chunk, Completion, Reply } from "../../api/types.ts";
@@ -22,12 +22,12 @@ export interface Engine {
 }
 
 export function engineOver(send: Send): Engine {
-  const create = ((request: ChatRequest) => createCompletion(send, request)) as CreateCompletion;
-  const engine: Engine = {
+  const create = ((request: ChatRequest) =>
+    openEnvelope(request, send) ?? createCompletion(send, request)) as CreateCompletion;
+  return {
     chat: { completions: { create } },
     chatCompletion: create,
     interruptGenerate: () => void submit(send, { kind: "interrupt" }).catch(() => {}),
     resetChat: () => submit(send, { kind: "reset" }),
   };
-  return Object.assign(engine, { [SEND]: send });
 }

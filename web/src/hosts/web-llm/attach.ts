@@ -2,7 +2,7 @@
 
 import type { MLCEngineInterface } from "@mlc-ai/web-llm";
 import { engineSettings, type SharedEngineOptions } from "../../api/engine-options.ts";
-import { jobIn, notAttached } from "../../api/envelope.ts";
+import { openEnvelope } from "../../api/envelope.ts";
 import { createCompletion } from "../../api/job-client.ts";
 import { JobServer } from "../../api/job-server.ts";
 import type { Send, Task } from "../../api/jobs.ts";
@@ -14,7 +14,7 @@ import { isPlain } from "../../chat/turn-builder.ts";
 import { Bindings, type Bundles, type ClassifierPath } from "./bindings.ts";
 import { checkOptions } from "./dry-run.ts";
 import { checkEngine, type Engine, override } from "./internals.ts";
-import { plainSteps, sendPlain } from "./plain.ts";
+import { lockedSteps, sendPlain } from "./plain.ts";
 import { portable } from "./portable-errors.ts";
 
 export interface AttachOptions extends SharedEngineOptions {
@@ -27,7 +27,7 @@ export interface Attachment {
   detach(): void;
 }
 
-const wrappers = new WeakMap<Engine, Wrapper>();
+const interceptors = new WeakMap<Engine, Interceptor>();
 
 /**
  * From this call on, the engine's `response_format` and `tools` run on this library. With no bundle, each model's is
@@ -43,13 +43,13 @@ export async function attach(
   const { classifier = "auto", ...shared } = options ?? {};
   checkChoice("classifier", classifier, ["auto", "gpu", "cpu"]);
   const bindings = new Bindings(engine, bundles, classifier, engineSettings(shared, ["classifier"]));
-  const wrapper = wrappers.get(engine) ?? new Wrapper(engine);
-  wrappers.set(engine, wrapper);
-  const earlier = wrapper.bindings;
+  const interceptor = interceptors.get(engine) ?? new Interceptor(engine);
+  interceptors.set(engine, interceptor);
+  const earlier = interceptor.bindings;
   const giveWayTo = (next?: Bindings) => {
-    if (wrapper.bindings === bindings) wrapper.use(next);
+    if (interceptor.bindings === bindings) interceptor.use(next);
   };
-  wrapper.use(bindings);
+  interceptor.use(bindings);
 
   try {
     await bindings.bindLoadedModels();
@@ -61,58 +61,52 @@ export async function attach(
   return { detach: () => giveWayTo(undefined) };
 }
 
-/** One for each engine. It stays in place after `detach` for as long as a job is open, so that its stream can be read. */
-class Wrapper {
-  /** Those of the current attachment. */
-  bindings?: Bindings;
+interface Attached {
+  bindings: Bindings;
+  /** web-llm's own `chatCompletion`. */
+  sendOwn(request: object): Promise<unknown>;
+  unwrap(): void;
+}
 
+/** Stands in front of an engine's methods. It outlasts a change of attachment, as the requests under way do. */
+class Interceptor {
+  #attached?: Attached;
   readonly #server = new JobServer((task, signal) => this.#perform(task, signal));
-  #wrapped?: { original: Engine["chatCompletion"]; unwrap(): void };
   /** Settles when every request so far has joined web-llm's queue or failed. Unset if all have. */
   #line?: Promise<unknown>;
 
   constructor(private readonly engine: Engine) {}
 
+  get bindings(): Bindings | undefined {
+    return this.#attached?.bindings;
+  }
+
   use(bindings?: Bindings): void {
+    this.#attached?.unwrap();
     this.bindings?.release();
-    this.bindings = bindings;
-    this.#wrapped ??= { original: this.engine.chatCompletion, unwrap: this.#wrap() };
-    this.#unwrapIfDone();
+    const sendOwn = this.engine.chatCompletion.bind(this.engine) as Attached["sendOwn"];
+    this.#attached = bindings && { bindings, sendOwn, unwrap: this.#wrap() };
   }
 
   readonly #serve: Send = async (job) => {
     const outcome = await this.#server.serve(job);
     portable(outcome.failure?.error);
-    this.#unwrapIfDone();
     return outcome;
   };
 
-  #unwrapIfDone(): void {
-    if (this.bindings || !this.#server.isIdle) return;
-    this.#wrapped?.unwrap();
-    this.#wrapped = undefined;
-  }
-
   #wrap(): () => void {
-    const engine = this.engine;
-    const { chatCompletion, completion, reload, unload } = engine;
+    const { engine } = this;
+    const { completion, reload, unload } = engine;
     const fail = (error: unknown) => Promise.reject(portable(error));
     const completeText = async (request: Pick<ChatRequest, "response_format">) => {
-      if (this.bindings && fromResponseFormat(request.response_format))
-        throw invalidRequest(
-          "/response_format",
-          "web-llm ignores response_format here. Use chat.completions.",
-        );
-      return this.#inOrder(() => completion.call(engine, request as never));
+      if (!fromResponseFormat(request.response_format))
+        return this.#inOrder(() => completion.call(engine, request as never));
+      throw invalidRequest("/response_format", "web-llm ignores response_format here. Use chat.completions.");
     };
     return override(engine, {
-      ...plainSteps(engine),
-      chatCompletion: (request: ChatRequest) => {
-        const job = jobIn(request);
-        if (job) return this.#serve(job);
-        if (!this.bindings) return chatCompletion.call(engine, request as never);
-        return createCompletion(this.#serve, request).catch(fail);
-      },
+      ...lockedSteps(engine),
+      chatCompletion: (request: ChatRequest) =>
+        openEnvelope(request, this.#serve) ?? createCompletion(this.#serve, request).catch(fail),
       completion: (request: object) => completeText(request).catch(fail),
       reload: (...args: Parameters<typeof reload>) =>
         reload
@@ -127,18 +121,15 @@ class Wrapper {
   }
 
   async #perform(task: Task, signal: AbortSignal): Promise<unknown> {
-    const { bindings } = this;
-    const engine = this.engine;
-    const original = this.#wrapped?.original;
-    if (!bindings || !original) throw notAttached();
+    const { engine } = this;
+    // Tasks come only through the wrapped method.
+    const { bindings, sendOwn } = this.#attached as Attached;
     if (
       task.kind === "chat" &&
       !task.alwaysOurs &&
       needsNothingOfOurs(task.request, bindings.settings.defaults)
     )
-      return this.#inOrder(() =>
-        sendPlain(task.request, signal, (plain) => original.call(engine, plain as never)),
-      );
+      return this.#inOrder(() => sendPlain(engine, task.request, signal, sendOwn));
     const ready = bindings.runnerFor(task.request?.model).then(async (runner) => {
       if (task.kind === "chat") await checkOptions(engine, task.request);
       return runner;

@@ -1,7 +1,7 @@
 /** What a pipeline's KV cache holds, whether we or web-llm put it there. */
 
 import { sizeOf } from "../../decode/host.ts";
-import { hasMembers, keep, override, type Pipeline, type TvmFunction } from "./internals.ts";
+import { hasMembers, override, type Pipeline, scoped, type TvmFunction } from "./internals.ts";
 import type { Entry } from "./routes.ts";
 
 /** A recurrent state keeps no history, and a sliding window has dropped some. */
@@ -80,7 +80,7 @@ export class Cache {
 function findPop(pipeline: Pipeline): TvmFunction | undefined {
   if (!keepsEveryToken(pipeline) || !hasMembers(pipeline, "kvCache tvm.scalar")) return undefined;
   try {
-    return keep(pipeline.tvm, () => pipeline.tvm.getGlobalFunc("vm.builtin.kv_state_popn"));
+    return scoped(pipeline.tvm, () => pipeline.tvm.getGlobalFunc("vm.builtin.kv_state_popn"));
   } catch {
     return undefined;
   }

@@ -1,6 +1,5 @@
 /** A web-llm model and its bundle, as the `Host` that replies are decoded on. */
 
-import { nextTask } from "../../bundle/slices.ts";
 import { escapeRegex } from "../../chat/calls/format.ts";
 import type { Host } from "../../decode/host.ts";
 import { encodePieces } from "../../decode/prompt-tokens.ts";
@@ -8,7 +7,7 @@ import type { Classifier } from "../../gpu/index.ts";
 import type { Bundle } from "../../types.ts";
 import { keepsEveryToken } from "./cache.ts";
 import { encodeMessages, hostTemplate } from "./conversation.ts";
-import { onInterrupt } from "./interruption.ts";
+import { contextWindowOf, overflowError } from "./internals.ts";
 import type { Model } from "./model.ts";
 import { PipelineSampler } from "./sampler.ts";
 
@@ -32,20 +31,11 @@ export function webLlmHost(
       idToToken: (id) => model.tokenizer.idToToken(id),
     },
     prompting: { hostTemplate: hostTemplate(pipeline.conversation, isCustomised) },
-    contextWindow: model.contextWindow,
+    contextWindow: contextWindowOf(pipeline),
     defaultMaxTokens: Infinity,
     abilities: { jumps: keepsEveryToken(pipeline), rewinds: drafts, drafts, topK: false, media: true },
     cache: model,
-    async acquire(interrupt) {
-      const release = await model.acquire();
-      // Compiling the grammar and making its first mask would be too long for one task.
-      await nextTask();
-      const stopListening = onInterrupt(model.engine, interrupt);
-      return () => {
-        stopListening();
-        release();
-      };
-    },
+    acquire: (interrupt) => model.acquire(interrupt),
     encode: (text) => model.tokenizer.encode(text),
     async encodePrompt(prompt) {
       if ("messages" in prompt) return encodeMessages(model, prompt.messages, prompt.replyStart);
@@ -65,11 +55,7 @@ export function webLlmHost(
         return new PipelineSampler(model, bundle, settings);
       };
     },
-    // web-llm exports no class for it, so apps know it by its name and its first words.
-    overflowError(message) {
-      const error = new Error(`Prompt tokens exceed context window size. ${message}`);
-      return Object.assign(error, { name: "ContextWindowSizeExceededError" });
-    },
+    overflowError,
     // The CPU walks whatever is not classified, so a failure costs only time.
     expect: (grammar) => void classifier.classify(grammar).catch(() => {}),
   };

@@ -108,6 +108,7 @@ export interface Pipeline {
 }
 
 export interface Lock {
+  acquired?: boolean;
   acquire(): Promise<void>;
   release(): Promise<void>;
 }
@@ -167,6 +168,16 @@ export function checkPipeline(pipeline: Pipeline): void {
   requireMembers(pipeline, "chat pipeline", PIPELINE_MEMBERS);
 }
 
+export function contextWindowOf({ config }: Pipeline): number {
+  return config.sliding_window_size === -1 ? config.context_window_size : Infinity;
+}
+
+/** web-llm exports no class for it, so apps know it by its name and its first words. */
+export function overflowError(message: string): Error {
+  const error = new Error(`Prompt tokens exceed context window size. ${message}`);
+  return Object.assign(error, { name: "ContextWindowSizeExceededError" });
+}
+
 /** Undefined if the pipeline's device is out of reach. */
 export function gpuOf({ tvm }: Pipeline): Gpu | undefined {
   const gpu = tvm.lib?.webGPUContext;
@@ -193,7 +204,7 @@ export function overlay<Target extends object>(target: Target, members: object):
 }
 
 /** Frees all that `make` allocates, but for its result, which is the caller's to dispose of. */
-export function keep<Value>(tvm: Tvm, make: () => Value): Value {
+export function scoped<Value>(tvm: Tvm, make: () => Value): Value {
   tvm.beginScope();
   try {
     return tvm.detachFromCurrentScope(make());
@@ -202,8 +213,8 @@ export function keep<Value>(tvm: Tvm, make: () => Value): Value {
   }
 }
 
-/** As `keep`. Scopes are a stack, so the caller must hold the model's lock. */
-export async function keepAsync(tvm: Tvm, make: () => Tensor | Promise<Tensor>): Promise<Tensor> {
+/** As `scoped`. Scopes are a stack, so the caller must hold the model's lock. */
+export async function scopedAsync(tvm: Tvm, make: () => Tensor | Promise<Tensor>): Promise<Tensor> {
   tvm.beginScope();
   try {
     return tvm.detachFromCurrentScope(await make());

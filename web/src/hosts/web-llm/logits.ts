@@ -6,9 +6,9 @@ import {
   type Gpu,
   gpuOf,
   hasMembers,
-  keep,
   override,
   type Pipeline,
+  scoped,
   type Tensor,
   type TvmFunction,
 } from "./internals.ts";
@@ -80,7 +80,7 @@ export class DeviceLogits {
 
   #copyRow(rows: Tensor, row: number): Tensor {
     const { tvm, device, fullVocabSize } = this.#pipeline;
-    this.#oneRow ??= keep(tvm, () => tvm.empty([1, 1, fullVocabSize], "float32", device));
+    this.#oneRow ??= scoped(tvm, () => tvm.empty([1, 1, fullVocabSize], "float32", device));
     const target = this.#oneRow;
     const rowBytes = fullVocabSize * 4;
     this.#submit((encoder, gpu) => {
@@ -92,7 +92,7 @@ export class DeviceLogits {
 
   async #read(tensor: Tensor): Promise<Float32Array> {
     const { tvm, device } = this.#pipeline;
-    const copy = keep(tvm, () => tvm.empty(tensor.shape, "float32", tvm.cpu()).copyFrom(tensor));
+    const copy = scoped(tvm, () => tvm.empty(tensor.shape, "float32", tvm.cpu()).copyFrom(tensor));
     try {
       await device.sync();
       return copy.toArray();

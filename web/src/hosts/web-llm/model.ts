@@ -1,5 +1,6 @@
 /** A loaded chat model, which our requests and web-llm's own take turns on. */
 
+import { nextTask } from "../../bundle/slices.ts";
 import { type HostCache, type Input, sizeOf } from "../../decode/host.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { Cache } from "./cache.ts";
@@ -7,9 +8,9 @@ import {
   type Conversation,
   checkPipeline,
   type Engine,
-  keepAsync,
   type Lock,
   type Pipeline,
+  scopedAsync,
   type Tokenizer,
 } from "./internals.ts";
 import { DeviceLogits, type Row } from "./logits.ts";
@@ -46,6 +47,8 @@ export class Model implements HostCache {
   readonly logits: DeviceLogits;
   /** We changed the cache since web-llm last ran, so its conversation no longer describes it. */
   cacheIsOurs = false;
+  /** Ends our task, while one holds the lock. */
+  interrupt?: () => void;
 
   readonly #route: Route;
   readonly #lock: Lock;
@@ -87,18 +90,16 @@ export class Model implements HostCache {
     return this.pipeline.tokenizer;
   }
 
-  get contextWindow(): number {
-    const { sliding_window_size, context_window_size } = this.pipeline.config;
-    return sliding_window_size === -1 ? context_window_size : Infinity;
-  }
-
   /** Waits for web-llm's lock, and gives the function that releases it. */
-  async acquire(): Promise<() => void> {
+  async acquire(interrupt: () => void): Promise<() => void> {
     await this.#lock.acquire();
+    this.interrupt = interrupt;
     const tasks = [() => this.releaseMemory()];
     this.#atRelease = tasks;
+    // Compiling the grammar and making its first mask would be too long for one task.
+    await nextTask();
     return () => {
-      this.#atRelease = undefined;
+      this.#atRelease = this.interrupt = undefined;
       try {
         if (!this.#unloaded) for (const task of tasks) task();
       } finally {
@@ -151,7 +152,7 @@ export class Model implements HostCache {
   }
 
   /** Only submits the last pass: the wait for it falls on whoever uses a row. */
-  forward(inputs: readonly Input[], rowCount: number, signal?: AbortSignal): Promise<Row[]> {
+  forward(inputs: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Row[]> {
     const entries = inputs as readonly Entry[];
     return this.whileLoaded(async () => {
       this.#work = { began: performance.now(), tokenCount: sizeOf(entries) };
@@ -161,7 +162,7 @@ export class Model implements HostCache {
       for (const pass of passes) {
         // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
         if (pass !== passes[0]) await this.whileLoaded(() => this.pipeline.device.sync());
-        signal?.throwIfAborted();
+        signal.throwIfAborted();
         rows.push(...(await this.#run(pass)));
       }
       return rows;
@@ -182,7 +183,7 @@ export class Model implements HostCache {
     this.#inOwnPass = true;
     try {
       return this.logits.rows(
-        await this.cache.add(entries, () => keepAsync(this.pipeline.tvm, run)),
+        await this.cache.add(entries, () => scopedAsync(this.pipeline.tvm, run)),
         rowCount,
       );
     } finally {

@@ -2,9 +2,10 @@
 
 import type { ChatRequest } from "../../chat/request.ts";
 import { sizeOf } from "../../decode/host.ts";
-import { sharedLength } from "../../decode/model-cache.ts";
+import { ModelCache, sharedLength } from "../../decode/model-cache.ts";
+import { refuseLongMessages } from "../../decode/prompt-size.ts";
 import { dryRun } from "./dry-run.ts";
-import { type Engine, hasMembers } from "./internals.ts";
+import { contextWindowOf, type Engine, hasMembers, overflowError } from "./internals.ts";
 import { type Model, modelOf } from "./model.ts";
 
 /** By the request as web-llm is given it, and by the options that web-llm makes from that. */
@@ -12,22 +13,34 @@ const signals = new WeakMap<object, AbortSignal>();
 
 /** `send` is web-llm's own `chatCompletion`, and is called at once. */
 export async function sendPlain(
+  engine: Engine,
   request: ChatRequest,
   signal: AbortSignal,
   send: (request: object) => Promise<unknown>,
 ): Promise<unknown> {
   const { tools, tool_choice, parallel_tool_calls, ...plain } = request;
   if (plain.max_completion_tokens != null) plain.max_tokens = plain.max_completion_tokens;
+  const [, pipeline] = engine.getLLMStates("ChatCompletionRequest", request.model);
+  refuseLongMessages({ contextWindow: contextWindowOf(pipeline), overflowError }, request, false);
   signal.throwIfAborted();
   signals.set(plain, signal);
   return send(plain);
 }
 
-/** Wrappers for the two steps that web-llm takes under a model's lock. Without them an abort only rejects. */
-export function plainSteps(engine: Engine): Partial<Engine> {
-  const { prefill, decode } = engine;
-  if (!prefill || !decode) return {};
+/** Wrappers for what happens under a model's lock. Without web-llm's two steps, an abort only rejects. */
+export function lockedSteps(engine: Engine): Partial<Engine> {
+  const { prefill, decode, interruptGenerate } = engine;
+  async function interrupt(): Promise<void> {
+    const running = [...engine.loadedModelIdToPipeline]
+      .filter(([id]) => engine.loadedModelIdToLock.get(id)?.acquired !== false)
+      .map(([, pipeline]) => modelOf(pipeline)?.interrupt);
+    for (const ours of running) ours?.();
+    // Before 0.2.86, an interruption that no request of web-llm's is there to take would end its next ones.
+    if (running.includes(undefined)) await interruptGenerate.call(engine);
+  }
+  if (!prefill || !decode) return { interruptGenerate: interrupt };
   return {
+    interruptGenerate: interrupt,
     async prefill(request, pipeline, config, options) {
       const signal = signals.get(request);
       signal?.throwIfAborted();
@@ -61,11 +74,11 @@ async function handOver(model: Model, { messages }: ChatRequest): Promise<void> 
   conversation.messages.push(reply);
   if (sharedLength(cache.entries, beforeReply) < beforeReply.length) return;
   const history = await model.encode(conversation);
-  if (sizeOf(history) >= model.contextWindow) return;
+  if (sizeOf(history) >= contextWindowOf(pipeline)) return;
   try {
-    cache.truncate(sharedLength(cache.entries, history));
-    await model.forward(history.slice(cache.entries.length), 1);
+    await new ModelCache(model).logitsAfter(history, 1, new AbortController().signal);
   } finally {
+    model.cacheIsOurs = false;
     model.releaseMemory();
   }
   pipeline.setConversation?.(conversation);

@@ -4,11 +4,11 @@ import { invalidRequest } from "../../chat/errors.ts";
 import type { Media } from "../../decode/host.ts";
 import {
   type Conversation,
-  keep,
   overlay,
   type Part,
   type Pipeline,
   requireMembers,
+  scoped,
   type Tensor,
 } from "./internals.ts";
 
@@ -106,7 +106,7 @@ function manifestRoute(pipeline: ManifestPipeline): Route {
 
   /** Only the encoder tells a sound's size, so its result is kept for the pass. */
   function hear(part: MediaPart, key: string): Tensor {
-    const tensor = sounds.get(key) ?? keep(pipeline.tvm, () => pipeline.getArtifactAudioEmbeddings(part));
+    const tensor = sounds.get(key) ?? scoped(pipeline.tvm, () => pipeline.getArtifactAudioEmbeddings(part));
     sounds.set(key, tensor);
     return tensor;
   }
