@@ -70,6 +70,10 @@ def test_a_version(page, models, package):
     assert sum(chosen["probabilities"].values()) == pytest.approx(1)
     assert len(engine.seen()["passes"]) == 2
 
+    side_by_side = """(messages) => Promise.all(["a{9}", "(b[bc]){4}"].map(async (regex) =>
+      (await collect(stream(engine, { regex }, { messages }))).at(-1).text[0]))"""
+    assert engine.run(side_by_side, HELLO) == ["a", "b"]
+
     endless = {"messages": HELLO, "seed": 1, "stream": True}
     stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])
     assert stops == ["abort", "AbortError", "AbortError"]

@@ -1,6 +1,7 @@
 /**
  * How a job reaches an engine: in one field of a `chatCompletion` request. web-llm's proxies pass on only their own
- * methods, so that way apps' worker scripts need no change. A stream's outcomes come back as that request's chunks.
+ * methods, so that way apps' worker scripts need no change. A stream is read through a stream of
+ * web-llm's, since any request to a worker would load its model again after `unload`.
  */
 
 import { WebConstrainError } from "../errors.ts";
@@ -11,7 +12,8 @@ import type { ChatEngine } from "./types.ts";
 const UNANSWERABLE = [{ role: "assistant", content: "" }];
 const REFUSAL = "MessageOrderError";
 
-const isLast = (outcome: Outcome) => outcome.failure !== undefined || Object(outcome.value).length === 0;
+/** Before 0.2.86 a worker keeps only its latest stream. An earlier one is read by a request each time. */
+const latestStreams = new WeakMap<ChatEngine, string>();
 
 /** `model` picks one of the models that a web-llm engine has loaded. */
 export function senderTo(engine: ChatEngine, model?: string | null): Send {
@@ -20,48 +22,40 @@ export function senderTo(engine: ChatEngine, model?: string | null): Send {
       "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
     throw new WebConstrainError("invalid-argument", message);
   }
+  const post = (job: Job, stream = false) =>
+    engine
+      .chatCompletion({ model, stream, messages: UNANSWERABLE, webconstrain_job: job } as never)
+      .catch(refuse);
   const streams = new Map<string, AsyncIterator<Outcome>>();
-  function close(id: string): void {
-    streams
-      .get(id)
-      ?.return?.()
-      .catch(() => {});
-    streams.delete(id);
-  }
-  async function next(id: string): Promise<Outcome> {
-    const outcome: Outcome = (await streams.get(id)?.next())?.value ?? { value: [] };
-    if (isLast(outcome)) close(id);
-    return outcome;
-  }
   return async (job) => {
-    if (job.kind === "read") return next(job.id);
-    if (job.kind === "cancel") close(job.id);
-    const stream = job.kind === "chat" && job.request.stream;
-    const request = { model, stream, messages: UNANSWERABLE, webconstrain_job: job };
-    const reply = await engine.chatCompletion(request as never).catch((error) => {
-      if (!String(error).startsWith(REFUSAL)) throw error;
-      const message =
-        "Nothing is attached to this engine. Call attach(engine), or attach(handler.engine) in its worker.";
-      throw new WebConstrainError("not-attached", message);
-    });
-    if (!stream) return reply as Outcome;
-    streams.set(job.id, reply as AsyncIterator<Outcome>);
-    return next(job.id);
+    const { kind, id } = job;
+    const stream = streams.get(id);
+    const isStreamed = stream && kind === "read" && latestStreams.get(engine) === id;
+    const outcome: Outcome = isStreamed ? (await stream.next()).value : await post(job);
+    if ("isStream" in outcome) {
+      latestStreams.set(engine, id);
+      streams.set(id, (await post({ kind: "read", id }, true)) as AsyncIterator<Outcome>);
+    } else if (outcome.failure || !Object(outcome.value).length) {
+      streams.delete(id);
+      stream?.return?.().catch(() => {});
+    }
+    return outcome;
   };
+}
+
+function refuse(error: unknown): never {
+  if (!String(error).startsWith(REFUSAL)) throw error;
+  const message =
+    "Nothing is attached to this engine. Call attach(engine), or attach(handler.engine) in its worker.";
+  throw new WebConstrainError("not-attached", message);
 }
 
 /** The engine's side. Undefined for an app's own request. */
 export function openEnvelope(request: unknown, serve: Send): Promise<unknown> | undefined {
   const { webconstrain_job: job, stream }: { webconstrain_job?: Job; stream?: boolean } = Object(request);
-  if (!job || !stream) return job && serve(job);
-  return Promise.resolve(outcomesOf(serve(job), job.id, serve));
+  return job && (stream ? Promise.resolve(repeated(job, serve)) : serve(job));
 }
 
-async function* outcomesOf(started: Promise<Outcome>, id: string, serve: Send): AsyncGenerator<Outcome> {
-  try {
-    yield await started;
-    for (;;) yield await serve({ kind: "read", id });
-  } finally {
-    await serve({ kind: "cancel", id });
-  }
+async function* repeated(job: Job, serve: Send): AsyncGenerator<Outcome> {
+  for (;;) yield await serve(job);
 }

@@ -3,6 +3,7 @@
 import { requireBundle } from "../bundle/argument.ts";
 import { forEachInSlices } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
+import { requireGrammar } from "../matcher/grammar.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";
@@ -98,12 +99,7 @@ export function createClassifier(
 
   return {
     async classify(grammar) {
-      if (!grammar?.bundle) {
-        throw new WebConstrainError(
-          "invalid-argument",
-          "This is not a grammar. Pass the result of `compile`.",
-        );
-      }
+      requireGrammar(grammar);
       if (grammar.bundle !== bundle) {
         throw new WebConstrainError(
           "invalid-argument",

@@ -1,6 +1,5 @@
 /** What a GPU needs to fill the lexeme cache: a grammar's wide text states, and their automata as tables. */
 
-import { WebConstrainError } from "../errors.ts";
 import type { CharState } from "../grammar/chars/automaton.ts";
 import { type CharSet, has } from "../grammar/chars/char-set.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
@@ -8,7 +7,7 @@ import { fromBytes } from "../grammar/lexemes/bytes.ts";
 import type { Speller } from "../grammar/lexemes/speller.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { type BundleTables, tablesOf } from "./bundle-tables.ts";
-import { CompiledGrammar } from "./grammar.ts";
+import type { CompiledGrammar } from "./grammar.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
 import { LOWER, PLAIN, UPPER } from "./token-groups.ts";
 import { holds, setBit } from "./token-set.ts";
@@ -46,10 +45,7 @@ export function plainTokens(bundle: Bundle): Int32Array {
   return tablesOf(bundle).lexemes.index.tokensOf(PLAIN_TOKENS, PLAIN_TOKENS);
 }
 
-export function wideLexemes(grammar: Grammar): WideLexeme[] {
-  if (!(grammar instanceof CompiledGrammar)) {
-    throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
-  }
+export function wideLexemes(grammar: CompiledGrammar): WideLexeme[] {
   const { context, masks } = grammar.program;
   const { stringSpeller, textSpeller } = context.pool;
   const lexemes: WideLexeme[] = [];

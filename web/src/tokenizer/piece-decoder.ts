@@ -46,7 +46,7 @@ export class PieceDecoder {
       if (text.includes(old)) text = text.split(old).join(replacement);
     }
     // As in the `tokenizers` decoder, a piece with a character outside the alphabet stands for itself.
-    if (isByteLevel && putByteLevel(text, 0, text.length, out)) return;
+    if (isByteLevel && putByteLevel(text, out)) return;
     const bytes = out.reserve(3 * text.length);
     const hex = this.#spelling === "ByteFallback" && text.length === 6 && BYTE_PIECE.exec(text)?.[1];
     if (hex) bytes[out.length++] = Number.parseInt(hex, 16);
@@ -57,7 +57,7 @@ export class PieceDecoder {
 
   textOf(piece: string): string {
     const out = new ByteSink();
-    this.decode(piece, 0, piece.length, out);
+    this.decode(piece, out);
     return new TextDecoder("utf-8", { ignoreBOM: true }).decode(out.bytes.subarray(0, out.length));
   }
 

@@ -16,10 +16,6 @@ const BACKSLASH = 0x5c;
 const CLOSE_LIST = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
-const TAIL_BYTES = 256;
-const BEFORE_MERGES = ["added_tokens", "decoder", "vocab"];
-// The last string of the merges, their brackets, and then the braces of the model and of the file.
-const LAST_MERGE = /"\s*(?:\]\s*)?\]([ \t\r\n]*\}[ \t\r\n]*\}[ \t\r\n]*)$/;
 
 /** A large object in runs of entries. */
 export class ObjectRuns {
@@ -52,7 +48,6 @@ function nextCut(bytes: Uint8Array, from: number, notBefore: number): number {
 
 class Reader {
   readonly #decoder = new TextDecoder();
-  readonly #keysRead = new Set<string>();
   #at: number;
 
   constructor(readonly bytes: Uint8Array) {
@@ -71,7 +66,7 @@ class Reader {
       const isLarge = key === "vocab" || key === "merges";
       const opening = this.#peek();
       if (!isLarge || (opening !== OPEN_LIST && opening !== OPEN_OBJECT)) return this.#whole();
-      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#skipMerges();
+      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#runs(() => {});
     });
   }
 
@@ -84,15 +79,6 @@ class Reader {
       else runs.push(JSON.parse(`{${run}}`));
     });
     return isList ? entries : new ObjectRuns(runs);
-  }
-
-  /** Merges are most of a file, and `tokenizers` writes them last. In that layout their end is known unread. */
-  *#skipMerges(): Work {
-    const isUsualOrder = BEFORE_MERGES.every((key) => this.#keysRead.has(key));
-    const tailStart = Math.max(this.#at, this.bytes.length - TAIL_BYTES);
-    const closing = isUsualOrder && LAST_MERGE.exec(this.#text(tailStart, this.bytes.length))?.[1];
-    if (closing) this.#at = this.bytes.length - closing.length;
-    else yield* this.#runs(() => {});
   }
 
   /** Passes over a container, a run of whole entries at a time. */
@@ -119,7 +105,6 @@ class Reader {
       const end = ++this.#at;
       this.#expect(COLON);
       const key: string = JSON.parse(this.#text(start, end));
-      this.#keysRead.add(key);
       entries.push([key, yield* readValue(key)]);
     }
     this.#at++;

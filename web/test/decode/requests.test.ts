@@ -272,7 +272,7 @@ describe("decoding", () => {
   });
 
   test("the search through a date finds the year that a day's digit would have spoilt, and keeps within the window", async () => {
-    const writes = (_prompt, reply) => (reply.startsWith('"2') ? '"2025-03-03"' : '"3 March"');
+    const writes = ['"3 March"', '"2025-03-03"'];
     const ask = (script, length = 0) => {
       const { engine } = scriptedEngine({ writes, ...script }, { instructions: false, budget: false });
       const constraint = { schema: { type: "string", format: "date" } };
@@ -313,6 +313,6 @@ test("an engine may be wrapped, and reached by messages that are JSON", async ()
   expect([error instanceof Error, error.code, error.message]).toEqual([
     true,
     "invalid-schema",
-    expect.stringContaining("text"),
+    expect.stringContaining("type"),
   ]);
 });

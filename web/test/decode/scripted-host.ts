@@ -28,8 +28,8 @@ export const scriptedBundle = (thinks = false) => {
 const plainBundle = scriptedBundle();
 
 export interface Script {
-  /** The reply that the model wants to write, given the text so far. Off it, the model writes noise. */
-  writes?: string | ((prompt: string, reply: string) => string);
+  /** The replies that the model would like to write, the likeliest first. Off them, the model writes noise. */
+  writes?: string | string[] | ((prompt: string) => string | string[]);
   bundle?: typeof plainBundle;
   contextWindow?: number;
   defaultMaxTokens?: number;
@@ -47,7 +47,7 @@ function hashOf(text: string, seed = 0): number {
 }
 
 export function scriptedHost(script: Script = {}) {
-  const { bundle = plainBundle, writes = "", recurrent = false } = script;
+  const { bundle = plainBundle, writes = [], recurrent = false } = script;
   const spellings = Array.from({ length: bundle.vocabSize }, (_, id) => {
     return bundle.controlTokens.get(id) ?? String.fromCharCode(...bundle.tokenBytes(id));
   });
@@ -67,13 +67,15 @@ export function scriptedHost(script: Script = {}) {
 
   function logitsAfter(text: string): Float32Array {
     const start = text.lastIndexOf(HEADER) + HEADER.length;
-    const wanted = utf8(
-      `${typeof writes === "string" ? writes : writes(text.slice(0, start), text.slice(start))}<|end|>`,
-    );
-    const rest = writes && wanted.startsWith(text.slice(start)) ? wanted.slice(text.length - start) : "";
+    const reply = text.slice(start);
+    const wanted = [typeof writes === "function" ? writes(text.slice(0, start)) : writes].flat();
+    const rests = wanted
+      .map((each) => utf8(`${each}<|end|>`))
+      .flatMap((each) => (each.startsWith(reply) ? each.slice(reply.length) : []));
     const noise = hashOf(text);
     return Float32Array.from(spellings, (spelling, id) => {
-      if (spelling && rest.startsWith(spelling)) return 30 + spelling.length * 4;
+      const rank = spelling ? rests.findIndex((rest) => rest.startsWith(spelling)) : -1;
+      if (rank >= 0) return 30 + spelling.length * 4 - rank * 3;
       // Off the script a single byte always beats the longer tokens, and text is mostly printable.
       const isByte = id < 256 || bundle.stopTokenIds.includes(id);
       const isPrintable = /^[ -~]+$/.test(spelling);

@@ -3,6 +3,7 @@
 import { allows } from "../../decode/probabilities.ts";
 import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
+import { requireGrammar } from "../../matcher/grammar.ts";
 import type { Bundle, Grammar, Matcher, MatcherOptions } from "../../types.ts";
 import type { Tokenizer } from "./library.ts";
 import { describeTokenizer } from "./vocabulary.ts";
@@ -50,9 +51,7 @@ export function constrain<ProcessorList>(
       'The first argument has no LogitsProcessorList. Pass `import * as transformers from "@huggingface/transformers"`.',
     );
   }
-  if (typeof grammar?.matcher !== "function") {
-    throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
-  }
+  requireGrammar(grammar);
   const { tokenizer, ...options }: ProcessorOptions = Object(processorOptions);
   // Refuses faulty options, and too small a budget, before the model runs.
   grammar.matcher(tokenizer ? options : processorOptions);
