@@ -61,7 +61,7 @@ def test_the_engine_and_the_ai_sdk(app):
     assert refund == streamed == {"order": 4417, "euros": 25}
     assert label == "billing"
     assert tortoise["age"] <= 99 and doubted["masked"] > 0.5
-    assert person == {"name": "Maria Lopez", "age": 34} and sure["masked"] < 0.1
+    assert person == {"name": "Maria Lopez", "age": 34} and sure["/age"]["masked"] < 0.1
 
 
 def test_the_invoice_app(app):

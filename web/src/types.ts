@@ -72,7 +72,6 @@ export interface CompileOptions {
 
 type WarningCode =
   | "ambiguous-escape"
-  | "closed-object"
   | "generic-tools"
   | "ignored-keyword"
   | "impossible-part"

@@ -17,10 +17,10 @@ async function row([name, source]: [string, string]) {
   const { thought } = await turnOf(builder, { extra_body: { enable_thinking: true } });
   const [finding] = turn.findings;
   const wording = !finding
-    ? "Its own"
+    ? "The template"
     : finding.message.includes("does not list")
-      ? "Our list, its calls"
-      : "Ours";
+      ? "webconstrain, in part"
+      : "webconstrain";
   const markers = !thought
     ? ""
     : thought.begin
@@ -34,11 +34,16 @@ test("docs/families.md is what the real templates give", async ({ skip }) => {
   const lines = [
     "# Families",
     "",
-    "What is [derived](chat-templates.md) from each real template of the test corpus. None of this is written in the code.",
-    `The call is \`f\` with \`${call.arguments}\`, and ↵ is a line break. To write this page, run`,
-    "`CORPUS=<folder> npx vitest run test/chat/families --update` in `web/`.",
+    "This table shows what the engine [learns](chat-templates.md#how-the-engine-learns-a-models-syntax) from the chat",
+    "templates of real model families. The library has no code for any one of them.",
     "",
-    "| Template | Wording for tools | A call | Several | Thought |",
+    `Each row shows a call of the tool \`f\` with the arguments \`${call.arguments}\`, where ↵ is a line break.`,
+    'The second column says what describes the tools to the model. With "webconstrain, in part", the library lists',
+    "the tools, and the template writes the calls.",
+    "",
+    "A test generates this page. To update it, run `CORPUS=<folder> npx vitest run test/chat/families --update` in `web/`.",
+    "",
+    "| Template | Tools are described by | A call | Several calls in a reply | Markers of a thought |",
     "|---|---|---|---|---|",
   ];
   for (const entry of Object.entries(CORPUS)) lines.push(await row(entry));
