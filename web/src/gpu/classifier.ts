@@ -3,7 +3,7 @@
 import { requireBundle } from "../bundle/argument.ts";
 import { forEachInSlices } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
-import { requireGrammar } from "../matcher/grammar.ts";
+import { type CompiledGrammar, requireGrammar } from "../matcher/grammar.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";
@@ -60,7 +60,7 @@ export function createClassifier(
   /** A second batch would hold only the states that the first could not decide. */
   const submitted = new WeakMap<Grammar, Classification>();
 
-  async function classifyNow(grammar: Grammar): Promise<Classification> {
+  async function classifyNow(grammar: CompiledGrammar): Promise<Classification> {
     const earlier = submitted.get(grammar);
     if (earlier) return earlier;
     if (!device) return onCpu("There is no WebGPU device.");

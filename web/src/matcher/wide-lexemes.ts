@@ -1,11 +1,12 @@
 /** What a GPU needs to fill the lexeme cache: a grammar's wide text states, and their automata as tables. */
 
+import { WebConstrainError } from "../errors.ts";
 import type { CharState } from "../grammar/chars/automaton.ts";
 import { type CharSet, has } from "../grammar/chars/char-set.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
 import { fromBytes } from "../grammar/lexemes/bytes.ts";
 import type { Speller } from "../grammar/lexemes/speller.ts";
-import type { Bundle, Grammar } from "../types.ts";
+import type { Bundle } from "../types.ts";
 import { type BundleTables, tablesOf } from "./bundle-tables.ts";
 import type { CompiledGrammar } from "./grammar.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
