@@ -51,7 +51,7 @@ test-light: lint build bundles $(if $(TOGETHER),models)
 	$(PY) -m pytest $(LIGHT_PYTESTS)
 
 # All the rest, one suite at a time, since each can fill a small machine.
-test-heavy: web/node_modules/.dev-tools build bundles browser models
+test-heavy: bench/node_modules build bundles browser models
 	$(PY) -m pytest $(LIGHT_PYTESTS:%=--ignore %)
 	cd web && npx vitest run $(HEAVY_VITESTS)
 
@@ -61,21 +61,22 @@ test-smol: web/node_modules/.dev-tools build browser
 test-soak: .venv/.dev
 	$(PY) -m pytest -m soak --capture=no
 
-lint: web/node_modules/.dev-tools .venv/.dev
+lint: bench/node_modules .venv/.dev
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 	.venv/bin/lint-imports --no-cache --no-logo
 	cd web && npm run --silent lint
+	cd bench && npx tsc
 
 conformance: web/node_modules/.dev-tools bundles
 	cd web && npx tsx conformance/run.ts $(ARGS)
 
-bench: web/node_modules/.dev-tools .venv/.bench build browser
-	$(PY) -m tests.bench $(ARGS)
+bench: bench/node_modules .venv/.bench build browser
+	$(PY) -m bench $(ARGS)
 
-quality: web/node_modules/.dev-tools .venv/.dev build
-	$(PY) -m tests.quality $(ARGS)
+quality: bench/node_modules .venv/.dev build
+	$(PY) -m bench.quality $(ARGS)
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
@@ -107,3 +108,7 @@ web/node_modules/.build-tools: web/package-lock.json | .venv/.base
 web/node_modules/.dev-tools: web/package-lock.json | .venv/.base
 	cd web && $(NPM_CI)
 	touch $@ web/node_modules/.build-tools
+
+# The benchmarks use the library's packages.
+bench/node_modules: | web/node_modules/.dev-tools
+	ln -sfn ../web/node_modules $@

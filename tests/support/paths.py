@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WEB = ROOT / "web"
+BENCH = ROOT / "bench"
 CACHE = ROOT / ".cache"
 
 

@@ -1,0 +1,22 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vite";
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  build: {
+    target: "es2022",
+    lib: {
+      entry: {
+        worker: here("worker.ts"),
+        node: here("node.ts"),
+        // The package exports only a logits processor. Its engine is the part that compares with a matcher.
+        "structured-output": here(
+          "node_modules/@huggingface/transformers-structured-output/src/engine/index.ts",
+        ),
+      },
+      formats: ["es"],
+    },
+    rolldownOptions: { external: [/^node:/, "webgpu", /^@huggingface\/transformers(-structured-output)?$/] },
+  },
+});
