@@ -23,12 +23,13 @@ ifndef TOGETHER
 .NOTPARALLEL:
 endif
 
-# A test is heavy if it loads a model, runs a build or starts a browser.
-LIGHT_PYTESTS := tests/packaging tests/server
-HEAVY_VITESTS := test/engine test/dist.test.ts
+# Tests that start a browser can each fill a small machine, so they run one at a time.
+BROWSER_TESTS := tests/browser tests/playground
+QUICK_PYTEST := $(PY) -m pytest -m 'not (slow or smol or soak)'
 
-.PHONY: demo example build test test-light test-heavy test-smol test-soak
-.PHONY: lint conformance bench quality bundles browser models
+.PHONY: demo example build lint conformance bench quality
+.PHONY: test test-browser test-node test-python test-all test-slow test-smol test-soak
+.PHONY: packages test-set-up bundles web-llm-models onnx-models browser
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -41,19 +42,26 @@ example: .venv/.dev build
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-test: .venv/.base
-	$(MAKE) $(SIDE_BY_SIDE) web/node_modules/.dev-tools .venv/.dev
-	$(MAKE) $(SIDE_BY_SIDE) test-light test-heavy
+# Lint fills a core while the models build. Then the browser has one job, and the other suites share one.
+test: packages
+	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-node test-python
 
-# Side by side, the light tests wait for the models: those builds fill both cores, and browser tests do not.
-test-light: lint build bundles $(if $(TOGETHER),models)
-	cd web && npx vitest run $(HEAVY_VITESTS:%=--exclude %)
-	$(PY) -m pytest $(LIGHT_PYTESTS)
+test-browser: test-set-up
+	$(QUICK_PYTEST) $(BROWSER_TESTS)
 
-# All the rest, one suite at a time, since each can fill a small machine.
-test-heavy: bench/node_modules build bundles browser models
-	$(PY) -m pytest $(LIGHT_PYTESTS:%=--ignore %)
-	cd web && npx vitest run $(HEAVY_VITESTS)
+test-node: test-set-up
+	cd web && npx vitest run --tagsFilter='!slow'
+
+test-python: test-set-up
+	$(QUICK_PYTEST) $(BROWSER_TESTS:%=--ignore %)
+
+test-all: export ROUND_SCALE ?= 1
+test-all: test test-slow
+
+test-slow: test-set-up bench/node_modules
+	$(PY) -m tests.model.onnx granite
+	$(PY) -m pytest -m slow
+	cd web && npx vitest run --tagsFilter=slow
 
 test-smol: web/node_modules/.dev-tools build browser
 	$(PY) -m pytest -m smol
@@ -72,18 +80,27 @@ lint: bench/node_modules .venv/.dev
 conformance: web/node_modules/.dev-tools bundles
 	cd web && npx tsx conformance/run.ts $(ARGS)
 
-bench: bench/node_modules .venv/.bench build browser
+bench: bench/node_modules .venv/.bench build
+	$(PY) -m tests.support.chromium --full
 	$(PY) -m bench $(ARGS)
 
 quality: bench/node_modules .venv/.dev build
 	$(PY) -m bench.quality $(ARGS)
 
+packages: .venv/.base
+	$(MAKE) $(SIDE_BY_SIDE) .venv/.dev web/node_modules/.dev-tools
+
+# The longest job comes first.
+test-set-up: web/node_modules/.dev-tools web-llm-models bundles onnx-models build browser
+
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
 
-models: bundles
-	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
+web-llm-models: .venv/.dev
 	$(PY) -m tests.model tiny wide media
+
+onnx-models: .venv/.dev
+	$(PY) -m tests.model.onnx smol135 noise stateless recurrent
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium

@@ -109,7 +109,7 @@ def open_rig(browser: Browser | None) -> Iterator[Rig]:
 def open_chromium() -> Iterator[Browser]:
     # Without the flag, measuring memory waits up to 20 s for a garbage collection.
     flags = [*FLAGS, "--enable-blink-features=ForceEagerMeasureMemory"]
-    with sync_playwright() as playwright, launch_chromium(playwright, flags) as browser:
+    with sync_playwright() as playwright, launch_chromium(playwright, flags, full=True) as browser:
         yield browser
 
 

@@ -12,6 +12,8 @@ from bench.quality.scoring import Score, interval, score, separation
 from tests.model.onnx import onnx_model_folder
 from tests.support.paths import corpus
 
+pytestmark = pytest.mark.slow
+
 ARGUMENTS = {"city": ["New York, NY"], "days": [1], "unit": ["c", ""], "where": ["", {"floor": [2, 3]}]}
 
 

@@ -14,6 +14,8 @@ from bench.workload import Case, built_in_cases, distinct
 from tests.support.ajv import invalid_texts
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 SETUP = {
     "date": "",
     "runtime": "",

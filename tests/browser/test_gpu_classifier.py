@@ -8,6 +8,7 @@ from tests.browser.calls import call
 from tests.support.browser import serve_folders
 from tests.support.bundles import bundle_path
 from tests.support.paths import CACHE, ROOT, WEB
+from tests.support.rounds import rounds
 
 TINY = "/tiny/"  # 512 ids
 
@@ -43,10 +44,10 @@ def site(tmp_path_factory):
 
 
 def test_masks_agree_on_random_constraints(page, site):
-    request = {"url": TINY, "constraints": 200, "walkCount": 3, "stepCount": 12}
+    request = {"url": TINY, "constraints": rounds(200), "walkCount": 3, "stepCount": 12}
     result = call(page, site, "classifier", "compareMasks", request)
     assert result["errors"] == []
-    assert sum(count > 0 for count in result["gpuMasks"]) > 100
+    assert sum(count > 0 for count in result["gpuMasks"]) > rounds(100)
 
 
 @pytest.mark.parametrize("name", ["smollm2", "llama2", "t5"])
@@ -59,7 +60,7 @@ def test_masks_agree_on_real_vocabularies(page, site, name):
     assert all(count > 0 for count in result["gpuMasks"]), result
 
 
-@pytest.mark.parametrize("name", ["llama3", "gemma3"])
+@pytest.mark.parametrize("name", ["llama3", pytest.param("gemma3", marks=pytest.mark.slow)])
 def test_the_kernel_equals_its_slow_twin_on_large_vocabularies(page, site, name):
     bundle_path(name)
     constraint = {"regex": "(?:[\\p{L} ]+[^😀-🙏]){1,2}"}

@@ -1,14 +1,15 @@
-"""200 seeded generations on SmolLM2's vocabulary, with both kernels in the loop."""
+"""Seeded generations on SmolLM2's vocabulary, with both kernels in the loop."""
 
 import pytest
 
 from tests.browser.calls import call, run_docs_example
 from tests.support.ajv import invalid_texts
 from tests.support.bundles import bundle_path
+from tests.support.rounds import rounds
 
 STOP = 2  # <|im_end|>
 CONTROL_IDS = set(range(17))  # <|endoftext|> is 0, and is not a stop token
-RUNS_PER_SCHEMA = 40
+RUNS_PER_SCHEMA = rounds(40)
 
 
 def record(**properties):

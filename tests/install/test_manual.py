@@ -29,12 +29,17 @@ def app(packed_app, tmp_path_factory):
     app = shutil.copytree(packed_app, tmp_path_factory.mktemp("manual") / "app", symlinks=True)
     links = {f"node_modules/{name}": WEB / "node_modules" / name for name in ("@huggingface", "ai", "zod")}
     links["models/HuggingFaceTB/SmolLM2-135M-Instruct"] = onnx_model_folder("smol135")
-    links["models/granite"] = onnx_model_folder("granite")
     links["bundle"] = bundle_path("smollm2")
     for name, target in links.items():
         (app / name).parent.mkdir(parents=True, exist_ok=True)
         (app / name).symlink_to(target)
     return app
+
+
+@pytest.fixture(scope="module")
+def granite(app):
+    (app / "models/granite").symlink_to(onnx_model_folder("granite"))
+    return app / "models/granite"
 
 
 def examples(page):
@@ -55,7 +60,8 @@ def test_the_first_examples(app):
     assert printed(app, *scripts) == [[{"name": "Maria Lopez", "age": 34}], [[2]], ["1969"]]
 
 
-def test_the_engine_and_the_ai_sdk(app):
+@pytest.mark.slow
+def test_the_engine_and_the_ai_sdk(app, granite):
     lines = printed(app, ON_GRANITE, *examples("docs/engine.md"), *examples("docs/ai-sdk.md"))
     [refund], *_, [streamed], (label, _), (tortoise, doubted), (person, sure) = lines
     assert refund == streamed == {"order": 4417, "euros": 25}
@@ -64,9 +70,10 @@ def test_the_engine_and_the_ai_sdk(app):
     assert person == {"name": "Maria Lopez", "age": 34} and sure["masked"] < 0.1
 
 
-def test_the_invoice_app(app):
+@pytest.mark.slow
+def test_the_invoice_app(app, granite):
     shutil.copy(ROOT / "examples/invoice/main.js", app)
-    invoice, _, _, call, *answer = run("node", "main.js", app / "models/granite", cwd=app).split("\n")
+    invoice, _, _, call, *answer = run("node", "main.js", granite, cwd=app).split("\n")
     value = json.loads(invoice)
     assert [(item["quantity"], item["unit_price"]) for item in value.pop("items")] == [(1, 899.99), (2, 175)]
     assert value == {"number": "A-1042", "customer": "Maria Lopez", "issued": "2025-03-03", "total": 1249.99}

@@ -1,6 +1,5 @@
 """The web package works in Node, a Vite app and a bare page, after each way of installing with npm."""
 
-import json
 import shutil
 
 import pytest
@@ -8,8 +7,10 @@ from playwright.sync_api import expect
 
 from tests.install.shell import run
 from tests.support.browser import serve_folders
-from tests.support.paths import ROOT, WEB
+from tests.support.paths import WEB
 from tests.support.serve import serve
+
+pytestmark = pytest.mark.slow
 
 TOOLS = WEB / "node_modules/.bin"
 ANSWER = '{"ok":true}'
@@ -68,12 +69,3 @@ def test_the_core_types_need_nothing_else(app, tmp_path):
     project = shutil.copytree(app, tmp_path / "project", symlinks=True)
     (project / "core.ts").write_text('export * from "webconstrain";\nexport * from "webconstrain/gpu";\n')
     run(TOOLS / "tsc", "--noEmit", "--strict", "--module", "nodenext", "core.ts", cwd=project)
-
-
-def test_the_two_manifests_describe_one_package():
-    """npm installs from git only what the repository's root describes."""
-    root = json.loads((ROOT / "package.json").read_text().replace("web/dist", "dist"))
-    web = json.loads((WEB / "package.json").read_text())
-    del root["scripts"]
-    assert root == {key: web.get(key) for key in root}
-    assert f'version = "{root["version"]}"' in (ROOT / "pyproject.toml").read_text()

@@ -14,6 +14,8 @@ from tests.install.shell import run
 from tests.support.paths import ROOT
 from tests.support.serve import TINY_MODEL, serve
 
+pytestmark = pytest.mark.slow
+
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 
 

@@ -93,4 +93,7 @@ def link(model_objects: list[Path], output: Path) -> None:
     ]
     # -O2 fails in the binaryen that comes with this emscripten.
     flags = ["-O1", "--no-entry", *(f"-s{setting}" for setting in settings)]
-    run("em++", *flags, *RUNTIME_OBJECTS, *model_objects, "-o", output)
+    # conda-forge's emscripten has only this libc ready, and another takes half a minute to build.
+    # The standalone library comes first, since it replaces parts of libc that would import JavaScript.
+    libraries = ["-nolibc", "-lstandalonewasm", "-lc-debug", "-ldlmalloc"]
+    run("em++", *flags, *RUNTIME_OBJECTS, *model_objects, *libraries, "-o", output)

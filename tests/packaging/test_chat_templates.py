@@ -177,7 +177,11 @@ def test_the_users_stop_tokens_stand_with_a_note(model, options):
 
 
 @pytest.mark.parametrize(
-    ("name", "eos", "stops"), [("qwen3", "<|endoftext|>", [151643, 151645]), ("gemma3", "<eos>", [1, 106])]
+    ("name", "eos", "stops"),
+    [
+        ("qwen3", "<|endoftext|>", [151643, 151645]),
+        pytest.param("gemma3", "<eos>", [1, 106], marks=pytest.mark.slow),
+    ],
 )
 def test_a_chat_model_that_kept_its_base_models_eos(tmp_path, name, eos, stops):
     shutil.copytree(tokenizer_folder(name), tmp_path, dirs_exist_ok=True)

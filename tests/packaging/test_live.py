@@ -36,7 +36,7 @@ def qwen_encoding(folder):
         ("smollm2", auto, [2]),
         ("llama2", auto, [2]),
         ("t5", auto, [1]),
-        ("gemma3", auto, [106]),
+        pytest.param("gemma3", auto, [106], marks=pytest.mark.slow),
         ("mistral-spm", slow_sentencepiece, [2]),
         ("tekken", transformers.MistralCommonBackend.from_pretrained, [2]),
         ("tekken", lambda folder: MistralTokenizer.from_file(folder / "tekken.json"), [2]),

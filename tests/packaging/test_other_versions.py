@@ -11,6 +11,8 @@ import pytest
 from tests.support.bundles import TOKENIZERS, tokenizer_folder
 from tests.support.paths import CACHE, ROOT
 
+pytestmark = pytest.mark.slow
+
 TRANSFORMERS_4 = ["transformers==4.57.6", "tokenizers==0.22.2", "huggingface_hub==0.36.2"]
 TRANSFORMERS_4_LOADERS = [
     ("smollm2", "transformers.AutoTokenizer.from_pretrained(folder)"),

@@ -32,7 +32,7 @@ def test_a_bundle_becomes_a_tokenizer_info(name):
         ("llama2", "", "decodes all 31,997"),
         ("t5", "", "21,987 ids that it reads unlike transformers"),
         ("mistral-spm", "", "decodes all 32,017"),
-        ("tekken", "", "decodes all 130,072"),
+        pytest.param("tekken", "", "decodes all 130,072", marks=pytest.mark.slow),
         ("rwkv", "", "not against transformers"),
     ],
 )

@@ -9,6 +9,8 @@ from tests.playground.driver import link
 from tests.support.other_browsers import firefox, webkit
 from tests.support.serve import wait_for
 
+pytestmark = pytest.mark.slow
+
 SCHEMA = {
     "type": "object",
     "properties": {

@@ -22,8 +22,8 @@ FLAGS = [
 ]
 
 
-def launch_chromium(playwright, flags=FLAGS):
-    path = find_chromium(playwright)
+def launch_chromium(playwright, flags=FLAGS, full=False):
+    path = find_chromium(playwright, full)
     if path is None:
         unavailable("Chromium is not on PATH; install it, or set CHROMIUM")
     return playwright.chromium.launch(executable_path=path, args=flags)

@@ -57,7 +57,9 @@ class Browser:
 
 def program(*names):
     path = next(filter(None, map(shutil.which, names)), None)
-    return path or unavailable(f"{names[0]} is not on PATH; .ci/run lists the packages to install")
+    return path or unavailable(
+        f"{names[0]} is not on PATH; docs/development.md lists the packages to install"
+    )
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from tests.browser.web_llm.driver import (
 from tests.support.paths import WEB
 
 TOOLS = json.loads((WEB / "dev-tools/package.json").read_text())["devDependencies"]
-PACKAGES = [*(name for name in TOOLS if name.startswith("web-llm-")), "@mlc-ai/web-llm"]
+OLDER = [name for name in TOOLS if name.startswith("web-llm-")]
 
 STOP_IN_EACH_WAY = """async ([request, response_format]) => {
   let reason;
@@ -44,10 +44,12 @@ STOP_IN_EACH_WAY = """async ([request, response_format]) => {
 def test_the_peer_range_starts_at_the_oldest_tested_version():
     for manifest in (WEB / "package.json", WEB.parent / "package.json"):
         peers = json.loads(manifest.read_text())["peerDependencies"]
-        assert peers["@mlc-ai/web-llm"] == re.sub("web-llm-", ">=", min(PACKAGES[:-1]))
+        assert peers["@mlc-ai/web-llm"] == re.sub("web-llm-", ">=", min(OLDER))
 
 
-@pytest.mark.parametrize("package", PACKAGES)
+@pytest.mark.parametrize(
+    "package", [*(pytest.param(name, marks=pytest.mark.slow) for name in OLDER), "@mlc-ai/web-llm"]
+)
 def test_a_version(page, models, package):
     engine = Engine(page, models, in_worker=True, package=package)
     engine.attach(None, instructions=False)

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 
+import pytest
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ from tests.support.browser import serve_app
 from tests.support.paths import ROOT, WEB
 
 
+@pytest.mark.slow
 def test_the_example_builds_and_extracts_a_person(page, models, tmp_path):
     models.provide("tiny")
     app = tmp_path / "app"

@@ -3,10 +3,11 @@ import { Planner } from "../../src/chat/planner.ts";
 import { WebConstrainError } from "../../src/errors.ts";
 import { generators } from "../json-schema/generators.ts";
 import { oracle } from "../json-schema/support.ts";
+import { rounds } from "../support/rounds.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { bundleFor, objectOf, planned, TEMPLATES, tool } from "./support.ts";
 
-const ROUNDS = Number(process.env.SCHEMA_ROUNDS ?? 25);
+const ROUNDS = rounds(25);
 const NOTATIONS = [
   "bare-python",
   "key-tags",

@@ -1,5 +1,5 @@
 import { generateText, Output, stepCountIs, streamText, tool } from "ai";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { languageModel } from "../../src/ai-sdk/index.ts";
 import { connectEngine, exposeEngine } from "../../src/hosts/transformers/index.ts";
@@ -12,8 +12,11 @@ const collect = async (items) => {
   return all;
 };
 
-describe("on real weights", () => {
-  const model = languageModel(engineOn("granite"));
+describe("on real weights", { tags: "slow" }, () => {
+  let model: ReturnType<typeof languageModel>;
+  beforeAll(() => {
+    model = languageModel(engineOn("granite"));
+  });
 
   test("structured output, whole and streamed", async () => {
     const call = {

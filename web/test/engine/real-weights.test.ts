@@ -1,9 +1,15 @@
-import { expect, test } from "vitest";
+/** @module-tag slow */
+
+import { beforeAll, expect, test } from "vitest";
 import { z } from "zod";
-import { chat, choose, generate, stream } from "../../src/hosts/transformers/index.ts";
+import { chat, choose, type Engine, generate, stream } from "../../src/hosts/transformers/index.ts";
 import { asking, engineOn, withOptions } from "./support.ts";
 
-const engine = await engineOn("granite");
+let engine: Engine;
+beforeAll(async () => {
+  engine = await engineOn("granite");
+}, 120_000);
+
 const Invoice = z.object({ customer: z.string(), issued: z.iso.date(), total: z.number() });
 const messages = asking("Invoice for Maria Lopez, issued 3 March 2025. Total due: 1249.99 euros.");
 

@@ -3,6 +3,7 @@
 import { RegExpParser } from "@eslint-community/regexpp";
 import { expect, test } from "vitest";
 import { parsePattern } from "../../src/grammar/chars/regex-parser.ts";
+import { rounds } from "../support/rounds.ts";
 import { seededRandom } from "../support/walks.ts";
 import { pick } from "./random-regex.ts";
 import { errorOf, expectLanguage } from "./support.ts";
@@ -86,7 +87,7 @@ test.each([
     () => `((?<a>)${run()}|${run()}(?<a>))`,
   ];
   let validCount = 0;
-  for (let round = 0; round < 15_000; round++) {
+  for (let round = 0; round < rounds(15_000); round++) {
     const source = mode === "v" ? `[${run()}${run()}]` : pick(random, shapes)();
     const flags = { unicode: mode === "u", unicodeSets: mode === "v" };
     const theirs = treeOrNull(() => optionsOf(oracle.parsePattern(source, 0, source.length, flags)));
@@ -97,7 +98,7 @@ test.each([
       source,
     ).toEqual(theirs);
   }
-  expect(validCount).toBeGreaterThan(1000);
+  expect(validCount).toBeGreaterThan(rounds(1000));
 });
 
 test("the older grammar also reads an emoji as one character", () => {

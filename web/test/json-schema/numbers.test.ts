@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { rounds } from "../support/rounds.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { generators } from "./generators.ts";
 import { errorOf, expectLanguage, grammarOf } from "./support.ts";
@@ -66,7 +67,7 @@ test("random ranges agree with exact arithmetic, in both directions", () => {
     `${pick(["", "", "-"])}${Number(digits(3))}${pick(["", `.${digits(3)}`])}`.replace(/^-(?=[0.]*$)/, "");
   const steps = [0.01, 0.25, 0.3, 2, 7, 15];
   let accepted = 0;
-  for (let round = 0; round < 300; round++) {
+  for (let round = 0; round < rounds(300); round++) {
     const [low, high] = list(2, 2, () =>
       Number(literal() + pick(["", "", "", "", "e-9", "e12", "e-300"])),
     ).sort((a, b) => a - b);
@@ -96,5 +97,5 @@ test("random ranges agree with exact arithmetic, in both directions", () => {
       expect(satisfies(schema, text), `${text} under ${JSON.stringify(schema)}`).toBe(true);
     }
   }
-  expect(accepted).toBeGreaterThan(1500);
+  expect(accepted).toBeGreaterThan(rounds(1500));
 });

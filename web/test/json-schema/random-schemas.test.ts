@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { check, compile, WebConstrainError } from "../../src/index.ts";
 import { toyBundle } from "../support/bundles.ts";
+import { rounds } from "../support/rounds.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { generators } from "./generators.ts";
 import { oracle, range } from "./support.ts";
 
 const bundle = toyBundle();
-const ROUNDS = Number(process.env.SCHEMA_ROUNDS ?? 250);
+const ROUNDS = rounds(250);
 
 test("random schemas accept just the random values that ajv accepts", () => {
   const seen = { valid: 0, invalid: 0 };

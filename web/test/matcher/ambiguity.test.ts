@@ -3,6 +3,7 @@ import { check, compile } from "../../src/index.ts";
 import { matchesOf, printRules, randomRules } from "../grammar/random-grammar.ts";
 import { bundleOf, realBundle, toyBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
+import { rounds } from "../support/rounds.ts";
 import { allowedIds, pickToken, randomWalk, seededRandom } from "../support/walks.ts";
 
 /** No precedence, no spaces, and calls with no brackets: every letter of a name may start an argument. */
@@ -57,7 +58,7 @@ test("the walk of stacks agrees with the walk of threads, and with a listing of 
   const words = [...letters, ...longer(letters), ...longer(longer(letters))];
   const bundle = bundleOf({ tokens: [...words, [0xc3], [0xa9]] });
   let compared = 0;
-  for (let seed = 0; seed < 200; seed++) {
+  for (let seed = 0; seed < rounds(200); seed++) {
     const random = seededRandom(seed);
     const rules = randomRules(random);
     const ebnf = printRules(rules);
@@ -75,7 +76,7 @@ test("the walk of stacks agrees with the walk of threads, and with a listing of 
     const { text } = randomWalk(ambiguous, random, { maxTokens: ambiguous.minTokens + (seed % 6) });
     expect(text !== null && plain.matches(text), ebnf).toBe(true);
   }
-  expect(compared).toBeGreaterThan(400);
+  expect(compared).toBeGreaterThan(rounds(400));
 });
 
 test("the walk of stacks admits control tokens, within the budget", () => {

@@ -3,6 +3,7 @@ import { compile } from "../../src/index.ts";
 import { TokenCounter } from "../../src/matcher/token-counter.ts";
 import { vocabularyOf } from "../../src/matcher/vocabulary.ts";
 import { bundleOf, byteBundle, realBundle, TOY_TOKENS, toyBundle } from "../support/bundles.ts";
+import { rounds } from "../support/rounds.ts";
 import { allowedIds, randomWalk, seededRandom } from "../support/walks.ts";
 import { CONSTRAINTS } from "./constraints.ts";
 
@@ -17,7 +18,7 @@ describe.each(CONSTRAINTS)("under %s", (_, constraint, options) => {
       [await realBundle("smollm2"), 12],
     ] as const) {
       const grammar = compile(bundle, constraint, options);
-      for (let seed = 0; seed < walkCount; seed++) {
+      for (let seed = 0; seed < rounds(walkCount); seed++) {
         const { done, text } = randomWalk(grammar, seededRandom(seed), {
           maxTokens: grammar.minTokens + (seed % 20),
         });

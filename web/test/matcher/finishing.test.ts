@@ -8,9 +8,10 @@ import { generators } from "../json-schema/generators.ts";
 import { range } from "../json-schema/support.ts";
 import { byteBundle, realBundle, toyBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
+import { rounds } from "../support/rounds.ts";
 import { allowedIds, decode, pickToken, randomWalk, seededRandom } from "../support/walks.ts";
 
-const ROUNDS = Number(process.env.SCHEMA_ROUNDS ?? 150);
+const ROUNDS = rounds(150);
 
 /** Accepts the text, in the longest tokens that the masks admit, then samples to the end. */
 function finish(grammar, text, maxTokens, random = seededRandom(1)) {

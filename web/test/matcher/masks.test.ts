@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { compile } from "../../src/index.ts";
 import { BYTES, bundleOf, realBundle, TOY_TOKENS, toyBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
+import { rounds } from "../support/rounds.ts";
 import { allowedIds, decode, pickToken, randomWalk, seededRandom } from "../support/walks.ts";
 import { CONSTRAINTS } from "./constraints.ts";
 
@@ -33,7 +34,7 @@ const toys = {
 describe.each(CONSTRAINTS)("the mask of %s is the byte-by-byte one", (_, constraint, options) => {
   test.each(Object.entries(toys))("on %s", (_, bundle) => {
     const grammar = compile(bundle, constraint, options);
-    for (let seed = 0; seed < 8; seed++) expectMasksToAgree(grammar, seed, 40);
+    for (let seed = 0; seed < rounds(8); seed++) expectMasksToAgree(grammar, seed, 40);
   });
 
   test("on Llama 2's", async () => {
@@ -122,7 +123,7 @@ test("runs agree with the reference under random character classes and counts", 
     "[a-zà-ÿ]",
   ];
   const piece = () => pick(classes) + pick(["", "?", "*", "+", "{2}", "{0,3}", "{1,9}", "{0,30}"]);
-  for (let seed = 0; seed < 60; seed++) {
+  for (let seed = 0; seed < rounds(60); seed++) {
     const regex = `(?:${piece()}${piece()})${pick(["", "*", "{1,2}"])}${piece()}`;
     const constraint = seed % 2 ? { regex } : { schema: { type: "string", pattern: `^${regex}$` } };
     expectMasksToAgree(compile(bundle, constraint, { whitespace: "compact" }), seed, 3);
