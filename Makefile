@@ -29,7 +29,7 @@ QUICK_PYTEST := $(PY) -m pytest -m 'not (slow or smol or soak)'
 
 .PHONY: demo example build lint conformance bench quality
 .PHONY: test test-browser test-node test-python test-all test-slow test-smol test-soak
-.PHONY: packages test-set-up bundles web-llm-models onnx-models browser
+.PHONY: packages toolchain test-set-up bundles web-llm-models onnx-models browser
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -42,7 +42,7 @@ example: .venv/.dev build
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-# Lint fills a core while the models build. Then the browser has one job, and the other suites share one.
+# The browser comes first and keeps one job to the end. The other suites share the second.
 test: packages
 	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-node test-python
 
@@ -88,7 +88,10 @@ quality: bench/node_modules .venv/.dev build
 	$(PY) -m bench.quality $(ARGS)
 
 packages: .venv/.base
-	$(MAKE) $(SIDE_BY_SIDE) .venv/.dev web/node_modules/.dev-tools
+	$(MAKE) $(SIDE_BY_SIDE) --jobs=3 .venv/.dev web/node_modules/.dev-tools toolchain
+
+toolchain: .venv/.base
+	$(PY) tests/model/toolchain.py
 
 # The longest job comes first.
 test-set-up: web/node_modules/.dev-tools web-llm-models bundles onnx-models build browser

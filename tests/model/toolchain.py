@@ -1,4 +1,7 @@
-"""Installs emscripten and TVM under the cache, and compiles TVM's wasm runtime with them."""
+"""Installs emscripten and TVM under the cache, and compiles TVM's wasm runtime with them.
+
+It imports only the standard library, so that `make` can run it as a script while pip is still installing.
+"""
 
 import os
 import re
@@ -6,11 +9,10 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
-from tests.support.paths import CACHE
-
-HOME = CACHE / "model"
+HOME = Path(__file__).resolve().parents[2] / ".cache/model"
 EMSCRIPTEN = HOME / "emscripten"
 TVM = HOME / "tvm"
 RUNTIME = HOME / "runtime"
@@ -95,5 +97,10 @@ def link(model_objects: list[Path], output: Path) -> None:
     flags = ["-O1", "--no-entry", *(f"-s{setting}" for setting in settings)]
     # conda-forge's emscripten has only this libc ready, and another takes half a minute to build.
     # The standalone library comes first, since it replaces parts of libc that would import JavaScript.
-    libraries = ["-nolibc", "-lstandalonewasm", "-lc-debug", "-ldlmalloc"]
+    libraries = ["-nolibc", "-lstandalonewasm", "-lc-debug", "-ldlmalloc-debug"]
     run("em++", *flags, *RUNTIME_OBJECTS, *model_objects, *libraries, "-o", output)
+
+
+if __name__ == "__main__":
+    with suppress(MissingToolchain):  # building a model reports it
+        prepare()
