@@ -29,7 +29,7 @@ QUICK_PYTEST := $(PY) -m pytest -m 'not (slow or smol or soak)'
 
 .PHONY: demo example build lint conformance bench quality
 .PHONY: test test-browser test-node test-python test-all test-slow test-smol test-soak
-.PHONY: packages toolchain test-set-up bundles web-llm-models onnx-models browser
+.PHONY: packages toolchain test-set-up bundles web-llm-model onnx-models browser
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -59,6 +59,7 @@ test-all: export ROUND_SCALE ?= 1
 test-all: test test-slow
 
 test-slow: test-set-up bench/node_modules
+	$(PY) -m tests.model wide media
 	$(PY) -m tests.model.onnx granite
 	$(PY) -m pytest -m slow
 	cd web && npx vitest run --tagsFilter=slow
@@ -93,14 +94,14 @@ packages: .venv/.base
 toolchain: .venv/.base
 	$(PY) tests/model/toolchain.py
 
-# The longest job comes first.
-test-set-up: web/node_modules/.dev-tools web-llm-models bundles onnx-models build browser
+# The longest jobs come first.
+test-set-up: web/node_modules/.dev-tools onnx-models bundles web-llm-model build browser
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
 
-web-llm-models: .venv/.dev
-	$(PY) -m tests.model tiny wide media
+web-llm-model: .venv/.dev
+	$(PY) -m tests.model tiny
 
 onnx-models: .venv/.dev
 	$(PY) -m tests.model.onnx smol135 noise stateless recurrent

@@ -50,7 +50,9 @@ def test_masks_agree_on_random_constraints(page, site):
     assert sum(count > 0 for count in result["gpuMasks"]) > rounds(100)
 
 
-@pytest.mark.parametrize("name", ["smollm2", "llama2", "t5"])
+@pytest.mark.parametrize(
+    "name", ["smollm2", *(pytest.param(name, marks=pytest.mark.slow) for name in ("llama2", "t5"))]
+)
 def test_masks_agree_on_real_vocabularies(page, site, name):
     bundle_path(name)
     constraints = CONSTRAINTS[:3] if name == "t5" else CONSTRAINTS  # T5 cannot spell "<"

@@ -14,8 +14,12 @@ OPEN = """async ({ device, inWorker }) => {
 }"""
 
 
-# A software adapter takes seconds for each case. The first of these cuts the cache on the GPU.
-ON_WEBGPU = [name for name in CASE_NAMES if name.startswith(("a shared start", "confidence", "a signal"))]
+# A software adapter takes seconds for each case, and longest for the one that cuts the cache on the GPU.
+ON_WEBGPU = [
+    pytest.param(name, marks=pytest.mark.slow if name.startswith("a shared start") else ())
+    for name in CASE_NAMES
+    if name.startswith(("a shared start", "confidence", "a signal"))
+]
 
 
 def open_engine(browser, site, **setup):

@@ -38,7 +38,9 @@ def qwen_encoding(folder):
         ("t5", auto, [1]),
         pytest.param("gemma3", auto, [106], marks=pytest.mark.slow),
         ("mistral-spm", slow_sentencepiece, [2]),
-        ("tekken", transformers.MistralCommonBackend.from_pretrained, [2]),
+        pytest.param(
+            "tekken", transformers.MistralCommonBackend.from_pretrained, [2], marks=pytest.mark.slow
+        ),
         ("tekken", lambda folder: MistralTokenizer.from_file(folder / "tekken.json"), [2]),
         ("mistral-spm", lambda _: MistralTokenizer.v3(), [2]),
         (

@@ -4,6 +4,7 @@ import json
 import re
 
 import jsonschema
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.calls import IMPORTS
@@ -19,6 +20,7 @@ SCHEMA = {
     "properties": {"city": {"type": "string"}, "country": {"enum": ["France", "Norway", "Peru"]}},
     "required": ["city", "country"],
 }
+TWO_CITIES = SCHEMA | {"properties": SCHEMA["properties"] | {"city": {"enum": ["Oslo", "Lima"]}}}
 RUN_MODULE = """async (code) => {
     const { env } = await import("@huggingface/transformers");
     const runtime = `${location.origin}/node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify`;
@@ -38,25 +40,32 @@ def without_webgpu(page, url):
     return playground
 
 
-def test_a_real_model_from_a_served_folder(page):
+@pytest.mark.parametrize(
+    ("model", "schema"), [("noise", TWO_CITIES), pytest.param("smol135", SCHEMA, marks=pytest.mark.slow)]
+)
+def test_a_model_from_a_served_folder(page, model, schema):
     urls = []
     page.context.on("request", lambda request: urls.append(request.url))
-    with serve(onnx_model_folder("smol135")) as server:
+    with serve(onnx_model_folder(model)) as server:
         playground = without_webgpu(page, server.url)
-        playground.write("JSON Schema", json.dumps(SCHEMA))
+        playground.write("JSON Schema", json.dumps(schema))
         assert not [url for url in urls if re.search(r"worker|\.wasm", url)]
         playground.press("Load")
         expect(playground["#model-status"]).to_contain_text("is loaded in a worker, on the CPU", **SLOW)
     assert page.evaluate("crossOriginIsolated")
     assert [url for url in urls if not url.removeprefix("blob:").startswith(server.url)] == []
 
-    answer = playground.generate("I live in Oslo, Norway. Where do I live?", 16)
-    assert json.loads(answer) == {"city": "Oslo", "country": "Norway"}
+    answer = json.loads(playground.generate("I live in Oslo, Norway. Where do I live?", 16))
+    jsonschema.validate(answer, schema)
+    if model == "smol135":
+        assert answer == {"city": "Oslo", "country": "Norway"}
     expect(playground["#ours .status"]).to_have_text("Valid")
     for kind in ("sampled", "forced"):
         assert playground[f"#ours .token.{kind}"].count() > 0, kind
     expect(playground["#confidence td:first-child"]).to_have_text(["/city", "/country"])
-    expect(playground["#confidence td:nth-child(2)"]).to_have_text(['"Oslo"', '"Norway"'])
+    expect(playground["#confidence td:nth-child(2)"]).to_have_text(
+        [json.dumps(value) for value in answer.values()]
+    )
     assert re.search(
         r"<\|im_start\|>user\n.*in Oslo.*assistant\n$", playground["#exact-prompt"].text_content(), re.S
     )

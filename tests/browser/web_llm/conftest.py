@@ -69,5 +69,5 @@ def engine(request):
 
 @pytest.fixture(scope="package")
 def families(context, models):
-    """Steerable models with other families' tokenizers and templates."""
+    """Steerable models with other families' tokenizers and templates. Their tests are marked slow."""
     return Engine(context.new_page(), models, in_worker=False).start("qwen", "llama3", "mistral", "plain")

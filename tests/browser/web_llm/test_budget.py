@@ -56,6 +56,7 @@ def test_the_context_window_is_a_budget_too(main):
 
 
 @pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.slow
 def test_a_reasoning_model_thinks_first(families, stream):
     script = '<think>\nSay {hi}.\n</think>\n\n{"text": "hi"}'
     reply = families.create(

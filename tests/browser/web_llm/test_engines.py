@@ -66,6 +66,7 @@ def test_a_model_without_a_bundle_takes_no_constraint(engine):
     assert engine.choice(max_tokens=1)["finish_reason"] == "length"
 
 
+@pytest.mark.slow
 def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models):
     engine = Engine(page, models, in_worker=True)
     engine.attach("mistral")
@@ -77,6 +78,7 @@ def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models)
     valid_value(engine.choice(PERSON), PERSON)
 
 
+@pytest.mark.slow
 def test_the_next_bundle_can_be_attached_while_its_model_loads(page, models):
     engine = Engine(page, models, in_worker=False).start("mistral")
     models.provide("tiny")
@@ -110,6 +112,7 @@ def test_a_stream_that_is_never_read_holds_nothing(main):
     assert not hooked
 
 
+@pytest.mark.slow
 def test_tokenizers_of_one_size_are_told_apart(families):
     with rejection("bundle-mismatch", r"token \d+ is .* in the bundle and .* in the model"):
         families.attach({"llama3": "qwen"})
@@ -163,6 +166,7 @@ def test_a_failed_download_reaches_the_requests_that_waited_for_it(page, models)
     assert "absent" in errors[0]
 
 
+@pytest.mark.slow
 def test_missing_speed_ups_cost_only_time(page, models):
     engine = Engine(page, models, in_worker=False)
     engine.reload("tiny", "plain")
@@ -287,6 +291,7 @@ def test_no_reply_ends_under_a_bundle_that_differs_in_two_tokens(main, stream):
         main.attach(BOTH)
 
 
+@pytest.mark.slow
 def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(families):
     families.run(
         """async () => {

@@ -62,6 +62,7 @@ def test_a_forced_run_longer_than_a_prefill_chunk(main):
 
 
 @pytest.mark.parametrize("model", ["llama3", "mistral"])
+@pytest.mark.slow
 def test_other_tokenizers_force_their_own_tokens(families, model):
     schema = {"const": {"markup": "<s> and <|eot_id|> are only text"}}
     choice = families.choice(schema, model=model, max_tokens=64)

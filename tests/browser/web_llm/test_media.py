@@ -8,6 +8,8 @@ import pytest
 
 from tests.browser.web_llm.driver import HELLO, PERSON, Engine, rejection, user, valid_value
 
+pytestmark = pytest.mark.slow
+
 DRAW = """([colour, height]) => {
   const canvas = Object.assign(document.createElement("canvas"), { width: 2, height });
   Object.assign(canvas.getContext("2d"), { fillStyle: colour }).fillRect(0, 0, 2, height);

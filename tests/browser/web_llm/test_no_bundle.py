@@ -1,5 +1,7 @@
 """`attach(engine)` makes each model's bundle from the model's own files."""
 
+import pytest
+
 from tests.browser.web_llm.driver import PERSON, Engine, finished_text, rejection, valid_value
 
 PAIR = {"const": [True, None]}
@@ -36,6 +38,7 @@ def test_a_stop_id_that_is_text_is_refused_with_the_repair(engine):
     assert finished_text(engine.choice(PAIR)) == "[true, null]"
 
 
+@pytest.mark.slow
 def test_another_store_than_the_cache_api(page, models):
     engine = Engine(page, models, in_worker=False)
     engine.run("() => { engine.appConfig.cacheBackend = 'indexeddb'; }")

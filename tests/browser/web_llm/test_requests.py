@@ -170,7 +170,12 @@ def test_a_stop_string_ends_text_that_is_complete_without_it(main, stream):
 
 
 @pytest.mark.parametrize(
-    ("host", "model", "stop"), [("main", "chatml", 2), ("worker", "chatml", 2), ("families", "qwen", 151645)]
+    ("host", "model", "stop"),
+    [
+        ("main", "chatml", 2),
+        ("worker", "chatml", 2),
+        pytest.param("families", "qwen", 151645, marks=pytest.mark.slow),
+    ],
 )
 def test_a_config_that_stops_on_a_hash_sign(request, host, model, stop):
     engine = request.getfixturevalue(host)
@@ -181,6 +186,7 @@ def test_a_config_that_stops_on_a_hash_sign(request, host, model, stop):
     assert choice["tokens"][-1]["id"] == stop
 
 
+@pytest.mark.slow
 def test_a_decoder_that_strips_the_first_space(families):
     choice = families.choice(TEXT, model="mistral", script=' {"text": "a b"}', options={"jumpForward": False})
     assert finished_text(choice) == '{"text": "a b"}'

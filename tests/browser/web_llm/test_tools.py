@@ -58,6 +58,7 @@ def calls_of(choice):
 
 
 @pytest.mark.parametrize("model", NATIVE)
+@pytest.mark.slow
 def test_parallel_calls_and_their_results_in_the_native_format(families, model):
     script, results = NATIVE[model]
     messages = [{"role": "system", "content": "Be brief."}, *HELLO]

@@ -5,11 +5,13 @@ import { createEngine } from "../../src/hosts/transformers/index.ts";
 transformers.env.localModelPath = fileURLToPath(new URL("../../../.cache/onnx/", import.meta.url));
 transformers.env.allowRemoteModels = false;
 
+// The runtime's idle threads spin, which takes a core from the tests that run beside these.
+const ONE_THREAD = { session_options: { intraOpNumThreads: 1 } };
 const pipelines = new Map();
 
 /** A model that `python -m tests.model.onnx NAME` wrote. */
 export function pipelineOf(name: string) {
-  if (!pipelines.has(name)) pipelines.set(name, transformers.pipeline("text-generation", name));
+  if (!pipelines.has(name)) pipelines.set(name, transformers.pipeline("text-generation", name, ONE_THREAD));
   return pipelines.get(name);
 }
 

@@ -24,16 +24,18 @@ test.each(AS_WRITTEN.map((line) => JSON.parse(line)))(
 const known = JSON.parse(readFileSync(new URL("known-failures.json", import.meta.url), "utf8"));
 
 describe("the corpus", () => {
-  test.for([
+  for (const [file, keyOrder, ...tags] of [
     ["schemas.jsonl.gz", "schema"],
-    ["schemas.jsonl.gz", "any"],
+    ["schemas.jsonl.gz", "any", "slow"],
     ["json-schema-suite.jsonl.gz", "any"],
-  ])("%s, with keys in %s order", ([file, keyOrder], { skip }) => {
-    skip(!process.env.CORPUS, "set CORPUS to the folder that holds the corpus");
-    const { refused, rejectsValid, acceptsInvalid } = score(bytes, readSchemas(process.env.CORPUS, file), {
-      keyOrder,
+  ]) {
+    test(`${file}, with keys in ${keyOrder} order`, { tags }, ({ skip }) => {
+      skip(!process.env.CORPUS, "set CORPUS to the folder that holds the corpus");
+      const { refused, rejectsValid, acceptsInvalid } = score(bytes, readSchemas(process.env.CORPUS, file), {
+        keyOrder,
+      });
+      expect(acceptsInvalid).toEqual([]);
+      expect({ refused, rejectsValid }).toEqual(known[file][keyOrder]);
     });
-    expect(acceptsInvalid).toEqual([]);
-    expect({ refused, rejectsValid }).toEqual(known[file][keyOrder]);
-  });
+  }
 });
