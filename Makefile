@@ -44,7 +44,7 @@ build: web/node_modules/.build-tools
 
 # The browser comes first and keeps one job to the end. The other suites share the second.
 test: packages
-	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-node test-python
+	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-python test-node
 
 test-browser: test-set-up
 	$(QUICK_PYTEST) $(BROWSER_TESTS)
@@ -88,11 +88,11 @@ bench: bench/node_modules .venv/.bench build
 quality: bench/node_modules .venv/.dev build
 	$(PY) -m bench.quality $(ARGS)
 
-packages: .venv/.base
+packages:
 	$(MAKE) $(SIDE_BY_SIDE) --jobs=3 .venv/.dev web/node_modules/.dev-tools toolchain
 
-toolchain: .venv/.base
-	$(PY) tests/model/toolchain.py
+toolchain:
+	$(PYTHON) tests/model/toolchain.py
 
 # The longest jobs come first.
 test-set-up: web/node_modules/.dev-tools onnx-models bundles web-llm-model build browser
