@@ -23,12 +23,13 @@ ifndef TOGETHER
 .NOTPARALLEL:
 endif
 
-# A test is heavy if it loads a model, runs a build or starts a browser.
-LIGHT_PYTESTS := tests/packaging tests/server
-HEAVY_VITESTS := test/engine test/dist.test.ts
+# Tests that start a browser can each fill a small machine, so they run one at a time.
+BROWSER_TESTS := tests/browser tests/playground
+QUICK_PYTEST := $(PY) -m pytest -m 'not (slow or smol or soak)'
 
-.PHONY: demo example build test test-light test-heavy test-smol test-soak
-.PHONY: lint conformance bench quality bundles browser models
+.PHONY: demo example build lint conformance bench quality
+.PHONY: test test-browser test-node test-python test-all test-slow test-smol test-soak
+.PHONY: packages toolchain test-set-up bundles web-llm-model onnx-models browser
 
 demo: build
 	$(PY) -m webconstrain serve "$(MODEL)" $(ARGS)
@@ -41,19 +42,27 @@ example: .venv/.dev build
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-test: .venv/.base
-	$(MAKE) $(SIDE_BY_SIDE) web/node_modules/.dev-tools .venv/.dev
-	$(MAKE) $(SIDE_BY_SIDE) test-light test-heavy
+# The browser comes first and keeps one job to the end. The other suites share the second.
+test: packages
+	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-python test-node
 
-# Side by side, the light tests wait for the models: those builds fill both cores, and browser tests do not.
-test-light: lint build bundles $(if $(TOGETHER),models)
-	cd web && npx vitest run $(HEAVY_VITESTS:%=--exclude %)
-	$(PY) -m pytest $(LIGHT_PYTESTS)
+test-browser: test-set-up
+	$(QUICK_PYTEST) $(BROWSER_TESTS)
 
-# All the rest, one suite at a time, since each can fill a small machine.
-test-heavy: web/node_modules/.dev-tools build bundles browser models
-	$(PY) -m pytest $(LIGHT_PYTESTS:%=--ignore %)
-	cd web && npx vitest run $(HEAVY_VITESTS)
+test-node: test-set-up
+	cd web && npx vitest run --tagsFilter='!slow'
+
+test-python: test-set-up
+	$(QUICK_PYTEST) $(BROWSER_TESTS:%=--ignore %)
+
+test-all: export ROUND_SCALE ?= 1
+test-all: test test-slow
+
+test-slow: test-set-up bench/node_modules
+	$(PY) -m tests.model wide media
+	$(PY) -m tests.model.onnx granite
+	$(PY) -m pytest -m slow
+	cd web && npx vitest run --tagsFilter=slow
 
 test-smol: web/node_modules/.dev-tools build browser
 	$(PY) -m pytest -m smol
@@ -61,28 +70,41 @@ test-smol: web/node_modules/.dev-tools build browser
 test-soak: .venv/.dev
 	$(PY) -m pytest -m soak --capture=no
 
-lint: web/node_modules/.dev-tools .venv/.dev
+lint: bench/node_modules .venv/.dev
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 	.venv/bin/lint-imports --no-cache --no-logo
 	cd web && npm run --silent lint
+	cd bench && npx tsc
 
 conformance: web/node_modules/.dev-tools bundles
 	cd web && npx tsx conformance/run.ts $(ARGS)
 
-bench: web/node_modules/.dev-tools .venv/.bench build browser
-	$(PY) -m tests.bench $(ARGS)
+bench: bench/node_modules .venv/.bench build
+	$(PY) -m tests.support.chromium --full
+	$(PY) -m bench $(ARGS)
 
-quality: web/node_modules/.dev-tools .venv/.dev build
-	$(PY) -m tests.quality $(ARGS)
+quality: bench/node_modules .venv/.dev build
+	$(PY) -m bench.quality $(ARGS)
+
+packages:
+	$(MAKE) $(SIDE_BY_SIDE) --jobs=3 .venv/.dev web/node_modules/.dev-tools toolchain
+
+toolchain:
+	$(PYTHON) tests/model/toolchain.py
+
+# The longest jobs come first.
+test-set-up: web/node_modules/.dev-tools onnx-models bundles web-llm-model build browser
 
 bundles: .venv/.dev
 	$(PY) -m tests.support.bundles smollm2 granite llama3 qwen3 gemma3 llama2 t5
 
-models: bundles
-	$(PY) -m tests.model.onnx granite smol135 noise stateless recurrent
-	$(PY) -m tests.model tiny wide media
+web-llm-model: .venv/.dev
+	$(PY) -m tests.model tiny
+
+onnx-models: .venv/.dev
+	$(PY) -m tests.model.onnx smol135 noise stateless recurrent
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium
@@ -107,3 +129,7 @@ web/node_modules/.build-tools: web/package-lock.json | .venv/.base
 web/node_modules/.dev-tools: web/package-lock.json | .venv/.base
 	cd web && $(NPM_CI)
 	touch $@ web/node_modules/.build-tools
+
+# The benchmarks use the library's packages.
+bench/node_modules: | web/node_modules/.dev-tools
+	ln -sfn ../web/node_modules $@
