@@ -74,6 +74,7 @@ def test_a_model_without_a_bundle_takes_no_constraint(engine):
     assert engine.choice(max_tokens=1)["finish_reason"] == "length"
 
 
+@pytest.mark.slow
 def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models):
     engine = Engine(page, models, in_worker=True)
     engine.attach("mistral")
@@ -85,6 +86,7 @@ def test_attaching_comes_before_loading_and_each_reload_is_checked(page, models)
     valid_value(engine.choice(PERSON), PERSON)
 
 
+@pytest.mark.slow
 def test_the_next_bundle_can_be_attached_while_its_model_loads(page, models):
     engine = Engine(page, models, in_worker=False).start("mistral")
     models.provide("tiny")
@@ -107,17 +109,17 @@ def test_a_failed_download_leaves_the_earlier_bundle_attached(main):
 
 
 def test_a_stream_that_is_never_read_holds_nothing(main):
-    hooked = main.run(
+    is_held = main.run(
         """async (request) => {
           await (await engine.chat.completions.create(request)).return();
-          const { acquired } = engine.loadedModelIdToLock.get("tiny");
-          return acquired || Object.hasOwn(engine, "interruptGenerate");
+          return engine.loadedModelIdToLock.get("tiny").acquired;
         }""",
         {"model": "tiny", "messages": HELLO, "stream": True, "response_format": json_format(PAIR)},
     )
-    assert not hooked
+    assert not is_held
 
 
+@pytest.mark.slow
 def test_tokenizers_of_one_size_are_told_apart(families):
     with rejection("bundle-mismatch", r"token \d+ is .* in the bundle and .* in the model"):
         families.attach({"llama3": "qwen"})
@@ -171,6 +173,7 @@ def test_a_failed_download_reaches_the_requests_that_waited_for_it(page, models)
     assert "absent" in errors[0]
 
 
+@pytest.mark.slow
 def test_missing_speed_ups_cost_only_time(page, models):
     engine = Engine(page, models, in_worker=False)
     engine.reload("tiny", "plain")
@@ -295,6 +298,7 @@ def test_no_reply_ends_under_a_bundle_that_differs_in_two_tokens(main, stream):
         main.attach(BOTH)
 
 
+@pytest.mark.slow
 def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(families):
     families.run(
         """async () => {
@@ -309,3 +313,37 @@ def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(famil
         assert [token for token in families.seen()["passes"][0] if token < 10] == [1, 3, 4]
     finally:
         families.attach({name: name for name in ("qwen", "llama3", "mistral", "plain")})
+
+
+def test_a_plain_prompt_that_is_far_too_long_is_refused_by_its_length(main):
+    with rejection(None, "ContextWindowSizeExceededError.*7,000,000 characters"):
+        main.run("() => chat(engine, { model: 'tiny', messages: [{ role: 'user', content: 'a'.repeat(7e6) }] })")
+
+
+def test_break_stops_a_resumable_stream(main):
+    main.host("prepare", "tiny")
+    main.run(
+        """async (request) => {
+          const extra_body = { resumable: { enabled: true, sessionId: "left" } };
+          for await (const _ of await chat(engine, { ...request, extra_body, stream: true })) break;
+          await chat(engine, { ...request, max_tokens: 1 });
+          await engine.deleteResumableSession("left");
+        }""",
+        {"model": "tiny", "messages": HELLO, "ignore_eos": True, "max_tokens": 100},
+    )
+    assert len(main.host("inspect", "tiny")["passes"]) < 20
+
+
+def test_a_workers_stream_ends_with_its_model(page, models):
+    engine = Engine(page, models, in_worker=True).start("tiny")
+    models.provide("chatml")
+    with rejection("model-unloaded"):
+        engine.run(
+            """async (messages) => {
+              const updates = stream(engine, { regex: /[a-z]{900}/ }, { messages, model: "tiny" });
+              await updates.next();
+              await engine.reload("chatml");
+              await collect(updates);
+            }""",
+            HELLO,
+        )

@@ -18,7 +18,7 @@ from tests.browser.web_llm.driver import (
 from tests.support.paths import WEB
 
 TOOLS = json.loads((WEB / "dev-tools/package.json").read_text())["devDependencies"]
-PACKAGES = [*(name for name in TOOLS if name.startswith("web-llm-")), "@mlc-ai/web-llm"]
+OLDER = [name for name in TOOLS if name.startswith("web-llm-")]
 
 STOP_IN_EACH_WAY = """async ([request, response_format]) => {
   let reason;
@@ -44,10 +44,12 @@ STOP_IN_EACH_WAY = """async ([request, response_format]) => {
 def test_the_peer_range_starts_at_the_oldest_tested_version():
     for manifest in (WEB / "package.json", WEB.parent / "package.json"):
         peers = json.loads(manifest.read_text())["peerDependencies"]
-        assert peers["@mlc-ai/web-llm"] == re.sub("web-llm-", ">=", min(PACKAGES[:-1]))
+        assert peers["@mlc-ai/web-llm"] == re.sub("web-llm-", ">=", min(OLDER))
 
 
-@pytest.mark.parametrize("package", PACKAGES)
+@pytest.mark.parametrize(
+    "package", [*(pytest.param(name, marks=pytest.mark.slow) for name in OLDER), "@mlc-ai/web-llm"]
+)
 def test_a_version(page, models, package):
     engine = Engine(page, models, in_worker=True, package=package)
     engine.attach(None, instructions=False)
@@ -70,9 +72,15 @@ def test_a_version(page, models, package):
     assert sum(chosen["probabilities"].values()) == pytest.approx(1)
     assert len(engine.seen()["passes"]) == 2
 
+    side_by_side = """(messages) => Promise.all(["a{9}", "(b[bc]){4}"].map(async (regex) =>
+      (await collect(stream(engine, { regex }, { messages }))).at(-1).text[0]))"""
+    assert engine.run(side_by_side, HELLO) == ["a", "b"]
+
     endless = {"messages": HELLO, "seed": 1, "stream": True}
     stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])
     assert stops == ["abort", "AbortError", "AbortError"]
+    # As a Stop does that is pressed while the page still reads a stream that has ended.
+    engine.run("() => engine.interruptGenerate()")
     assert engine.choice(max_tokens=2)["finish_reason"] == "length"
 
     with rejection(None, "RangeError.*top_p"):

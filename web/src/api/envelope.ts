@@ -1,17 +1,19 @@
 /**
- * How a job reaches an engine. Ours have a member for it. web-llm's, and its proxies for workers, pass on only their
- * own methods, so there a job travels in one field of a `chatCompletion` request. Apps' worker scripts need no change.
+ * How a job reaches an engine: in one field of a `chatCompletion` request. web-llm's proxies pass on only their own
+ * methods, so that way apps' worker scripts need no change. A stream is read through a stream of
+ * web-llm's, since any request to a worker would load its model again after `unload`.
  */
 
 import { WebConstrainError } from "../errors.ts";
 import type { Job, Outcome, Send } from "./jobs.ts";
 import type { ChatEngine } from "./types.ts";
 
-export const SEND = Symbol.for("webconstrain.send");
-
 /** With nothing attached, web-llm refuses these by this error, where it would ignore an unknown field. */
 const UNANSWERABLE = [{ role: "assistant", content: "" }];
 const REFUSAL = "MessageOrderError";
+
+/** Before 0.2.86 a worker keeps only its latest stream. An earlier one is read by a request each time. */
+const latestStreams = new WeakMap<ChatEngine, string>();
 
 /** `model` picks one of the models that a web-llm engine has loaded. */
 export function senderTo(engine: ChatEngine, model?: string | null): Send {
@@ -20,27 +22,40 @@ export function senderTo(engine: ChatEngine, model?: string | null): Send {
       "The first argument is no engine. Pass web-llm's, or the result of `await createEngine(...)`.";
     throw new WebConstrainError("invalid-argument", message);
   }
-  if (SEND in engine) return engine[SEND] as Send;
+  const post = (job: Job, stream = false) =>
+    engine
+      .chatCompletion({ model, stream, messages: UNANSWERABLE, webconstrain_job: job } as never)
+      .catch(refuse);
+  const streams = new Map<string, AsyncIterator<Outcome>>();
   return async (job) => {
-    try {
-      return (await engine.chatCompletion({
-        model,
-        messages: UNANSWERABLE,
-        webconstrain_job: job,
-      } as never)) as Outcome;
-    } catch (error) {
-      throw String(error).startsWith(REFUSAL) ? notAttached() : error;
+    const { kind, id } = job;
+    const stream = streams.get(id);
+    const isStreamed = stream && kind === "read" && latestStreams.get(engine) === id;
+    const outcome: Outcome = isStreamed ? (await stream.next()).value : await post(job);
+    if ("isStream" in outcome) {
+      latestStreams.set(engine, id);
+      streams.set(id, (await post({ kind: "read", id }, true)) as AsyncIterator<Outcome>);
+    } else if (outcome.failure || !Object(outcome.value).length) {
+      streams.delete(id);
+      stream?.return?.().catch(() => {});
     }
+    return outcome;
   };
 }
 
-/** Undefined for an app's own request. */
-export function jobIn(request: unknown): Job | undefined {
-  return Object(request).webconstrain_job;
-}
-
-export function notAttached(): WebConstrainError {
+function refuse(error: unknown): never {
+  if (!String(error).startsWith(REFUSAL)) throw error;
   const message =
     "Nothing is attached to this engine. Call attach(engine), or attach(handler.engine) in its worker.";
-  return new WebConstrainError("not-attached", message);
+  throw new WebConstrainError("not-attached", message);
+}
+
+/** The engine's side. Undefined for an app's own request. */
+export function openEnvelope(request: unknown, serve: Send): Promise<unknown> | undefined {
+  const { webconstrain_job: job, stream }: { webconstrain_job?: Job; stream?: boolean } = Object(request);
+  return job && (stream ? Promise.resolve(repeated(job, serve)) : serve(job));
+}
+
+async function* repeated(job: Job, serve: Send): AsyncGenerator<Outcome> {
+  for (;;) yield await serve(job);
 }

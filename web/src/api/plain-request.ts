@@ -8,6 +8,7 @@ import { pointerTo } from "../grammar/front-ends/json-text.ts";
 
 /** A reply's message may come back with what the app's validators made of it, which is not for the model. */
 const PARSED = /^\/messages\/\d+\/(?:parsed|tool_calls\/\d+\/function\/parsed_arguments)$/;
+const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body)\b/;
 const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
 
 /** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
@@ -25,11 +26,15 @@ function copied(value: unknown, path: string, parents: readonly unknown[]): unkn
   if (PARSED.test(path)) return undefined;
   if (Object(value) !== value || ArrayBuffer.isView(value)) return value;
   if (meantField(TOOL_FIELD.exec(path)?.[1] ?? "") === "parameters") return jsonSchemaOf(value, path);
-  if (typeof value === "function") return undefined;
   if (parents.includes(value))
     throw invalidRequest(path, "This value holds itself. Pass plain data, or text.");
   const given = typeof Object(value).toJSON === "function" ? Object(value).toJSON() : value;
   if (Object(given) !== given) return given;
+  const kind = {}.toString.call(given).slice("[object ".length, -1);
+  if (kind !== "Object" && kind !== "Array") {
+    if (!READ_BY_MODEL.test(path)) return undefined;
+    throw invalidRequest(path, `The model cannot read a value of type ${kind}. Pass plain data, or text.`);
+  }
   const within = [...parents, value];
   if (Array.isArray(given))
     return Array.from(given, (item, index) => copied(item, `${path}/${index}`, within));

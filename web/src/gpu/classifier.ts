@@ -1,13 +1,14 @@
 /** Fills a grammar's lexeme cache from the GPU where that pays, and otherwise leaves it to the matcher. */
 
 import { requireBundle } from "../bundle/argument.ts";
+import { forEachInSlices } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
+import { type CompiledGrammar, requireGrammar } from "../matcher/grammar.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";
 import { ClassifyKernel } from "./classify-kernel.ts";
 import { payoffFor } from "./payoff.ts";
-import { forEachInSlices } from "./time-slices.ts";
 
 export interface ClassifierOptions {
   /** "auto", the default, uses the GPU while it is measured to save time, and never a software adapter. */
@@ -59,7 +60,7 @@ export function createClassifier(
   /** A second batch would hold only the states that the first could not decide. */
   const submitted = new WeakMap<Grammar, Classification>();
 
-  async function classifyNow(grammar: Grammar): Promise<Classification> {
+  async function classifyNow(grammar: CompiledGrammar): Promise<Classification> {
     const earlier = submitted.get(grammar);
     if (earlier) return earlier;
     if (!device) return onCpu("There is no WebGPU device.");
@@ -98,12 +99,7 @@ export function createClassifier(
 
   return {
     async classify(grammar) {
-      if (!grammar?.bundle) {
-        throw new WebConstrainError(
-          "invalid-argument",
-          "This is not a grammar. Pass the result of `compile`.",
-        );
-      }
+      requireGrammar(grammar);
       if (grammar.bundle !== bundle) {
         throw new WebConstrainError(
           "invalid-argument",

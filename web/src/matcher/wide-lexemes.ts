@@ -6,9 +6,9 @@ import { type CharSet, has } from "../grammar/chars/char-set.ts";
 import { WordTrie } from "../grammar/chars/word-trie.ts";
 import { fromBytes } from "../grammar/lexemes/bytes.ts";
 import type { Speller } from "../grammar/lexemes/speller.ts";
-import type { Bundle, Grammar } from "../types.ts";
+import type { Bundle } from "../types.ts";
 import { type BundleTables, tablesOf } from "./bundle-tables.ts";
-import { CompiledGrammar } from "./grammar.ts";
+import type { CompiledGrammar } from "./grammar.ts";
 import type { LexemeEntry } from "./lexeme-cache.ts";
 import { LOWER, PLAIN, UPPER } from "./token-groups.ts";
 import { holds, setBit } from "./token-set.ts";
@@ -46,10 +46,7 @@ export function plainTokens(bundle: Bundle): Int32Array {
   return tablesOf(bundle).lexemes.index.tokensOf(PLAIN_TOKENS, PLAIN_TOKENS);
 }
 
-export function wideLexemes(grammar: Grammar): WideLexeme[] {
-  if (!(grammar instanceof CompiledGrammar)) {
-    throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
-  }
+export function wideLexemes(grammar: CompiledGrammar): WideLexeme[] {
   const { context, masks } = grammar.program;
   const { stringSpeller, textSpeller } = context.pool;
   const lexemes: WideLexeme[] = [];

@@ -1,6 +1,6 @@
 /**
  * Parses a tokenizer.json a part at a time: one `JSON.parse` of Llama 3's holds the thread for over 100 ms.
- * The merges, which only encoding needs, are passed over. `JSON.parse` reads all else but plain runs of the vocabulary.
+ * The merges, which only encoding needs, are passed over.
  */
 
 import type { Work } from "../bundle/slices.ts";
@@ -10,49 +10,16 @@ const RUN_BYTES = 1 << 16;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const ZERO = 0x30;
 const COLON = 0x3a;
 const OPEN_LIST = 0x5b;
 const BACKSLASH = 0x5c;
 const CLOSE_LIST = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
-const TAIL_BYTES = 256;
-const BEFORE_MERGES = ["added_tokens", "decoder", "vocab"];
-// The last string of the merges, their brackets, and then the braces of the model and of the file.
-const LAST_MERGE = /"\s*(?:\]\s*)?\]([ \t\r\n]*\}[ \t\r\n]*\}[ \t\r\n]*)$/;
-const PLAIN_RUN =
-  /^(?:\s*"[ !#-[\]-\uffff]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[ !#-[\]-\uffff]*)*"\s*:\s*\d+\s*(?:,|$))+$/;
 
-/** A large object in runs of entries: their text where each is `"key": digits`, and otherwise parsed. */
+/** A large object in runs of entries. */
 export class ObjectRuns {
-  constructor(readonly runs: (string | Fields)[]) {}
-}
-
-/** Visits the entries of a plain run. The key is `text` from `start` up to `end`. */
-export function readPlainRun(
-  run: string,
-  visit: (value: number, text: string, start: number, end: number) => void,
-): void {
-  for (let at = run.indexOf('"'); at >= 0; at = run.indexOf('"', at)) {
-    const start = at + 1;
-    let hasEscape = false;
-    for (at = start; run.charCodeAt(at) !== QUOTE; at++) {
-      if (run.charCodeAt(at) !== BACKSLASH) continue;
-      hasEscape = true;
-      at++;
-    }
-    const end = at;
-    let value = 0;
-    for (; at < run.length && run.charCodeAt(at) !== COMMA; at++) {
-      const digit = run.charCodeAt(at) - ZERO;
-      if (digit >= 0 && digit <= 9) value = 10 * value + digit;
-    }
-    if (hasEscape) {
-      const key: string = JSON.parse(run.slice(start - 1, end + 1));
-      visit(value, key, 0, key.length);
-    } else visit(value, run, start, end);
-  }
+  constructor(readonly runs: Fields[]) {}
 }
 
 export function* parseTokenizerFile(bytes: Uint8Array): Work<unknown> {
@@ -81,7 +48,6 @@ function nextCut(bytes: Uint8Array, from: number, notBefore: number): number {
 
 class Reader {
   readonly #decoder = new TextDecoder();
-  readonly #keysRead = new Set<string>();
   #at: number;
 
   constructor(readonly bytes: Uint8Array) {
@@ -100,28 +66,19 @@ class Reader {
       const isLarge = key === "vocab" || key === "merges";
       const opening = this.#peek();
       if (!isLarge || (opening !== OPEN_LIST && opening !== OPEN_OBJECT)) return this.#whole();
-      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#skipMerges();
+      return key === "vocab" ? this.#vocab(opening === OPEN_LIST) : this.#runs(() => {});
     });
   }
 
   *#vocab(isList: boolean): Work<unknown> {
-    const runs: (string | Fields)[] = [];
+    const runs: Fields[] = [];
     const entries: unknown[] = [];
     yield* this.#runs((from, to) => {
       const run = this.#text(from, to);
       if (isList) entries.push(...JSON.parse(`[${run}]`));
-      else runs.push(PLAIN_RUN.test(run) ? run : JSON.parse(`{${run}}`));
+      else runs.push(JSON.parse(`{${run}}`));
     });
     return isList ? entries : new ObjectRuns(runs);
-  }
-
-  /** Merges are most of a file, and `tokenizers` writes them last. In that layout their end is known unread. */
-  *#skipMerges(): Work {
-    const isUsualOrder = BEFORE_MERGES.every((key) => this.#keysRead.has(key));
-    const tailStart = Math.max(this.#at, this.bytes.length - TAIL_BYTES);
-    const closing = isUsualOrder && LAST_MERGE.exec(this.#text(tailStart, this.bytes.length))?.[1];
-    if (closing) this.#at = this.bytes.length - closing.length;
-    else yield* this.#runs(() => {});
   }
 
   /** Passes over a container, a run of whole entries at a time. */
@@ -148,7 +105,6 @@ class Reader {
       const end = ++this.#at;
       this.#expect(COLON);
       const key: string = JSON.parse(this.#text(start, end));
-      this.#keysRead.add(key);
       entries.push([key, yield* readValue(key)]);
     }
     this.#at++;

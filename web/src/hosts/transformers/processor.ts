@@ -7,6 +7,7 @@ import { ReplyText } from "../../decode/reply-text.ts";
 import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { DecodingGrammar, DecodingMatcher } from "../../matcher/decoding.ts";
+import { requireGrammar } from "../../matcher/grammar.ts";
 import type { Bundle, Grammar, MatcherOptions } from "../../types.ts";
 import { DEFAULT_MAX_TOKENS } from "./host.ts";
 import type { Tokenizer } from "./library.ts";
@@ -64,9 +65,7 @@ export function constrain<ProcessorList>(
       'The first argument has no LogitsProcessorList. Pass `import * as transformers from "@huggingface/transformers"`.',
     );
   }
-  if (typeof grammar?.matcher !== "function") {
-    throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
-  }
+  requireGrammar(grammar);
   // Refuses faulty options, and too small a budget, before the model runs.
   grammar.matcher(processorOptions);
   const {
