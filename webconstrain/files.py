@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,12 +13,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from .errors import PackagingError
 from .limits import MAX_FILE_BYTES, check_limit
+from .links import is_same_file_elsewhere, own_target
 
 Shape = TypeVar("Shape")
 
 TEMPLATE_FOLDER = "additional_chat_templates"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MODEL_FILE = re.compile(rf"[^/]+|{TEMPLATE_FOLDER}/[^./][^/]*\.jinja")
+# A manifest quotes these. Any other file must be a whole tokenizer, or gives only numbers and names.
+_QUOTED_FILE = re.compile(r".*\.jinja|(chat_template|tokenizer_config|special_tokens_map|added_tokens)\.json")
 
 
 class ModelFiles:
@@ -39,7 +42,7 @@ class ModelFiles:
             names += [f"{TEMPLATE_FOLDER}/{path.name}" for path in folder.glob(f"{TEMPLATE_FOLDER}/*")]
         except OSError as error:
             raise PackagingError(f"Cannot list {folder}: {error.strerror}.", code="unreadable") from error
-        return cls(str(folder), names, folder.joinpath)
+        return cls(str(folder), names, partial(_own_file, folder))
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -50,6 +53,21 @@ class ModelFiles:
     def optional_json(self, name: str, shape: type[Shape]) -> Shape:
         """A missing file reads as an empty object."""
         return parse_json(self.read(name), shape, name) if name in self else validate({}, shape, name)
+
+
+def _own_file(folder: Path, name: str) -> Path:
+    path = folder / name
+    try:
+        is_own = own_target(folder, name) is not None
+    except (OSError, RuntimeError):  # reading it says what is wrong
+        return path
+    if is_own or (not _QUOTED_FILE.fullmatch(name) and is_same_file_elsewhere(path)):
+        return path
+    raise PackagingError(
+        f"{path} is a link to {path.resolve()}, which is hidden or outside the model's folder, and a bundle "
+        "is public. If that file belongs to the model, put a copy of it in place of the link.",
+        code="link-outside",
+    )
 
 
 def local_path(given: str | os.PathLike[str], *, code: str) -> Path:

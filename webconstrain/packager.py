@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 
 from .audit.findings import Audit
+from .audit.markers import audit_markers
 from .audit.reference import load_reference
 from .audit.stop_tokens import StopTokenChooser
 from .audit.token_bytes import audit_coverage, audit_decoding, audit_tokenizer
@@ -39,7 +40,7 @@ def package(
         model: A folder, a tokenizer file, a Hugging Face or web-llm id, or a live tokenizer.
         template: A conversation template's name, or a file that describes one.
         chat_template: A Jinja file, or a JSON file with a `chat_template`, in place of the model's own.
-        stop_tokens: Ids or texts that replace the stop tokens that the files state.
+        stop_tokens: Ids or texts in place of those that the files state. A turn's end is always one.
         vocab_size: The model's number of logits, where no config states it.
         revision: A branch, tag or commit of a Hugging Face repository.
         name: The manifest's `model`. By default the hub id or the folder's name.
@@ -64,8 +65,12 @@ def package(
     audit = Audit()
     audit_tokenizer(vocabulary, audit)
     size = choose_vocab_size(requested_size, config, vocabulary, audit)
-    end_of_turn = end_of_turn_ids(audit_chat_templates(found, audit), vocabulary)
-    stops = StopTokenChooser(vocabulary, size.value, config, named, end_of_turn, audit).choose(requested)
+    sample = audit_chat_templates(found, audit)
+    end_of_turn = end_of_turn_ids(sample, vocabulary)
+    is_place = isinstance(model, str | PathLike)
+    chooser = StopTokenChooser(vocabulary, size.value, config, named, end_of_turn, audit, is_place)
+    stops = chooser.choose(requested)
+    audit_markers(found, sample, stops, size, audit)
     audit_decoding(config, vocabulary, audit)
 
     control = {

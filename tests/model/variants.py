@@ -1,6 +1,7 @@
 """The test models' weights under real families' tokenizers and chat templates, each with its bundle."""
 
 import json
+import shutil
 from pathlib import Path
 
 from tests.model import model_folder
@@ -67,7 +68,10 @@ def write_variant(name: str, folder: Path) -> None:
     links = {source.name: source for source in sources if source != weights / "tokenizer.json"}
     config = json.loads(links.pop("mlc-chat-config.json").read_text())
     for filename, source in links.items():
-        (files / filename).symlink_to(source)
+        if filename == "tokenizer_config.json":  # the packager follows no link to a file that it quotes
+            shutil.copy(source, files)
+        else:
+            (files / filename).symlink_to(source)
 
     config["conv_template"] |= template
     config["tokenizer_files"] = sorted(filename for filename in links if filename.startswith("tokenizer"))

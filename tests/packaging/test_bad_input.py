@@ -126,15 +126,15 @@ def test_a_bad_field(fails, model, fields, phrase):
     ("entry", "phrase"),
     [
         ({"new": 10**12}, "limit"),
-        ({"n" * (MAX_TOKEN_BYTES + 1): 500}, "limit"),
+        ({"n" * (MAX_TOKEN_BYTES + 1): 485}, "limit"),
         ({"new": -1}, "negative"),
         ({"new": 5}, "to both"),
     ],
 )
 def test_a_bad_token(fails, model, entry, phrase):
     inner = read_json(model / "tokenizer.json")["model"]
-    update_json(model / "tokenizer.json", model=inner | {"vocab": inner["vocab"] | entry})
-    fails([model], phrase)
+    update_json(model / "tokenizer.json", model=inner | {"vocab": inner["vocab"] | entry}, added_tokens=[])
+    fails([model, "--stop-token", "2"], phrase)
 
 
 def test_a_file_past_the_limit(fails, model):

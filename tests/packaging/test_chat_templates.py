@@ -10,7 +10,6 @@ import transformers
 
 from tests.packaging.support import (
     CONFIG,
-    note_codes,
     read_json,
     refusal,
     update_json,
@@ -112,9 +111,17 @@ def test_a_file_that_the_user_names(cli, model, tmp_path):
 
 
 def test_a_tokenizer_file_alone_gives_its_own_special_tokens(tmp_path):
-    write_files(tmp_path, {"mine.jinja": "{{ bos_token }}" + CHATML})
+    write_files(tmp_path, {"mine.jinja": "{{ bos_token + messages[0].content + eos_token }}"})
     bundle = package(tokenizer_folder("mistral-spm"), chat_template=tmp_path / "mine.jinja")
     assert bundle.manifest.chat_template.special_tokens == {"bos_token": "<s>", "eos_token": "</s>"}
+
+
+def test_a_login_that_was_saved_beside_the_tokens_is_not_published(model):
+    fields = {"chat_template": "{{ cue_token }}" + CHATML, "use_auth_token": "hf_private", "cue_token": "Q:"}
+    update_json(model / "tokenizer_config.json", **fields)
+    bundle = package(model)
+    assert b"hf_private" not in bundle.manifest.to_bytes()
+    assert bundle.manifest.chat_template.special_tokens["cue_token"] == "Q:"
 
 
 def test_inspect_shows_a_sample_prompt(cli, model):
@@ -136,7 +143,6 @@ def test_inspect_shows_a_sample_prompt(cli, model):
         ("{% for _ in range(99999) %}{{ messages }}{% endfor %}", "more than 100,000 characters"),
         ("{{ messages[0].role * 2 ** 30 }}", "MiB of memory"),
         ("{% for _ in range(99999) %}{% for _ in range(99999) %}{% endfor %}{% endfor %}", "does not finish"),
-        ("<!doctype html><title>Sign in</title>", "leaves the user's message out"),
     ],
 )
 def test_a_broken_template_is_a_warning_that_says_how(model, monkeypatch, template, phrase):
@@ -169,11 +175,11 @@ def test_a_template_that_reads_only_parts_and_marks_its_generation():
 
 
 @pytest.mark.parametrize("options", [{"stop_tokens": [0]}, {"template": "redpajama_chat"}])
-def test_the_users_stop_tokens_stand_with_a_note(model, options):
+def test_the_users_stop_tokens_gain_the_end_of_turn(model, options):
     update_json(model / CONFIG, conv_template=None)
     write_files(model, {"chat_template.jinja": CHATML})
-    bundle = package(model, **options, strict=True)
-    assert (bundle.stop_token_ids, note_codes(bundle)) == ([0], ["stop-token-unlisted"])
+    bundle = package(model, **options)
+    assert (bundle.stop_token_ids, warning_codes(bundle)) == ([0, 2], ["stop-token-repaired"])
 
 
 @pytest.mark.parametrize(

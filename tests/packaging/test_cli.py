@@ -1,12 +1,14 @@
 """The commands, as a person and a script see them."""
 
 import json
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
 
-from tests.packaging.support import CONFIG, update_json
+from tests.packaging.support import CONFIG, contents, read_json, update_json
 from tests.support.paths import ROOT
+from webconstrain import package
 
 
 def test_package_writes_to_bundles_and_summarises(cli, model, tmp_path):
@@ -15,6 +17,30 @@ def test_package_writes_to_bundles_and_summarises(cli, model, tmp_path):
     for phrase in ("512 ids", "byte_level", f"2 '<|im_end|>', from {CONFIG}: conv_template.stop_token_ids"):
         assert phrase in result.out
     assert "0 '<|endoftext|>'" in cli("inspect", tmp_path / "bundles/tiny-model/webconstrain.json").out
+
+
+def test_the_default_folder_is_replaced_only_by_the_same_model(cli, model, tmp_path):
+    def size_after(*arguments):
+        code = cli("package", *arguments).code
+        return code, read_json(folder / "webconstrain.json")["vocab_size"]
+
+    folder = tmp_path / "bundles/tiny-model"
+    other = shutil.copytree(model, tmp_path / "run-2/tiny-model")
+    assert size_after(model) == size_after(other) == (0, 512)
+    update_json(other / CONFIG, vocab_size=640)
+    before = contents(folder)
+    error = json.loads(cli("package", other, "--json").out)["error"]
+    assert (error["code"], "-o bundles/tiny-model" in error["message"]) == ("bundle-exists", True)
+    assert contents(folder) == before
+
+    update_json(model / CONFIG, vocab_size=576)
+    assert size_after("tiny-model/tokenizer.json") == (0, 576)
+    assert size_after(other, "-o", folder) == (0, 640)
+    assert size_after(model) == (1, 640)
+    assert size_after(other, "--vocab-size", 704) == (0, 704)
+
+    package(model, folder)
+    assert size_after(other) == (1, 576)
 
 
 def test_json_is_alone_on_stdout(cli, model):
@@ -46,10 +72,10 @@ def test_inspect_explains_a_token(cli, model):
 
 def test_a_files_text_cannot_drive_the_terminal(cli, model):
     update_json(
-        model / "tokenizer_config.json", added_tokens_decoder={490: {"content": "\x1b[2J", "special": True}}
+        model / "tokenizer_config.json", added_tokens_decoder={489: {"content": "\x1b[2J", "special": True}}
     )
     folder = model.rename(model.with_name("\x1b[31m"))
-    shown = cli("package", folder, "-o", "out", "--stop-token", "490").out + cli("inspect", "out").out
+    shown = cli("package", folder, "-o", "out", "--stop-token", "489").out + cli("inspect", "out").out
     assert ("\x1b" in shown, r"\x1b[2J" in shown) == (False, True)
 
 

@@ -150,9 +150,8 @@ def test_the_size_is_the_models_and_padding_is_empty(model, fields, options, siz
 
 
 def test_only_a_control_token_that_is_no_stop_may_lie_past_the_model(model):
-    update_json(
-        model / "tokenizer_config.json", added_tokens_decoder={512: {"content": "<i>", "special": True}}
-    )
+    added = {i: {"content": f"<{i}>", "special": True} for i in range(489, 513)}
+    update_json(model / "tokenizer_config.json", added_tokens_decoder=added)
     assert note_codes(package(model)) == ["control-tokens-dropped"]
     assert refusal(model, vocab_size=488).code == "tokenizer-too-large"
     update_json(model / CONFIG, eos_token_id=512)

@@ -19,7 +19,7 @@ from webconstrain.model.reader import repository_of
 
 COMMIT = "c0ffee" * 6 + "c0de"
 TEMPLATES = dict.fromkeys(
-    ["chat_template.jinja", "additional_chat_templates/tool_use.jinja"], b"{{ messages }}"
+    ["chat_template.jinja", "additional_chat_templates/tool_use.jinja"], b"<|im_start|>{{ messages }}"
 )
 FILES = contents(TINY_MODEL) | TEMPLATES | {"params_shard_0.bin": b"weights", "model.py": b"code"}
 
@@ -37,6 +37,8 @@ class Hub(BaseHTTPRequestHandler):
         elif path.startswith("/api/"):
             siblings = [{"rfilename": name, "size": len(data)} for name, data in FILES.items()]
             self.answer(200, {}, json.dumps({"id": "a/b", "sha": COMMIT, "siblings": siblings}).encode())
+        elif name == self.server.lost_file:
+            self.answer(400, {})
         elif "/gated" in path:
             self.answer(401, {"X-Error-Code": "GatedRepo"})
         else:
@@ -62,7 +64,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.fetched, server.is_down = set(), False
+    server.fetched, server.is_down, server.lost_file = set(), False, None
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     # The client reads its settings when it is imported, so each run is a process of its own.
     env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
@@ -104,6 +106,13 @@ def test_only_config_and_tokenizer_files_are_fetched_and_then_cached(hub):
 
     hub.server.is_down = True
     assert hub.package("https://huggingface.co/owner/tiny/tree/v1") == printed
+
+
+def test_a_download_that_was_cut_short_is_not_taken_for_the_model(hub):
+    hub.server.lost_file = "chat_template.jinja"
+    assert hub.package("owner/tiny")["error"]["code"] == "hub-unreachable"
+    hub.server.is_down = True
+    assert "error" in hub.package("owner/tiny")
 
 
 def test_a_web_llm_id_is_fetched_from_its_repository(hub):

@@ -26,9 +26,10 @@ def write_model(folder, case):
     }
     eos = {} if case.get("no_eos") else {"eos_token": {"content": "</s>"}}
     stops = {field: case.get(field) for field in ("stop_token_ids", "stop_str")}
+    conversation = stops | case.get("conv_template", {})
     write_json(folder / "tokenizer.json", file | case.get("file", {}))
     write_json(folder / "tokenizer_config.json", eos | case.get("config", {}))
-    write_json(folder / CONFIG, {"conv_template": stops, "vocab_size": case.get("vocab_size")})
+    write_json(folder / CONFIG, {"conv_template": conversation, "vocab_size": case.get("vocab_size")})
 
 
 @pytest.mark.parametrize("name", CASES)

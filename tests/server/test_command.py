@@ -38,9 +38,12 @@ def test_bad_arguments_are_explained(model, tmp_path):
 
 
 def test_it_takes_the_flags_that_an_audit_advises(model, tmp_path):
-    with serve(model, "--stop-token", "0", "--vocab-size", 640) as server:
+    (tmp_path / "mine.jinja").write_text("{{ messages }}")
+    flags = ["--stop-token", "0", "--vocab-size", 640, "--chat-template", tmp_path / "mine.jinja"]
+    with serve(model, *flags) as server:
         manifest = httpx.get(server.bundles[0]["url"] + "webconstrain.json").json()
     assert (manifest["stop_token_ids"], manifest["vocab_size"]) == ([0], 640)
+    assert manifest["chat_template"]["templates"] == {"default": "{{ messages }}"}
     package(model, tmp_path / "bundle")
     assert "webconstrain package" in refusal(tmp_path / "bundle", "--stop-token", "0")["message"]
 

@@ -23,7 +23,12 @@ def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("served")
     model = shutil.copytree(TINY_MODEL, home / "tiny")
     (model / "params_shard_0.bin").write_bytes(WEIGHTS)
-    (model / "ndarray-cache.json").write_text('{"records": []}')
+    (model / "ndarray-cache.json").write_text('{"records": [{"dataPath": "weights/part.bin"}]}')
+    (model / "weights").mkdir()
+    for name in ("weights/part.bin", "weights/optimizer.bin", "train.jsonl", "mlc-model-manifest.json"):
+        (model / name).write_text(name)
+    (model / "params_shard_1.bin").symlink_to(model / ".env")
+    (model / "params_shard_2.bin").symlink_to(home / "private.txt")
     (model / "page.html").write_text("<h1>not a page of ours</h1>")
     (home / "library.wasm").write_bytes(LIBRARY)
     package(model, home / "made here")
@@ -71,7 +76,9 @@ def test_the_listing_gives_a_model_record_that_resolves(client):
     record = tiny["web_llm"]
     assert client.get(record["model_lib"]).content == LIBRARY
     assert client.get(record["model"] + "params_shard_0.bin").content == WEIGHTS
-    assert client.get(record["model"] + "tensor-cache.json").json() == {"records": []}
+    assert client.get(record["model"] + "tensor-cache.json").json() == {
+        "records": [{"dataPath": "weights/part.bin"}]
+    }
 
 
 def test_the_listing_gives_an_onnx_folder_as_transformers_js_asks_for_it(client):
@@ -92,7 +99,6 @@ def test_the_listing_gives_an_onnx_folder_as_transformers_js_asks_for_it(client)
         (MANIFEST, "application/json"),
         ("/models/tiny/model.wasm", "application/wasm"),
         ("/models/tiny/resolve/main/mlc-chat-config.json", "application/json"),
-        ("/models/tiny/resolve/main/page.html", "application/octet-stream"),
         (SHARD, "application/octet-stream"),
     ],
 )
@@ -188,6 +194,11 @@ def test_the_host_header_is_checked(client, host, status):
         "/models/tiny/resolve/main/link.txt",
         "/models/tiny/resolve/main/up/private.txt",
         "/models/tiny/resolve/main/.env",
+        "/models/tiny/resolve/main/train.jsonl",
+        "/models/tiny/resolve/main/page.html",
+        "/models/tiny/resolve/main/weights/optimizer.bin",
+        "/models/tiny/resolve/main/params_shard_1.bin",
+        "/models/tiny/resolve/main/params_shard_2.bin",
         "/models/tiny/resolve/main/a%00b",
         "/models/tiny/resolve/main/" + "a" * 300,
         "/models/tiny/resolve/main/",
@@ -206,3 +217,8 @@ def test_nothing_else_is_served(client, home, path):
     connection.request("GET", path.format(home=home))
     assert connection.getresponse().status == 404
     connection.close()
+
+
+@pytest.mark.parametrize("name", ["weights/part.bin", "mlc-model-manifest.json"])
+def test_all_that_web_llm_loads_is_served(client, name):
+    assert client.get(f"/models/tiny/resolve/main/{name}").text == name

@@ -31,12 +31,19 @@ class StopTokenChooser:
     # The markers with which the chat template closes an answer, best first.
     end_of_turn_ids: list[int]
     audit: Audit
+    # Beside a tokenizer object, requested ids come from a config that may be another model's.
+    takes_text_ids: bool = True
 
     def choose(self, requested: Sequence[int | str]) -> list[StopToken]:
         if requested:
             chosen = self._requested(requested)
             if end_of_turn := self._end_of_turn(chosen):
-                self._note_unlisted(_OPTION, chosen, end_of_turn)
+                chosen |= end_of_turn
+                self.audit.warn(
+                    "stop-token-repaired",
+                    f"The chat template ends an answer with {self._show(*end_of_turn)}, which {_OPTION} "
+                    f"leaves out, so it was added. Pass {self._as_options(chosen)} to confirm.",
+                )
         elif listed := self._explicit_list():
             chosen = self._from_list(listed)
         else:
@@ -64,6 +71,12 @@ class StopTokenChooser:
                         code="stop-token-range",
                     )
                 if not self._is_sound(token_id):
+                    if isinstance(token, int) and not self.takes_text_ids:
+                        raise PackagingError(
+                            f"`stop_tokens` has {self._fault(token_id)}. Leave it out, or give its text if "
+                            "the output is to end there.",
+                            code="stop-token-ordinary",
+                        )
                     self.audit.warn(
                         "stop-token-ordinary",
                         f"{_OPTION} gives {self._fault(token_id)}. It now ends the output, "
@@ -109,10 +122,7 @@ class StopTokenChooser:
         sound = {token_id: listed.source for token_id in listed.value if self._is_sound(token_id)}
         faults = "; ".join(self._fault(token_id) for token_id in listed.value if token_id not in sound)
         chosen = (self._replacements() if faults else self._sound(self._stop_strings())) | sound
-        end_of_turn = self._end_of_turn(chosen)
-        # A conversation template's own list is complete for its turns, which need not be the chat template's.
-        if faults or listed is self.config.stop_token_ids:
-            chosen |= end_of_turn
+        chosen |= self._end_of_turn(chosen)
         if not chosen:
             raise PackagingError(
                 f"{listed.source} has {faults}, and no other field names a control token. "
@@ -129,10 +139,12 @@ class StopTokenChooser:
                 f"{listed.source} is {listed.value}, {fault}. The right stop tokens are "
                 f"{self._with_sources(chosen)}. {fix}",
             )
-        elif left_out := {
-            i: source for i, source in (end_of_turn | self._named()).items() if i not in chosen
-        }:
-            self._note_unlisted(listed.source, chosen, left_out)
+        elif left_out := {i: source for i, source in self._named().items() if i not in chosen}:
+            self.audit.note(
+                "stop-token-unlisted",
+                f"{listed.source} leaves out {self._with_sources(left_out)}. The list is used as it is; if "
+                f"the model ends its answers that way, pass {self._as_options(chosen | left_out)}.",
+            )
         return chosen
 
     def _replacements(self) -> _Chosen:
@@ -145,13 +157,6 @@ class StopTokenChooser:
         """The chat template's end-of-turn token, if `chosen` lacks it."""
         ids = list(filter(self._is_sound, self.end_of_turn_ids))
         return {ids[0]: _END_OF_TURN} if ids and chosen.keys().isdisjoint(ids) else {}
-
-    def _note_unlisted(self, source: str, chosen: _Chosen, left_out: _Chosen) -> None:
-        self.audit.note(
-            "stop-token-unlisted",
-            f"{source} leaves out {self._with_sources(left_out)}. The list is used as it is; if the model "
-            f"ends its answers that way, pass {self._as_options(chosen | left_out)}.",
-        )
 
     def _from_eos_fields(self) -> _Chosen:
         claims = [*self._template_strings(), *self.config.eos, *self.vocabulary.eos]

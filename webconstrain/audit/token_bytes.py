@@ -14,7 +14,7 @@ def audit_tokenizer(vocabulary: Vocabulary, audit: Audit) -> None:
             "added-token-clash",
             f"{first.source} says that id {first.token_id} is {first.piece!r}, but {vocabulary.source} "
             f"has {vocabulary.name(first.token_id)!r} there (ids that differ: {count}). The bundle "
-            "keeps that token, as the tokenizer does. Check that both come from the same model.",
+            "follows the tokenizer, as the browser's runtimes do. Check that both come from the same model.",
         )
     if vocabulary.overrules_decoder:
         audit.warn(

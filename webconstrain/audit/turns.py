@@ -1,47 +1,42 @@
 """Tries the model's chat templates, and finds the tokens with which they end an answer."""
 
-import re
-
 from ..errors import PackagingError
 from ..model.chat_templates import OPTION
 from ..model.reader import Model
 from ..model.vocabulary import Vocabulary
 from ..sandbox.client import TemplateFailure
-from ..sandbox.samples import Sample, render_sample
+from ..sandbox.samples import MessageLost, Sample, render_sample
 from .findings import Audit
 
 _MOST_CLOSING_MARKERS = 4
 
 
 def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
-    """The default template's sample, if there is one and it works."""
+    """The sample of the template that the engines use for a request with no tools, if that works."""
     if not model.chat_templates:
         return None
     templates, source = model.chat_templates.value, model.chat_templates.source
+    chief = "default" if "default" in templates else next(iter(templates))
     samples: dict[str, Sample] = {}
-    faults = (
-        [] if "default" in templates else [f"None of the chat templates from {source} is named 'default'"]
-    )
-    for name in filter(templates.__contains__, ("default", "tool_use")):
+    faults = [] if chief == "default" else [f"None of the chat templates from {source} is named 'default'"]
+    for name in filter(templates.__contains__, dict.fromkeys([chief, "tool_use"])):
         try:
             samples[name] = render_sample(
                 templates[name], model.special_token_texts, with_tools=name == "tool_use"
             )
+        except MessageLost as failure:
+            raise PackagingError(
+                f"The {name} chat template, from {source}, {failure}, so the model would answer without "
+                f"reading it. Make it write each message's `content`, or pass another with {OPTION} FILE.",
+                code="chat-template-broken",
+            ) from failure
         except TemplateFailure as failure:
             faults.append(f"The {name} chat template, from {source}, {failure}")
     for fault in faults:
         if source == OPTION:
             raise PackagingError(f"{fault}. Correct the file, or give another.", code="chat-template-broken")
         audit.warn("chat-template-broken", f"{fault}. Chat requests may fail on it: pass {OPTION} FILE.")
-
-    used = dict.fromkeys(re.findall(r"\b[be]os_token\b", "".join(templates.values())))
-    if unstated := [name for name in used if name not in model.special_tokens]:
-        audit.note(
-            "special-token-unstated",
-            f"The chat template uses {' and '.join(unstated)}, which no file states, so prompts lack it. "
-            "Add it to tokenizer_config.json.",
-        )
-    return samples.get("default")
+    return samples.get(chief)
 
 
 def end_of_turn_ids(sample: Sample | None, vocabulary: Vocabulary) -> list[int]:

@@ -19,12 +19,6 @@ _PAYLOAD_PATTERN = r"^vocab-[0-9a-f]{16}\.bin$"
 _SCRATCH_PATTERN = r"^\.webconstrain-[0-9a-f]{32}\.tmp$"
 
 
-def default_folder(model_name: str) -> Path:
-    """./bundles/NAME, where `serve` looks. NAME has no owner, and needs no quoting in a URL or a shell."""
-    name = re.sub(r"[^\w.-]+", "-", model_name.rpartition("/")[2]).strip("-.")
-    return Path("bundles", name or "model")
-
-
 def write_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> None:
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:

@@ -88,9 +88,9 @@ def package(
     as_json: _JsonFlag = False,
 ) -> None:
     """Write a model's vocabulary, stop tokens and chat template as a bundle."""
-    from ..bundle.storage import default_folder
     from ..packager import package as make_bundle
     from . import report
+    from .default_folder import save_bundle
 
     with errors_as_json(as_json):
         bundle = make_bundle(
@@ -103,8 +103,7 @@ def package(
             strict=strict,
             verify=verify,
         )
-        folder = output or default_folder(bundle.manifest.model)
-        bundle.save(folder)
+        folder = save_bundle(bundle, model, output)
     if as_json:
         echo_json({"path": str(folder), **report.bundle_facts(bundle), "verified": bundle.verified})
     else:

@@ -22,8 +22,8 @@ from .configs import Fact
 from .declarations import TOKENIZER_CONFIG, special_tokens_in
 
 OPTION = "--chat-template"
-_JINJA_FILE, _PROCESSOR_FILE = "chat_template.jinja", "chat_template.json"
-CHAT_TEMPLATE_NAMES = (_JINJA_FILE, _PROCESSOR_FILE)
+JINJA_FILE, _PROCESSOR_FILE = "chat_template.jinja", "chat_template.json"
+CHAT_TEMPLATE_NAMES = (JINJA_FILE, _PROCESSOR_FILE)
 
 # By name: "default", "tool_use" and any others.
 Templates = dict[str, str]
@@ -42,8 +42,8 @@ class _Holder(BaseModel):
 def find_chat_templates(files: ModelFiles) -> Fact[Templates] | None:
     """The first place that has any gives them all."""
     paths = {PurePosixPath(name).stem: name for name in files.names if name.startswith(f"{TEMPLATE_FOLDER}/")}
-    if _JINJA_FILE in files:
-        paths = {"default": _JINJA_FILE} | paths
+    if JINJA_FILE in files:
+        paths = {"default": JINJA_FILE} | paths
     texts = {name: decode_text(files.read(path), path) for name, path in paths.items()}
     if found := _tidied(texts, ", ".join(paths.values())):
         return found
@@ -63,7 +63,7 @@ def read_named_file(option: str | PathLike[str]) -> tuple[Fact[Templates], dict[
     path = local_path(option, code="not-found")
     if not exists(path) or path.is_dir():
         raise PackagingError(
-            f"{OPTION} {str(path)[:200]!r} is not a file. Give the path of a {_JINJA_FILE}, or of a "
+            f"{OPTION} {str(path)[:200]!r} is not a file. Give the path of a {JINJA_FILE}, or of a "
             f"{TOKENIZER_CONFIG} that has a chat_template.",
             code="not-found",
         )
@@ -76,7 +76,7 @@ def read_named_file(option: str | PathLike[str]) -> tuple[Fact[Templates], dict[
     found = _tidied(validate(fields, _Holder, path.name).chat_template, OPTION)
     if not found:
         raise PackagingError(
-            f"{path} holds no chat template. Give {OPTION} the {_JINJA_FILE} or {TOKENIZER_CONFIG} of the "
+            f"{path} holds no chat template. Give {OPTION} the {JINJA_FILE} or {TOKENIZER_CONFIG} of the "
             "model that this one was made from.",
             code="chat-template-broken",
         )

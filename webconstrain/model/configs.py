@@ -1,18 +1,26 @@
 """What a model's configs state: every generation of mlc-chat-config.json, and the Hugging Face files."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, PositiveInt
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from ..errors import PackagingError
-from ..files import ModelFiles
+from ..files import ModelFiles, validate
 from .vocabulary import Claim
 
 MLC_CONFIG = "mlc-chat-config.json"
 _HF_CONFIG, _GENERATION_CONFIG, _PARAMS = "config.json", "generation_config.json", "params.json"
-CONFIG_NAMES = (MLC_CONFIG, _HF_CONFIG, _GENERATION_CONFIG, _PARAMS)
+GENERAL_CONFIG_NAMES = (MLC_CONFIG, _HF_CONFIG, _GENERATION_CONFIG)
+CONFIG_NAMES = (*GENERAL_CONFIG_NAMES, _PARAMS)
 
+# A model that also takes images or sound keeps its language model's fields in one of these, which can nest.
+_LANGUAGE_SECTIONS = (
+    *("thinker_config", "vlm_config", "text_config", "llm_config", "language_config", "lm_config"),
+    *("language_model_config", "phi_config", "decoder_config", "decoder", "generator"),
+)
+_MAX_SECTION_DEPTH = 4
 _ENCODER_TYPES = {
     *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert", "electra", "modernbert"),
     *("mpnet", "nomic_bert", "roberta", "xlm-roberta"),
@@ -36,6 +44,17 @@ class _Conversation(BaseModel):
     # The first generation wrote `stop_tokens`, and a single `stop_str`.
     stop_token_ids: Ids = Field(default=None, validation_alias=AliasChoices("stop_token_ids", "stop_tokens"))
     stop_str: Strings = None
+    roles: dict[str, str] | list[str] | None = None
+    seps: Strings = None
+    role_content_sep: str | None = None
+
+    def turn_texts(self) -> dict[str, list[str]]:
+        """By field, what it writes around a question and an answer."""
+        roles = self.roles
+        if isinstance(roles, dict):
+            roles = [roles.get("user", ""), roles.get("assistant", "")]
+        texts = {"roles": roles, "seps": self.seps, "role_content_sep": _as_list(self.role_content_sep)}
+        return {name: stated for name, stated in texts.items() if stated is not None}
 
 
 def _as_conversation(value: Any) -> Any:
@@ -66,12 +85,10 @@ class _MlcConfig(_Sizes):
 
 
 class _HfConfig(_Sizes):
+    model_config = ConfigDict(extra="allow")
+
     model_type: str | None = None
     architectures: Strings = None
-    # A model that also takes images or sound keeps its language model's fields in one of these.
-    text_config: _Sizes | None = None
-    llm_config: _Sizes | None = None
-    language_config: _Sizes | None = None
 
 
 Value = TypeVar("Value")
@@ -92,6 +109,8 @@ class ModelConfig:
     stop_strings: list[Claim] | None = None
     eos: list[Claim] = field(default_factory=list)
     template_name: Fact[str] | None = None
+    # What the conversation template writes around messages.
+    turn_texts: list[str] = field(default_factory=list)
     vocab_type: Fact[str] | None = None
     strips_leading_space: Fact[bool] | None = None
     tokenizer_files: list[str] = field(default_factory=list)
@@ -116,7 +135,7 @@ def read_config(files: ModelFiles) -> ModelConfig:
             code="embedding-model",
         )
     config = _from_mlc(mlc) if MLC_CONFIG in files else ModelConfig()
-    nested = {f"{_HF_CONFIG}: {name}.": part for name, part in hf if isinstance(part, _Sizes)}
+    nested = dict(_language_sections(hf.model_extra or {}, f"{_HF_CONFIG}: ", _MAX_SECTION_DEPTH))
     for prefix, part in nested.items():
         config.add_sizes(part, prefix)
     config.add_sizes(hf, f"{_HF_CONFIG}: ")
@@ -127,6 +146,14 @@ def read_config(files: ModelFiles) -> ModelConfig:
     for prefix, part in nested.items():
         config.add_eos(part, prefix)
     return config
+
+
+def _language_sections(fields: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, _Sizes]]:
+    """Innermost first, each with its path."""
+    for name in _LANGUAGE_SECTIONS if depth else ():
+        if isinstance(section := fields.get(name), dict):
+            yield from _language_sections(section, f"{prefix}{name}.", depth - 1)
+            yield f"{prefix}{name}.", validate(section, _Sizes, prefix + name)
 
 
 def _from_mlc(mlc: _MlcConfig) -> ModelConfig:
@@ -140,6 +167,8 @@ def _from_mlc(mlc: _MlcConfig) -> ModelConfig:
             config.stop_strings = [Claim(text, f"{prefix}{part}.stop_str") for text in conversation.stop_str]
         if conversation.name and not config.template_name:
             config.template_name = Fact(conversation.name, prefix + part)
+    turn_texts = mlc.conv_template.turn_texts() | mlc.conv_config.turn_texts()
+    config.turn_texts = [text for texts in turn_texts.values() for text in texts]
 
     config.add_sizes(mlc, prefix)
     config.add_sizes(mlc.inner, f"{prefix}model_config.")

@@ -11,6 +11,7 @@ from .vocabulary import Addition, Claim, Vocabulary
 
 TOKENIZER_CONFIG, _MAP, _ADDED = "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"
 DECLARATION_NAMES = (TOKENIZER_CONFIG, _MAP, _ADDED)
+ROLES = ("eos_token", "bos_token", "unk_token", "pad_token", "sep_token", "cls_token", "mask_token")
 
 
 def _content(token: Any) -> Any:
@@ -44,10 +45,10 @@ class _TokenizerConfig(BaseModel):
     additional_special_tokens: _Names = []
     extra_special_tokens: _Names = []
     extra_ids: int | None = None
+    auto_map: Any = None
 
     def special_names(self) -> set[str]:
-        roles = [self.eos_token, self.bos_token, self.unk_token, self.pad_token]
-        roles += [self.sep_token, self.cls_token, self.mask_token]
+        roles = [getattr(self, role) for role in ROLES]
         return {name for name in roles + self.additional_special_tokens + self.extra_special_tokens if name}
 
 
@@ -60,6 +61,10 @@ class Declarations:
     sentinel_count: int = 0
     # By role, such as bos_token. None says that the model has no such token.
     special_tokens: dict[str, str | None] = field(default_factory=dict)
+    # The source of the additions that transformers reads. Only those can rename a piece.
+    chief_source: str = ""
+    # A live tokenizer, or a model's own tokenizer class, has the ids that are stated even if they skip some.
+    has_true_ids: bool = False
 
     def apply(self, vocabulary: Vocabulary) -> None:
         if self.sentinel_count and "<extra_id_0>" not in vocabulary.pieces.values():
@@ -76,29 +81,56 @@ class Declarations:
         usable = any(vocabulary.is_marker(i) for claim in self.eos for i in vocabulary.find(claim.token))
         vocabulary.eos = self.eos + ([] if usable else vocabulary.eos)
 
+    def _rename_pieces(self, vocabulary: Vocabulary) -> None:
+        """As in transformers, two pieces may swap names, but none takes a name that is still in use."""
+        names = {each.token_id: each for each in self.additions if each.source == self.chief_source}
+        kept = {piece for token_id, piece in vocabulary.pieces.items() if token_id not in names}
+        for addition in names.values():
+            if vocabulary.contradicts(addition) and addition.piece not in kept:
+                vocabulary.rename(addition.token_id, addition.piece)
+            kept.add(addition.piece)
+
     def _add_tokens(self, vocabulary: Vocabulary) -> None:
+        if vocabulary.is_renamable:
+            self._rename_pieces(vocabulary)
+        # transformers appends each token that is new, whatever its id. Beside a rank file it fills the gaps.
+        is_counted = vocabulary.knows_control_ids and not self.has_true_ids
+        known, next_id = set(vocabulary.pieces.values()), vocabulary.size
         for addition in self.additions:
             token_id, piece = addition.token_id, addition.piece
+            is_chief, is_new = addition.source == self.chief_source, token_id not in vocabulary
+            is_misplaced = is_new and (piece in known or (is_counted and token_id != next_id))
             if token_id in vocabulary.placeholders:
                 vocabulary.put_control(token_id, piece)
-            elif vocabulary.contradicts(addition):
+            elif is_misplaced and is_chief and piece not in known:
+                raise addition.misnumbered(next_id)
+            elif is_misplaced or vocabulary.contradicts(addition):
                 vocabulary.clashes.append(addition)
-            elif addition.special:
-                vocabulary.put_control(token_id, piece)
-            elif token_id not in vocabulary:
-                vocabulary.put_piece(token_id, piece, added=True)
+                next_id += is_chief and piece not in known
             else:
-                vocabulary.pieces.setdefault(token_id, piece)
-                vocabulary.added.add(token_id)
+                _put_addition(vocabulary, addition)
+                next_id += is_new
+            known.add(piece)
+
+
+def _put_addition(vocabulary: Vocabulary, addition: Addition) -> None:
+    token_id, piece = addition.token_id, addition.piece
+    if addition.special:
+        vocabulary.put_control(token_id, piece)
+    elif token_id not in vocabulary:
+        vocabulary.put_piece(token_id, piece, added=True)
+    else:
+        vocabulary.pieces.setdefault(token_id, piece)
+        vocabulary.added.add(token_id)
 
 
 def read_declarations(files: ModelFiles) -> Declarations:
     stated = {name: files.optional_json(name, dict[str, Any]) for name in (TOKENIZER_CONFIG, _MAP)}
     config, token_map = (validate(fields, _TokenizerConfig, name) for name, fields in stated.items())
-    flagged = (config.added_tokens_decoder or {}).items()
+    flagged = sorted((config.added_tokens_decoder or {}).items())
     additions = [Addition(i, token.content, token.special, TOKENIZER_CONFIG) for i, token in flagged]
-    unflagged = files.optional_json(_ADDED, dict[str, int]).items()
-    additions += [Addition(token_id, piece, False, _ADDED) for piece, token_id in unflagged]
+    unflagged = sorted((i, piece) for piece, i in files.optional_json(_ADDED, dict[str, int]).items())
+    additions += [Addition(token_id, piece, False, _ADDED) for token_id, piece in unflagged]
 
     eos = [
         Claim(file.eos_token, f"{name}: eos_token")
@@ -107,9 +139,16 @@ def read_declarations(files: ModelFiles) -> Declarations:
     ]
     # In transformers the map overrides only a config from before `added_tokens_decoder`.
     in_config, in_map = map(special_tokens_in, stated.values())
-    special_tokens = in_config | in_map if config.added_tokens_decoder is None else in_map | in_config
-    special_names = config.special_names() | token_map.special_names()
-    return Declarations(additions, special_names, eos[:1], config.extra_ids or 0, special_tokens)
+    is_legacy = config.added_tokens_decoder is None
+    return Declarations(
+        additions,
+        special_names=config.special_names() | token_map.special_names(),
+        eos=eos[:1],
+        sentinel_count=config.extra_ids or 0,
+        special_tokens=in_config | in_map if is_legacy else in_map | in_config,
+        chief_source=_ADDED if is_legacy else TOKENIZER_CONFIG,
+        has_true_ids=bool(config.auto_map),
+    )
 
 
 def special_tokens_in(fields: object) -> dict[str, str | None]:

@@ -14,13 +14,16 @@ _TIMEOUT_SECONDS = 20
 _log = logging.getLogger(__name__)
 
 
-def open_repository(repo_id: str, revision: str | None) -> tuple[ModelFiles, str | None]:
-    """The repository's files, all of one commit however the branch moves meanwhile, and that commit."""
+def open_repository(repo_id: str, revision: str | None, needed: list[str]) -> tuple[ModelFiles, str | None]:
+    """The repository's files, all of one commit however the branch moves meanwhile, and that commit.
+
+    The cache stands in for the hub unless it knows that it lacks one of the `needed` files.
+    """
     try:
         info = HfApi().model_info(repo_id, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     except Exception as error:  # its HTTP library, and so its errors, differ by version
         failure = _explain(error, repo_id, revision)
-        if failure.code != "hub-unreachable" or not (snapshot := _cached_snapshot(repo_id, revision)):
+        if failure.code != "hub-unreachable" or not (snapshot := _cached_snapshot(repo_id, revision, needed)):
             raise failure from error
         _log.warning("The hub cannot be reached, so the cached files of %s are used.", repo_id)
         return ModelFiles.in_folder(snapshot), snapshot.name
@@ -48,9 +51,11 @@ def _remember_revision(snapshot: Path, revision: str) -> None:
             ref.write_text(snapshot.name)
 
 
-def _cached_snapshot(repo_id: str, revision: str | None) -> Path | None:
+def _cached_snapshot(repo_id: str, revision: str | None, needed: list[str]) -> Path | None:
     try:
-        return Path(snapshot_download(repo_id, revision=revision, local_files_only=True, allow_patterns=[]))
+        return Path(
+            snapshot_download(repo_id, revision=revision, local_files_only=True, allow_patterns=needed)
+        )
     except (OSError, ValueError):
         return None
 

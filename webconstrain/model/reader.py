@@ -7,15 +7,17 @@ from pathlib import Path
 
 from ..errors import PackagingError
 from ..files import ModelFiles, exists, local_path
+from ..pieces import is_bracketed
 from .chat_templates import (
     CHAT_TEMPLATE_NAMES,
+    JINJA_FILE,
     Templates,
     find_chat_templates,
     read_named_file,
     templates_of_object,
 )
-from .configs import CONFIG_NAMES, Fact, ModelConfig, read_config
-from .declarations import DECLARATION_NAMES, read_declarations
+from .configs import CONFIG_NAMES, GENERAL_CONFIG_NAMES, Fact, ModelConfig, read_config
+from .declarations import DECLARATION_NAMES, ROLES, read_declarations
 from .tokenizers.formats import choose_tokenizer_file, read_vocabulary
 from .tokenizers.objects import read_live_tokenizer, unwrap_tokenizer
 from .tokenizers.vocab_json import MERGES_NAME
@@ -47,7 +49,13 @@ class Model:
 
     @property
     def special_token_texts(self) -> dict[str, str]:
-        return {role: text for role, text in sorted(self.special_tokens.items()) if text is not None}
+        """transformers has saved `use_auth_token` beside the tokens, and a manifest is published."""
+        source = "".join(self.chat_templates.value.values()) if self.chat_templates else ""
+        return {
+            role: text
+            for role, text in sorted(self.special_tokens.items())
+            if text is not None and (role in ROLES or role in source or is_bracketed(text))
+        }
 
 
 def read_model(model: object, revision: str | None, chat_template: str | PathLike[str] | None) -> Model:
@@ -88,7 +96,8 @@ def _read_place(given: str | PathLike[str], revision: str | None, templates: Fac
     from .hub import open_repository
 
     repo_id, revision_in_url = repository
-    files, commit = open_repository(repo_id, revision or revision_in_url)
+    needed = [*GENERAL_CONFIG_NAMES, *DECLARATION_NAMES, *([] if templates else [JINJA_FILE])]
+    files, commit = open_repository(repo_id, revision or revision_in_url, needed)
     found = _read_files(repo_id, files, None, templates)
     found.revision = commit
     return found
@@ -100,8 +109,9 @@ def _read_files(
     config = read_config(files)
     tokenizer_file = tokenizer_file or choose_tokenizer_file(files, config.tokenizer_files)
     declarations = read_declarations(files)
-    vocabulary = read_vocabulary(files, tokenizer_file, declarations)
     templates = templates or find_chat_templates(files)
+    # Last, so that a download which is cut short leaves a cache with no tokenizer, and not a wrong model.
+    vocabulary = read_vocabulary(files, tokenizer_file, declarations)
     return Model(name, config, vocabulary, templates, declarations.special_tokens, files)
 
 

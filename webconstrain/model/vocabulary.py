@@ -26,6 +26,17 @@ class Addition:
     special: bool
     source: str
 
+    def misnumbered(self, true_id: int) -> PackagingError:
+        """`true_id` is the one that `tokenizers` gives it: that library goes by order, and not by id."""
+        return PackagingError(
+            f"{self.source} gives {self.piece!r} the id {self.token_id}, but transformers reads it as "
+            f"{true_id}, because an added token is listed twice, is out of order or skips an id. Runtimes "
+            "disagree on such a tokenizer, so no bundle fits them all. If the model was trained with "
+            "transformers, save its ids with `AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)`, "
+            "and ship those files. Otherwise list each added token once, and give each skipped id a token.",
+            code="added-token-ids",
+        )
+
 
 @dataclass
 class Vocabulary:
@@ -43,7 +54,9 @@ class Vocabulary:
     added: set[int] = field(default_factory=set)
     # Control tokens that the format reserves but does not name. A declaration may name them.
     placeholders: set[int] = field(default_factory=set)
-    # Additions that were not made, because their id is another token's.
+    # The format cannot add tokens, so fine-tunes give its pieces new names in the files beside it.
+    is_renamable: bool = False
+    # Additions that were not made, because their id is another token's, or their token has another id.
     clashes: list[Addition] = field(default_factory=list)
     eos: list[Claim] = field(default_factory=list)
     # The format's own special tokens, by the names that chat templates use: bos_token, eos_token.
@@ -74,6 +87,11 @@ class Vocabulary:
     def put_placeholder(self, token_id: int, name: str) -> None:
         self.put_control(token_id, name)
         self.placeholders.add(token_id)
+
+    def rename(self, token_id: int, piece: str) -> None:
+        roles = self.special_tokens.items()
+        self.special_tokens = {role: piece if old == self.pieces[token_id] else old for role, old in roles}
+        self.put_piece(token_id, piece, added=True)
 
     def repair_decoder(self) -> None:
         """transformers 5 imposes each class's own decoder, so Llama's can land on a byte-level vocabulary."""

@@ -15,6 +15,10 @@ class TemplateFailure(Exception):
     """Its text completes a sentence that begins with the template's name."""
 
 
+class TemplateRaised(TemplateFailure):
+    """It may still work for another conversation."""
+
+
 def render(template: str, calls: Sequence[Mapping[str, object]]) -> list[str]:
     """The template's output for each set of variables."""
     request = {
@@ -41,7 +45,7 @@ def render(template: str, calls: Sequence[Mapping[str, object]]) -> list[str]:
         raise TemplateFailure(f"could not be run: {last_line}")
     reply = json.loads(result.stdout)
     if "failure" in reply:
-        raise TemplateFailure(reply["failure"])
+        raise (TemplateRaised if reply.get("raised") else TemplateFailure)(reply["failure"])
     return list(reply["outputs"])
 
 

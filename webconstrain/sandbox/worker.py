@@ -90,7 +90,7 @@ def _answer(request: dict[str, Any]) -> dict[str, object]:
     except MemoryError:
         return {"failure": f"needs more than {request['max_bytes'] >> 20} MiB of memory"}
     except Exception as error:  # a template can raise whatever Python's operators can
-        return {"failure": f"fails on a short conversation: {_quoted(error)}"}
+        return {"failure": f"fails on a short conversation: {_quoted(error)}", "raised": True}
 
 
 def _quoted(message: object) -> str:

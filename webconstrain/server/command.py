@@ -33,6 +33,7 @@ def serve(
     template: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="As for `package`, when one model is served.")
     ] = None,
+    chat_template: Annotated[Path | None, typer.Option(metavar="FILE", help="As for `package`.")] = None,
     stop_token: Annotated[list[str] | None, typer.Option(metavar="ID|TEXT", help="As for `package`.")] = None,
     vocab_size: Annotated[int | None, typer.Option(metavar="N", help="As for `package`.")] = None,
     revision: Annotated[str | None, typer.Option(metavar="REV", help="As for `package`.")] = None,
@@ -58,7 +59,7 @@ def serve(
 
     with errors_as_json(as_json):
         access = Access.from_flags(host, allow_host or [], allow_origin or [])
-        flags = Flags(template, tuple(map(id_or_text, stop_token or [])), vocab_size, revision)
+        flags = Flags(template, tuple(map(id_or_text, stop_token or [])), vocab_size, revision, chat_template)
         run(
             find_sources(sources or [], model_lib or [], flags),
             host=host,

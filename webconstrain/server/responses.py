@@ -6,6 +6,8 @@ from pathlib import Path
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
+from ..links import own_target
+
 IMMUTABLE = "public, max-age=31536000, immutable"
 REVALIDATE = "no-cache"
 
@@ -27,13 +29,10 @@ def file_within(folder: Path, relative: str) -> Path | None:
     if any(not part or part.startswith(".") or "\\" in part for part in relative.split("/")):
         return None
     try:
-        root = folder.resolve()
-        path = (root / relative).resolve(strict=True)
+        path = own_target(folder, relative)
     except (OSError, RuntimeError, ValueError):  # missing, a loop of links, or a NUL
         return None
-    # In Hugging Face's cache, each file of a snapshot is a link into the repository's blobs.
-    is_cached_blob = root.parent.name == "snapshots" and path.parent == root.parent.parent / "blobs"
-    return path if path.is_file() and (path.is_relative_to(root) or is_cached_blob) else None
+    return path if path and path.is_file() else None
 
 
 def send_file(

@@ -22,6 +22,7 @@ class Flags:
     stop_tokens: tuple[int | str, ...] = ()
     vocab_size: int | None = None
     revision: str | None = None
+    chat_template: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,8 @@ class Source:
 
     def fingerprint(self) -> str:
         """Of all that packaging or a runtime might read."""
-        if self.watched is None:
-            return ""
-        return weights.fingerprint([*sorted(self.watched.glob("[!.]*")), *self.runtime_files()])
+        own = [*sorted(self.watched.glob("[!.]*")), *self.runtime_files()] if self.watched else []
+        return weights.fingerprint([*own, *filter(None, [self.flags.chat_template])])
 
 
 def find_sources(arguments: list[str], libraries: list[Path], flags: Flags) -> list[Source]:
@@ -74,8 +74,9 @@ def find_sources(arguments: list[str], libraries: list[Path], flags: Flags) -> l
     if flags != Flags():
         if len(sources) > 1 or sources[0].is_bundle:
             raise PackagingError(
-                "--template, --stop-token, --vocab-size and --revision describe one model to package. "
-                "Serve that model alone, or give them to `webconstrain package` and serve the bundle.",
+                "--template, --chat-template, --stop-token, --vocab-size and --revision describe one model "
+                "to package. Serve that model alone, or give them to `webconstrain package` and serve the "
+                "bundle.",
                 code="bad-option",
             )
         sources = [replace(sources[0], flags=flags)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +18,15 @@ TOKENIZER_FILES = (
     "tokenizer_config.json",
     "vocab.json",
 )
-ONNX_CONFIGS = ("config.json", "generation_config.json", "chat_template.jinja", "chat_template.json")
+CONFIGS = ("config.json", "generation_config.json", "chat_template.jinja", "chat_template.json")
+_MLC_NAMES = (
+    MLC_CONFIG,
+    "tensor-cache.json",
+    "mlc-model-manifest.json",
+    "chat_template.jinja",
+    *TOKENIZER_FILES,
+)
+_MLC_PATTERN = re.compile(r"params_shard_\d+\.bin|ndarray-cache\.json|[^/]+\.wasm")
 # Transformers.js's name for each precision, and the suffix of its file. The page offers them in this order.
 ONNX_SUFFIXES = {
     "q8": "_quantized",
@@ -33,6 +42,16 @@ ONNX_SUFFIXES = {
 
 def mlc_file(folder: Path, relative: str) -> Path | None:
     """Folders that are not MLC folders give none."""
+    is_models = relative in _MLC_NAMES or _MLC_PATTERN.fullmatch(relative) or relative in _shard_names(folder)
+    return _in_mlc_folder(folder, relative) if is_models else None
+
+
+def mlc_files(folder: Path) -> list[Path]:
+    names = [*_MLC_NAMES, *_shard_names(folder)]
+    return [path for name in names if (path := _in_mlc_folder(folder, name))]
+
+
+def _in_mlc_folder(folder: Path, relative: str) -> Path | None:
     if not (folder / MLC_CONFIG).is_file():
         return None
     path = file_within(folder, relative)
@@ -41,16 +60,13 @@ def mlc_file(folder: Path, relative: str) -> Path | None:
     return path
 
 
-def mlc_files(folder: Path) -> list[Path]:
-    index = mlc_file(folder, "tensor-cache.json")
+def _shard_names(folder: Path) -> list[str]:
+    if not (index := _in_mlc_folder(folder, "tensor-cache.json")):
+        return []
     try:
-        shards = (
-            [str(record["dataPath"]) for record in json.loads(index.read_bytes())["records"]] if index else []
-        )
+        return [str(record["dataPath"]) for record in json.loads(index.read_bytes())["records"]]
     except (OSError, ValueError, LookupError, TypeError):  # web-llm will say what is wrong with it
-        shards = []
-    names = [MLC_CONFIG, "tensor-cache.json", *TOKENIZER_FILES, *shards]
-    return [path for name in names if (path := mlc_file(folder, name))]
+        return []
 
 
 def onnx_files(folder: Path) -> dict[str, Path]:
@@ -61,7 +77,7 @@ def onnx_files(folder: Path) -> dict[str, Path]:
         for found in sorted(folder.glob(pattern))
         if onnx_dtype(found.name) and (path := file_within(folder, found.relative_to(folder).as_posix()))
     }
-    others = {name: path for name in (*ONNX_CONFIGS, *TOKENIZER_FILES) if (path := file_within(folder, name))}
+    others = {name: path for name in (*CONFIGS, *TOKENIZER_FILES) if (path := file_within(folder, name))}
     return graphs | others if graphs and "config.json" in others else {}
 
 

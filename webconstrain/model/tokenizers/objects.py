@@ -119,7 +119,10 @@ def _declarations(live: Any, source: str) -> Declarations:
         additions=[Addition(i, token.content, token.special, source) for i, token in added.items()],
         special_names={name for name in live.all_special_tokens if isinstance(name, str)},
         eos=[] if live.eos_token_id is None else [Claim(live.eos_token_id, f"{source}: eos_token_id")],
-        special_tokens=special_tokens_in(_inner(live, "special_tokens_map")),
+        special_tokens={"bos_token": None, "eos_token": None}
+        | special_tokens_in(_inner(live, "special_tokens_map")),
+        chief_source=source,
+        has_true_ids=True,
     )
 
 
@@ -135,6 +138,7 @@ def _undo_class_defaults(live: Any, vocabulary: Vocabulary) -> None:
 def _renumbered(vocabulary: Vocabulary, ids: dict[str, int]) -> Vocabulary:
     """A transformers class can give a SentencePiece model's pieces other ids, as those from fairseq do."""
     moved = Vocabulary(vocabulary.source, vocabulary.type, vocabulary.strips_leading_space, vocabulary.decode)
+    moved.is_renamable = True
     own_ids = {piece: token_id for token_id, piece in vocabulary.pieces.items()}
     for piece, token_id in ids.items():
         own_id = own_ids.get(piece, -1)

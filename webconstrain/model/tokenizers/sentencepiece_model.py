@@ -36,7 +36,7 @@ def _holds_only_pieces(model: bytes) -> bool:
 
 
 def from_processor(processor: Any, source: str) -> Vocabulary:
-    vocabulary = Vocabulary(source, "byte_fallback", decode=from_metaspace)
+    vocabulary = Vocabulary(source, "byte_fallback", decode=from_metaspace, is_renamable=True)
     for token_id in range(processor.GetPieceSize()):
         piece = processor.IdToPiece(token_id)
         if processor.IsControl(token_id) or processor.IsUnknown(token_id) or processor.IsUnused(token_id):

@@ -88,26 +88,40 @@ def read_tokenizer_json(data: bytes | str, source: str) -> Vocabulary:
     if isinstance(model.vocab, list):
         scored = validate(model.vocab, list[tuple[str, Any]], f"model.vocab in {source}")
         put_pieces(vocabulary, ((piece, token_id) for token_id, (piece, _) in enumerate(scored)))
+        ids = {piece: token_id for token_id, piece in vocabulary.pieces.items()}
         unknown_id = model.unk_id
     else:
         ids = validate(model.vocab, dict[str, int], f"model.vocab in {source}")
         put_pieces(vocabulary, iter(ids.items()))
         unknown_id = ids.get(model.unk_token) if model.unk_token else None
 
-    for token in file.added_tokens or []:
-        added = Addition(token.id, token.content, token.special or token.control, f"{source}: added_tokens")
-        if vocabulary.contradicts(added):
-            vocabulary.clashes.append(added)
-        elif added.special:
-            vocabulary.put_control(token.id, token.content)
-        else:
-            vocabulary.put_piece(token.id, token.content, added=True)
+    _put_added_tokens(vocabulary, file.added_tokens or [], ids)
     if unknown_id is not None and unknown_id in vocabulary:
         vocabulary.put_control(unknown_id, vocabulary.pieces[unknown_id])
     vocabulary.special_tokens = file.role_to_token or {}
     if eos := vocabulary.special_tokens.get("eos_token"):
         vocabulary.eos.append(Claim(eos, f"{source}: role_to_token.eos_token"))
     return vocabulary
+
+
+def _put_added_tokens(vocabulary: Vocabulary, tokens: list[_AddedToken], ids: dict[str, int]) -> None:
+    """Transformers.js takes the ids as they are written. `tokenizers`, and so web-llm, counts them anew."""
+    next_id = len(vocabulary.pieces)
+    for token in tokens:
+        added = Addition(token.id, token.content, token.special or token.control, vocabulary.source)
+        if not added.piece:  # `tokenizers` skips it
+            continue
+        true_id = ids.setdefault(added.piece, next_id)
+        is_clash = vocabulary.contradicts(added)
+        if added.special:
+            vocabulary.put_control(added.token_id, added.piece)
+        else:
+            vocabulary.put_piece(added.token_id, added.piece, added=True)
+        if added.token_id != true_id:
+            raise added.misnumbered(true_id)
+        if is_clash:
+            raise malformed(vocabulary.source, f"gives the id {true_id} to both {added.piece!r} and another")
+        next_id = max(next_id, true_id + 1)
 
 
 def put_pieces(vocabulary: Vocabulary, entries: Iterator[tuple[str, int]]) -> None:
