@@ -1,48 +1,76 @@
 /** Finds the tokens with which a chat template ends an answer. The twin of the packager's audit/turns.py. */
 
 import { nextTask } from "../bundle/slices.ts";
+import type { WebConstrainError } from "../errors.ts";
 import type { ChatTemplates } from "../types.ts";
 import type { Audit } from "./faults.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const [QUESTION, ANSWER, NEXT_QUESTION] = ["What is the capital of France?", "It is Paris.", "And of Peru?"];
+const TOOL = { name: "get_capital", description: "A tool.", parameters: { type: "object", properties: {} } };
 const MOST_CLOSING_MARKERS = 4;
 
-/** What a template writes after the answer that ends a conversation, and after one that a question follows. */
+/** What a template writes after the answer that ends a conversation, and between one and the next question. */
 export type AfterAnswers = [last: string, earlier: string];
 
 export const loadRenderer = () => import("../chat/jinja/index.ts");
 
-export async function renderAnswers(chat: ChatTemplates | null, audit: Audit): Promise<AfterAnswers> {
-  if (!chat) return ["", ""];
+/** Some templates insist on a system message, or on tools. */
+const CONTEXTS = [
+  { lead: [], tools: null },
+  { lead: [["system", "Be brief."]], tools: [{ type: "function", function: TOOL }] },
+];
+
+/** Undefined if the prompt lacks the question. */
+async function renderTurns(
+  source: string,
+  { special_tokens }: ChatTemplates,
+  { lead, tools }: (typeof CONTEXTS)[number],
+): Promise<AfterAnswers | undefined> {
   const { renderTemplate } = await loadRenderer();
-  const source = chat.templates.default;
-  let fault = "is missing";
-  // Some templates for images read only a list of parts.
-  const contentForms = [(text: string) => text, (text: string) => [{ type: "text", text }]];
-  try {
-    for (const asContent of source === undefined ? [] : contentForms) {
-      const messages = [QUESTION, ANSWER, NEXT_QUESTION].map((text, index) => ({
-        role: index === 1 ? "assistant" : "user",
-        content: asContent(text),
-      }));
-      const texts: string[] = [];
-      for (const count of [2, 3]) {
-        await nextTask();
-        const turns = { messages: messages.slice(0, count), add_generation_prompt: count === 3 };
-        texts.push(
-          renderTemplate(source, { tools: null, documents: null, ...chat.special_tokens, ...turns }),
-        );
-      }
-      if (texts[0].includes(QUESTION))
-        return texts.map((text) => text.split(ANSWER)[1] ?? "") as AfterAnswers;
-      fault = "leaves the user's message out of the prompt";
+  const turns = [...lead, ["user", QUESTION], ["assistant", ANSWER], ["user", NEXT_QUESTION]];
+  const render = async (asContent: (text: string) => unknown) => {
+    const messages = turns.map(([role, text]) => ({ role, content: asContent(text) }));
+    const texts: string[] = [];
+    for (const count of [1, 2, 3]) {
+      await nextTask();
+      const asked = { messages: messages.slice(0, lead.length + count), add_generation_prompt: count !== 2 };
+      texts.push(renderTemplate(source, { tools, documents: null, ...special_tokens, ...asked }));
     }
+    if (!texts[0].toLowerCase().includes(QUESTION.toLowerCase())) return undefined;
+    return texts
+      .slice(1)
+      .map((text) => (text.split(ANSWER)[1] ?? "").split(NEXT_QUESTION)[0]) as AfterAnswers;
+  };
+  // Some templates for images read only a list of parts.
+  return (await render((text) => text)) ?? render((text) => [{ type: "text", text }]).catch(() => undefined);
+}
+
+/** Of the template that the engines use for a request with no tools. Undefined if it fails. */
+export async function renderAnswers(
+  chat: ChatTemplates | null,
+  audit: Audit,
+): Promise<AfterAnswers | undefined> {
+  if (!chat) return undefined;
+  await loadRenderer();
+  const options = ["--chat-template FILE"];
+  const warn = (fault: string) =>
+    audit.warn("chat-template-broken", `The default chat template ${fault}`, options);
+  if (chat.templates.default === undefined) warn("is missing");
+  const source = chat.templates.default ?? Object.values(chat.templates)[0];
+  try {
+    const after = await renderTurns(source, chat, CONTEXTS[0]);
+    if (after) return after;
   } catch (error) {
-    fault = `fails on a short conversation: ${(error as Error).message.replace(/\.$/, "")}`;
+    const { code, message } = error as WebConstrainError;
+    const after =
+      code === "template-error"
+        ? await renderTurns(source, chat, CONTEXTS[1]).catch(() => undefined)
+        : undefined;
+    if (!after) warn(`fails on a short conversation: ${message.replace(/\.$/, "")}`);
+    return after;
   }
-  audit.warn("chat-template-broken", `The default chat template ${fault}`, ["--chat-template FILE"]);
-  return ["", ""];
+  throw audit.refusal("The chat template leaves the user's message out of the prompt", options);
 }
 
 /**

@@ -9,6 +9,7 @@ import type { Bundle, Manifest } from "../types.ts";
 import { specialTokensIn, templatesOf } from "./declarations.ts";
 import { endOfTurnIds, loadRenderer, renderAnswers } from "./end-of-turn.ts";
 import { Audit, CONFIG, type Fields, malformed, TOKENIZER } from "./faults.ts";
+import { auditMarkers } from "./markers.ts";
 import { parseTokenizerFile } from "./sliced-json.ts";
 import { chooseStopTokens } from "./stop-tokens.ts";
 import { tokenTable } from "./token-table.ts";
@@ -23,6 +24,8 @@ export interface TokenizerFiles {
   stopTokenIds?: number | readonly number[] | null;
   /** An MLC config's `stop_str`. Those that name a control token are stop tokens too. */
   stopStrings?: string | readonly string[] | null;
+  /** An MLC config's `conv_template`, whose markers must be those of the chat template. */
+  convTemplate?: object | null;
   /** The model's number of logits. By default the tokenizer's number of ids. */
   vocabSize?: number | null;
   /** The text of `chat_template.jinja`, or several templates by name. It comes before the config's. */
@@ -53,7 +56,8 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
 
   const specialTokens = specialTokensIn(file, config);
   const chat = templates ? { templates, special_tokens: specialTokens } : null;
-  const closing = endOfTurnIds(await renderAnswers(chat, audit), vocabulary);
+  const after = await renderAnswers(chat, audit);
+  const closing = after ? endOfTurnIds(after, vocabulary) : [];
   const evidence = { ids, strings, eos: specialTokens.eos_token, endOfTurnIds: closing };
   const stops = chooseStopTokens(evidence, vocabulary, vocabSize, audit);
 
@@ -76,6 +80,7 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
     warnings: audit.warnings,
     payload: { ...NO_PAYLOAD },
   };
+  auditMarkers({ manifest, vocabulary, config, conversation: { ...files.convTemplate }, after }, audit);
   return inSlices(assemble(manifest, vocabulary), signal);
 }
 

@@ -9,6 +9,8 @@ const USUAL_MOST_IDS = 2 ** 18 + 1024;
 export class Pieces {
   /** One past the highest id. */
   size = 0;
+  /** The size, less the holes. */
+  count = 0;
   /** A hole has no text. */
   readonly texts: (string | undefined)[] = new Array(USUAL_MOST_IDS);
 
@@ -17,6 +19,7 @@ export class Pieces {
       const fault = `gives ${JSON.stringify(text)} the id ${JSON.stringify(id)}`;
       throw malformed(TOKENIZER, `${fault}, and ids are whole numbers from 0, below ${MAX_VOCAB_SIZE}`);
     }
+    if (!this.has(id)) this.count++;
     this.texts[id] = text;
     if (id >= this.size) this.size = id + 1;
   }

@@ -2,6 +2,7 @@
 
 import { isObject } from "../bundle/manifest.ts";
 import { inStrides, type Work } from "../bundle/slices.ts";
+import type { WebConstrainError } from "../errors.ts";
 import { type Addition, additionOf, additionsIn, specialNamesIn } from "./declarations.ts";
 import { type Audit, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { METASPACE, PieceDecoder } from "./piece-decoder.ts";
@@ -49,21 +50,17 @@ export function* readVocabulary(file: Fields, config: Fields, audit: Audit): Wor
     ? model.unk_id
     : model.unk_token && pieces.idOf(String(model.unk_token));
 
-  for (const token of [file.added_tokens ?? []].flat()) {
-    const addition = additionOf((token as Fields | null)?.id, token, TOKENIZER);
-    refuseClash(vocabulary, addition, audit);
-    vocabulary.pieces.put(addition.id, addition.piece);
-    if (addition.isSpecial) vocabulary.control.add(addition.id);
-    else {
-      vocabulary.control.delete(addition.id);
-      vocabulary.added.add(addition.id);
-    }
-  }
+  const listed = [file.added_tokens ?? []].flat();
+  const additions = listed.map((token) => additionOf((token as Fields | null)?.id, token, TOKENIZER));
+  const declared = additionsIn(config);
+  const known = yield* idsOf(pieces, [...additions, ...declared]);
+  putAdded(vocabulary, additions, known, audit);
   if (typeof unknownId === "number" && vocabulary.pieces.has(unknownId)) {
     vocabulary.control.add(unknownId);
   }
   yield;
-  applyConfig(vocabulary, config, audit);
+  addSentinels(vocabulary, config);
+  putDeclared(vocabulary, declared, known, audit);
   yield* flagSpecialNames(vocabulary, specialNamesIn(config));
   yield* refuseWrongDecoder(vocabulary, audit);
   return vocabulary;
@@ -96,20 +93,71 @@ function* putLearned(pieces: Pieces, vocab: Fields | unknown[]): Work {
   }
 }
 
-function applyConfig(vocabulary: Vocabulary, config: Fields, audit: Audit): void {
-  // T5's sentinels follow the learned ids in falling order.
-  if (config.extra_ids && vocabulary.pieces.idOf("<extra_id_0>") === undefined) {
-    for (let number = Number(config.extra_ids) - 1; number >= 0; number--) {
-      vocabulary.control.add(vocabulary.pieces.size);
-      vocabulary.pieces.put(vocabulary.pieces.size, `<extra_id_${number}>`);
-    }
-  }
-  for (const addition of additionsIn(config)) {
+/** The ids that `pieces` has for these additions' pieces. */
+function* idsOf(pieces: Pieces, additions: Addition[]): Work<Map<string, number>> {
+  const wanted = new Set(additions.map(({ piece }) => piece));
+  const ids = new Map<string, number>();
+  yield* inStrides(pieces.size, (from, to) => {
+    for (let id = from; id < to; id++)
+      if (pieces.has(id) && wanted.has(pieces.get(id))) ids.set(pieces.get(id), id);
+  });
+  return ids;
+}
+
+/** Transformers.js takes the ids as they are written. `tokenizers`, and so web-llm, counts them anew. */
+function putAdded(
+  vocabulary: Vocabulary,
+  additions: Addition[],
+  known: Map<string, number>,
+  audit: Audit,
+): void {
+  let nextId = vocabulary.pieces.count;
+  for (const addition of additions) {
     const { id, piece, isSpecial } = addition;
+    if (!piece) continue; // `tokenizers` skips it
+    const trueId = known.get(piece) ?? nextId;
+    if (id !== trueId) throw misnumbered(addition, trueId, audit);
     refuseClash(vocabulary, addition, audit);
-    if (isSpecial || !vocabulary.pieces.has(id)) vocabulary.pieces.put(id, piece);
+    vocabulary.pieces.put(id, piece);
+    known.set(piece, id);
+    nextId = Math.max(nextId, id + 1);
+    vocabulary.control.delete(id);
     (isSpecial ? vocabulary.control : vocabulary.added).add(id);
   }
+}
+
+/** T5's sentinels follow the learned ids in falling order. */
+function addSentinels({ pieces, control }: Vocabulary, config: Fields): void {
+  if (!config.extra_ids || pieces.idOf("<extra_id_0>") !== undefined) return;
+  for (let number = Number(config.extra_ids) - 1; number >= 0; number--) {
+    control.add(pieces.size);
+    pieces.put(pieces.size, `<extra_id_${number}>`);
+  }
+}
+
+function putDeclared(
+  vocabulary: Vocabulary,
+  additions: Addition[],
+  known: Map<string, number>,
+  audit: Audit,
+): void {
+  const { pieces } = vocabulary;
+  for (const addition of additions) {
+    const { id, piece, isSpecial } = addition;
+    const trueId = pieces.has(id) ? id : (known.get(piece) ?? pieces.size);
+    if (id !== trueId) throw misnumbered(addition, trueId, audit);
+    refuseClash(vocabulary, addition, audit);
+    if (isSpecial || !pieces.has(id)) pieces.put(id, piece);
+    known.set(piece, id);
+    (isSpecial ? vocabulary.control : vocabulary.added).add(id);
+  }
+}
+
+function misnumbered({ id, piece, file }: Addition, trueId: number, audit: Audit): WebConstrainError {
+  return audit.refusal(
+    `${file} gives ${JSON.stringify(piece)} the id ${id}, but transformers reads it as ${trueId}, because an ` +
+      "added token is listed twice, is out of order or skips an id. Save the tokenizer again with transformers",
+  );
 }
 
 function refuseClash(vocabulary: Vocabulary, { id, piece, file }: Addition, audit: Audit): void {
@@ -135,15 +183,13 @@ function* flagSpecialNames({ pieces, added, control }: Vocabulary, names: Set<un
 /** In a learned vocabulary, a good share of the pieces start with a space. No language has as many Ġs. */
 function* refuseWrongDecoder({ pieces, decoder }: Vocabulary, audit: Audit): Work {
   if (decoder.type === "byte_level") return;
-  let count = 0;
   let spacedCount = 0;
   yield* inStrides(pieces.size, (from, to) => {
     for (let id = from; id < to; id++) {
-      if (pieces.has(id)) count++;
       if (pieces.get(id).startsWith(BYTE_LEVEL_SPACE)) spacedCount++;
     }
   });
-  if (spacedCount > count / 20) {
+  if (spacedCount > pieces.count / 20) {
     throw audit.refusal(
       `${TOKENIZER} has byte-level pieces such as "Ġthe", but a decoder that does not read them`,
     );

@@ -19,6 +19,7 @@ function filesOf({ pieces = ["a"], model, file, added = [], config, no_eos, ...m
     tokenizerConfig: { ...(!no_eos && { eos_token: { content: "</s>" } }), ...config },
     stopTokenIds: mlc.stop_token_ids,
     stopStrings: mlc.stop_str,
+    convTemplate: mlc.conv_template,
     vocabSize: mlc.vocab_size,
     model: "owner/toy",
   };

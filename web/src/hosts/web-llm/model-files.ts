@@ -82,6 +82,8 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
     chatTemplate,
     stopTokenIds: conversation.config.stop_token_ids,
     stopStrings: conversation.config.stop_str,
+    // With a conversation template of the app's own, the chat template is not used.
+    convTemplate: (await isCustomised(model)) ? undefined : conversation.config,
     vocabSize: fullVocabSize,
     model: model.id,
   });
