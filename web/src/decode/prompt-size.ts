@@ -7,6 +7,7 @@ import type { Turn } from "../chat/turn.ts";
 import { WebConstrainError } from "../errors.ts";
 import { maxTokenLength } from "../matcher/decoding.ts";
 import { type Host, type Input, sizeOf } from "./host.ts";
+import { spellStrangers } from "./prompt-tokens.ts";
 
 /** A tokenizer takes some 20 ms for this many characters. */
 const SLICE_LENGTH = 8192;
@@ -51,7 +52,7 @@ export async function encodeWithinWindow(host: Host, turn: Turn, signal: AbortSi
     if (leastCount > host.contextWindow)
       throw overflow(host, atLeast(text.length, leastCount), isConstrained);
   }
-  const inputs = await host.encodePrompt(prompt);
+  const inputs = spellStrangers(host, await host.encodePrompt(prompt));
   const size = sizeOf(inputs);
   if (size >= host.contextWindow) throw overflow(host, `${counted(size)} tokens`, isConstrained);
   return inputs;

@@ -3,6 +3,7 @@
 import { firstTag } from "../chat/text.ts";
 import type { PromptPiece } from "../chat/turn.ts";
 import type { Bundle, Encode } from "../types.ts";
+import type { Host, Input } from "./host.ts";
 
 /** Unless the app's text spells a control token, this is `encode` of the whole prompt. */
 export function encodePieces(bundle: Bundle, encode: Encode, pieces: readonly PromptPiece[]): number[] {
@@ -25,6 +26,22 @@ export function encodePieces(bundle: Bundle, encode: Encode, pieces: readonly Pr
     encode,
     starts.map((start, index) => text.slice(start, starts[index + 1])),
   );
+}
+
+/**
+ * The tokenizer may have control tokens that the bundle lacks, such as a `[PAD]` for which the model has no embedding.
+ * No template writes those, so one in a prompt is the app's text.
+ */
+export function spellStrangers({ bundle, tokenizer, encode }: Host, inputs: readonly Input[]): Input[] {
+  const isKnown = (id: number) =>
+    id < bundle.vocabSize && (bundle.controlTokens.has(id) || bundle.tokenBytes(id).length > 0);
+  return inputs.flatMap((input): Input | Input[] => {
+    if (typeof input !== "number" || isKnown(input) || input >= tokenizer.knownCount) return input;
+    const [first = "", ...rest] = tokenizer.idToToken(input);
+    return rest.length > 0
+      ? [first, rest.join("")].flatMap((part) => encodeMidText(bundle, encode, part))
+      : input;
+  });
 }
 
 /** No token spans two of the parts, which together are one text. */

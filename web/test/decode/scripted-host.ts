@@ -91,6 +91,7 @@ export function scriptedHost(script: Script = {}) {
       modelId: "scripted",
       logitCount: bundle.vocabSize,
       knownCount: bundle.vocabSize,
+      encode,
       decode: (ids) => Buffer.from(spell(ids), "latin1").toString(),
       idToToken: (id) => spellings[id],
     },

@@ -8,7 +8,7 @@ import { createQueue } from "./queue.ts";
 import { CpuSampler, seededRandom } from "./sampler.ts";
 import { samplingOf } from "./sampling-options.ts";
 import type { Sequence } from "./sequence.ts";
-import { describeTokenizer, hostTemplatesOf } from "./vocabulary.ts";
+import { describeTokenizer, hostTemplatesOf, languageConfig } from "./vocabulary.ts";
 
 /** A model that loops would take many minutes to fill its context window on a CPU. */
 export const DEFAULT_MAX_TOKENS = 1024;
@@ -30,7 +30,7 @@ export function transformersHost({
   sequence,
   contextWindow,
 }: HostParts): Host {
-  const config = { ...model.config, ...model.config.text_config };
+  const config = languageConfig(model.config);
   const generationConfig = model.generation_config ?? {};
   const encode = (text: string) => tokenizer.encode(text, { add_special_tokens: false });
   return {

@@ -26,7 +26,7 @@ export interface Session {
   config?: { device?: string };
 }
 
-interface ModelConfig {
+export interface ModelConfig {
   _name_or_path?: string;
   model_type?: string;
   is_encoder_decoder?: boolean;
@@ -35,6 +35,9 @@ interface ModelConfig {
   n_positions?: number;
   eos_token_id?: number | number[] | null;
   text_config?: ModelConfig;
+  thinker_config?: ModelConfig;
+  language_config?: ModelConfig;
+  phi_config?: ModelConfig;
 }
 
 export interface GenerationConfig {

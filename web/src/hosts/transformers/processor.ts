@@ -77,10 +77,7 @@ export function constrain<ProcessorList>(
   checkChoice("onCut", onCut, ["error", "report"]);
   const { bundle } = grammar;
   if (tokenizer)
-    checkTokenizerSample(
-      describeTokenizer(tokenizer as Tokenizer, "the model", bundle.vocabSize + 1),
-      bundle,
-    );
+    checkTokenizerSample(describeTokenizer(tokenizer as Tokenizer, "the model", Infinity), bundle);
   /** A call of `generate` keeps one array of ids and appends to its rows, so the array identifies the call. */
   const generations = new WeakMap<bigint[][], { rows: Row[]; idsSeen: number }>();
 

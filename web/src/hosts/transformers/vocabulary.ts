@@ -4,7 +4,7 @@ import type { ModelTokenizer } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { specialTokensIn, templatesOf } from "../../tokenizer/declarations.ts";
 import type { Bundle, ChatTemplates } from "../../types.ts";
-import type { Model, Tokenizer } from "./library.ts";
+import type { Model, ModelConfig, Tokenizer } from "./library.ts";
 
 const VERBATIM = { skip_special_tokens: false, clean_up_tokenization_spaces: false };
 
@@ -20,9 +20,18 @@ export function describeTokenizer(
     modelId,
     logitCount: logitCount ?? knownCount,
     knownCount,
+    encode: (text) => tokenizer.encode(text, { add_special_tokens: false }),
     decode,
-    idToToken: (id) => tokenizer._tokenizer?.id_to_token(id) ?? decode([id]),
+    idToToken: (id) => (tokenizer._tokenizer ? (tokenizer._tokenizer.id_to_token(id) ?? "") : decode([id])),
+    isControl: (id) => tokenizer.decode([id], { ...VERBATIM, skip_special_tokens: true }) === "",
+    templates: hostTemplatesOf(tokenizer),
   };
+}
+
+/** A model that also takes images or sound keeps its language model's fields in a section, which can nest. */
+export function languageConfig(config: ModelConfig): ModelConfig {
+  const section = config.thinker_config ?? config.text_config ?? config.language_config ?? config.phi_config;
+  return section ? { ...config, ...languageConfig(section) } : config;
 }
 
 /** For a bundle that carries none. */
@@ -39,7 +48,7 @@ export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: stri
         "Run `webconstrain package` on the model, and pass { bundle }.",
     );
   }
-  const config = { ...model.config, ...model.config.text_config };
+  const config = languageConfig(model.config);
   const { bundleFromTokenizer } = await import("../../tokenizer/index.ts");
   return bundleFromTokenizer({
     tokenizer: tokenizer._tokenizerJSON,

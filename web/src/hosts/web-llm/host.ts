@@ -27,6 +27,7 @@ export function webLlmHost(
       modelId: model.id,
       logitCount: pipeline.fullVocabSize,
       knownCount: model.tokenizer.getVocabSize(),
+      encode: (text) => Array.from(encodeWithControls(model, bundle, text)),
       decode: (ids) => model.tokenizer.decode(Int32Array.from(ids)),
       idToToken: (id) => model.tokenizer.idToToken(id),
     },
