@@ -235,13 +235,13 @@ describe("the app's text stays text", () => {
 describe("a template's failure", () => {
   test("quotes its message, and the next request goes on", async () => {
     const bundle = withTemplate(
-      "{% if messages | length > 1 %}{{ raise_exception('One turn only') }}{% endif %}ok",
+      "{% if messages | length > 1 %}{{ raise_exception('One turn only') }}{% endif %}{{ messages[0].content }}",
     );
     await expect(prepare(bundle, { messages: [USER, USER] })).rejects.toMatchObject({
       code: "template-error",
       message: expect.stringContaining("One turn only"),
     });
-    expect((await prepare(bundle, { messages: [USER] })).prompt).toBe("ok");
+    expect((await prepare(bundle, { messages: [USER] })).prompt).toBe("Hi");
   });
 
   test.each([

@@ -24,6 +24,7 @@ import {
 import { type DerivedLayout, deriveLayout } from "./derive-layout.ts";
 import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
 import { Literals } from "./literals.ts";
+import { refuseLostMessage } from "./lost-messages.ts";
 import { MARKS, orEmpty, PROBE_TOOLS, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
 import { REPAIRS, type Wants, wireMessages, wireTools } from "./wire.ts";
 import {
@@ -168,6 +169,9 @@ class TemplateDialect implements Dialect {
       wants: { ...style?.wants, textParts },
     };
     const { text, variables } = this.#render(messages, options);
+    refuseLostMessage(text, variables.messages, (marked) =>
+      orEmpty(() => this.template.render({ ...variables, messages: marked }, this.#clock)),
+    );
     const parts = [variables.tools, ...variables.messages].map((data) => ({
       data,
       isModels: Object(data).role === "assistant",
