@@ -1,4 +1,4 @@
-"""One state with one history: no action loses work, and a link, a reload or Back restores all of it."""
+"""One state with one history: no action loses work, and a reload or Back restores all of it."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ from tests.support.bundles import bundle_path
 from tests.support.serve import TINY_MODEL, serve, set_stop_token
 
 
-def test_presets_tabs_reload_back_and_a_link_keep_everything(playground, browser, server):
+def test_presets_tabs_reload_and_back_keep_everything_and_a_link_what_is_shown(playground, browser, server):
     page = playground.page
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     playground.choose("Bundle", "odd")
@@ -43,11 +43,30 @@ def test_presets_tabs_reload_back_and_a_link_keep_everything(playground, browser
         other = Playground(context.new_page())
         other.open(page.evaluate("navigator.clipboard.readText()"))
         expect(other["#text"]).to_have_value("my answer!")
+        expect(other["#bundle"]).to_have_value("odd")
         other.tab("Regex")
+        expect(other[".cm-content"]).not_to_contain_text("é[a-c]{3}")
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
+
+    playground.tab("Regex")
+    playground.tab("Step through")
+    playground["#share"].click()
+    with browser.new_context() as context:
+        other = Playground(context.new_page())
+        other.open(page.url)
         expect(other[".cm-content"]).to_have_text("é[a-c]{3}")
         expect(other["#step-output"]).to_have_text(output)
-        expect(other["#bundle"]).to_have_value("odd")
         expect(other["#ignoreCase"]).to_be_checked()
+
+
+def test_with_no_storage_a_reload_keeps_the_drafts_that_the_address_lacks(playground):
+    playground.write("Regex", "mine+")
+    playground.tab("EBNF")
+    playground.page.evaluate("Storage.prototype.setItem = () => { throw new Error('full'); }; 0")
+    playground.page.evaluate("dispatchEvent(new Event('blur'))")
+    playground.page.reload()
+    playground.tab("Regex")
+    expect(playground[".cm-content"]).to_have_text("mine+")
 
 
 def test_undo_never_carries_text_to_another_tab_or_loses_a_restored_draft(playground):

@@ -1,6 +1,7 @@
 /**
  * Keeps the work across links, reloads and Back. The address's fragment, which a browser never sends to a server,
- * follows it after a pause. The tab's storage takes the whole history at the moment that the page is left.
+ * follows what is on screen after a pause, since people also share a page by its address. The browser's entry for that
+ * address holds the rest. The tab's storage takes the whole history at the moment that the page is left.
  */
 
 import { byId, copy, notify } from "../dom.ts";
@@ -41,10 +42,11 @@ export function keepWork(): void {
 }
 
 function follow(fragment: string): void {
-  history.replaceState({ entry: String(performance.timeOrigin + performance.now()) }, "");
+  const work = history.state?.work;
+  history.replaceState({ entry: String(performance.timeOrigin + performance.now()), work }, "");
   notify("link");
   try {
-    open(fragment ? fromFragment(fragment) : NEW_WORK);
+    open(work ? sanitize(work) : fragment ? fromFragment(fragment) : NEW_WORK);
   } catch {
     notify("link", "This link is damaged or was cut short, so its settings could not be read.", "warn");
   }
@@ -53,9 +55,10 @@ function follow(fragment: string): void {
 function writeAddress(): boolean {
   clearTimeout(timer);
   timer = undefined;
-  const fragment = toFragment(settings.value.work);
+  const { work } = settings.value;
+  const fragment = toFragment(work);
   const fits = fragment.length <= MAX_FRAGMENT_LENGTH;
-  if (fits) history.replaceState(history.state, "", fragment);
+  if (fits) history.replaceState({ ...history.state, work }, "", fragment);
   notify("size", !fits && "This work is too large for a link. Shorten it, or keep a copy in a file.", "warn");
   return fits;
 }
@@ -65,7 +68,7 @@ function readStorage(): { earlier?: History<typeof NEW_WORK>; entry?: string | n
     const json = sessionStorage.getItem(HISTORY_KEY);
     return json ? { earlier: History.parse(json, sanitize), entry: sessionStorage.getItem(ENTRY_KEY) } : {};
   } catch {
-    return {}; // storage is turned off, and the address has to do
+    return {}; // storage is turned off, and the browser's entry has to do
   }
 }
 

@@ -1,10 +1,10 @@
-/** The work as an address's fragment: JSON, deflated, in URL-safe base64. */
+/** The work that is on screen as an address's fragment: JSON, deflated, in URL-safe base64. */
 
 import { strFromU8, strToU8, unzlibSync, zlibSync } from "fflate";
-import { sanitize, type Work } from "./work.ts";
+import { onScreen, sanitize, type Work } from "./work.ts";
 
 export function toFragment(work: Work): string {
-  const packed = zlibSync(strToU8(JSON.stringify(work)));
+  const packed = zlibSync(strToU8(JSON.stringify(onScreen(work))));
   return `#${btoa(strFromU8(packed, true)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
 }
 

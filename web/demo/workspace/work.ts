@@ -125,6 +125,22 @@ export function changed(work: Work, change: Change): Work {
   };
 }
 
+/** What a link may hold: the options, and of the open draft only its constraint and what the open view shows. */
+export function onScreen(work: Work): Work {
+  const { kind, view } = work;
+  const { preset, source, text, prompt, picks, drawnCount } = settingsOf(work);
+  const shown = { step: { picks, drawnCount }, text: { text }, model: { prompt }, bundle: {} }[view];
+  return {
+    ...work,
+    ...(view !== "model" && { model: "", repository: "" }),
+    presets: { ...NEW_WORK.presets, [kind]: preset },
+    drafts:
+      slotOf(kind, preset) in work.drafts
+        ? { [slotOf(kind, preset)]: { ...presetDraft(kind, preset), source, ...shown } }
+        : {},
+  };
+}
+
 /** Work from outside: each field that is missing or not of its kind takes its default. */
 export function sanitize(outside: unknown): Work {
   const fields = Object(outside);

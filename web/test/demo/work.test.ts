@@ -26,9 +26,20 @@ test("a preset, another tab or an option overwrites nothing", () => {
   expect(settingsOf(changed(back, { preset: "Product review" }))).toMatchObject(MINE);
 });
 
-test("a link holds every draft", () => {
-  const work = after(MINE, { kind: "ebnf" }, { source: "root ::= x", whitespace: "compact", bundle: "b" });
-  expect(fromFragment(toFragment(work))).toEqual(work);
+test.each([
+  ["step", ["source", "picks"]],
+  ["text", ["source", "text"]],
+  ["model", ["source", "prompt", "repository"]],
+  ["bundle", ["source"]],
+])("a link from the %s view holds only what is on screen", (view, shown) => {
+  const open = { ...MINE, source: "root ::= x", repository: "my/model" };
+  const options = { view, whitespace: "compact", bundle: "b" };
+  const work = after(MINE, { kind: "ebnf" }, MINE, { preset: PRESETS.ebnf[1].name }, open, options);
+  const linked = fromFragment(toFragment(work));
+  expect(Object.keys(linked.drafts)).toEqual([`ebnf/${PRESETS.ebnf[1].name}`]);
+  expect(settingsOf(linked)).toMatchObject({ ...options, kind: "ebnf", preset: PRESETS.ebnf[1].name });
+  const kept = Object.keys(open).filter((key) => String(settingsOf(linked)[key]) === String(open[key]));
+  expect(kept.sort()).toEqual(shown.sort());
   expect(() => fromFragment(toFragment(work).slice(0, -40))).toThrow();
 });
 
