@@ -54,3 +54,19 @@ def test_another_store_than_the_cache_api(page, models):
     with rejection("no-bundle", "has no tokenizer.json.*webconstrain package mistral"):
         engine.reload("mistral")
     assert engine.choice(max_tokens=1)["finish_reason"] == "length"
+
+
+def test_a_template_that_cannot_be_fetched_is_not_taken_for_absent(page, models):
+    engine = Engine(page, models, in_worker=False)
+    engine.reload("tiny")
+    page.route("**/tokenizer_config.json", lambda route: route.fulfill(json={"eos_token": "<|im_end|>"}))
+    page.route("**/chat_template.jinja", lambda route: route.fulfill(status=503))
+    with rejection("no-bundle", "chat_template.jinja.*503"):
+        engine.attach(None)
+
+    # That the file does not exist is remembered, so the app also starts offline.
+    page.route("**/chat_template.jinja", lambda route: route.fulfill(status=404))
+    engine.attach(None)
+    page.route("**/models/**", lambda route: route.abort())
+    engine.attach(None)
+    assert finished_text(engine.choice(PAIR)) == "[true, null]"

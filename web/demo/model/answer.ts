@@ -68,12 +68,13 @@ export class Answer {
   async judge(compiled: Compiled | null): Promise<void> {
     const began = ++this.edition;
     if (!this.outcome) return;
-    const { text, ending } = this.outcome;
+    const { text, ending, isCut } = this.outcome;
     if (ending === "abort") return this.say("warn", "Stopped");
     if (!compiled) return this.say("", "Out of date");
     const faults = await faultsOf(text, compiled).catch(() => undefined);
     if (began !== this.edition) return;
     if (!faults) this.say("warn", "Not checked");
+    else if (faults.length === 0 && isCut) this.say("warn", "Valid, but cut short");
     else if (faults.length === 0) this.say("good", "Valid");
     else this.say("bad", ending === "length" ? "Invalid: cut off" : "Invalid");
   }

@@ -33,6 +33,8 @@ export interface Outcome {
   text: string;
   /** OpenAI's `finish_reason`, or "abort". */
   ending: string;
+  /** The budget kept the answer valid by cutting a value short. */
+  isCut?: boolean;
   tokenCount: number;
   firstTokenMs: number;
   totalMs: number;

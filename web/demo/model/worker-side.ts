@@ -39,7 +39,7 @@ export function ourRequest(job: Job): ChatRequest & { stream: true } {
     ...plainRequest(job),
     ...demand,
     ...("tools" in demand && ONE_CALL),
-    extra_body: { webconstrain: { ...options, trace: true, confidence: true } },
+    extra_body: { webconstrain: { ...options, trace: true, confidence: true, onCut: "report" } },
   };
 }
 
@@ -91,6 +91,7 @@ export async function readStream(
     text,
     ending,
     ...stopwatch.stop(tokenCount),
+    isCut: Boolean(report?.cut.length),
     prompt: report?.prompt,
     confidence: report?.confidence,
   };

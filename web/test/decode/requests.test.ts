@@ -316,3 +316,14 @@ test("an engine may be wrapped, and reached by messages that are JSON", async ()
     expect.stringContaining("type"),
   ]);
 });
+
+test("a request waits for a worker that exposes its engine late", async () => {
+  const { port1, port2 } = new MessageChannel();
+  const dropped = new Promise((resume) => port1.addEventListener("message", resume, { once: true }));
+  const early = generate(connectEngine(port2), { regex: /a/ }, { messages });
+  await dropped;
+  await new Promise(setImmediate);
+  exposeEngine(scriptedEngine().engine, port1);
+  expect((await early).text).toBe("a");
+  port1.close();
+});

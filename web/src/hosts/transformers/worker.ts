@@ -43,13 +43,16 @@ export function exposeEngine(
 
 /** On the page: an engine that passes each request to the one that the worker exposes. */
 export function connectEngine(endpoint: Endpoint): Engine {
-  const waiting = new Map<string, (outcome: Outcome) => void>();
+  /** A worker drops the messages that come before it listens, so jobs wait here until it is heard from. */
+  const waiting = new Map<string, { job: Job; settle(outcome: Outcome): void }>();
   let isHeard = false;
   let startError: string | undefined;
 
   const post = connect(endpoint, (message) => {
-    isHeard ||= "outcome" in message || ("state" in message && message.state === "listening");
-    if ("outcome" in message) waiting.get(message.ticket)?.(message.outcome);
+    if ("outcome" in message) waiting.get(message.ticket)?.settle(message.outcome);
+    if (isHeard || !("state" in message) || message.state !== "listening") return;
+    isHeard = true;
+    for (const [ticket, { job }] of waiting) post({ ticket, job });
   });
   post({ state: "asked" });
 
@@ -61,15 +64,15 @@ export function connectEngine(endpoint: Endpoint): Engine {
   }
   endpoint.addEventListener("error", (event) => {
     startError = (event as ErrorEvent).message || "its script could not be loaded";
-    for (const settle of waiting.values()) failUnlessHeard(settle);
+    for (const { settle } of waiting.values()) failUnlessHeard(settle);
   });
 
   return engineOver((job) => {
     const ticket = `${job.kind} ${job.id}`;
     return new Promise<Outcome>((settle) => {
-      waiting.set(ticket, settle);
-      post({ ticket, job });
-      failUnlessHeard(settle);
+      waiting.set(ticket, { job, settle });
+      if (isHeard) post({ ticket, job });
+      else failUnlessHeard(settle);
     }).finally(() => waiting.delete(ticket));
   });
 }
