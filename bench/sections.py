@@ -90,8 +90,7 @@ def download(_rig: Rig, plan: Plan) -> dict[str, int]:
     core = MODULES["webconstrain"]
     hosts = {name: module_files(core.with_name(f"{name}.js"), True) for name in ("transformers", "web-llm")}
     return {
-        "`webconstrain`, up to the first mask": gzipped(module_files(core)),
-        "`webconstrain`, with its warm-up": gzipped(module_files(core, with_lazy=True)),
+        "`webconstrain`": gzipped(module_files(core)),
         **{f"`webconstrain/{name}`, all that it may fetch": gzipped(files) for name, files in hosts.items()},
         "web-xgrammar": gzipped([MODULES["web-xgrammar"]]),
         "structured-output": gzipped([peer]),

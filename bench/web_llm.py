@@ -13,7 +13,7 @@ from tests.support.paths import WEB
 SYSTEM = "Answer in JSON, and give only what the text states. " * 16
 QUESTIONS = ("Describe a person.", "Describe a place.")
 MAX_TOKENS = 40
-# Long enough for webconstrain's warm-up, which waits for the first reply to end.
+# Long enough for the work that goes on beside the first reply, such as comparing every token.
 IDLE_MS = 3000
 
 UNCONSTRAINED, STOCK, NO_BUNDLE = "Unconstrained", "Stock web-llm", "The same, with no bundle"

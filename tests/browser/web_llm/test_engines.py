@@ -317,7 +317,7 @@ def test_a_jinja_template_keeps_its_control_tokens_under_a_tokenizer_model(famil
 
 def test_a_plain_prompt_that_is_far_too_long_is_refused_by_its_length(main):
     with rejection(None, "ContextWindowSizeExceededError.*7,000,000 characters"):
-        main.run("() => chat(engine, { model: 'tiny', messages: [{ role: 'user', content: 'a'.repeat(7e6) }] })")
+        main.create(messages=[user("a" * 7_000_000)])
 
 
 def test_break_stops_a_resumable_stream(main):

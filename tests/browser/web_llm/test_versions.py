@@ -79,6 +79,7 @@ def test_a_version(page, models, package):
     endless = {"messages": HELLO, "seed": 1, "stream": True}
     stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])
     assert stops == ["abort", "AbortError", "AbortError"]
+    assert engine.choice(max_tokens=2)["finish_reason"] == "length"
     # As a Stop does that is pressed while the page still reads a stream that has ended.
     engine.run("() => engine.interruptGenerate()")
     assert engine.choice(max_tokens=2)["finish_reason"] == "length"

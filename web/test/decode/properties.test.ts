@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { chat, choose } from "../../src/api/index.ts";
 import { objectOf, tool } from "../chat/support.ts";
+import { rounds } from "../support/rounds.ts";
 import { asking, collect, scriptedEngine, withOptions } from "./scripted-host.ts";
 
-const RUNS = { seed: 21, numRuns: 60 };
+const RUNS = { seed: 21, numRuns: rounds(150) };
 const STEPPING = { jumpForward: false, drafts: false, reusePrompt: false };
 
 const word = fc.constantFrom("the Name", "abc", "é中", "a-b", 'say "a"', "x.y 123", "");
