@@ -18,9 +18,9 @@ def server(tmp_path_factory):
     odd = shutil.copytree(TINY_MODEL, tmp_path_factory.mktemp("models") / "odd")
     tokenizer = json.loads((odd / "tokenizer.json").read_text())
     tokenizer["added_tokens"] += [
-        {"id": 512, "content": MARKUP, "special": False},
-        {"id": 513, "content": f"<b>{MARKUP}</b>", "special": True},
-        *({"id": 514 + n, "content": f"<|spare_{n}|>", "special": True} for n in range(20)),
+        {"id": 489, "content": MARKUP, "special": False},
+        {"id": 490, "content": f"<b>{MARKUP}</b>", "special": True},
+        *({"id": 491 + n, "content": f"<|spare_{n}|>", "special": True} for n in range(20)),
     ]
     (odd / "tokenizer.json").write_text(json.dumps(tokenizer))
     config = json.loads((odd / "mlc-chat-config.json").read_text())

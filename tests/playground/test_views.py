@@ -112,9 +112,9 @@ def test_markup_stays_text(playground):
     expect(playground["#findings"]).to_contain_text(MARKUP)
     assert playground["main img"].count() == 0
     playground.write("Regex", ".*")
-    playground.pick("#512")
+    playground.pick("#489")
     expect(playground["#step-output"]).to_have_text(MARKUP)
-    playground["#search"].fill("#512")
+    playground["#search"].fill("#489")
     expect(playground["#tokens .text"]).to_have_text(MARKUP)
     playground.tab("Check text")
     playground["#text"].fill(f"{MARKUP}\n{MARKUP}")
