@@ -73,7 +73,10 @@ export const CASES = {
       required: ["a", "b"],
     };
     const request = { ...base, logit_bias: { 81: 100 }, max_tokens: 18 };
-    const { value, cut, budgetShaped, usage } = await generate(engine, { schema }, request);
+    const reporting = { ...request, ...options({ onCut: "report" }) };
+    const { value, cut, budgetShaped, usage } = await generate(engine, { schema }, reporting);
+    const unasked = await failure(generate(engine, { schema }, request));
+    expect([unasked.code, JSON.parse(unasked.cause.text)]).to.eql(["budget-cut", value]);
     expect(value.b).to.include("aaa");
     expect([cut, budgetShaped, usage.completion_tokens <= 18]).to.eql([["/b"], true, true]);
     const error = await failure(generate(engine, { schema }, { ...request, ...options({ onCut: "error" }) }));

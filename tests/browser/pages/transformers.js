@@ -20,7 +20,7 @@ async function setUp({ model, bundle, constraint, maxTokens }) {
   seed(1);
   return {
     generator: pipelines.get(model),
-    constrained: constrain(transformers, grammar, { maxTokens: budget }),
+    constrained: constrain(transformers, grammar, { maxTokens: budget, onCut: "report" }),
   };
 }
 

@@ -6,11 +6,12 @@ from tests.browser.web_llm.driver import TEXT, finished_text, joined, rejection,
 
 RAMBLE = '{"text": "' + "and so on " * 40
 THINK = {"begin": "<think>", "end": "</think>"}
+REPORT = {"onCut": "report"}
 CONTEXT_WINDOW = 1024
 
 
 def test_a_rambling_answer_is_closed_in_time(main):
-    reply = main.create(TEXT, model="chatml", script=RAMBLE, max_tokens=16, options={"trace": True})
+    reply = main.create(TEXT, model="chatml", script=RAMBLE, max_tokens=16, options=REPORT | {"trace": True})
     [choice] = reply["choices"]
     assert valid_value(choice, TEXT)["text"].startswith("and so on and")
     assert reply["usage"]["completion_tokens"] == len(choice["tokens"]) <= 16
@@ -36,7 +37,7 @@ def test_min_tokens_is_enough_and_less_is_refused_up_front(main):
           compile(await loadBundle("/models/tiny/bundle"), { schema }, { whitespace: "spaced" }).minTokens""",
         TEXT,
     )
-    valid_value(main.choice(TEXT, max_tokens=least), TEXT)
+    valid_value(main.choice(TEXT, max_tokens=least, options=REPORT), TEXT)
     with rejection("budget-too-small", f"needs {least} tokens", "/max_tokens"):
         main.create(TEXT, max_tokens=least - 1)
     assert main.seen()["passes"] == []
@@ -46,7 +47,7 @@ def test_the_context_window_is_a_budget_too(main):
     def padded(word_count):
         system = {"role": "system", "content": "You are helpful."}
         messages = [system, user(" a" * word_count)]
-        return {"messages": messages, "max_tokens": None, "options": {"instructions": False}}
+        return {"messages": messages, "max_tokens": None, "options": REPORT | {"instructions": False}}
 
     with rejection("budget-too-small", "context window", "/messages"):
         main.create(TEXT, model="chatml", **padded(1004))
@@ -69,7 +70,7 @@ def test_a_reasoning_model_thinks_first(families, stream):
 
 
 def test_thinking_leaves_room_for_the_answer(main):
-    reply = main.create(TEXT, max_tokens=28, options={"reasoning": {"maxTokens": 1000, **THINK}})
+    reply = main.create(TEXT, max_tokens=28, options=REPORT | {"reasoning": {"maxTokens": 1000, **THINK}})
     valid_value(reply["choices"][0], TEXT)
     assert reply["usage"]["completion_tokens"] <= 28
 

@@ -44,7 +44,11 @@ def test_a_zod_schema_as_a_tools_parameters(engine):
     tool = "{ type: 'function', function: { name: 'f', parameters: z.object({ on: z.literal(true) }) } }"
     body = f"chat(engine, {{ ...request, tools: [{tool}], tool_choice: 'required' }})"
     [choice] = with_zod(engine, None, body, max_tokens=64, parallel_tool_calls=False)["choices"]
-    assert choice["message"]["tool_calls"][0]["function"] == {"name": "f", "arguments": '{"on": true}'}
+    assert choice["message"]["tool_calls"][0]["function"] == {
+        "name": "f",
+        "arguments": '{"on": true}',
+        "parsed_arguments": {"on": True},
+    }
 
 
 def test_the_partial_object_grows(engine):

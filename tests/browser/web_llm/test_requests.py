@@ -17,6 +17,7 @@ from tests.browser.web_llm.driver import (
     valid_value,
 )
 
+REPORT = {"onCut": "report"}
 TAGGED = {
     "type": "structural_tag",
     "format": {
@@ -45,7 +46,10 @@ def test_the_logits_stay_on_the_gpu(engine):
 
 
 def test_json_object_needs_no_schema(main):
-    valid_value(main.choice(response_format={"type": "json_object"}, max_tokens=10), {"type": "object"})
+    valid_value(
+        main.choice(response_format={"type": "json_object"}, max_tokens=10, options=REPORT),
+        {"type": "object"},
+    )
 
 
 def test_openai_json_schema_format(main):
@@ -75,7 +79,9 @@ def test_a_trigger_in_free_text_starts_its_tag(main):
         "format": {"type": "triggered_tags", "triggers": ["<n>"], "tags": [tag]},
     }
     response_format = {"type": "structural_tag", "structural_tag": json.dumps(spec)}
-    choice = main.choice(model="chatml", response_format=response_format, script="Sure <n>no", max_tokens=12)
+    choice = main.choice(
+        model="chatml", response_format=response_format, script="Sure <n>no", max_tokens=12, options=REPORT
+    )
     assert finished_text(choice).startswith("Sure <n>7</n>")
 
 

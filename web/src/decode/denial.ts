@@ -42,7 +42,9 @@ export function deniedByBudget(
   }
   if (wanted < 0 || allows(mask, wanted) || !free.accept(wanted)) return undefined;
   // What the grammar forces after a token is meant as much as the token is.
-  const meant = textOfToken(bundle, wanted) + new TextDecoder().decode(fromBytes(free.outlook().forced));
+  const meant =
+    textOfToken(bundle, wanted) +
+    new TextDecoder().decode(fromBytes(free.outlook(json !== undefined).forced));
   return offered !== "" && added(meant).startsWith(added(offered)) ? undefined : textOfToken(bundle, wanted);
 }
 

@@ -16,7 +16,7 @@ export interface DecodingMatcher extends Matcher {
   /** A fork that may write any number of further tokens. */
   withoutBudget(): DecodingMatcher;
   /** The text that the grammar forces next, and a short one that completes the output. */
-  outlook(): { forced: ByteString; completion: ByteString };
+  outlook(skipsLayout?: boolean): { forced: ByteString; completion: ByteString };
 }
 
 /** The longest token that begins these bytes, or -1. */

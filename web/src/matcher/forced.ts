@@ -84,12 +84,14 @@ function align(
   return split;
 }
 
-export function forcedBytes(terms: Terms, start: Term): ByteString {
+/** With `skipsLayout`, white space is no alternative to another byte. */
+export function forcedBytes(terms: Terms, start: Term, skipsLayout = false): ByteString {
   let bytes = "";
   for (let state = start; bytes.length < MAX_FORCED_BYTES; ) {
     const { nullable, lexemes } = frontOf(terms, state);
     if (nullable || lexemes.some((lexeme) => lexeme.low >= CONTROL_BASE)) break;
-    const next = nextBytes(terms, state, 2);
+    let next = nextBytes(terms, state, skipsLayout ? 6 : 2);
+    if (skipsLayout && next.length > 1) next = next.filter((byte) => byte > 0x20);
     if (next.length !== 1) break;
     bytes += String.fromCharCode(next[0]);
     state = step(terms, state, next[0]);

@@ -104,11 +104,11 @@ export class TokenMatcher implements DecodingMatcher {
     return refused < 0 ? ids : ids.slice(0, refused);
   }
 
-  outlook(): { forced: string; completion: string } {
+  outlook(skipsLayout = false): { forced: string; completion: string } {
     const { masks } = this;
     const state = this.position.stateBy(masks);
     return masks.terms.call(() => ({
-      forced: forcedBytes(masks.terms, state),
+      forced: forcedBytes(masks.terms, state, skipsLayout),
       completion: shortest(state),
     }));
   }

@@ -178,7 +178,7 @@ describe("requests", () => {
   });
 
   test("a cut is judged with the request's bias", async () => {
-    const request = { messages, max_tokens: 4, logit_bias: { 81: 100 } };
+    const request = { messages, max_tokens: 4, logit_bias: { 81: 100 }, ...withOptions({ onCut: "report" }) };
     expect(await generate(engine, { regex: /[ab]{1,40}/ }, request)).toMatchObject({
       text: "aaa",
       cut: [""],

@@ -149,7 +149,7 @@ function checkFit(bundle: Bundle, prompts: bigint[][], logitCount: number): void
 /** A processor is not called after the last token, so a cut answer is refused as soon as its text is valid. */
 function refuseCut(bundle: Bundle, row: Row, logits: Float32Array, mask: Int32Array): void {
   const { matcher, reply } = row;
-  const json = /^\s*[[{]/.test(reply.text) ? reply.text : undefined;
+  const json = /^\s*(?:[[{]|$)/.test(reply.text) ? reply.text : undefined;
   row.isCut ||=
     matcher.lastMask.budgetShaped && deniedByBudget(bundle, logits, { matcher, mask }, json) !== undefined;
   if (row.isCut && bundle.stopTokenIds.some((id) => allows(mask, id)))
