@@ -46,7 +46,7 @@ export class ToolSchema {
   }
 
   shapesOf(rules: readonly Rule[]): Shape[] {
-    return this.logic.shapesOf(this.logic.conjunction(rules));
+    return this.logic.writableShapes(rules);
   }
 
   /** The objects that satisfy the rules, with no dependencies left between their keys. */

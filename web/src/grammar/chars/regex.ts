@@ -28,6 +28,8 @@ export interface RegexSource {
   path: string;
   /** It came as a RegExp and not as text, so it has only JavaScript's meaning. */
   isRegExp?: boolean;
+  /** Reads a slip as it was plainly meant, and refuses one that is unclear. */
+  strict?: boolean;
   warn?: (code: "ambiguous-escape" | "regex-slashes", message: string) => void;
 }
 
@@ -38,19 +40,41 @@ const [START, END] = [/[A^]/, /[Zz$]/];
 const isMultiline = (sign: string, modes: string) => sign.length === 1 && modes.includes("m");
 
 /** A regex literal pasted into a string. A path such as `/api/v1/` is not one. */
-const SLASHED = /^\/(?![\w-]+\/$)(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\/[])+\/[gimsuy]*$/;
+const SLASHED = /^\/(?![\w-]+\/$)((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\/[])+)\/([gimsuy]*)$/;
+
+/** What a pasted literal means. Undefined if it may as well be a path: `/api/img`, or `/\d+/` anywhere in a text. */
+export function withoutSlashes(source: string, anchored: boolean): string | undefined {
+  const [, body, flags] = SLASHED.exec(source) ?? [];
+  if (!body) return source;
+  const isPlain = flags === "i" || /^\^|\$$/.test(body) || (/[^\w-]/.test(body) && (flags || anchored));
+  const modes = flags.replace(/[guy]/g, "");
+  return isPlain ? (modes && `(?${modes})`) + body : undefined;
+}
 
 /** Patterns that the `u` flag forbids, such as `\-` or `[\w-.]`, are read by the older grammar. */
-function parse({ source, flags = "", isRegExp, path, warn }: RegexSource): Element[][] {
-  const pattern = `The pattern /${source.slice(0, 200)}/`;
+function parse({
+  source: written,
+  flags = "",
+  anchored,
+  isRegExp,
+  path,
+  strict,
+  warn,
+}: RegexSource): Element[][] {
+  const pattern = `The pattern /${written.slice(0, 200)}/`;
   const isForeign = !isRegExp;
-  if (isForeign && SLASHED.test(source)) {
-    const message = `The slashes of ${source.slice(0, 200)} are plain text. Remove them, and write a flag as in (?i).`;
+  const meant = isForeign ? withoutSlashes(written, anchored) : written;
+  if (meant !== written) {
+    const message = `The pattern ${written.slice(0, 200)} has slashes around it. Remove them, and write a flag as in (?i). For a slash, write [/].`;
+    if (strict && !meant) throw new WebConstrainError("invalid-regex", message, path);
     warn?.("regex-slashes", message);
   }
+  const source = (strict && meant) || written;
   const onLiteral = (raw: string) => {
     const wayOut = isRegExp ? "Pass its source as a string" : "Rewrite it without one";
-    warn?.("ambiguous-escape", `${pattern} has ${raw}, which JavaScript reads as plain text. ${wayOut}.`);
+    const message = `${pattern} has ${raw}, which JavaScript reads as plain text. ${wayOut}.`;
+    if (strict) throw new WebConstrainError("invalid-regex", message, path);
+    warn?.("ambiguous-escape", message);
   };
   try {
     try {

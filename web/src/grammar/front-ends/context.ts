@@ -1,6 +1,6 @@
 /** What every front end works with while it compiles one constraint. */
 
-import { WebConstrainError } from "../../errors.ts";
+import { type ErrorCode, WebConstrainError } from "../../errors.ts";
 import type { CompileOptions, Finding } from "../../types.ts";
 import type { CharState } from "../chars/automaton.ts";
 import type { CharExpr } from "../chars/char-expr.ts";
@@ -48,10 +48,16 @@ export class Context {
     this.report("warning", code, path, message);
   }
 
+  /** A slip whose meaning is unclear. `strict` refuses it with `errorCode`; otherwise the letter holds, with a warning. */
+  doubt(errorCode: ErrorCode, code: Finding["code"], path: string, message: string): void {
+    if (this.options.strict) this.report("error", errorCode, path, message);
+    else this.warn(code, path, message);
+  }
+
   /** A pattern that the whole of a plain text must match. */
   regex(regex: Pick<RegexSource, "source" | "flags" | "path" | "isRegExp">): CharExpr {
     const warn = (code: Finding["code"], message: string) => this.warn(code, regex.path, message);
-    return regexToExpr(this.pool.text.exprs, { ...regex, anchored: true, warn });
+    return regexToExpr(this.pool.text.exprs, { ...regex, anchored: true, strict: this.options.strict, warn });
   }
 
   /** Runs `work`. If it throws a `WebConstrainError`, records that and returns undefined. */

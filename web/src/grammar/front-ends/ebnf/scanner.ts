@@ -13,6 +13,8 @@ export const RULE_HEAD = /([\w.-]{1,500})(?:\[([^\]\n]*)\])?\s*::=/y;
  */
 const HEX_ESCAPE =
   /\\(?:x((?:22|5[cC]|0[9aAdD])(?=(?:\d|[a-fA-F]+)(?![\da-fA-F]))|0{0,6}(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})(?![\da-fA-F])|[\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
+/** Read whole, these are as likely two digits before a word: `\xe9e`, `\x20and`, `\x20face`. */
+const UNCLEAR_HEX = /^(...|20[a-f]+)$/i;
 const ESCAPE_LETTERS = "abefnrtv0";
 const ESCAPED_CHARS = "\x07\b\x1b\f\n\r\t\v\0";
 
@@ -120,7 +122,7 @@ export class Scanner {
     const hex = this.match(HEX_ESCAPE);
     const value = hex && Number.parseInt(hex[1] ?? hex[2] ?? hex[3], 16);
     if (value !== null && value <= 0x10ffff) {
-      if (hex?.[1]) this.warnIfAmbiguous(hex[1], offset);
+      if (hex?.[1]) this.noteIfAmbiguous(hex[1], offset);
       return value;
     }
     const letter = !hex && this.match(/\\([abefnrtv0 -/:-@[-`{-~])/y)?.[1];
@@ -133,13 +135,14 @@ export class Scanner {
     this.context.refuse(...this.locate(`${what} cannot be enforced. ${wayOut}.`, offset));
   }
 
-  /** Once: a grammar that is written for one dialect may have thousands. */
-  private warnIfAmbiguous(digits: string, offset: number): void {
+  /** A warning is given once: a grammar that is written for one dialect may have thousands. */
+  private noteIfAmbiguous(digits: string, offset: number): void {
     const written = /^[\da-f]*/i.exec(this.source.slice(offset + 2, offset + 14))?.[0] ?? "";
-    if (this.hasWarned || written.length <= 2 || Number.parseInt(written, 16) > 0x10ffff) return;
+    if (written.length <= 2 || Number.parseInt(written, 16) > 0x10ffff) return;
     const problem = `\\x${written} is read as \\x${digits}: llama.cpp takes two digits, and XGrammar all. Use \\u, which takes four.`;
+    if (this.context.options.strict && UNCLEAR_HEX.test(digits)) this.fail(problem, offset);
+    if (!this.hasWarned) this.context.warn("ambiguous-escape", ...this.locate(problem, offset));
     this.hasWarned = true;
-    this.context.warn("ambiguous-escape", ...this.locate(problem, offset));
   }
 
   private match(pattern: RegExp): RegExpExecArray | null {

@@ -3,7 +3,8 @@
 import { WebConstrainError } from "../../../errors.ts";
 import { LIMITS, limitError } from "../../limits.ts";
 import { isRecord, keysOf, pointerTo } from "../json-text.ts";
-import { asJsonSchema, HOLDS_SCHEMAS_BY_NAME } from "./library-schemas.ts";
+import { asJson, asJsonSchema, HOLDS_SCHEMAS_BY_NAME } from "./library-schemas.ts";
+import type { Reading } from "./reading.ts";
 
 /** With no known `$schema`: 2020-12, along with older spellings. */
 export const UNSTATED_DRAFT = 9999;
@@ -26,8 +27,29 @@ function resolveUri(reference: string, base: string): string {
   }
 }
 
+const HOLDS_SCHEMAS_IN_ORDER = /^(allOf|anyOf|oneOf|prefixItems|items)$/;
+const HOLDS_SCHEMA =
+  /^(items|(additional|unevaluated)(Properties|Items)|not|if|then|else|contains|propertyNames)$/;
+
+/** What the places of one document share. */
+export interface Reader {
+  /** Whether a schema's value is its reading, and not what was written. */
+  readonly strict: boolean;
+  /** It gives the same reading whenever it meets an object again. */
+  read(written: unknown, key?: string, outerKey?: string): MeantSchema | undefined;
+  /** Places made so far. A schema built in code can share its parts, and so be far larger than it looks. */
+  visits: number;
+}
+
+export type MeantSchema = Pick<Reading, "slips" | "origins"> & { value: unknown };
+
 export class Place {
   readonly value: unknown;
+  /** References follow this, since they name what their author wrote. */
+  readonly written: unknown;
+  readonly meant?: MeantSchema;
+  /** A schema, a list or map of schemas, or anything else. */
+  readonly role: "schema" | "schemas" | "data";
   /** Why a library's schema here could not be converted. Only its `type` is then left. */
   readonly fault?: WebConstrainError;
   readonly depth: number;
@@ -36,27 +58,30 @@ export class Place {
   /** The nearest schema with an id, where pointers start. */
   readonly resource: Place;
   readonly uri: string;
-  /** Places made in this document. A schema built in code can share its parts, and so be far larger than it looks. */
-  private readonly visits: { count: number };
 
   constructor(
+    readonly reader: Reader,
     value: unknown,
     readonly path: string,
     readonly parent?: Place,
     readonly key = "",
+    role = parent?.roleOf(key, value) ?? "schema",
   ) {
+    this.role = role;
     try {
-      this.value = parent ? asJsonSchema(value, path, key) : value;
+      this.written = parent ? asJsonSchema(value, path, key) : value;
+      if (role === "schema") this.written = asJson(this.written, path);
     } catch (error) {
-      if (!(error instanceof WebConstrainError)) throw error;
+      if (!(error instanceof WebConstrainError) || !parent) throw error;
       this.fault = error;
-      this.value = { type: Object(value).type };
+      this.written = { type: typeof Object(value).type === "string" ? Object(value).type : undefined };
     }
+    if (role === "schema") this.meant = reader.read(this.written, parent && key, parent?.key);
+    this.value = reader.strict && this.meant ? this.meant.value : this.written;
     this.depth = parent ? parent.depth + 1 : 0;
     // A subschema is at most two levels below its parent.
     if (this.depth > 2 * LIMITS.depth + 2)
       throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
-    this.visits = parent?.visits ?? { count: 0 };
     this.charge(
       1 + Math.floor((key.length + (typeof value === "string" ? value.length : 0)) / CHARS_PER_PLACE),
     );
@@ -69,8 +94,8 @@ export class Place {
   }
 
   charge(parts: number): void {
-    this.visits.count += parts;
-    if (this.visits.count > MOST_PLACES)
+    this.reader.visits += parts;
+    if (this.reader.visits > MOST_PLACES)
       throw limitError(`The schema has over ${MOST_PLACES} parts`, this.path);
   }
 
@@ -83,17 +108,26 @@ export class Place {
     return this.draft <= 7 && this.text("$ref") !== undefined;
   }
 
-  get(key: string): unknown {
-    const { value } = this;
+  private roleOf(key: string, value: unknown): Place["role"] {
+    // A list of names under `dependencies` is no shorthand.
+    if (this.role === "schemas")
+      return this.key === "dependencies" && Array.isArray(value) ? "data" : "schema";
+    if (this.role === "data") return "data";
+    if ((Array.isArray(value) ? HOLDS_SCHEMAS_IN_ORDER : HOLDS_SCHEMAS_BY_NAME).test(key)) return "schemas";
+    return HOLDS_SCHEMA.test(key) ? "schema" : "data";
+  }
+
+  get(key: string, value = this.value): unknown {
     const isOwn = typeof value === "object" && value !== null && Object.hasOwn(value, key);
     return isOwn ? (value as Record<string, unknown>)[key] : undefined;
   }
 
-  /** Whether the schema has the keyword, and its draft knows it. Python's serialisers write null for one left out. */
+  /** Whether the schema has the keyword, and `strict` or its draft knows it. Python's serialisers write null for one left out. */
   has(keyword: string): boolean {
     const isTooNew = ([draft, names]: [number, RegExp]) => this.draft < draft && names.test(keyword);
     const value = this.get(keyword);
-    return value !== undefined && (value !== null || keyword === "const") && !FIRST_DRAFTS.some(isTooNew);
+    const isGiven = value !== undefined && (value !== null || keyword === "const");
+    return isGiven && (this.reader.strict || !FIRST_DRAFTS.some(isTooNew));
   }
 
   text(key: string): string | undefined {
@@ -102,7 +136,9 @@ export class Place {
   }
 
   at(key: string): Place {
-    return new Place(this.get(key), pointerTo(this.path, key), this, key);
+    const origin = this.reader.strict ? this.meant?.origins.get(key) : key;
+    const path = origin === null ? this.path : pointerTo(this.path, origin ?? key);
+    return new Place(this.reader, this.get(key), path, this, key);
   }
 
   children(): Place[] {
@@ -204,5 +240,10 @@ export class Document {
 
 function follow(start: Place, pointer: string): Place {
   const steps = pointer.split("/").slice(1);
-  return steps.reduce((place, step) => place.at(step.replaceAll("~1", "/").replaceAll("~0", "~")), start);
+  return steps.reduce((place, step, index) => {
+    const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
+    const role = index === steps.length - 1 ? "schema" : undefined;
+    const value = place.get(key, place.written) ?? place.get(key);
+    return new Place(place.reader, value, pointerTo(place.path, key), place, key, role);
+  }, start);
 }

@@ -19,7 +19,8 @@ const MONTH_DAY = "((0[1-9]|1[0-2])-(0[1-9]|1\\d|2[0-8])|(0[13-9]|1[0-2])-(29|30
 const DATE = `(${YEAR}-${MONTH_DAY}|(\\d\\d${BY_FOUR}|${BY_FOUR}00)-02-29)`;
 const CLOCK = "([01]\\d|2[0-3]):[0-5]\\d";
 // Nine places keep 59.999... from rounding up to a leap second.
-const TIME = `${CLOCK}:[0-5]\\d(\\.\\d{1,9})?([Zz]|[+-]${CLOCK})`;
+const LOCAL_TIME = `${CLOCK}:[0-5]\\d(\\.\\d{1,9})?`;
+const TIME = `${LOCAL_TIME}([Zz]|[+-]${CLOCK})`;
 const WIDE_TIME = "\\d\\d:\\d\\d:\\d\\d.*";
 const DURATION_TIME = "T(\\d+H(\\d+M(\\d+S)?)?|\\d+M(\\d+S)?|\\d+S)";
 const DURATION = `P((\\d+Y(\\d+M(\\d+D)?)?|\\d+M(\\d+D)?|\\d+D)(${DURATION_TIME})?|${DURATION_TIME}|\\d+W)`;
@@ -41,17 +42,38 @@ const LABEL = `${ALNUM}(${LDH}{0,2}${ALNUM}|${LDH}(${ALNUM}${LDH}|-${ALNUM})${LD
 const HOSTNAME = `${LABEL}(\\.${LABEL})*`;
 const ATOM = "[\\w!#$%&'*+/=?^`{|}~-]+";
 const MAIL_LABEL = `${ALNUM}(${LDH}*${ALNUM})?`;
-const EMAIL = `${ATOM}(\\.${ATOM})*@${MAIL_LABEL}(\\.${MAIL_LABEL})+`;
+const mailbox = (atom: string, domain: string) => `${atom}(\\.${atom})*@${domain}`;
+const MAIL_DOMAIN = `${MAIL_LABEL}(\\.${MAIL_LABEL})+`;
+/** The last label ends in a letter, or the whole would read as an address. */
+const DOMAIN = `((${LABEL}|xn--${LDH}{0,58}${ALNUM})\\.)+(${LABEL}|xn--${ALNUM}{1,59})(?<=[A-Za-z])`;
+
+/** IDNA takes letters that are lower case and normalised. It treats the last two ranges apart, as they run right to left. */
+const IDN_LETTER =
+  "[ßςー々]|[^\\P{L}\\p{Lm}\\p{CWKCF}\\0-\\x7f\\u1100-\\u11ff\\ua960-\\ua97f\\ud7b0-\\u{10ffff}\\u0590-\\u08ff]";
+/** The vowel signs of Indic scripts and Thai, less those that would join or reorder on normalising. */
+const IDN_MARK = "[^\\P{M}\\p{CWKCF}\\0-\\u08ff\\u093c\\u0951-\\u0957\\u0bd7\\u0e4f-\\u{10ffff}]";
+const IDN_CHAR = `(${IDN_LETTER})(${IDN_MARK}[\\u0901-\\u0903\\u0e48-\\u0e4c]?)?`;
+const LOWER = "[a-z\\d]";
+/** Any label within these counts has at most 63 bytes as punycode. */
+const IDN_LABEL = `(?=[^.]{1,20}(\\.|$))(${IDN_CHAR}|${LOWER})(-?(${IDN_CHAR}|${LOWER}))*`;
+const RTL_LABEL = "[\\u05d0-\\u05ea\\u0621-\\u063f\\u0641-\\u064a\\u0679-\\u06d3]{1,20}";
+const idnDomain = (dots: string) =>
+  [`${LABEL}|${IDN_LABEL}`, `${RTL_LABEL}|(?=[A-Za-z])${LABEL}`]
+    .map((label) => `(${label})(\\.(${label}))${dots}`)
+    .join("|");
 
 const ENCODED = `%${HEX}{2}`;
 const INTERNATIONAL =
   "\\xa0-\\u200d\\u2010-\\u2029\\u202f-\\ud7ff\\uf900-\\ufdcf\\ufdf0-\\uffef\\u{10000}-\\u{1fffd}";
 
-/** RFC 3986, or RFC 3987 when `extra` holds its further characters. */
-function uri(extra: string, allowsRelative: boolean): string {
+const PORT = "(\\d{1,4}|[1-5]\\d{4}|6[0-4]\\d{3}|65[0-4]\\d\\d|655[0-2]\\d|6553[0-5])";
+
+/** RFC 3986, or RFC 3987 when `extra` holds its further characters. A usual one has no port beyond 65535, or without a host. */
+function uri(extra: string, allowsRelative: boolean, isUsual = false): string {
   const char = (more: string) => `([\\w.~!$&'()*+,;=${more}${extra}-]|${ENCODED})`;
   const segments = `(/${char(":@")}*)*`;
-  const authority = `//(${char(":")}*@)?(\\[${IPV6}\\]|${char("")}*)(:\\d*)?${segments}`;
+  const host = `(\\[${IPV6}\\]|${char("")}${isUsual ? "+" : "*"})(:${isUsual ? PORT : "\\d*"})?`;
+  const authority = `//((${char(":")}*@)?${host})?${segments}`;
   const rooted = `${authority}|/(${char(":@")}+${segments})?`;
   const absolute = `[A-Za-z][A-Za-z0-9+.-]*:(${rooted}|${char(":@")}+${segments})`;
   const relative = allowsRelative ? `|${rooted}|(${char("@")}+${segments})?` : "";
@@ -79,6 +101,7 @@ export const ISO_DURATION: Format = {
 };
 
 const ANY = "[^]*";
+const EMAIL = { wide: "[^]*@[^]*", omits: "quoted names, and domains without a dot" };
 
 export const FORMATS: ReadonlyMap<string, Format> = new Map(
   Object.entries({
@@ -86,10 +109,18 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     time: { narrow: TIME, wide: WIDE_TIME },
     "date-time": { narrow: `${DATE}[Tt]${TIME}`, wide: `\\d{4}-\\d\\d-\\d\\d[Tt\\s]${WIDE_TIME}` },
     duration: { narrow: DURATION, wide: "[+-]?P.+" },
-    email: { narrow: EMAIL, wide: "[^]*@[^]*", omits: "quoted names, and domains without a dot" },
-    "idn-email": { narrow: EMAIL, wide: "[^]*@[^]*", omits: "all but plain ASCII addresses" },
+    email: { ...EMAIL, narrow: mailbox(ATOM, MAIL_DOMAIN) },
+    "idn-email": {
+      ...EMAIL,
+      narrow: mailbox(`(${ATOM}|[\\p{L}\\p{M}\\p{N}])+`, `(${MAIL_DOMAIN}|${idnDomain("{1,3}")})`),
+    },
     hostname: { narrow: HOSTNAME, wide: "[A-Za-z0-9.-]+", maxLength: 253, omits: "punycode labels" },
-    "idn-hostname": { narrow: HOSTNAME, wide: ANY, maxLength: 253, omits: "non-ASCII and punycode labels" },
+    "idn-hostname": {
+      narrow: `${HOSTNAME}|${idnDomain("{0,3}")}`,
+      wide: ANY,
+      maxLength: 253,
+      omits: "punycode, and international labels that are long, in capitals or in rare scripts",
+    },
     ipv4: { narrow: IPV4, wide: "\\d+(\\.\\d+){3}" },
     ipv6: { narrow: IPV6, wide: "[0-9A-Fa-f]*:[0-9A-Fa-f:.]+" },
     uri: { narrow: uri("", false), wide: WIDE_URI },
@@ -111,12 +142,89 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
   }),
 );
 
-const SYNONYMS = new Map(
-  Object.entries({ url: "uri", guid: "uuid", timestamp: "date-time", "ip-address": "ipv4" }),
-);
+const URL_CHAR = `([\\w.~!$&'()*+,;=:@/?-]|${ENCODED})`;
+const WEB_HOST = `(${DOMAIN}|${LABEL}(?<=[A-Za-z])|${IPV4}|\\[${IPV6}\\])(:${PORT})?`;
 
-/** The standard format that an unknown one was probably meant to be. pydantic's `uuid4` is no slip. */
+const count = (length: number) => [...Array(length).keys()];
+/** A network's address has no bit set beyond its prefix. */
+const IPV4_NETWORK = count(33).map((prefix) => {
+  const octets = count(4).map((index) => {
+    const bits = Math.max(0, prefix - 8 * index);
+    return bits >= 8
+      ? OCTET
+      : `(${count(1 << bits)
+          .map((high) => high << (8 - bits))
+          .join("|")})`;
+  });
+  return `${octets.join("\\.")}/${prefix}`;
+});
+const IPV6_NETWORK = count(113).map((prefix) => {
+  const [groups, zeros] = [prefix >> 4, 16 - (prefix & 15)];
+  const digit = ["\\da-f", "02468ace", "048c", "08"][zeros & 3];
+  const whole = groups > 0 ? `|(${GROUP}:){1,${groups}}` : "";
+  const part =
+    zeros < 16 ? `|(${GROUP}:){${groups}}${HEX}{0,${3 - (zeros >> 2)}}[${digit}]0{${zeros >> 2}}:` : "";
+  return `(:${whole}${part}):/${prefix}`;
+});
+const ADDRESSES = {
+  address: [IPV4, IPV6],
+  interface: [`${IPV4}(/([12]?\\d|3[0-2]))?`, `${IPV6}(/([1-9]?\\d|1[01]\\d|12[0-8]))?`],
+  network: [`${IPV4_NETWORK.join("|")}`, `${IPV6_NETWORK.join("|")}|${IPV6}/128`],
+};
+
+const base64 = (char: string) => `(${char}{4})*(${char}{2}==|${char}{3}=)?`;
+const USUAL_EMAIL = mailbox(ATOM, DOMAIN);
+
+const PATTERNS: [name: string, pattern: string][] = [
+  ...count(8).map((index): [string, string] => [
+    `uuid${index + 1}`,
+    `${HEX}{8}-${HEX}{4}-${index + 1}${HEX}{3}-[89ABab]${HEX}{3}-${HEX}{12}`,
+  ]),
+  ...Object.entries(ADDRESSES).flatMap(([kind, [four, six]]): [string, string][] => [
+    [`ipv4${kind}`, four],
+    [`ipv6${kind}`, six],
+    [`ipvany${kind}`, `${four}|${six}`],
+  ]),
+  ...Object.entries({
+    byte: base64("[A-Za-z\\d+/]"),
+    base64: base64("[A-Za-z\\d+/]"),
+    base64url: base64("[\\w-]"),
+    decimal: "-?\\d+(\\.\\d+)?",
+    fraction: "-?\\d+(\\.\\d+|/[1-9]\\d*)?",
+    "date-time-local": `${DATE}T${LOCAL_TIME}`,
+    "time-local": LOCAL_TIME,
+    "name-email": `([\\p{L}\\d'-]+ )+<${USUAL_EMAIL}>|${USUAL_EMAIL}`,
+    "http-url": `https?://(\\w+(:\\w+)?@)?${WEB_HOST}([/?]${URL_CHAR}*)?(#${URL_CHAR}*)?`,
+  }),
+];
+
+/**
+ * What `strict` enforces: the formats of OpenAPI and pydantic, and standard ones without the odd values that parsers
+ * refuse.
+ */
+export const USUAL_FORMATS: ReadonlyMap<string, Format> = new Map([
+  ...PATTERNS.map(([name, narrow]): [string, Format] => [name, { narrow, wide: narrow }]),
+  ["email", { ...EMAIL, narrow: USUAL_EMAIL }],
+  ["duration", { narrow: DURATION.replace(/\+(?=S)/g, "{1,9}").replaceAll("+", "{1,6}"), wide: "[+-]?P.+" }],
+  ["uri", { narrow: uri("", false, true), wide: WIDE_URI }],
+]);
+
+export const isFormat = (name: unknown): boolean =>
+  FORMATS.has(name as string) || USUAL_FORMATS.has(name as string);
+
+const SYNONYMS = Object.entries({
+  uri: /^url$/i,
+  uuid: /^guid$/i,
+  date: /^(yyyy-mm-dd|full-date|iso.?date)$/i,
+  "date-time": /^(timestamp|rfc.?3339)$/i,
+  ipvanyaddress: /^ip(.?address)?$/i,
+});
+
+/** The format that an unknown name was meant to be. Words such as `rate` and `data` are near one only by chance. */
 export function formatMeant(name: string): string | undefined {
-  if (/^(uuid\d|data|mime)$/.test(name)) return undefined;
-  return SYNONYMS.get(name.toLowerCase()) ?? nearName(name, [...FORMATS.keys()]);
+  if (isFormat(name) || /^(data|tile|u.?id|.*s)$/.test(name.replace("address", ""))) return undefined;
+  const known = [...FORMATS.keys(), ...USUAL_FORMATS.keys()].filter(
+    ([first]) => first === name[0]?.toLowerCase(),
+  );
+  return SYNONYMS.find(([, names]) => names.test(name))?.[0] ?? nearName(name, known);
 }

@@ -1,13 +1,10 @@
 /** The JSON Schema front end: document, then rules, then shapes, then writers, then terms. */
 
-import { WebConstrainError } from "../../../errors.ts";
 import type { CompileOptions } from "../../../types.ts";
 import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
-import { Place } from "./document.ts";
-import { isPlain } from "./library-schemas.ts";
 import { Logic } from "./logic.ts";
-import { readRules } from "./reader.ts";
+import { readRules, rootPlace } from "./reader.ts";
 import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
 import { ValueGraph } from "./value-graph.ts";
@@ -36,12 +33,8 @@ export function schemaToTerm(context: Context, schema: unknown, placement: Schem
 
 export function readSchema(context: Context, given: unknown, outerPath: string): Rule {
   const [schema, path] = unwrap(given, outerPath);
-  if (Object(schema) === schema && !Array.isArray(schema) && !isPlain(schema as object)) {
-    const message = "The schema is neither plain JSON nor a Standard JSON Schema. Convert it first.";
-    throw new WebConstrainError("invalid-schema", message, path);
-  }
   if (path !== outerPath) {
     context.warn("wrapped-schema", path, `The schema is inside a wrapper. Pass what is at ${path}.`);
   }
-  return readRules(context, new Place(schema, path));
+  return readRules(context, rootPlace(schema, path, context.options.strict));
 }

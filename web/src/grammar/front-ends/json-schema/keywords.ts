@@ -1,8 +1,9 @@
 /** How each validation keyword is read. Any other keyword is an annotation. */
 
-import { nearName } from "../near-name.ts";
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
-import { FORMATS, formatMeant, ISO_DURATION } from "./formats.ts";
+import { decimal } from "./decimal.ts";
+import type { Place } from "./document.ts";
+import { FORMATS, ISO_DURATION, USUAL_FORMATS } from "./formats.ts";
 import {
   dependencyRule,
   everyKeyRule,
@@ -16,7 +17,7 @@ import { boundRule, countRule, formatRule, multipleRule, patternRule, typeRule }
 import type { ReadKeyword } from "./subschemas.ts";
 import { presence, unevaluated } from "./unevaluated.ts";
 
-const TYPES = ["null", "boolean", "object", "array", "number", "integer", "string"];
+export const TYPES = ["null", "boolean", "object", "array", "number", "integer", "string"];
 
 /** Undefined unless the value names types. Gemini spells them in upper case. */
 export function typesOf(value: unknown): string[] | undefined {
@@ -43,27 +44,32 @@ const bound: ReadKeyword = (place, schema) => {
   return [boundRule(place.path, isLower, { value: numberAt(place), exclusive })];
 };
 
-const format: ReadKeyword = ({ value, path }, schema, { context }) => {
+const format: ReadKeyword = (place, schema, { context }) => {
+  const { value, path } = place;
+  const { strict } = context.options;
   const pattern = schema.text("pattern");
   // A pattern that spells out a fraction, as zod's does, shows which standard's durations are meant.
   const isIso = value === "duration" && /\[[.,]{2}\]|\\\./.test(pattern ?? "");
-  const known = isIso ? ISO_DURATION : FORMATS.get(value as string);
-  if (!known) {
-    const meant =
-      typeof value === "string" && pattern === undefined && !schema.has("enum") && formatMeant(value);
-    if (meant)
-      context.warn(
-        "misspelt",
-        path,
-        `The format "${value}" is unknown, and constrains nothing. Write "${meant}".`,
-      );
-    return [];
-  }
+  // A pattern or a list of values shows what its author takes a format to be, and no standard says otherwise.
+  const isStated = pattern !== undefined || schema.has("enum") || schema.has("const");
+  const usual = strict && !isStated ? USUAL_FORMATS.get(value as string) : undefined;
+  const known = isIso ? ISO_DURATION : (usual ?? FORMATS.get(value as string));
+  if (!known) return strict ? widthRules(place) : [];
   if (known.omits)
     context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
   const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
   return [formatRule(path, whole(known.narrow), () => whole(known.wide), known.maxLength)];
 };
+
+/** OpenAPI's `int32` and its kin. */
+function widthRules({ value, path }: Place): Rule[] {
+  const [, unsigned, bits] = /^(u?)int(8|16|32|64)$/.exec(typeof value === "string" ? value : "") ?? [];
+  if (!bits) return [];
+  const count = 2n ** BigInt(unsigned ? bits : +bits - 1);
+  const bound = (isLower: boolean, limit: bigint) =>
+    boundRule(path, isLower, { value: decimal(String(limit)), exclusive: false });
+  return [bound(true, unsigned ? 0n : -count), bound(false, count - 1n)];
+}
 
 const members: ReadKeyword = (place, schema, subschemas) => {
   const listsProperties = schema.has("properties");
@@ -79,18 +85,7 @@ const members: ReadKeyword = (place, schema, subschemas) => {
   }));
   // An inner object with an empty list is free-form. At the root, it is how a tool says that it takes nothing.
   const isFreeForm = changes.length === 0 && schema.parent !== undefined && !schema.has("patternProperties");
-  const optional = changes.flatMap((change) => (change.required ? [] : change.name));
-  for (const name of required) {
-    // Several undeclared names are more likely declared elsewhere, as under `allOf`.
-    const meant = required.size === 1 && nearName(name, optional);
-    if (meant)
-      subschemas.context.warn(
-        "misspelt",
-        `${schema.path}/required`,
-        `"${name}" is no property. Write "${meant}".`,
-      );
-    changes.push({ name, required: true, listed: true });
-  }
+  for (const name of required) changes.push({ name, required: true, listed: true });
   return [membersRule(place.path, changes, listsProperties && !isFreeForm)];
 };
 
@@ -152,7 +147,10 @@ export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
     const: (place) => [equalsRule(place.path, [place])],
     enum: (place) => {
       if (!Array.isArray(place.value)) throw place.invalid("a list of values");
-      return [equalsRule(place.path, place.children())];
+      // An empty list is often built at run time, and forbids a value as `false` does.
+      return [
+        place.value.length > 0 ? equalsRule(place.path, place.children()) : new Rule("any", place.path),
+      ];
     },
 
     minimum: bound,
@@ -177,12 +175,13 @@ export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
     required: members,
     additionalProperties,
     patternProperties: (place, _, subschemas) =>
-      entriesAt(place).map((entry) =>
+      entriesAt(place).flatMap((entry) => [
+        membersRule(place.path, [], true),
         everyKeyRule(entry.path, {
           keys: keyPatternAt(subschemas.context, entry),
           value: subschemas.ruleAt(entry),
         }),
-      ),
+      ]),
     propertyNames: (place, _, subschemas) => [
       everyKeyRule(place.path, { keys: subschemas.ruleAt(place).negation, value: NOTHING }, ANYTHING),
     ],

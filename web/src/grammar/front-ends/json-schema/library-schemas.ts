@@ -2,7 +2,7 @@
 
 import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { WebConstrainError } from "../../../errors.ts";
-import { pointerTo } from "../json-text.ts";
+import { isRecord, pointerTo } from "../json-text.ts";
 
 interface LibrarySchema {
   "~standard": { vendor: string; jsonSchema?: StandardJSONSchemaV1.Converter };
@@ -26,6 +26,22 @@ export function isLibrarySchema(value: unknown): value is LibrarySchema {
   return !isPlain(value as object) || Object.keys(value as object).includes("~standard");
 }
 
+const inheritsMethods = (value: object): boolean =>
+  !isPlain(value) &&
+  (Reflect.ownKeys(Object.getPrototypeOf(value)).length > 1 || inheritsMethods(Object.getPrototypeOf(value)));
+
+/** Refuses an object that says more than its JSON would, such as a RegExp or a schema of Joi. */
+export function asJson(given: unknown, path: string): unknown {
+  const value = Object(given).toJSON?.call ? Object(given).toJSON() : given;
+  const isCode = (field: unknown) => typeof field === "function";
+  if (!isRecord(value) || !(inheritsMethods(value) || Object.values(value).some(isCode))) return value;
+  const message = `The schema${path && ` at ${path}`} is neither plain JSON nor a Standard JSON Schema. Convert it first.`;
+  throw new WebConstrainError("invalid-schema", message, path);
+}
+
+export const isOptional = (field: unknown): boolean =>
+  Boolean(Object(field)._zod?.optin || Object(field).optional === true || Object(field).required === false);
+
 /**
  * The JSON Schema of a library's schema, or of a raw shape such as `{ city: z.string() }`, whose fields are left to be
  * converted in their turn. Anything else is returned as it is. `key` is what the value stands under; none at the root.
@@ -43,7 +59,7 @@ export function asJsonSchema(value: unknown, path: string, key?: string): unknow
   if (!fields.every(([, field]) => isLibrarySchema(field)) || HOLDS_SCHEMAS_BY_NAME.test(key ?? ""))
     return value;
   if (fields.every(([name]) => HOLDS_ONE_SCHEMA.test(name))) return value;
-  const required = fields.filter(([, field]) => !field._zod?.optin).map(([name]) => name);
+  const required = fields.filter(([, field]) => !isOptional(field)).map(([name]) => name);
   return { type: "object", properties: value, required };
 }
 

@@ -18,12 +18,15 @@ class Keyword extends Rule {
   constructor(
     path: string,
     readonly restriction: Restriction,
+    /** The types that it speaks of. */
+    readonly types: readonly string[] = [],
   ) {
     super("keyword", path);
   }
 }
 
-export const keyword = (path: string, restriction: Restriction): Rule => new Keyword(path, restriction);
+export const keyword = (path: string, restriction: Restriction, types?: readonly string[]): Rule =>
+  new Keyword(path, restriction, types);
 
 /** A keyword that values of other types satisfy. */
 export function keywordFor<Type extends Shape["type"]>(
@@ -31,10 +34,11 @@ export function keywordFor<Type extends Shape["type"]>(
   path: string,
   restriction: Restriction<Extract<Shape, { type: Type }>>,
 ): Rule {
-  return keyword(path, (shape, positive, logic) => {
+  const forAnyType: Restriction = (shape, positive, logic) => {
     if (shape.type === type) return restriction(shape as Extract<Shape, { type: Type }>, positive, logic);
     return positive ? [shape] : [];
-  });
+  };
+  return keyword(path, forAnyType, [type]);
 }
 
 /** All that one value must satisfy. Equal conjunctions are one object, which is what ties recursion into a cycle. */
@@ -64,6 +68,7 @@ export class Logic {
   private readonly byKey = new Map<string, Conjunction>();
   private readonly byList = new WeakMap<readonly Rule[], Conjunction>();
   private readonly results = new Map<Shape, Map<Rule, Restricted>>();
+  private readonly spokenTypes = new Map<Rule, readonly string[]>();
   private work = 0;
   private splits = 0;
   private losses = 0;
@@ -127,6 +132,29 @@ export class Logic {
       this.losses = before;
     }
     return conjunction.shapes;
+  }
+
+  /**
+   * The shapes to write. By the letter, `{ properties }` also admits `42`. Under `strict`, a value whose keywords
+   * speak of some types has one of those.
+   */
+  writableShapes(rules: readonly Rule[]): Shape[] {
+    const shapes = this.shapesOf(this.conjunction(rules));
+    const types = this.context.options.strict ? rules.flatMap((rule) => this.typesIn(rule)) : [];
+    return types.length > 0 ? shapes.filter(({ type }) => types.includes(type)) : shapes;
+  }
+
+  private typesIn(rule: Rule): readonly string[] {
+    if (rule instanceof Keyword) return rule.types;
+    let types = this.spokenTypes.get(rule);
+    if (!types) {
+      const lists = /not|if/.test(rule.kind) ? [] : rule.parts.map((part) => this.typesIn(part));
+      // A branch that speaks of no type is open to all.
+      const isOpen = rule.kind !== "all" && lists.some(({ length }) => length === 0);
+      types = isOpen ? [] : [...new Set(lists.flat())];
+      this.spokenTypes.set(rule, types);
+    }
+    return types;
   }
 
   /** True only if certainly no value satisfies all the rules. */

@@ -1,6 +1,6 @@
 /** The keywords on objects. */
 
-import { keywordFor, type Logic } from "./logic.ts";
+import { keyword, keywordFor, type Logic } from "./logic.ts";
 import { ANYTHING, NOTHING, type Rule } from "./rule.ts";
 import type { KeyClause, Member, ObjectShape } from "./shapes.ts";
 
@@ -70,8 +70,8 @@ export function membersRule(path: string, changes: readonly MemberChange[], list
 /** Lists names for `strict`, and demands nothing. */
 export function mentionRule(path: string, names: readonly string[]): Rule {
   const changes = names.map((name) => ({ name, listed: true }));
-  return keywordFor("object", path, (shape, positive, logic) =>
-    positive ? [withMembers(shape, changes, logic)] : [],
+  return keyword(path, (shape, positive, logic) =>
+    positive ? [shape.type === "object" ? withMembers(shape, changes, logic) : shape] : [],
   );
 }
 

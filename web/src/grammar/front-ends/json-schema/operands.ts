@@ -62,7 +62,13 @@ export function patternExpr(context: Context, source: string, path: string): Cha
       hasWarning = true;
       context.warn(code, path, message);
     };
-    expr = regexToExpr(strings.exprs, { source, anchored: false, path, warn });
+    expr = regexToExpr(strings.exprs, {
+      source,
+      anchored: false,
+      path,
+      strict: context.options.strict,
+      warn,
+    });
     // One with a warning is parsed each time, so that every use of it is reported.
     if (!hasWarning) patterns.set(source, expr);
   }
@@ -87,7 +93,8 @@ export function equalsRule(path: string, places: readonly Place[]): Rule {
     } else throw place.invalid("a JSON value");
   }
   const rule = constantsRule(path, scalars);
-  return containers.length > 0 ? new Rule("any", path, [rule, ...containers]) : rule;
+  if (containers.length === 0) return rule;
+  return new Rule("any", path, scalars.size > 0 ? [rule, ...containers] : containers);
 }
 
 function containerRule(place: Place): Rule {

@@ -2,16 +2,28 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import type { Context } from "../context.ts";
-import { Document, type Place } from "./document.ts";
-import { KEYWORDS, typesOf } from "./keywords.ts";
+import { pointerTo } from "../json-text.ts";
+import { Document, type MeantSchema, Place } from "./document.ts";
+import { KEYWORDS } from "./keywords.ts";
 import { keyword, type Restriction } from "./logic.ts";
 import { Rule } from "./rule.ts";
 import { typeRule } from "./scalar-keywords.ts";
-import { warnOfSlips } from "./slips.ts";
+import { readAsMeant } from "./slips.ts";
 import { Subschemas } from "./subschemas.ts";
 
 /** The keywords that can rule out null, and so must give way to OpenAPI's `nullable`. */
 const BEARS_ON_NULL = /^(type|enum|const|allOf|anyOf|oneOf|not|if|\$.*)$/;
+
+export function rootPlace(schema: unknown, path: string, strict: boolean): Place {
+  const known = new Map<unknown, MeantSchema>();
+  function read(written: unknown, key?: string, outerKey?: string): MeantSchema | undefined {
+    const reading = known.has(written) ? undefined : readAsMeant(written, key, outerKey);
+    const meant = reading && { ...reading, value: reading.result() };
+    if (meant && typeof written === "object") known.set(written, meant);
+    return meant ?? known.get(written);
+  }
+  return new Place({ strict, read, visits: 0 }, schema, path);
+}
 
 export function readRules(context: Context, root: Place): Rule {
   const subschemas = new Subschemas(context, new Document(root));
@@ -28,21 +40,41 @@ function readKeywords(schema: Place, rule: Rule, subschemas: Subschemas): void {
     context.refuse(`${schema.path}/$schema`, "Drafts before 4 cannot be enforced. Use a later one.");
   }
   if (schema.fault) {
-    // What is left of it stands in, where that is a schema at all.
-    const type = schema.get("type");
+    // Without `strict`, what is left of it stands in.
     const { code, path, message } = schema.fault;
-    context.report(type === undefined || typesOf(type) ? "warning" : "error", code, path, message);
+    context.doubt(code, code, path, message);
   }
-  warnOfSlips(context, schema);
+  for (const { key, message, isUnclear } of schema.meant?.slips ?? []) {
+    const path = key === undefined ? schema.path : pointerTo(schema.path, key);
+    if (isUnclear) context.doubt("invalid-schema", "ignored-keyword", path, message);
+    else context.warn("misspelt", path, message);
+  }
+  if (
+    context.options.strict &&
+    schema.get("contentMediaType") === "application/json" &&
+    schema.get("type") === "string"
+  ) {
+    const message = "JSON inside a string cannot be enforced. Ask for the value itself.";
+    context.refuse(`${schema.path}/contentMediaType`, message);
+  }
   const orNull = schema.get("nullable") === true && typeRule(schema.path, ["null"]);
-  for (const name of schema.isBareReference ? ["$ref"] : Object.keys(schema.value as object)) {
+  for (const name of Object.keys(schema.value as object)) {
+    // Generators put a `type` beside a reference without looking at what it names.
+    if (schema.isBareReference && (context.options.strict ? name === "type" : name !== "$ref")) continue;
     const read = KEYWORDS.get(name);
-    if (!read || !schema.has(name)) continue;
+    if (!read || schema.get(name) === undefined) continue;
+    if (!schema.has(name)) {
+      const message = `"${name}" constrains nothing: it is newer than the draft in $schema. Use a later one.`;
+      if (schema.get(name) !== null) context.warn("ignored-keyword", schema.at(name).path, message);
+      continue;
+    }
+    // With no `type`, the other keywords imply one.
+    const givesWay = orNull && (BEARS_ON_NULL.test(name) || !schema.has("type"));
     const place = schema.at(name);
     // A keyword that is not enforced restricts nothing, under a negation too.
     const parts = context.attempt(() => read(place, schema, subschemas)) ?? [keyword(place.path, unenforced)];
     for (const part of parts) {
-      rule.parts.push(orNull && BEARS_ON_NULL.test(name) ? new Rule("any", part.path, [part, orNull]) : part);
+      rule.parts.push(givesWay ? new Rule("any", part.path, [part, orNull]) : part);
     }
   }
 }

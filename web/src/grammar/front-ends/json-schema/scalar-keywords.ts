@@ -15,14 +15,18 @@ import {
 } from "./shapes.ts";
 
 export function typeRule(path: string, types: readonly string[]): Rule {
-  return keyword(path, (shape, positive, logic) => {
-    if (shape.type === "number" && types.includes("integer") && !types.includes("number")) {
-      if (shape.integer) return positive ? [shape] : [];
-      const change = positive ? { integer: true } : { notMultipleOf: [...shape.notMultipleOf, ONE] };
-      return changeNumber(shape, change, logic);
-    }
-    return types.includes(shape.type) === positive ? [shape] : [];
-  });
+  return keyword(
+    path,
+    (shape, positive, logic) => {
+      if (shape.type === "number" && types.includes("integer") && !types.includes("number")) {
+        if (shape.integer) return positive ? [shape] : [];
+        const change = positive ? { integer: true } : { notMultipleOf: [...shape.notMultipleOf, ONE] };
+        return changeNumber(shape, change, logic);
+      }
+      return types.includes(shape.type) === positive ? [shape] : [];
+    },
+    types.map((type) => (type === "integer" ? "number" : type)),
+  );
 }
 
 /** `constants` holds the values of each scalar type, spelled as in `ScalarShape.values`. */
@@ -30,24 +34,28 @@ export function constantsRule(path: string, constants: ReadonlyMap<string, Reado
   const numbers = [...(constants.get("number") ?? [])];
   const areDoubles = numbers.every(isDouble);
   const rounded = new Set(numbers.map(Number));
-  return keyword(path, (shape, positive, logic) => {
-    const listed = constants.get(shape.type);
-    if (!listed || !isScalar(shape)) return positive ? [] : [shape];
-    logic.spend((shape.values?.length ?? listed.size) >> 3);
-    if (shape.type === "number") {
-      // Numbers that differ only beyond a double's precision are neither safely equal nor safely distinct.
-      if (!areDoubles || shape.values?.some((value) => !isDouble(value))) logic.lose();
-      if (!positive) return changeNumber(shape, { excluded: [...shape.excluded, rounded] }, logic);
-    }
-    if (shape.values) return keepValues(shape, (value) => listed.has(value) === positive);
-    if (shape.type === "string") {
-      if (positive) return withValues(shape, [...listed].filter(stringTest(shape, logic)));
-      const { exprs } = logic.context.pool.strings;
-      const any = exprs.or(Array.from(listed, (value) => exprs.literal(value)));
-      return changeString(shape, { patterns: [...shape.patterns, exprs.not(any)] }, logic);
-    }
-    return withValues(shape, [...listed].filter(numberTest(shape as NumberShape, logic)));
-  });
+  return keyword(
+    path,
+    (shape, positive, logic) => {
+      const listed = constants.get(shape.type);
+      if (!listed || !isScalar(shape)) return positive ? [] : [shape];
+      logic.spend((shape.values?.length ?? listed.size) >> 3);
+      if (shape.type === "number") {
+        // Numbers that differ only beyond a double's precision are neither safely equal nor safely distinct.
+        if (!areDoubles || shape.values?.some((value) => !isDouble(value))) logic.lose();
+        if (!positive) return changeNumber(shape, { excluded: [...shape.excluded, rounded] }, logic);
+      }
+      if (shape.values) return keepValues(shape, (value) => listed.has(value) === positive);
+      if (shape.type === "string") {
+        if (positive) return withValues(shape, [...listed].filter(stringTest(shape, logic)));
+        const { exprs } = logic.context.pool.strings;
+        const any = exprs.or(Array.from(listed, (value) => exprs.literal(value)));
+        return changeString(shape, { patterns: [...shape.patterns, exprs.not(any)] }, logic);
+      }
+      return withValues(shape, [...listed].filter(numberTest(shape as NumberShape, logic)));
+    },
+    [...constants.keys()],
+  );
 }
 
 const keepValues = (shape: ScalarShape, test: (value: string) => boolean) =>

@@ -66,7 +66,7 @@ export class ValueGraph {
   private readonly values: LinkedNode[] = [];
   private readonly known = [new Map<Conjunction, LinkedNode>(), new Map<Conjunction, LinkedNode>()];
   /** By pointer: each optional property and each list's items, with its value in every case that has it. */
-  private readonly optionalParts = new Map<string, { key?: string; values: LinkedNode[] }>();
+  private readonly optionalParts = new Map<string, { key?: string; isOwn: boolean; values: LinkedNode[] }>();
 
   constructor(
     private readonly syntax: Syntax,
@@ -87,10 +87,12 @@ export class ValueGraph {
     for (const { conjunction } of this.values.filter((value) => value.hasOversizedWriter)) {
       this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
     }
-    for (const [path, { key, values }] of this.optionalParts) {
+    for (const [path, { key, isOwn, values }] of this.optionalParts) {
       if (values.some(({ size }) => size < Infinity)) continue;
-      const { message } = explain(values[0], neverWritten(key));
-      this.logic.context.warn("impossible-part", path, message);
+      const { code, message } = explain(values[0], neverWritten(key));
+      // One schema may well rule out what another allows, but none means to contradict itself.
+      if (isOwn) this.logic.context.doubt(code, "impossible-part", path, message);
+      else this.logic.context.warn("impossible-part", path, message);
     }
     return root.term();
   }
@@ -121,14 +123,15 @@ export class ValueGraph {
         return child;
       },
     };
-    const shapes = logic.shapesOf(conjunction);
+    const shapes = logic.writableShapes(conjunction.rules);
     const objects = shapes.filter((shape) => shape.type === "object");
     logic.spend(10 * shapes.length);
     const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
     value.writers = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
       if (isOversized(shape)) return OVERSIZED;
       for (const { key, path, rules } of optionalPartsOf(shape)) {
-        const part = this.optionalParts.get(path) ?? { key, values: [] };
+        const part = this.optionalParts.get(path) ?? { key, isOwn: true, values: [] };
+        part.isOwn &&= rules.length === 1;
         part.values.push(this.valueFor(rules, isCompared));
         this.optionalParts.set(path, part);
       }

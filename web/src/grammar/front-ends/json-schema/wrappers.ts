@@ -7,6 +7,8 @@ import { asJsonSchema } from "./library-schemas.ts";
 const WRAPPER_FIELD =
   /^((json|input|output|response|response_?json)?_?schema|(response_?)?format|function|parameters)$/i;
 const WRAPPER_TYPES: unknown[] = ["function", "json_object", "json_schema"];
+/** Beside `name: "string"`, `parameters` is one more field. */
+const SHORTHAND: unknown[] = ["string", "number", "integer", "boolean"];
 
 /** The field that holds the schema, if `value` says nothing as a schema itself. */
 export function wrappedField(value: unknown): string | undefined {
@@ -17,7 +19,7 @@ export function wrappedField(value: unknown): string | undefined {
       (typeof field === "string" ? /^\s*\{/.test(field) : Object(field) === field && !Array.isArray(field)),
   );
   const isKeyword = ([key, field]: [string, unknown]) =>
-    KEYWORDS.has(key) && key !== found?.[0] && !WRAPPER_TYPES.includes(field);
+    (KEYWORDS.has(key) && key !== found?.[0] && !WRAPPER_TYPES.includes(field)) || SHORTHAND.includes(field);
   return entries.some(isKeyword) ? undefined : found?.[0];
 }
 

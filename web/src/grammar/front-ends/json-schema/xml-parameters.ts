@@ -66,7 +66,7 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
   }
 
   function parameter(key: Term, rules: readonly Rule[]): Term {
-    const shapes = logic.shapesOf(logic.conjunction(rules));
+    const shapes = logic.writableShapes(rules);
     const values = shapes.map((shape) => (shape.type === "string" ? string(shape) : terms.never));
     if (shapes.some((shape) => shape.type !== "string" && !logic.isEmpty(shape))) {
       values.push(
@@ -94,8 +94,10 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
       .filter((_, index) => declared[index].term === terms.never)
       .map(([name]) => name);
     for (const part of optionalPartsOf(shape)) {
-      if (unwritable.includes(part.key as string))
-        context.warn("impossible-part", part.path, `${neverWritten(part.key)} has no valid value.`);
+      if (!unwritable.includes(part.key as string)) continue;
+      const message = `${neverWritten(part.key)} has no valid value.`;
+      if (part.rules.length === 1) context.doubt("unsatisfiable", "impossible-part", part.path, message);
+      else context.warn("impossible-part", part.path, message);
     }
     const undeclared = exprs.not(exprs.or(members.map(([name]) => exprs.literal(name))));
     const extraKey = (keys: StringShape) =>

@@ -36,7 +36,7 @@ const TYPE_BY_FIELD = Object.entries({
 
 /** A required field that is misspelt is missed anyway. */
 const OPTIONAL_FIELDS =
-  "any_order at_least_one exclude_tokens excludes loop max_chars max_whitespace_cnt stop_after_first style".split(
+  "any_order at_least_one exclude_tokens excludes loop max_chars max_tokens max_whitespace_cnt stop_after_first style".split(
     " ",
   );
 
@@ -49,7 +49,9 @@ export function tagToTerm(context: Context, tag: object | string): Term {
     return root.at("format").isGiven ? type.expected('"structural_tag"') : formats.term(root, scope);
   }
   const isLegacy = !root.at("format").isGiven && root.at("triggers").isGiven;
-  return isLegacy ? formats.triggeredTags(root, scope) : formats.term(root.at("format"), scope);
+  return isLegacy
+    ? formats.triggeredTags(formats.asMeant(root), scope)
+    : formats.term(root.at("format"), scope);
 }
 
 class Formats {
@@ -66,18 +68,10 @@ class Formats {
   }
 
   /** The formats that can end in free text. */
-  private open(format: Field, scope: Scope): Term {
+  private open(written: Field, scope: Scope): Term {
     const { terms } = this.context;
-    const type = format.at("type").value ?? impliedType(format);
-    for (const key of Object.keys(format.value as object)) {
-      const meant = nearName(key, OPTIONAL_FIELDS);
-      if (meant && meant !== key)
-        this.context.warn(
-          "misspelt",
-          format.at(key).path,
-          `The field "${key}" is ignored. Write "${meant}".`,
-        );
-    }
+    const type = written.at("type").value ?? impliedType(written);
+    const format = this.asMeant(written);
     switch (type) {
       case "sequence": {
         const elements = format.at("elements").nonEmptyItems();
@@ -114,6 +108,18 @@ class Formats {
       default:
         return terms.seq(this.closed(type, format, { ...scope, closes: false }), this.end(scope));
     }
+  }
+
+  /** Under `strict`, a misspelt optional field is read as the right one. */
+  asMeant(format: Field): Field {
+    const fields = { ...(format.value as Record<string, unknown>) };
+    for (const key of Object.keys(fields)) {
+      const meant = nearName(key, OPTIONAL_FIELDS);
+      if (!meant || meant === key) continue;
+      this.context.warn("misspelt", format.at(key).path, `"${key}" is no field. Write "${meant}".`);
+      if (this.context.options.strict) fields[meant] ??= fields[key];
+    }
+    return new Field(fields, format.path);
   }
 
   private closed(type: unknown, format: Field, scope: Scope): Term {
