@@ -5,6 +5,7 @@ import { jsonSpans } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
 import { compileConstraint } from "../grammar/front-ends/constraint.ts";
 import { asJsonSchema, isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import { readAsMeant } from "../grammar/front-ends/json-schema/slips.ts";
 import { wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
 import { FULL_ALPHABET } from "../grammar/lexemes/alphabet.ts";
@@ -76,7 +77,8 @@ const passes = (verdicts: Verdict[]) => verdicts.every(({ result }) => !result.i
 async function verdictsOf(given: unknown, value: unknown, keys: string[], root: unknown): Promise<Verdict[]> {
   if (isLibrarySchema(given)) return judge(given, value, keys);
   if (Object(given) !== given) return [];
-  const schema = asJsonSchema(given, "", keys.length > 0 ? "items" : undefined) as Members;
+  const key = keys.length > 0 ? "items" : undefined;
+  const schema = readAsMeant(asJsonSchema(given, "", key), key).value as Members;
   const here = (part: unknown) => verdictsOf(part, value, keys, root);
   /** Those of the first branch that takes the value, or else of the first that only a validator refuses. */
   async function either(branches: unknown[]): Promise<Verdict[] | undefined> {

@@ -1,8 +1,14 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../errors.ts";
-import { asJsonSchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import {
+  asJson,
+  asJsonSchema,
+  isOptional,
+  isPlain,
+} from "../grammar/front-ends/json-schema/library-schemas.ts";
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
+import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import type { ChatRequest, ResponseFormat } from "./request.ts";
@@ -52,16 +58,27 @@ export function jsonSchemaOf(schema: unknown, path: string): unknown {
 
 export function jsonText(value: unknown, path = ""): string {
   if (typeof value === "string") return value;
+  const pointers = new Map<unknown, string>();
   function replace(this: Record<string, unknown>, key: string, item: unknown): unknown {
+    const outer = pointers.get(this);
+    const place = outer === undefined ? path : pointerTo(outer, key);
     // `item` is what `toJSON` gave, and arktype's gives a form of its own that is no JSON Schema.
-    const converted = asJsonSchema(this[key], path, key);
-    if (!Object.is(converted, this[key])) return converted;
+    let json = asJsonSchema(this[key], place, key);
+    if (Object.is(json, this[key])) json = checked(this, key, item, place);
+    // Among shorthand, a field is required unless it says otherwise.
+    else if (outer !== undefined && !outer.endsWith("/properties") && isOptional(this[key]))
+      json = { ...(json as object), optional: true };
+    pointers.set(json, place);
+    return json;
+  }
+  function checked(parent: object, key: string, item: unknown, place: string): unknown {
     // JSON.stringify would write null or nothing, which changes the schema.
     if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError(`${item} is no JSON number`);
     if (typeof Object(item).then === "function")
       throw new TypeError("it holds a promise, which must be awaited");
-    if (typeof item === "function" && !wrappedField(this)) throw new TypeError(`"${key}" is a function`);
-    return item;
+    if (wrappedField(parent) && wrappedField(parent) !== key) return item;
+    if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
+    return isRecord(item) && !isPlain(item) && !wrappedField(item) ? asJson(item, place) : item;
   }
   try {
     return JSON.stringify(value, replace);

@@ -3,6 +3,7 @@
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle, ChatTemplates } from "../types.ts";
 import { PROSE, wrapped } from "./answers.ts";
+import { constraintAsMeant, toolAsMeant } from "./as-meant.ts";
 import type { WrittenCall } from "./calls/format.ts";
 import { type AnswerConstraint, constraintOf } from "./constraint.ts";
 import type { Dialect } from "./dialects/dialect.ts";
@@ -71,14 +72,16 @@ export class TurnBuilder {
       answer: kindOf(answer, offer),
       emptyThought: this.#hostTemplate?.emptyThought,
     });
+    const { strict } = settings.compile;
     const form = answer && {
-      constraint: answer,
       // A faulty constraint is refused in the compiler's words, before the instructions read it.
       grammar: this.#grammars.get({ answer, wrapper: { lead: "", trail: "" } }, settings.compile).grammar,
+      constraint: strict ? constraintAsMeant(answer) : answer,
       besideTools: offer !== undefined,
     };
     const messages = form ? withInstructions(given, form, settings) : given;
-    const { prompt, header } = await dialect.prompt({ messages, tools: offer?.listed ?? [], enableThinking });
+    const tools = (offer?.listed ?? []).map((tool) => (strict ? toolAsMeant(tool) : tool));
+    const { prompt, header } = await dialect.prompt({ messages, tools, enableThinking });
     const { thought, addition } = after(header);
 
     const { lead, trail } = dialect.layout;

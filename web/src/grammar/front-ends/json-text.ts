@@ -64,21 +64,10 @@ export function numberText(container: object, key: string): string {
   return written.get(container)?.get(key) ?? String((container as Record<string, unknown>)[key]);
 }
 
-/** An object that keeps the order of numeric keys. `digitsOf` spells a number that may be too long for a double. */
-export function objectOf(
-  members: ReadonlyMap<string, unknown>,
-  digitsOf?: (key: string) => string,
-): Record<string, unknown> {
+/** An object that keeps the order of numeric keys. Its members must be no numbers. */
+export function objectOf(members: ReadonlyMap<string, unknown>): Record<string, unknown> {
   const object = Object.fromEntries(members);
-  const tokens = new Map<string, string>();
-  for (const [key, value] of members) {
-    const digits = typeof value === "number" && digitsOf?.(key);
-    tokens.set(
-      key,
-      digits && Number(digits) === value ? digits : typeof value === "number" ? String(value) : "",
-    );
-  }
-  written.set(object, tokens);
+  written.set(object, new Map(Array.from(members.keys(), (key) => [key, ""])));
   return object;
 }
 

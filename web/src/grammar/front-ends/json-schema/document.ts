@@ -2,9 +2,8 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import { LIMITS, limitError } from "../../limits.ts";
-import { isRecord, keysOf, pointerTo } from "../json-text.ts";
+import { isRecord, keysOf, numberText, pointerTo } from "../json-text.ts";
 import { asJson, asJsonSchema, HOLDS_SCHEMAS_BY_NAME } from "./library-schemas.ts";
-import type { Reading } from "./reading.ts";
 
 /** With no known `$schema`: 2020-12, along with older spellings. */
 export const UNSTATED_DRAFT = 9999;
@@ -31,23 +30,35 @@ const HOLDS_SCHEMAS_IN_ORDER = /^(allOf|anyOf|oneOf|prefixItems|items)$/;
 const HOLDS_SCHEMA =
   /^(items|(additional|unevaluated)(Properties|Items)|not|if|then|else|contains|propertyNames)$/;
 
+export type Fields = Record<string, unknown>;
+
+/** One schema as its author meant it. Its subschemas are still as they were written. */
+export interface Reading {
+  readonly value: unknown;
+  /** One with no key concerns the whole schema. One that is unclear has no reading. */
+  readonly slips: { key?: string; message: string; isUnclear: boolean }[];
+  /** The name that a keyword was written under. It is null for the `properties` that shorthand implies. */
+  readonly origins: Map<string, string | null>;
+}
+
+/** Records a slip. `problem` follows the key's name, and ends with what to write. */
+export type Note = (key: string | undefined, problem: string) => void;
+
 /** What the places of one document share. */
-export interface Reader {
+interface Source {
   /** Whether a schema's value is its reading, and not what was written. */
   readonly strict: boolean;
   /** It gives the same reading whenever it meets an object again. */
-  read(written: unknown, key?: string, outerKey?: string): MeantSchema | undefined;
+  read(written: unknown, key?: string, outerKey?: string): Reading;
   /** Places made so far. A schema built in code can share its parts, and so be far larger than it looks. */
   visits: number;
 }
-
-export type MeantSchema = Pick<Reading, "slips" | "origins"> & { value: unknown };
 
 export class Place {
   readonly value: unknown;
   /** References follow this, since they name what their author wrote. */
   readonly written: unknown;
-  readonly meant?: MeantSchema;
+  readonly reading?: Reading;
   /** A schema, a list or map of schemas, or anything else. */
   readonly role: "schema" | "schemas" | "data";
   /** Why a library's schema here could not be converted. Only its `type` is then left. */
@@ -60,7 +71,7 @@ export class Place {
   readonly uri: string;
 
   constructor(
-    readonly reader: Reader,
+    readonly source: Source,
     value: unknown,
     readonly path: string,
     readonly parent?: Place,
@@ -76,8 +87,8 @@ export class Place {
       this.fault = error;
       this.written = { type: typeof Object(value).type === "string" ? Object(value).type : undefined };
     }
-    if (role === "schema") this.meant = reader.read(this.written, parent && key, parent?.key);
-    this.value = reader.strict && this.meant ? this.meant.value : this.written;
+    if (role === "schema") this.reading = source.read(this.written, parent && key, parent?.key);
+    this.value = source.strict && this.reading ? this.reading.value : this.written;
     this.depth = parent ? parent.depth + 1 : 0;
     // A subschema is at most two levels below its parent.
     if (this.depth > 2 * LIMITS.depth + 2)
@@ -94,8 +105,8 @@ export class Place {
   }
 
   charge(parts: number): void {
-    this.reader.visits += parts;
-    if (this.reader.visits > MOST_PLACES)
+    this.source.visits += parts;
+    if (this.source.visits > MOST_PLACES)
       throw limitError(`The schema has over ${MOST_PLACES} parts`, this.path);
   }
 
@@ -127,7 +138,14 @@ export class Place {
     const isTooNew = ([draft, names]: [number, RegExp]) => this.draft < draft && names.test(keyword);
     const value = this.get(keyword);
     const isGiven = value !== undefined && (value !== null || keyword === "const");
-    return isGiven && (this.reader.strict || !FIRST_DRAFTS.some(isTooNew));
+    return isGiven && (this.source.strict || !FIRST_DRAFTS.some(isTooNew));
+  }
+
+  /** The digits of a number, as written. */
+  get digits(): string {
+    const { parent, key, value } = this;
+    const digits = numberText(Object(parent?.written), parent?.reading?.origins.get(key) ?? key);
+    return Number(digits) === value ? digits : String(value);
   }
 
   text(key: string): string | undefined {
@@ -136,9 +154,9 @@ export class Place {
   }
 
   at(key: string): Place {
-    const origin = this.reader.strict ? this.meant?.origins.get(key) : key;
+    const origin = this.source.strict ? this.reading?.origins.get(key) : key;
     const path = origin === null ? this.path : pointerTo(this.path, origin ?? key);
-    return new Place(this.reader, this.get(key), path, this, key);
+    return new Place(this.source, this.get(key), path, this, key);
   }
 
   children(): Place[] {
@@ -244,6 +262,6 @@ function follow(start: Place, pointer: string): Place {
     const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
     const role = index === steps.length - 1 ? "schema" : undefined;
     const value = place.get(key, place.written) ?? place.get(key);
-    return new Place(place.reader, value, pointerTo(place.path, key), place, key, role);
+    return new Place(place.source, value, pointerTo(place.path, key), place, key, role);
   }, start);
 }

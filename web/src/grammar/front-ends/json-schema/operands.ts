@@ -4,7 +4,7 @@ import type { CharExpr } from "../../chars/char-expr.ts";
 import { type RegexSource, regexToExpr } from "../../chars/regex.ts";
 import { limitError } from "../../limits.ts";
 import type { Context } from "../context.ts";
-import { isRecord, numberText } from "../json-text.ts";
+import { isRecord } from "../json-text.ts";
 import { prefixRule } from "./array-keywords.ts";
 import { type Decimal, decimal, plain } from "./decimal.ts";
 import type { Place } from "./document.ts";
@@ -28,7 +28,7 @@ export function countAt(place: Place): number {
 }
 
 export function numberAt(place: Place): Decimal {
-  const text = typeof place.value === "number" ? numberText(place.parent?.value as object, place.key) : "";
+  const text = typeof place.value === "number" ? place.digits : "";
   if (!/\d/.test(text)) throw place.invalid("a finite number");
   const number = decimal(text);
   if (Math.max(number.digits.length, Math.abs(number.point)) > NUMBER_SIZE) {
@@ -38,7 +38,7 @@ export function numberAt(place: Place): Decimal {
 }
 
 function plainNumberAt(place: Place): string {
-  const text = numberText(place.parent?.value as object, place.key);
+  const text = place.digits;
   return /^-?[1-9]\d{0,15}$/.test(text) ? text : plain(numberAt(place));
 }
 

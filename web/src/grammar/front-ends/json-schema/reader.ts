@@ -2,8 +2,8 @@
 
 import { WebConstrainError } from "../../../errors.ts";
 import type { Context } from "../context.ts";
-import { pointerTo } from "../json-text.ts";
-import { Document, type MeantSchema, Place } from "./document.ts";
+import { isRecord, pointerTo } from "../json-text.ts";
+import { Document, Place, type Reading } from "./document.ts";
 import { KEYWORDS } from "./keywords.ts";
 import { keyword, type Restriction } from "./logic.ts";
 import { Rule } from "./rule.ts";
@@ -15,12 +15,11 @@ import { Subschemas } from "./subschemas.ts";
 const BEARS_ON_NULL = /^(type|enum|const|allOf|anyOf|oneOf|not|if|\$.*)$/;
 
 export function rootPlace(schema: unknown, path: string, strict: boolean): Place {
-  const known = new Map<unknown, MeantSchema>();
-  function read(written: unknown, key?: string, outerKey?: string): MeantSchema | undefined {
-    const reading = known.has(written) ? undefined : readAsMeant(written, key, outerKey);
-    const meant = reading && { ...reading, value: reading.result() };
-    if (meant && typeof written === "object") known.set(written, meant);
-    return meant ?? known.get(written);
+  const known = new Map<unknown, Reading>();
+  function read(written: unknown, key?: string, outerKey?: string): Reading {
+    const reading = known.get(written) ?? readAsMeant(written, key, outerKey);
+    if (isRecord(written)) known.set(written, reading);
+    return reading;
   }
   return new Place({ strict, read, visits: 0 }, schema, path);
 }
@@ -44,7 +43,7 @@ function readKeywords(schema: Place, rule: Rule, subschemas: Subschemas): void {
     const { code, path, message } = schema.fault;
     context.doubt(code, code, path, message);
   }
-  for (const { key, message, isUnclear } of schema.meant?.slips ?? []) {
+  for (const { key, message, isUnclear } of schema.reading?.slips ?? []) {
     const path = key === undefined ? schema.path : pointerTo(schema.path, key);
     if (isUnclear) context.doubt("invalid-schema", "ignored-keyword", path, message);
     else context.warn("misspelt", path, message);
@@ -62,12 +61,7 @@ function readKeywords(schema: Place, rule: Rule, subschemas: Subschemas): void {
     // Generators put a `type` beside a reference without looking at what it names.
     if (schema.isBareReference && (context.options.strict ? name === "type" : name !== "$ref")) continue;
     const read = KEYWORDS.get(name);
-    if (!read || schema.get(name) === undefined) continue;
-    if (!schema.has(name)) {
-      const message = `"${name}" constrains nothing: it is newer than the draft in $schema. Use a later one.`;
-      if (schema.get(name) !== null) context.warn("ignored-keyword", schema.at(name).path, message);
-      continue;
-    }
+    if (!read || !schema.has(name)) continue;
     // With no `type`, the other keywords imply one.
     const givesWay = orNull && (BEARS_ON_NULL.test(name) || !schema.has("type"));
     const place = schema.at(name);

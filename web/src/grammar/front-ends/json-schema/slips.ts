@@ -2,11 +2,10 @@
 
 import { isRecord, keysOf } from "../json-text.ts";
 import { nearName } from "../near-name.ts";
-import { formatMeant, isFormat } from "./formats.ts";
+import type { Fields, Note, Reading } from "./document.ts";
+import { formatMeant } from "./formats.ts";
 import { KEYWORDS, typesOf } from "./keywords.ts";
-import { readPydantic } from "./pydantic.ts";
-import { type Fields, Reading } from "./reading.ts";
-import { expanded, readFields, typeNamed } from "./shorthand.ts";
+import { expanded, STRUCTURE, typeNamed, withFields } from "./shorthand.ts";
 
 const NAMES = [...KEYWORDS.keys(), "nullable"];
 /** `cost` and `noneOf` are one letter from a keyword, and do not mean it. */
@@ -23,207 +22,207 @@ const TYPE_OF_KEYWORD: [RegExp, string][] = [
 
 /** Other validators' names for a keyword. pydantic leaves its own in a schema where it cannot translate them. */
 const SYNONYMS = Object.entries({
-  enum: /^(choices|options|values|allowed_?values)$/i,
+  enum: /^(choices|options|values)$/,
   properties: /^(property|fields)$/,
   pattern: /^regexp?$/,
   uniqueItems: /^unique$/,
   minimum: /^(gt?e|min_?value)$/i,
   maximum: /^(lt?e|max_?value)$/i,
-  exclusiveMinimum: /^(gt|exclusive_?min)$/i,
-  exclusiveMaximum: /^(lt|exclusive_?max)$/i,
+  exclusiveMinimum: /^gt$/,
+  exclusiveMaximum: /^lt$/,
 });
 /** Which keyword one of these means depends on the type. */
-const BOUND = /^m(in|ax)(_?(len|size|count))?$/i;
-const LIST_BOUNDS = ["minItems", "maxItems", "uniqueItems"];
+const LOOSE_BOUND = /^m(in|ax)(_?(len|size|count))?$/i;
+const BOUND = /^(m(in|ax)|exclusive|multiple)/;
+const LIST_BOUND = /^(min|max|unique)Items$/;
+const LONG_FORM = 'Write { type: "object", properties: { ... } }';
+/** Of pydantic's URLs, only `HttpUrl` has this limit. */
+const HTTP_URL_LENGTH = 2083;
+/** How pydantic 2.12 starts the pattern of a `Decimal`, which may lack its last `$`. */
+const DECIMAL_START = "^(?!^[-+.]*$)";
 
 /** `key` is what the schema stands under, and `outerKey` what holds that. The root has neither. */
-export function readAsMeant(written: unknown, key?: string, outerKey?: string): Reading | undefined {
+export function readAsMeant(written: unknown, key?: string, outerKey?: string): Reading {
+  const reading: Reading = { value: written, slips: [], origins: new Map() };
+  const noting =
+    (isUnclear: boolean): Note =>
+    (name, problem) => {
+      const message = `${name === undefined ? "The schema" : JSON.stringify(name)} ${problem}.`;
+      reading.slips.push({ key: name, message, isUnclear });
+    };
+  const [note, doubt] = [noting(false), noting(true)];
   if (!isRecord(written)) {
     // These are the keywords of the object around them, with a brace out of place.
     const isAstray = key === "required" || (key === "type" && written === "object");
     const long = key !== undefined && !isAstray && expanded(written);
-    const schema = long ? new Reading(long) : undefined;
-    schema?.note(undefined, 'is shorthand. Write it as in { type: "string" }');
-    return schema;
+    if (long) note(undefined, 'is shorthand. Write it as in { type: "string" }');
+    return { ...reading, value: long || written };
   }
-  const schema = new Reading(written);
-  const unknownKeys = () => schema.keys().filter((name) => !NAMES.includes(name) && !ANNOTATION.test(name));
-  const isRoot = key === undefined;
-  readFields(
-    schema,
-    unknownKeys().filter((name) => !keywordMeant(schema, name)),
-    isRoot,
-  );
-  for (const name of unknownKeys()) {
+
+  const unknownIn = (fields: Fields) =>
+    keysOf(fields).filter((name) => fields[name] !== null && !NAMES.includes(name) && !ANNOTATION.test(name));
+  const unexplained = unknownIn(written).filter((name) => !keywordMeant(written, name));
+  const long = withFields(written, unexplained, key === undefined, doubt);
+  const schema = long ?? { ...written };
+  if (long) {
+    reading.origins.set("properties", null);
+    // Where a value may have to fail this schema, the reading would admit what the letter forbids.
+    const isNegated = outerKey === "oneOf" || (outerKey !== "properties" && /^(not|if)$/.test(key ?? ""));
+    (isNegated ? doubt : note)(undefined, `has its fields outside "properties". ${LONG_FORM}`);
+  }
+  function rename(name: string, meant: string): void {
+    reading.origins.set(meant, name);
+    schema[meant] = schema[name];
+    delete schema[name];
+    note(name, `is not the keyword for this. Write "${meant}"`);
+  }
+
+  for (const name of unknownIn(schema)) {
     const meant = keywordMeant(schema, name);
-    if (meant === UNCLEAR) schema.note(name, 'is no keyword. Write "minimum", "maxLength" or the like', true);
-    else if (meant && schema.get(meant) == null) schema.rename(name, meant);
+    if (meant === name) doubt(name, 'is no keyword. Write "minimum", "maxLength" or the like');
+    else if (meant && schema[meant] == null) rename(name, meant);
   }
-  readNames(schema);
-  readRequired(schema, outerKey === "properties");
-  readLists(schema);
-  readMisplaced(schema, key === "items");
-  readPydantic(schema);
-  const isIdle = !schema.keys().some((name) => NAMES.includes(name) || name === "$schema");
-  if (isRoot && isIdle && schema.slips.length === 0 && unknownKeys().length > 0)
-    schema.note(undefined, 'has no keyword. Write { type: "object", properties: { ... } }', true);
-  return schema;
+  readNames(schema, note, rename);
+  readRequired(schema, outerKey === "properties", doubt);
+  readItems(schema, note);
+  if (!schema.enum) readMisplaced(schema, key === "items", doubt, rename);
+  const isIdle = !keysOf(schema).some((name) => NAMES.includes(name) || name === "$schema");
+  if (key === undefined && isIdle && unexplained.length > 0) doubt(undefined, `has no keyword. ${LONG_FORM}`);
+  return { ...reading, value: schema };
 }
 
-const typesIn = (schema: Reading) =>
-  typesOf([schema.get("type")].flat().map((name) => typeNamed(name)?.type))?.map((type) =>
-    type === "integer" ? "number" : type,
-  );
-
-function applies(schema: Reading, keyword: string): boolean {
-  const type = TYPE_OF_KEYWORD.find(([names]) => names.test(keyword))?.[1];
-  return !type || (typesIn(schema)?.includes(type) ?? true);
+function applies({ type }: Fields, keyword: string): boolean {
+  const wanted = TYPE_OF_KEYWORD.find(([names]) => names.test(keyword))?.[1];
+  const types = [type].flat().map((name) => typeNamed(name)?.type);
+  return !wanted || types.some((each) => !each || (each === "integer" ? "number" : each) === wanted);
 }
 
-const boundsOf = (schema: Reading, name: string) =>
+const boundsOf = (schema: Fields, name: string) =>
   ["imum", "Length", "Items"]
     .map((end) => name.slice(0, 3).toLowerCase() + end)
     .filter((bound) => applies(schema, bound));
 
-const UNCLEAR = "?";
-
-function keywordMeant(schema: Reading, name: string): string | undefined {
-  const value = schema.get(name);
-  if (typeof value === "number" && name === "length" && !applies(schema, "minimum")) return UNCLEAR;
-  if (typeof value === "number" && BOUND.test(name)) {
-    const bounds = boundsOf(schema, name);
-    return bounds.length > 1 ? UNCLEAR : bounds[0];
+/** `name` itself, if it could mean several keywords. */
+function keywordMeant(schema: Fields, name: string): string | undefined {
+  const value = schema[name];
+  if (typeof value === "number" && LOOSE_BOUND.test(name)) {
+    const [bound, other] = boundsOf(schema, name);
+    return other ? name : bound;
   }
   const meant = SYNONYMS.find(([, names]) => names.test(name))?.[0] ?? nearName(name, NAMES);
   // A bound for another type is still a bound, and `readMisplaced` settles it.
-  return meant && suits(meant, value) && (applies(schema, meant) || /^m(in|ax)/.test(meant))
-    ? meant
-    : undefined;
+  return meant && suits(meant, value) && (applies(schema, meant) || BOUND.test(meant)) ? meant : undefined;
 }
 
 /** Whether the keyword could take the value. `types: 3` or `options: {}` is an annotation, however near its name. */
-function suits(keyword: string, value: unknown): boolean {
-  const isListOf = (test: (item: unknown) => unknown) =>
-    Array.isArray(value) && value[0] != null && value.every(test);
+function suits(keyword: string, value: unknown): unknown {
+  const [first] = Array.isArray(value) ? value : [];
   if (keyword === "type") return [value].flat().every(typeNamed);
-  if (keyword === "$ref") return typeof value === "string" && value[0] === "#";
-  if (/^(min|max|multiple|exclusive)/.test(keyword)) return typeof value === "number";
-  if (/^(required|enum)$/.test(keyword)) return isListOf((item) => Object(item) !== item);
-  if (/^prefixItems|Of$/.test(keyword)) return isListOf(isRecord);
+  if (keyword === "$ref") return Object(value)[0] === "#";
+  if (BOUND.test(keyword)) return typeof value === "number";
+  if (/^(required|enum)$/.test(keyword)) return first !== undefined && Object(first) !== first;
+  if (/^prefixItems|Of$/.test(keyword)) return isRecord(first);
   if (/^(pattern|format|const)$/.test(keyword)) return typeof value === "string";
+  if (keyword === "items") return expanded(value);
   if (keyword === "properties")
-    return isRecord(value) && Object.values(value).every((item) => expanded(item));
-  return keyword === "items"
-    ? !!expanded(value)
-    : isRecord(value) || (typeof value === "boolean" && keyword.length > 5);
+    return isRecord(value) && Object.values(value).every((each) => expanded(each));
+  return isRecord(value) || (typeof value === "boolean" && keyword.length > 5);
 }
 
 /** The names of types and formats. */
-function readNames(schema: Reading): void {
-  const [type, format] = [schema.get("type"), schema.get("format")];
+function readNames(schema: Fields, note: Note, rename: (name: string, meant: string) => void): void {
+  const { type, format, pattern } = schema;
   const named = [type].flat().map(typeNamed);
-  if (!typesOf(type) && named.every((each) => each && (each.type || named.length === 1))) {
-    const meant = {
-      ...Object.assign({}, ...named),
-      type: Array.isArray(type) ? named.map((each) => each?.type) : named[0]?.type,
-    };
-    for (const [key, value] of Object.entries(meant))
-      if (key === "type" || !schema.get(key)) schema.set({ [key]: value });
-    schema.note("type", `is not one of JSON Schema's. Write ${JSON.stringify(meant)}`);
+  if (!typesOf(type) && named.every((each) => each && (each.type || !named[1]))) {
+    const types = named[1] ? named.map((each) => each?.type) : named[0]?.type;
+    Object.assign(schema, ...named, { ...schema }, { type: types });
+    note("type", `is not one of JSON Schema's. Write ${JSON.stringify(types ?? {})}`);
   }
+  if (typeof pattern === "string" && pattern.startsWith(DECIMAL_START)) schema.pattern = `${pattern}$`;
   // A pattern or a list of values says all that there is to say of a format of one's own.
-  if (
-    typeof format !== "string" ||
-    schema.get("pattern") ||
-    schema.get("enum") ||
-    !applies(schema, "pattern")
-  )
-    return;
+  if (typeof format !== "string" || pattern || schema.enum || !applies(schema, "pattern")) return;
   const meant = formatMeant(format);
-  if (format[0] === "^") schema.rename("format", "pattern");
+  if (format === "uri" && schema.maxLength === HTTP_URL_LENGTH && schema.minLength === 1)
+    schema.format = "http-url";
+  else if (format[0] === "^") rename("format", "pattern");
   else if (meant) {
-    schema.set({ format: meant });
-    schema.note("format", `names no known format. Write "${meant}"`);
+    schema.format = meant;
+    note("format", `is not a known one. Write "${meant}"`);
   }
 }
 
-function readRequired(schema: Reading, isProperty: boolean): void {
-  const properties: Fields = Object(schema.get("properties"));
+function readRequired(schema: Fields, isProperty: boolean, doubt: Note): void {
+  const properties: Fields = Object(schema.properties);
   const names = keysOf(properties);
-  if (isProperty && schema.get("required") === true) {
-    schema.set({ required: undefined });
-    schema.note("required", 'belongs beside "properties". List the name there');
-  }
-  schema.require(names.filter((name) => Object(properties[name]).required === true));
-  const required = schema.get("required");
+  // Draft 3 and Mongoose say it on the property.
+  if (isProperty && schema.required === true) delete schema.required;
+  const more = names.filter((name) => Object(properties[name]).required === true);
+  // pydantic does not list a tag that has a default, but cannot read the union without it. OpenAPI requires it too.
+  const tag = Object(schema.discriminator).propertyName;
+  if (typeof tag === "string" && (schema.oneOf || schema.anyOf)) more.push(tag);
+  const listed = new Set<string>(Array.isArray(schema.required) ? schema.required : []);
+  if (more.length > 0 && (listed.size > 0 || typeof schema.required !== "string"))
+    schema.required = [...new Set([...listed, ...more])];
+
   // Other keywords may declare what these properties do not.
-  const hasMore = schema.keys().some((key) => /^(\$ref|a..Of|oneOf|patternProperties)$/.test(key));
-  if (!Array.isArray(required) || hasMore || isRecord(schema.get("additionalProperties"))) return;
-  const listed = new Set(required);
+  if (
+    keysOf(schema).some((key) => key !== "properties" && STRUCTURE.test(key)) ||
+    isRecord(schema.additionalProperties)
+  )
+    return;
   const optional = names.filter((name) => !listed.has(name));
-  const undeclared = required.filter((name) => !Object.hasOwn(properties, name));
-  const nearest = (name: unknown) => nearName(String(name), optional);
-  if (undeclared.length > 0 && undeclared.length < 20 && undeclared.every(nearest))
-    schema.note(
-      "required",
-      `lists "${undeclared[0]}", which is no property. Write "${nearest(undeclared[0])}"`,
-      true,
-    );
+  const [undeclared] = [...listed].filter((name) => !Object.hasOwn(properties, name));
+  const meant = typeof undeclared === "string" && nearName(undeclared, optional);
+  if (meant) doubt("required", `lists "${undeclared}", which is no property. Write "${meant}"`);
 }
 
 /** What is said of a list on its items, and of its items on the list. */
-function readLists(schema: Reading): void {
-  const [items, required] = [schema.get("items"), schema.get("required")];
+function readItems(schema: Fields, note: Note): void {
+  const { items, required } = schema;
   if (
     Array.isArray(items) &&
     items.length === 1 &&
-    !schema.keys().some((key) => /^(additional|unevaluated|max)Items$/.test(key))
+    !keysOf(schema).some((key) => /^(additional|unevaluated|max)Items$/.test(key))
   ) {
-    schema.set({ additionalItems: items[0] });
-    schema.note("items", "speaks only of the first item when it is a list. Remove its brackets");
+    schema.additionalItems = items[0];
+    note("items", "is a list, which speaks only of the first item. Remove its brackets");
   }
   if (!isRecord(items)) return;
-  const isItemsField = (name: string) => Object.hasOwn(Object(items.properties), name);
-  if (
-    !applies(schema, "required") &&
-    Array.isArray(required) &&
-    required[0] &&
-    required.every(isItemsField)
-  ) {
-    schema.set({
-      required: undefined,
-      items: { ...items, required: [...required, ...(Array.isArray(items.required) ? items.required : [])] },
-    });
-    schema.note("required", 'is for objects. Move it into "items"');
+  if (!applies(schema, "required") && Array.isArray(required) && Object(items.properties)[required[0]]) {
+    schema.items = {
+      ...items,
+      required: required.concat(Array.isArray(items.required) ? items.required : []),
+    };
+    delete schema.required;
+    note("required", 'is for the items. Move it into "items"');
   }
-  for (const key of LIST_BOUNDS) {
-    if (!items[key] || schema.get(key) != null || applies(new Reading(items), key)) continue;
-    schema.set({ [key]: items[key] });
-    schema.note("items", `holds "${key}", which is for the list. Move it out`);
+  for (const key of keysOf(items)) {
+    if (!LIST_BOUND.test(key) || !items[key] || schema[key] != null || applies(items, key)) continue;
+    schema[key] = items[key];
+    note("items", `has "${key}", which is for the list. Move it out`);
   }
 }
 
-/** Keywords for another type than the schema's. Most that ask for nothing, or for a value not to be empty, are leftovers. */
-function readMisplaced(schema: Reading, isItem: boolean): void {
-  const has = (key: string) => schema.get(key) != null;
-  for (const key of has("enum") || has("const") ? [] : schema.keys()) {
-    const value = schema.get(key);
-    const isListFormat = key === "format" && isFormat(value) && String(typesIn(schema)) === "array";
-    if (!KEYWORDS.has(key) || (applies(schema, key) && !isListFormat)) continue;
-    const [bound] = /^m(in|ax)/.test(key) ? boundsOf(schema, key) : [];
-    if (has(bound) || (isItem && LIST_BOUNDS.includes(key)) || (/^min/.test(key) && !value)) continue;
-    if (/Length/.test(key) && /Items/.test(bound)) schema.rename(key, bound);
-    else if (
-      /^(m(in|ax)|exclusive|multiple)/.test(key)
-        ? !/^min/.test(key) || value !== 1 || /Items|Length/.test(bound)
-        : /^(pattern|format|items|properties)$/.test(key) &&
-          keysOf(Object(value)).length > 0 &&
-          !(has("items") && has("properties"))
-    )
-      schema.note(
-        key,
-        `has no effect on this "type". Move it${bound ? `, or write "${bound}"` : ", or correct the type"}`,
-        true,
-      );
+/** Keywords for another type than the schema's. Those that ask for next to nothing are leftovers, and are let be. */
+function readMisplaced(
+  schema: Fields,
+  isItem: boolean,
+  doubt: Note,
+  rename: (name: string, meant: string) => void,
+): void {
+  for (const key of keysOf(schema)) {
+    const value = schema[key];
+    if (value === null || !KEYWORDS.has(key) || applies(schema, key) || (isItem && LIST_BOUND.test(key)))
+      continue;
+    const [bound = ""] = /^m(in|ax)/.test(key) ? boundsOf(schema, key) : [];
+    if (schema[bound] != null || value === 0 || value === false) continue;
+    const isLeftover = BOUND.test(key)
+      ? /^min/.test(key) && value === 1 && !/Length|Items/.test(bound)
+      : !/^(pattern|items|properties)$/.test(key) ||
+        keysOf(Object(value)).length === 0 ||
+        (schema.items && schema.properties);
+    if (/Length/.test(key) && /Items/.test(bound)) rename(key, bound);
+    else if (!isLeftover)
+      doubt(key, `is for another type. Move it, or ${bound ? `write "${bound}"` : 'correct "type"'}`);
   }
 }

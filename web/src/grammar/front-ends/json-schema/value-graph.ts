@@ -89,9 +89,9 @@ export class ValueGraph {
     }
     for (const [path, { key, isOwn, values }] of this.optionalParts) {
       if (values.some(({ size }) => size < Infinity)) continue;
-      const { code, message } = explain(values[0], neverWritten(key));
+      const { message } = explain(values[0], neverWritten(key));
       // One schema may well rule out what another allows, but none means to contradict itself.
-      if (isOwn) this.logic.context.doubt(code, "impossible-part", path, message);
+      if (isOwn) this.logic.context.doubt("invalid-schema", "impossible-part", path, message);
       else this.logic.context.warn("impossible-part", path, message);
     }
     return root.term();

@@ -96,7 +96,7 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
     for (const part of optionalPartsOf(shape)) {
       if (!unwritable.includes(part.key as string)) continue;
       const message = `${neverWritten(part.key)} has no valid value.`;
-      if (part.rules.length === 1) context.doubt("unsatisfiable", "impossible-part", part.path, message);
+      if (part.rules.length === 1) context.doubt("invalid-schema", "impossible-part", part.path, message);
       else context.warn("impossible-part", part.path, message);
     }
     const undeclared = exprs.not(exprs.or(members.map(([name]) => exprs.literal(name))));
