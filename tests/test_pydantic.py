@@ -108,7 +108,10 @@ def walks():
 @pytest.mark.parametrize("name", TYPES)
 def test_pydantic_takes_what_is_written(walks, name):
     model = p.create_model("Answer", value=TYPES[name])
-    for text in walks[name]:
+    # The length of a whole address is not enforced.
+    texts = [text for text in walks[name] if "Email" not in name or len(text) <= 254]
+    assert texts
+    for text in texts:
         model.model_validate_json(f'{{"value": {text}}}')
 
 

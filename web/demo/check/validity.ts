@@ -1,7 +1,8 @@
 /** The first question about a text: is it valid, however it is laid out and whoever wrote it? */
 
+import { schemaAsMeant } from "../../src/chat/as-meant.ts";
 import type { Tool } from "../../src/chat/offer.ts";
-import type { CompileOptions, Mismatch } from "../../src/index.ts";
+import type { CompileOptions, Grammar, Mismatch } from "../../src/index.ts";
 import { type Compiled, grammarOf } from "../constraint/build.ts";
 import { wordAt } from "../constraint/locate.ts";
 import { checkedTools } from "../constraint/tools.ts";
@@ -27,21 +28,28 @@ export const LOOSEST = { whitespace: "flexible", keyOrder: "any", strict: false,
 
 /** Empty if the text is valid. */
 export async function faultsOf(text: string, compiled: Compiled): Promise<Fault[]> {
-  const { demand, options, grammar } = compiled;
+  const { demand, options } = compiled;
   if ("tools" in demand) {
     const call = await callIn(text, compiled);
     if (call) return callFaults(call, checkedTools(demand.tools), options);
   } else if (typeof demand.constraint.schema === "string") {
     return schemaFaults(text, demand.constraint.schema, options);
   }
-  const loose = { ...options, ...LOOSEST };
-  const mismatch = (await grammarOf(grammar.bundle, demand, loose)).mismatch(text);
+  const loose = options.whitespace ? { ...options, ...LOOSEST } : options;
+  const mismatch = (await loosened(compiled, LOOSEST)).mismatch(text);
   if (!mismatch) return [];
   // Only the real vocabulary has control tokens, and only the bytes spell every character.
   const inBytes =
     "tools" in demand ? undefined : await grammarOf(BYTE_BUNDLE, demand, loose).catch(() => undefined);
   const other = inBytes ? inBytes.mismatch(text) : mismatch;
   return other ? [mismatchFault(text, other.index > mismatch.index ? other : mismatch)] : [];
+}
+
+/** The grammar under looser options. A regex or an EBNF grammar has none, and a tag with slips may need `strict`. */
+export async function loosened(compiled: Compiled, changes: CompileOptions): Promise<Grammar> {
+  const { demand, options, grammar } = compiled;
+  if (!options.whitespace) return grammar;
+  return grammarOf(grammar.bundle, demand, { ...options, ...changes }).catch(() => grammar);
 }
 
 export function mismatchFault(text: string, mismatch: Mismatch): Fault {
@@ -53,7 +61,8 @@ export function mismatchFault(text: string, mismatch: Mismatch): Fault {
   return { message, span: { from: index, to: index + culprit.length }, mismatch };
 }
 
-async function schemaFaults(text: string, schema: string, options: CompileOptions): Promise<Fault[]> {
+async function schemaFaults(text: string, written: string, options: CompileOptions): Promise<Fault[]> {
+  const schema = options.strict ? schemaAsMeant(written) : written;
   const tree = new JsonTree(text);
   const value = parsed(text);
   if (value === undefined) {

@@ -1,12 +1,12 @@
 /** The second question about a valid text: could the model write it this way, and if not, what is in the way? */
 
-import type { CompileOptions, Grammar, Mismatch } from "../../src/index.ts";
+import type { Grammar, Mismatch } from "../../src/index.ts";
 import { compile } from "../../src/index.ts";
-import { type Compiled, grammarOf } from "../constraint/build.ts";
+import type { Compiled } from "../constraint/build.ts";
 import { placeOf, shortened } from "../format.ts";
 import { JsonTree, parsed, type Span } from "../json-tree.ts";
 import type { Change, Fix } from "../workspace/work.ts";
-import { LOOSEST } from "./validity.ts";
+import { LOOSEST, loosened } from "./validity.ts";
 
 export interface Obstacle {
   message: string;
@@ -19,25 +19,27 @@ type Loosened = keyof typeof LOOSEST;
 const OPTIONS: Record<Loosened, { cause: string; step: string }> = {
   whitespace: { cause: "it is laid out otherwise", step: "set Whitespace to Flexible" },
   keyOrder: { cause: "its keys are in another order than the schema's", step: "set Key order to Any" },
-  strict: { cause: "it has a key that the schema does not list", step: "turn off No unlisted keys" },
+  strict: {
+    cause: "it has a key that the schema does not list, or a value that the schema was not meant to allow",
+    step: "turn off No unlisted keys",
+  },
   escapes: { cause: "it escapes a character that needs no escape", step: "set Escapes to Any" },
 };
 const list = new Intl.ListFormat("en");
 
 /** Undefined if the masks admit the text. */
 export async function obstacleTo(text: string, compiled: Compiled): Promise<Obstacle | undefined> {
-  const { demand, options, grammar } = compiled;
+  const { options, grammar } = compiled;
   const mismatch = grammar.mismatch(text);
   if (!mismatch) return undefined;
-  const under = (changes: CompileOptions) => grammarOf(grammar.bundle, demand, { ...options, ...changes });
-  const loosest = options.whitespace ? await under(LOOSEST) : grammar;
+  const loosest = await loosened(compiled, LOOSEST);
   const last = loosest.mismatch(text);
   if (last) return lastingObstacle(text, last, loosest);
 
   const needed: Partial<typeof LOOSEST> = { ...LOOSEST };
   for (const key of Object.keys(LOOSEST) as Loosened[]) {
     const { [key]: _, ...others } = needed;
-    if (options[key] === LOOSEST[key] || (await under(others)).matches(text)) delete needed[key];
+    if (options[key] === LOOSEST[key] || (await loosened(compiled, others)).matches(text)) delete needed[key];
   }
   const wanted = (Object.keys(needed) as Loosened[]).map((key) => OPTIONS[key]);
   const steps = list.format(wanted.map(({ step }) => step));

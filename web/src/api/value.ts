@@ -1,6 +1,8 @@
 /** The value of an answer's JSON: parsed without loss, and put through every validator that its schema holds. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { schemaAsMeant } from "../chat/as-meant.ts";
+import { jsonText } from "../chat/constraint.ts";
 import { jsonSpans } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
 import { compileConstraint } from "../grammar/front-ends/constraint.ts";
@@ -138,7 +140,7 @@ function targetOf(ref: unknown, root: unknown): unknown {
 function fits(branch: unknown, value: unknown, root: unknown): boolean {
   const { $defs = {}, definitions = {} } = Object(root);
   // The list keeps a branch that nothing can match from being refused.
-  const schema = { type: "array", items: branch, $defs, definitions };
+  const schema = schemaAsMeant(jsonText({ type: "array", items: branch, $defs, definitions }));
   const options = { strict: false, keyOrder: "any", onUnsupported: "report" } as const;
   const { context, root: term } = compileConstraint(FULL_ALPHABET, { schema }, options);
   return context.pool.work.run(() => matchesAsText(context.terms, term, JSON.stringify([value])));

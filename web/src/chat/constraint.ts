@@ -1,12 +1,7 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../errors.ts";
-import {
-  asJson,
-  asJsonSchema,
-  isOptional,
-  isPlain,
-} from "../grammar/front-ends/json-schema/library-schemas.ts";
+import { asJson, asJsonSchema, isOptional } from "../grammar/front-ends/json-schema/library-schemas.ts";
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
@@ -78,7 +73,7 @@ export function jsonText(value: unknown, path = ""): string {
       throw new TypeError("it holds a promise, which must be awaited");
     if (wrappedField(parent) && wrappedField(parent) !== key) return item;
     if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
-    return isRecord(item) && !isPlain(item) && !wrappedField(item) ? asJson(item, place) : item;
+    return isRecord(item) && !wrappedField(item) ? asJson(item, place) : item;
   }
   try {
     return JSON.stringify(value, replace);

@@ -26,6 +26,12 @@ test("a text as the model writes it gets two yeses", async () => {
   expect(await verdict("schema", ORDER, '{"item": "tea", "qty": 1}')).toEqual({ faults: [], writable: true });
 });
 
+test("a text is judged by what a slip was meant to say", async () => {
+  const { faults } = await verdict("schema", { name: "str", tags: ["int"] }, '{"name": "a", "tags": ["b"]}');
+  expect(faults.map(({ field }) => field)).toEqual(["/tags/0"]);
+  expect(await verdict("schema", { name: "str" }, '{"name": "a"}')).toEqual({ faults: [], writable: true });
+});
+
 test.each([
   ['{\n  "item": "tea",\n  "qty": 1\n}\n', { whitespace: "flexible" }],
   ['{"qty": 1, "item": "tea"}', { keyOrder: "any" }],

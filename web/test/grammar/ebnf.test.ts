@@ -330,6 +330,15 @@ test.each([
   expect(warningsOf({ ebnf })).toEqual(warnings);
 });
 
+test.each([String.raw`"\x20and"`, String.raw`"\x20bad"`, String.raw`[\xe9e]`])(
+  "root ::= %s is too unclear to read",
+  (body) => {
+    const ebnf = `root ::= ${body}`;
+    expect(errorOf({ ebnf })).toMatchObject({ code: "invalid-grammar", path: "1:11" });
+    expect(warningsOf({ ebnf }, { strict: false })).toEqual(["ambiguous-escape 1:11"]);
+  },
+);
+
 test.each(['start: "a" NUMBER\nNUMBER: /[0-9]+/', '%import common.WS\n?start : "a"'])(
   "Lark is refused by name",
   (ebnf) => {

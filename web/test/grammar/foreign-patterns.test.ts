@@ -2,9 +2,10 @@
 
 import { expect, test } from "vitest";
 import { compile } from "../../src/index.ts";
-import { bytes, expectLanguage, warningsOf } from "./support.ts";
+import { bytes, errorOf, expectLanguage, warningsOf } from "./support.ts";
 
 const r = String.raw;
+const LETTER = { strict: false };
 
 test.each([
   [r`\A\d{2}\Z`, ["42"], ["A42Z", "421"]],
@@ -63,9 +64,10 @@ test("each POSIX class has its members", () => {
 });
 
 test.each([r`a\hb`, r`a\R`, r`\N{DASH}`, r`a\Kb`, "[a-z&&[^b]]"])(
-  "%s has a warning, at each use",
+  "%s is refused, and without strict has a warning at each use",
   (pattern) => {
-    expect(warningsOf({ schema: { properties: { a: { pattern }, b: { pattern } } } })).toEqual([
+    expect(errorOf({ regex: pattern }).code).toBe("invalid-regex");
+    expect(warningsOf({ schema: { properties: { a: { pattern }, b: { pattern } } } }, LETTER)).toEqual([
       "ambiguous-escape /properties/a/pattern",
       "ambiguous-escape /properties/b/pattern",
     ]);
@@ -75,9 +77,10 @@ test.each([r`a\hb`, r`a\R`, r`\N{DASH}`, r`a\Kb`, "[a-z&&[^b]]"])(
 test.each([
   [r`\Aa`, "Aa"],
   ["a{,2}", "a{,2}"],
-])("the RegExp %s keeps JavaScript's meaning, with a warning", (source, text) => {
-  expectLanguage({ regex: new RegExp(source) }, [text], ["a"]);
-  expect(warningsOf({ regex: new RegExp(source) })).toEqual(["ambiguous-escape"]);
+])("the RegExp %s is refused, and without strict keeps JavaScript's meaning", (source, text) => {
+  expectLanguage({ regex: new RegExp(source) }, [text], ["a"], LETTER);
+  expect(errorOf({ regex: new RegExp(source) }).code).toBe("invalid-regex");
+  expect(warningsOf({ regex: new RegExp(source) }, LETTER)).toEqual(["ambiguous-escape"]);
 });
 
 test("a literal's slashes have a warning, and a path's have none", () => {
@@ -85,5 +88,18 @@ test("a literal's slashes have a warning, and a path's have none", () => {
     expect(warningsOf({ regex }), regex).toEqual(["regex-slashes"]);
   for (const regex of ["/api/", r`/users/\d+/`, "/a/b", "/", /\/a+\//])
     expect(warningsOf({ regex })).toEqual([]);
-  expect(() => compile(bytes, { schema: { type: "string", pattern: "/^a$/" } })).toThrow(/slashes/);
+  expect(() => compile(bytes, { schema: { type: "string", pattern: "/^a$/" } }, LETTER)).toThrow(/slashes/);
+});
+
+test("a literal's slashes and flags are read as in JavaScript, unless they may be a path's", () => {
+  for (const regex of ["/yes|no/i", "/yes/i", "/^[A-Za-z]{3}$/", "/[a-zY]+/g"]) {
+    const others = [
+      { ebnf: `root ::= Regex("${regex}")` },
+      { structuralTag: { type: "regex", pattern: regex } },
+    ];
+    for (const constraint of [{ regex }, ...others]) expectLanguage(constraint, ["yes", "Yes"], ["/yes/i"]);
+  }
+  expectLanguage({ regex: "/yes/i" }, ["/yes/i"], ["yes"], LETTER);
+  expect(errorOf({ regex: "/api/img" }).code).toBe("invalid-regex");
+  expectLanguage({ regex: "[/]api/img" }, ["/api/img"], ["api"]);
 });

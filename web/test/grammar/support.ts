@@ -29,8 +29,8 @@ export function errorOf(constraint) {
 }
 
 /** Each as its code and path. */
-export function warningsOf(constraint): string[] {
-  const { findings } = check(constraint);
+export function warningsOf(constraint, options?: CompileOptions): string[] {
+  const { findings } = check(constraint, options);
   return findings
     .filter(({ level }) => level === "warning")
     .map(({ code, path }) => `${code} ${path}`.trim());

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { outcomeOf, readCases, readSchemas, score } from "../../conformance/corpus.ts";
-import { bytes, expectLanguage, warningsOf } from "../grammar/support.ts";
+import { check } from "../../src/index.ts";
+import { bytes, expectLanguage } from "../grammar/support.ts";
 
 test.each(readCases(new URL("cases.jsonl", import.meta.url)))("$name", (group) => {
   expect(outcomeOf(bytes, group)).toBe("passed");
@@ -16,7 +17,7 @@ test.each(AS_WRITTEN.map((line) => JSON.parse(line)))(
   ({ kind, spec, accept, reject }) => {
     const constraint = { [kind === "json_schema" ? "schema" : kind]: spec };
     if (accept) expectLanguage(constraint, accept, reject);
-    else expect(warningsOf(constraint)).toHaveLength(1);
+    else expect(check(constraint).findings).toHaveLength(1);
   },
 );
 

@@ -12,9 +12,9 @@ const EXAMPLES = {
   "date-time": ["2024-01-31T08:00:00Z", "2024-01-31T08:00:00"],
   duration: ["P1Y2M3DT4H5M6S", "P1W2D"],
   email: ["a.b+c@mail.example.org", "a..b@example.org"],
-  "idn-email": ["a@example.org", "a"],
+  "idn-email": ["zoë.用户@münchen.example", "ë@ü"],
   hostname: [`${"a".repeat(63)}.example`, `${"a".repeat(64)}.example`],
-  "idn-hostname": ["a-b.example", "-a.example"],
+  "idn-hostname": ["bücher-straße.例え.भारत", "-ü.example"],
   ipv4: ["192.168.0.255", "192.168.0.256"],
   ipv6: ["::ffff:1.2.3.4", "1::2::3"],
   uri: ["https://u@[::1]:80/a%20b?q=1#f", "/relative"],
@@ -43,7 +43,7 @@ test.each([...FORMATS.keys()])(
     for (let walk = 0; walk < 60; walk++) {
       const { text } = randomWalk(grammar, random, { maxTokens: grammar.minTokens + walk });
       const value = JSON.parse(text);
-      expect(validate(format.startsWith("iri") ? value.replace(/[^ -~]/gu, "_") : value), text).toBe(true);
+      expect(validate(/^(iri|idn)/.test(format) ? value.replace(/[^ -~]/gu, "z") : value), text).toBe(true);
       expect(negated.matches(text), text).toBe(false);
       for (const variant of [
         value.slice(1),
@@ -56,6 +56,23 @@ test.each([...FORMATS.keys()])(
     }
   },
 );
+
+test.each([
+  ["uuid4", "3b9f1c2e-7a44-4d10-9c3e-5f60718293a4", "3b9f1c2e-7a44-1d10-9c3e-5f60718293a4"],
+  ["ipvanyaddress", "10.0.0.1 ::1", "localhost"],
+  ["ipv4network", "0.0.0.0/0 172.16.0.0/12 10.0.0.1/32", "172.17.0.0/12 10.0.0.1/24"],
+  ["ipv6network", "::/0 fc00::/7 2001:db8::/29 2001:db8:0:100::/56 ::1/128", "fd00::/7 2001:db8::/16"],
+  [
+    "http-url",
+    "http://localhost:8080 https://a.b/c?d=%20#e https://[::1]/",
+    "ftp://a.b http:// http://a:65536",
+  ],
+  ["email", "a@b1.xn--p1ai", "a@1.2.3.4"],
+  ["idn-hostname", "пример.рф مثال.com ไทย.th", "aא.com 1.א"],
+])("%s takes %s", (format, good, bad) => {
+  const quoted = (texts) => texts.split(" ").map((text) => JSON.stringify(text));
+  expectLanguage({ type: "string", format }, quoted(good), quoted(bad), { strict: true });
+});
 
 test("dates follow the calendar", () => {
   const grammar = grammarOf({ type: "string", format: "date" });

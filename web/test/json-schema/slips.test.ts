@@ -47,25 +47,23 @@ test.each([
   [{ type: "string", regex: "a" }, "pattern"],
   [{ type: "string", choices: ["a"] }, "enum"],
   [{ type: "array", minLength: 1 }, "minItems"],
-  [{ type: "object", city: { type: "string" } }, "properties"],
   ...["datetime", "Date_Time", "timestamp"].map((format) => [{ format }, "date-time"]),
   [{ format: "url" }, "uri"],
   [{ format: "emial" }, "email"],
 ])("%j suggests %s", (items, meant) => {
   const path = `/items/${Object.keys(items).at(-1)}`;
   const message = expect.stringContaining(`"${meant}"`);
-  expect(check({ schema: { items } })).toMatchObject({
-    ok: true,
-    findings: [{ level: "warning", path, message }],
-  });
+  const schema = { type: "array", items, a: {} };
+  for (const options of [strict, { strict: false }]) {
+    expect(check({ schema }, options).findings[0]).toMatchObject({ level: "warning", path, message });
+  }
 });
 
 test.each([
-  [{ properties: { name: {} }, required: ["Name"] }, "misspelt /required"],
+  [{ properties: { name: {} }, required: ["Name"] }, "ignored-keyword /required"],
   [{ response_format: { type: "json_object" } }, "wrapped-schema /response_format"],
-  [{ city: "string" }, "ignored-keyword"],
-  [{ city: { type: "string" } }, "ignored-keyword /city"],
-  [{ $schema: draft("07"), prefixItems: [] }, "ignored-keyword /prefixItems"],
+  [{ city: "string" }, "misspelt"],
+  [{ city: "Oslo" }, "ignored-keyword"],
   [{ properties: { a: { type: "array", enum: ["x"] } } }, "impossible-part /properties/a"],
   [{ properties: { a: { type: "string", pattern: "^abc", maxLength: 2 } } }, "impossible-part /properties/a"],
   [
@@ -73,7 +71,14 @@ test.each([
     "impossible-part /allOf/1/properties/a",
   ],
   [{ items: { type: "string", enum: [1] } }, "impossible-part /items"],
-])("%j has the warning %s", (schema, warning) => expect(warningsOf({ schema })).toEqual([warning]));
+])("without strict, %j has the warning %s", (schema, warning) =>
+  expect(warningsOf({ schema }, { strict: false })).toEqual([warning]),
+);
+
+test("a part that another schema rules out is left out, with a warning", () => {
+  const schema = { allOf: [{ additionalProperties: false }, { properties: { a: {} } }] };
+  expect(check({ schema })).toMatchObject({ ok: true, findings: [{ code: "impossible-part" }] });
+});
 
 test.each([
   {},
@@ -101,14 +106,18 @@ test.each([
   { properties: { a: { type: "string" } }, anyOf: [{ properties: { a: { type: "null" } } }, {}] },
 ])("%j has no warning", (schema) => expect(warningsOf({ schema })).toEqual([]));
 
-test("a misspelt field of a tag has a warning", () => {
-  expect(warningsOf({ structuralTag: { type: "any_text", exclude: ["a"] } })).toEqual(["misspelt /exclude"]);
+test("a misspelt field of a tag is read as the right one, with a warning", () => {
+  const structuralTag = { type: "any_text", exclude: ["a"] };
+  expect(warningsOf({ structuralTag })).toEqual(["misspelt /exclude"]);
+  expect(
+    [strict, { strict: false }].map((options) => compile(bytes, { structuralTag }, options).matches("a")),
+  ).toEqual([false, true]);
 });
 
-test("an impossible XML parameter has a warning", () => {
+test("an impossible XML parameter is refused", () => {
   const json_schema = { type: "object", properties: { a: { type: "array", enum: ["x"] } } };
-  expect(warningsOf({ structuralTag: { type: "qwen_xml_parameter", json_schema } })).toEqual([
-    "impossible-part /json_schema/properties/a",
+  expect(check({ structuralTag: { type: "qwen_xml_parameter", json_schema } }).findings).toMatchObject([
+    { level: "error", path: "/json_schema/properties/a" },
   ]);
 });
 

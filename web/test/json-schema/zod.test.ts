@@ -90,10 +90,10 @@ test.each([
   });
 });
 
-test("an inner schema that cannot be converted keeps its type, with a warning", () => {
+test("without strict, an inner schema that cannot be converted keeps its type, with a warning", () => {
   const schema = { properties: { a: mini.string(), b: z3.string() } };
   expectLanguage(schema, '{"a":"","b":1}', '{"a":1}');
-  expect(check({ schema }).findings.map(({ level, path }) => `${level} ${path}`)).toEqual([
+  expect(check({ schema }, { strict: false }).findings.map(({ level, path }) => `${level} ${path}`)).toEqual([
     "warning /properties/a",
     "warning /properties/b",
   ]);

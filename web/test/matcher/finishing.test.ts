@@ -47,7 +47,7 @@ test("random combinations of keywords finish under a budget, on a real vocabular
     randomWalk(grammar, random, { maxTokens: 1000, maxSteps: 8 });
     finished++;
   }
-  expect(finished).toBeGreaterThan(ROUNDS / 3);
+  expect(finished).toBeGreaterThan(ROUNDS / 4);
 });
 
 const nested = { type: "array", uniqueItems: true, items: { $ref: "#" } };

@@ -44,8 +44,9 @@ const ATOM = "[\\w!#$%&'*+/=?^`{|}~-]+";
 const MAIL_LABEL = `${ALNUM}(${LDH}*${ALNUM})?`;
 const mailbox = (atom: string, domain: string) => `${atom}(\\.${atom})*@${domain}`;
 const MAIL_DOMAIN = `${MAIL_LABEL}(\\.${MAIL_LABEL})+`;
-/** The last label ends in a letter, or the whole would read as an address. */
-const DOMAIN = `((${LABEL}|xn--${LDH}{0,58}${ALNUM})\\.)+(${LABEL}|xn--${ALNUM}{1,59})(?<=[A-Za-z])`;
+const PUNYCODE = `xn--${LDH}{0,58}${ALNUM}`;
+/** The last label is a word, or the whole would read as an address. */
+const DOMAIN = `((${LABEL}|${PUNYCODE})\\.)+([A-Za-z]{1,63}|${PUNYCODE})`;
 
 /** IDNA takes letters that are lower case and normalised. It treats the last two ranges apart, as they run right to left. */
 const IDN_LETTER =
@@ -112,7 +113,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     email: { ...EMAIL, narrow: mailbox(ATOM, MAIL_DOMAIN) },
     "idn-email": {
       ...EMAIL,
-      narrow: mailbox(`(${ATOM}|[\\p{L}\\p{M}\\p{N}])+`, `(${MAIL_DOMAIN}|${idnDomain("{1,3}")})`),
+      narrow: mailbox(`(${ATOM}|[\\p{L}\\p{M}])+`, `(${MAIL_DOMAIN}|${idnDomain("{1,3}")})`),
     },
     hostname: { narrow: HOSTNAME, wide: "[A-Za-z0-9.-]+", maxLength: 253, omits: "punycode labels" },
     "idn-hostname": {
@@ -143,7 +144,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
 );
 
 const URL_CHAR = `([\\w.~!$&'()*+,;=:@/?-]|${ENCODED})`;
-const WEB_HOST = `(${DOMAIN}|${LABEL}(?<=[A-Za-z])|${IPV4}|\\[${IPV6}\\])(:${PORT})?`;
+const WEB_HOST = `(${DOMAIN}|[A-Za-z]${LDH}{0,62}|${IPV4}|\\[${IPV6}\\])(:${PORT})?`;
 
 const count = (length: number) => [...Array(length).keys()];
 /** A network's address has no bit set beyond its prefix. */
@@ -173,6 +174,7 @@ const ADDRESSES = {
 };
 
 const base64 = (char: string) => `(${char}{4})*(${char}{2}==|${char}{3}=)?`;
+/** Counting to the 254 characters of a whole address would make each of its masks ten times as slow. */
 const USUAL_EMAIL = mailbox(ATOM, DOMAIN);
 
 const PATTERNS: [name: string, pattern: string][] = [
@@ -193,7 +195,7 @@ const PATTERNS: [name: string, pattern: string][] = [
     fraction: "-?\\d+(\\.\\d+|/[1-9]\\d*)?",
     "date-time-local": `${DATE}T${LOCAL_TIME}`,
     "time-local": LOCAL_TIME,
-    "name-email": `([\\p{L}\\d'-]+ )+<${USUAL_EMAIL}>|${USUAL_EMAIL}`,
+    "name-email": `(([\\w'-]|[^\\P{L}\\ud7b0-\\u{10ffff}])+ )+<${USUAL_EMAIL}>|${USUAL_EMAIL}`,
     "http-url": `https?://(\\w+(:\\w+)?@)?${WEB_HOST}([/?]${URL_CHAR}*)?(#${URL_CHAR}*)?`,
   }),
 ];

@@ -3,7 +3,7 @@
 import { isRecord, keysOf } from "../json-text.ts";
 import { nearName } from "../near-name.ts";
 import type { Fields, Note, Reading } from "./document.ts";
-import { formatMeant } from "./formats.ts";
+import { formatMeant, isFormat } from "./formats.ts";
 import { KEYWORDS, typesOf } from "./keywords.ts";
 import { expanded, STRUCTURE, typeNamed, withFields } from "./shorthand.ts";
 
@@ -44,9 +44,11 @@ const DECIMAL_START = "^(?!^[-+.]*$)";
 /** `key` is what the schema stands under, and `outerKey` what holds that. The root has neither. */
 export function readAsMeant(written: unknown, key?: string, outerKey?: string): Reading {
   const reading: Reading = { value: written, slips: [], origins: new Map() };
+  const writtenAs = (name: string) => reading.origins.get(name) ?? name;
   const noting =
     (isUnclear: boolean): Note =>
-    (name, problem) => {
+    (meant, problem) => {
+      const name = meant && writtenAs(meant);
       const message = `${name === undefined ? "The schema" : JSON.stringify(name)} ${problem}.`;
       reading.slips.push({ key: name, message, isUnclear });
     };
@@ -71,7 +73,7 @@ export function readAsMeant(written: unknown, key?: string, outerKey?: string): 
     (isNegated ? doubt : note)(undefined, `has its fields outside "properties". ${LONG_FORM}`);
   }
   function rename(name: string, meant: string): void {
-    reading.origins.set(meant, name);
+    reading.origins.set(meant, writtenAs(name));
     schema[meant] = schema[name];
     delete schema[name];
     note(name, `is not the keyword for this. Write "${meant}"`);
@@ -131,6 +133,7 @@ function suits(keyword: string, value: unknown): unknown {
 
 /** The names of types and formats. */
 function readNames(schema: Fields, note: Note, rename: (name: string, meant: string) => void): void {
+  if (schema.contentEncoding === "base64") schema.format ??= "base64";
   const { type, format, pattern } = schema;
   const named = [type].flat().map(typeNamed);
   if (!typesOf(type) && named.every((each) => each && (each.type || !named[1]))) {
@@ -212,13 +215,13 @@ function readMisplaced(
 ): void {
   for (const key of keysOf(schema)) {
     const value = schema[key];
-    if (value === null || !KEYWORDS.has(key) || applies(schema, key) || (isItem && LIST_BOUND.test(key)))
-      continue;
+    const isInPlace = key === "format" ? schema.type !== "array" || !isFormat(value) : applies(schema, key);
+    if (value === null || !KEYWORDS.has(key) || isInPlace || (isItem && LIST_BOUND.test(key))) continue;
     const [bound = ""] = /^m(in|ax)/.test(key) ? boundsOf(schema, key) : [];
     if (schema[bound] != null || value === 0 || value === false) continue;
     const isLeftover = BOUND.test(key)
       ? /^min/.test(key) && value === 1 && !/Length|Items/.test(bound)
-      : !/^(pattern|items|properties)$/.test(key) ||
+      : !/^(pattern|format|items|properties)$/.test(key) ||
         keysOf(Object(value)).length === 0 ||
         (schema.items && schema.properties);
     if (/Length/.test(key) && /Items/.test(bound)) rename(key, bound);
