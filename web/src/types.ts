@@ -61,7 +61,10 @@ export type Constraint =
   | { structuralTag: object | string; schema?: undefined; regex?: undefined; ebnf?: undefined };
 
 export interface CompileOptions {
-  /** An object that lists `properties` and leaves extra keys unmentioned gets none. Default true. */
+  /**
+   * An object that lists `properties` and leaves extra keys unmentioned gets none, and a slip is read as it was meant
+   * or refused. False keeps to the letter of the specification. Default true.
+   */
   strict?: boolean;
   keyOrder?: "schema" | "any";
   whitespace?: "flexible" | "compact" | "spaced";

@@ -48,15 +48,15 @@ const PUNYCODE = `xn--${LDH}{0,58}${ALNUM}`;
 /** The last label is a word, or the whole would read as an address. */
 const DOMAIN = `((${LABEL}|${PUNYCODE})\\.)+([A-Za-z]{1,63}|${PUNYCODE})`;
 
-/** IDNA takes letters that are lower case and normalised. It treats the last two ranges apart, as they run right to left. */
+/** IDNA takes letters that are lower case and normalised. Those of the last range run right to left. */
 const IDN_LETTER =
   "[ßςー々]|[^\\P{L}\\p{Lm}\\p{CWKCF}\\0-\\x7f\\u1100-\\u11ff\\ua960-\\ua97f\\ud7b0-\\u{10ffff}\\u0590-\\u08ff]";
 /** The vowel signs of Indic scripts and Thai, less those that would join or reorder on normalising. */
 const IDN_MARK = "[^\\P{M}\\p{CWKCF}\\0-\\u08ff\\u093c\\u0951-\\u0957\\u0bd7\\u0e4f-\\u{10ffff}]";
 const IDN_CHAR = `(${IDN_LETTER})(${IDN_MARK}[\\u0901-\\u0903\\u0e48-\\u0e4c]?)?`;
 const LOWER = "[a-z\\d]";
-/** Any label within these counts has at most 63 bytes as punycode. */
-const IDN_LABEL = `(?=[^.]{1,20}(\\.|$))(${IDN_CHAR}|${LOWER})(-?(${IDN_CHAR}|${LOWER}))*`;
+/** These counts keep a label within 63 bytes as punycode, which spends more on characters that lie far apart. */
+const IDN_LABEL = `(?=([^.\\u0530-\\uffff]{1,20}|[^.]{1,13})(\\.|$))(${IDN_CHAR}|${LOWER})(-?(${IDN_CHAR}|${LOWER}))*`;
 const RTL_LABEL = "[\\u05d0-\\u05ea\\u0621-\\u063f\\u0641-\\u064a\\u0679-\\u06d3]{1,20}";
 const idnDomain = (dots: string) =>
   [`${LABEL}|${IDN_LABEL}`, `${RTL_LABEL}|(?=[A-Za-z])${LABEL}`]
@@ -69,7 +69,10 @@ const INTERNATIONAL =
 
 const PORT = "(\\d{1,4}|[1-5]\\d{4}|6[0-4]\\d{3}|65[0-4]\\d\\d|655[0-2]\\d|6553[0-5])";
 
-/** RFC 3986, or RFC 3987 when `extra` holds its further characters. A usual one has no port beyond 65535, or without a host. */
+/**
+ * RFC 3986, or RFC 3987 when `extra` holds its further characters. In a usual one, a port is at most 65535 and
+ * follows a host.
+ */
 function uri(extra: string, allowsRelative: boolean, isUsual = false): string {
   const char = (more: string) => `([\\w.~!$&'()*+,;=${more}${extra}-]|${ENCODED})`;
   const segments = `(/${char(":@")}*)*`;

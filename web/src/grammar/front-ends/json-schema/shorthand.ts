@@ -19,8 +19,8 @@ const ALIASES = [
 /** An annotation such as `widget: "date"` or `name: "list"` can hold the other names by chance. */
 const SURE_NAME = /^(str(ing)?|number|int(eger)?|float|bool(ean)?)(\[\])?$/i;
 export const STRUCTURE = /^(properties|patternProperties|allOf|anyOf|oneOf|\$ref|enum|const)$/;
-/** At the root, these are more likely fields than keywords if they hold shorthand. */
-const FIELD_NAME = /^(title|description|id|items?|options|choices|values|fields)$/;
+/** At the root, these are more likely fields than keywords or annotations if they hold shorthand. */
+const FIELD_NAME = /^(title|description|id|items?|options|choices|values|fields|cost|_.*)$/;
 /** It also ends the search in an object that holds itself. */
 const MOST_LEVELS = 30;
 
@@ -78,24 +78,20 @@ export function withFields(
   const isBareRoot = isRoot && !type && !isDescribed;
   // `javaType: "string"` and its kin speak of the value itself.
   const named = unknown.filter((key) => isBareRoot || !/type$/i.test(key));
+  const likely = keys.filter((key) => isRoot && FIELD_NAME.test(key));
   const holds = (accepts: (leaf: unknown) => boolean) => (key: string) => expanded(schema[key], accepts);
   const isField = holds((leaf) => isBareRoot || !isText(leaf) || isSureName(leaf));
   const stray = (key: string) => doubt(key, 'looks like a field. Give it a schema inside "properties"');
 
   if (isDescribed || (type && type !== "object")) {
     const isAllNames = keys.every((key) => isSureName(schema[key]));
-    for (const key of isRoot && isAllNames ? keys : named) {
+    for (const key of isAllNames ? [...named, ...likely] : named) {
       const isMissed = [schema.required].flat().includes(key) && !Object(schema.properties)[key];
-      if (key !== "type" && isField(key) && (isSureName(schema[key]) ? isRoot || isAllNames : isMissed))
-        stray(key);
+      if (isField(key) && (isSureName(schema[key]) ? isRoot || isAllNames : isMissed)) stray(key);
     }
     return undefined;
   }
-  if (
-    !named.some(isField) &&
-    !(isBareRoot && keys.filter((key) => FIELD_NAME.test(key)).some(holds(isSureName)))
-  )
-    return undefined;
+  if (!named.some(isField) && !(isBareRoot && likely.some(holds(isSureName)))) return undefined;
 
   const [fields, rest] = [new Map<string, unknown>(), { ...schema }];
   const isShort = keys.some((key) => key !== "type" && holds(isText)(key));

@@ -23,16 +23,17 @@ const TYPE_OF_KEYWORD: [RegExp, string][] = [
 /** Other validators' names for a keyword. pydantic leaves its own in a schema where it cannot translate them. */
 const SYNONYMS = Object.entries({
   enum: /^(choices|options|values)$/,
-  properties: /^(property|fields)$/,
+  properties: /^(property|props|fields|parameters)$/,
+  required: /^required_?(fields|keys|properties)$/i,
   pattern: /^regexp?$/,
   uniqueItems: /^unique$/,
-  minimum: /^(gt?e|min_?value)$/i,
-  maximum: /^(lt?e|max_?value)$/i,
-  exclusiveMinimum: /^gt$/,
-  exclusiveMaximum: /^lt$/,
+  minimum: /^(gt?e|min(imum)?_?value)$/i,
+  maximum: /^(lt?e|max(imum)?_?value)$/i,
+  exclusiveMinimum: /^(gt|exclusive_?min)$/i,
+  exclusiveMaximum: /^(lt|exclusive_?max)$/i,
 });
 /** Which keyword one of these means depends on the type. */
-const LOOSE_BOUND = /^m(in|ax)(_?(len|size|count))?$/i;
+const LOOSE_BOUND = /^m(in|ax)(_?(len|size|count|chars))?$/i;
 const BOUND = /^(m(in|ax)|exclusive|multiple)/;
 const LIST_BOUND = /^(min|max|unique)Items$/;
 const LONG_FORM = 'Write { type: "object", properties: { ... } }';
@@ -107,6 +108,7 @@ const boundsOf = (schema: Fields, name: string) =>
 /** `name` itself, if it could mean several keywords. */
 function keywordMeant(schema: Fields, name: string): string | undefined {
   const value = schema[name];
+  if (typeof value === "number" && name === "length" && !applies(schema, "minimum")) return name;
   if (typeof value === "number" && LOOSE_BOUND.test(name)) {
     const [bound, other] = boundsOf(schema, name);
     return other ? name : bound;
@@ -121,7 +123,7 @@ function suits(keyword: string, value: unknown): unknown {
   const [first] = Array.isArray(value) ? value : [];
   if (keyword === "type") return [value].flat().every(typeNamed);
   if (keyword === "$ref") return Object(value)[0] === "#";
-  if (BOUND.test(keyword)) return typeof value === "number";
+  if (BOUND.test(keyword)) return typeof value !== "object" && /^-?[\d.e+-]+$/.test(String(value));
   if (/^(required|enum)$/.test(keyword)) return first !== undefined && Object(first) !== first;
   if (/^prefixItems|Of$/.test(keyword)) return isRecord(first);
   if (/^(pattern|format|const)$/.test(keyword)) return typeof value === "string";
