@@ -1,7 +1,12 @@
 /** Constraints as plain JSON, which can cross to a worker and serve as a cache key. */
 
 import { WebConstrainError } from "../errors.ts";
-import { asJson, asJsonSchema, isOptional } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import {
+  asJson,
+  asJsonSchema,
+  isOptional,
+  isPlain,
+} from "../grammar/front-ends/json-schema/library-schemas.ts";
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
@@ -72,16 +77,20 @@ export function jsonText(value: unknown, path = ""): string {
     if (typeof Object(item).then === "function")
       throw new TypeError("it holds a promise, which must be awaited");
     if (wrappedField(parent) && wrappedField(parent) !== key) return item;
-    if (typeof item === "function") throw new TypeError(`"${key}" is a function`);
-    return isRecord(item) && !wrappedField(item) ? asJson(item, place) : item;
+    if (typeof item === "function") throw notJson(`"${key}" is a function`, place);
+    return isRecord(item) && !isPlain(item) && !wrappedField(item) ? asJson(item, place) : item;
   }
   try {
     return JSON.stringify(value, replace);
   } catch (cause) {
     if (cause instanceof WebConstrainError) throw cause;
-    const message = `The constraint is not JSON (${cause}). Use plain values, and $ref for recursion.`;
-    throw new WebConstrainError("invalid-schema", message, path, { cause });
+    throw notJson(cause, path);
   }
+}
+
+function notJson(cause: unknown, path: string): WebConstrainError {
+  const message = `The constraint is not JSON (${cause}). Use plain values, and $ref for recursion.`;
+  return new WebConstrainError("invalid-schema", message, path, { cause });
 }
 
 const FIELD_OF_TYPE = {

@@ -44,7 +44,6 @@ test.each([
   [{ type: "dict", properties: { a: { type: "any" } } }, '{"a":[]}', "[]"],
   [{ properties: { a: text }, requried: ["a"] }, '{"a":""}', "{}"],
   [{ properties: { a: { ...text, required: true }, b: text } }, '{"a":""}', '{"b":""}'],
-  [{ properties: { a: { $ref: "#/properties/b/T" }, b: { T: text } } }, '{"a":""}', '{"a":1}'],
   [{ propertes: { a: text } }, '{"a":""}', '{"a":1} | {"propertes":{"a":""}}'],
   [{ tpye: "string" }, '""', "1"],
   [{ ...text, max_length: 1 }, '"a"', '"ab"'],
@@ -128,7 +127,7 @@ test.each([z3.string(), new Joi(), /a/, new Map(), { ...text, _run() {} }])(
   "a part that is no JSON is refused, here and on its way to an engine: %#",
   (a) => {
     const schema = { properties: { a } };
-    const refusal = { code: "invalid-schema", path: "/properties/a" };
+    const refusal = { code: "invalid-schema", path: expect.stringMatching("^/properties/a") };
     expect(errorOf(schema)).toMatchObject(refusal);
     expect(() => toPlain({ schema })).toThrow(expect.objectContaining(refusal));
   },
@@ -166,6 +165,11 @@ test.each([
 ])("%j holds no slip", (schema, valid) => {
   const grammar = grammarOf(schema);
   expect([grammar.matches(valid), grammar.findings]).toEqual([true, []]);
+});
+
+test("a reference names what was written, even where that is read as a field", () => {
+  const schema = { properties: { a: { $ref: "#/properties/b/T" }, b: { T: text } } };
+  expectLanguage(schema, '{"a":""}', '{"a":1}', strict);
 });
 
 test("shorthand keeps the order of numeric keys, and a schema that holds itself is still read", () => {
@@ -212,7 +216,7 @@ describe("an engine", () => {
     for (const name of ["ab", "abc"]) {
       const call =
         short.opening +
-        (await own.writeCalls([{ name: "f", arguments: JSON.stringify({ name, tags: [] }) }]));
+        (await own.writeCalls([{ name: "f", arguments: `{"name": "${name}", "tags": []}` }]));
       expect(short.grammar.matches(call)).toBe(name === "ab");
     }
   });

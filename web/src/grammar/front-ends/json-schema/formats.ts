@@ -56,7 +56,7 @@ const IDN_MARK = "[^\\P{M}\\p{CWKCF}\\0-\\u08ff\\u093c\\u0951-\\u0957\\u0bd7\\u0
 const IDN_CHAR = `(${IDN_LETTER})(${IDN_MARK}[\\u0901-\\u0903\\u0e48-\\u0e4c]?)?`;
 const LOWER = "[a-z\\d]";
 /** These counts keep a label within 63 bytes as punycode, which spends more on characters that lie far apart. */
-const IDN_LABEL = `(?=([^.\\u0530-\\uffff]{1,20}|[^.]{1,13})(\\.|$))(${IDN_CHAR}|${LOWER})(-?(${IDN_CHAR}|${LOWER}))*`;
+const IDN_LABEL = `(?=([^.\\u0530-\\uffff]{1,22}|[^.]{1,15})(\\.|$))(${IDN_CHAR}|${LOWER})(-?(${IDN_CHAR}|${LOWER}))*`;
 const RTL_LABEL = "[\\u05d0-\\u05ea\\u0621-\\u063f\\u0641-\\u064a\\u0679-\\u06d3]{1,20}";
 const idnDomain = (dots: string) =>
   [`${LABEL}|${IDN_LABEL}`, `${RTL_LABEL}|(?=[A-Za-z])${LABEL}`]
