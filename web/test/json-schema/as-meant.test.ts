@@ -215,8 +215,7 @@ describe("an engine", () => {
     expect(short.text).toBe(long.text);
     for (const name of ["ab", "abc"]) {
       const call =
-        short.opening +
-        (await own.writeCalls([{ name: "f", arguments: `{"name": "${name}", "tags": []}` }]));
+        short.opening + (await own.writeCalls([{ name: "f", arguments: `{"name": "${name}", "tags": []}` }]));
       expect(short.grammar.matches(call)).toBe(name === "ab");
     }
   });

@@ -46,7 +46,7 @@ export class ToolSchema {
   }
 
   shapesOf(rules: readonly Rule[]): Shape[] {
-    return this.logic.writableShapes(rules);
+    return this.logic.writableShapes(this.logic.conjunction(rules));
   }
 
   /** The objects that satisfy the rules, with no dependencies left between their keys. */

@@ -138,9 +138,9 @@ export class Logic {
    * The shapes to write. By the letter, `{ properties }` also admits `42`. Under `strict`, a value whose keywords
    * speak of some types has one of those.
    */
-  writableShapes(rules: readonly Rule[]): Shape[] {
-    const shapes = this.shapesOf(this.conjunction(rules));
-    const types = this.context.options.strict ? rules.flatMap((rule) => this.typesIn(rule)) : [];
+  writableShapes(conjunction: Conjunction): Shape[] {
+    const shapes = this.shapesOf(conjunction);
+    const types = this.context.options.strict ? conjunction.rules.flatMap((rule) => this.typesIn(rule)) : [];
     return types.length > 0 ? shapes.filter(({ type }) => types.includes(type)) : shapes;
   }
 

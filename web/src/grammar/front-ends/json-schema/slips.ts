@@ -4,7 +4,7 @@ import { isRecord, keysOf } from "../json-text.ts";
 import { nearName } from "../near-name.ts";
 import type { Fields, Note, Reading } from "./document.ts";
 import { formatMeant, isFormat } from "./formats.ts";
-import { KEYWORDS, typesOf } from "./keywords.ts";
+import { KEYWORDS, TYPES, typesOf } from "./keywords.ts";
 import { expanded, STRUCTURE, typeNamed, withFields } from "./shorthand.ts";
 
 const NAMES = [...KEYWORDS.keys(), "nullable"];
@@ -65,7 +65,8 @@ export function readAsMeant(written: unknown, key?: string, outerKey?: string): 
   const unknownIn = (fields: Fields) =>
     keysOf(fields).filter((name) => fields[name] !== null && !NAMES.includes(name) && !ANNOTATION.test(name));
   const unexplained = unknownIn(written).filter((name) => !keywordMeant(written, name));
-  const long = withFields(written, unexplained, key === undefined, doubt);
+  const mayHaveFields = key === undefined || unexplained.length > 0;
+  const long = mayHaveFields ? withFields(written, unexplained, key === undefined, doubt) : undefined;
   const schema = long ?? { ...written };
   if (long) {
     reading.origins.set("properties", null);
@@ -96,8 +97,9 @@ export function readAsMeant(written: unknown, key?: string, outerKey?: string): 
 
 function applies({ type }: Fields, keyword: string): boolean {
   const wanted = TYPE_OF_KEYWORD.find(([names]) => names.test(keyword))?.[1];
+  if (!wanted || wanted === type) return true;
   const types = [type].flat().map((name) => typeNamed(name)?.type);
-  return !wanted || types.some((each) => !each || (each === "integer" ? "number" : each) === wanted);
+  return types.some((each) => !each || (each === "integer" ? "number" : each) === wanted);
 }
 
 const boundsOf = (schema: Fields, name: string) =>
@@ -137,8 +139,8 @@ function suits(keyword: string, value: unknown): unknown {
 function readNames(schema: Fields, note: Note, rename: (name: string, meant: string) => void): void {
   if (schema.contentEncoding === "base64") schema.format ??= "base64";
   const { type, format, pattern } = schema;
-  const named = [type].flat().map(typeNamed);
-  if (!typesOf(type) && named.every((each) => each && (each.type || !named[1]))) {
+  const named = !type || TYPES.includes(type as string) || typesOf(type) ? [] : [type].flat().map(typeNamed);
+  if (named[0] && named.every((each) => each && (each.type || !named[1]))) {
     const types = named[1] ? named.map((each) => each?.type) : named[0]?.type;
     Object.assign(schema, ...named, { ...schema }, { type: types });
     note("type", `is not one of JSON Schema's. Write ${JSON.stringify(types ?? {})}`);
@@ -157,6 +159,7 @@ function readNames(schema: Fields, note: Note, rename: (name: string, meant: str
 }
 
 function readRequired(schema: Fields, isProperty: boolean, doubt: Note): void {
+  if (!schema.properties && !schema.required && !schema.discriminator) return;
   const properties: Fields = Object(schema.properties);
   const names = keysOf(properties);
   // Draft 3 and Mongoose say it on the property.
@@ -217,8 +220,9 @@ function readMisplaced(
 ): void {
   for (const key of keysOf(schema)) {
     const value = schema[key];
+    if (value === null || !KEYWORDS.has(key)) continue;
     const isInPlace = key === "format" ? schema.type !== "array" || !isFormat(value) : applies(schema, key);
-    if (value === null || !KEYWORDS.has(key) || isInPlace || (isItem && LIST_BOUND.test(key))) continue;
+    if (isInPlace || (isItem && LIST_BOUND.test(key))) continue;
     const [bound = ""] = /^m(in|ax)/.test(key) ? boundsOf(schema, key) : [];
     if (schema[bound] != null || value === 0 || value === false) continue;
     const isLeftover = BOUND.test(key)

@@ -123,7 +123,7 @@ export class ValueGraph {
         return child;
       },
     };
-    const shapes = logic.writableShapes(conjunction.rules);
+    const shapes = logic.writableShapes(conjunction);
     const objects = shapes.filter((shape) => shape.type === "object");
     logic.spend(10 * shapes.length);
     const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];

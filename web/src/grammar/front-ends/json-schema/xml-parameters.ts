@@ -66,7 +66,7 @@ export function xmlParameters(context: Context, schema: Field, options: XmlOptio
   }
 
   function parameter(key: Term, rules: readonly Rule[]): Term {
-    const shapes = logic.writableShapes(rules);
+    const shapes = logic.writableShapes(logic.conjunction(rules));
     const values = shapes.map((shape) => (shape.type === "string" ? string(shape) : terms.never));
     if (shapes.some((shape) => shape.type !== "string" && !logic.isEmpty(shape))) {
       values.push(
