@@ -1,10 +1,13 @@
 /** The value of an answer's JSON: parsed without loss, and put through every validator that its schema holds. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { schemaAsMeant } from "../chat/as-meant.ts";
+import { jsonText } from "../chat/constraint.ts";
 import { jsonSpans } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
 import { compileConstraint } from "../grammar/front-ends/constraint.ts";
 import { asJsonSchema, isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import { readAsMeant } from "../grammar/front-ends/json-schema/slips.ts";
 import { wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
 import { FULL_ALPHABET } from "../grammar/lexemes/alphabet.ts";
@@ -76,7 +79,8 @@ const passes = (verdicts: Verdict[]) => verdicts.every(({ result }) => !result.i
 async function verdictsOf(given: unknown, value: unknown, keys: string[], root: unknown): Promise<Verdict[]> {
   if (isLibrarySchema(given)) return judge(given, value, keys);
   if (Object(given) !== given) return [];
-  const schema = asJsonSchema(given, "", keys.length > 0 ? "items" : undefined) as Members;
+  const key = keys.length > 0 ? "items" : undefined;
+  const schema = readAsMeant(asJsonSchema(given, "", key), key).value as Members;
   const here = (part: unknown) => verdictsOf(part, value, keys, root);
   /** Those of the first branch that takes the value, or else of the first that only a validator refuses. */
   async function either(branches: unknown[]): Promise<Verdict[] | undefined> {
@@ -136,7 +140,7 @@ function targetOf(ref: unknown, root: unknown): unknown {
 function fits(branch: unknown, value: unknown, root: unknown): boolean {
   const { $defs = {}, definitions = {} } = Object(root);
   // The list keeps a branch that nothing can match from being refused.
-  const schema = { type: "array", items: branch, $defs, definitions };
+  const schema = schemaAsMeant(jsonText({ type: "array", items: branch, $defs, definitions }));
   const options = { strict: false, keyOrder: "any", onUnsupported: "report" } as const;
   const { context, root: term } = compileConstraint(FULL_ALPHABET, { schema }, options);
   return context.pool.work.run(() => matchesAsText(context.terms, term, JSON.stringify([value])));

@@ -64,6 +64,13 @@ export function numberText(container: object, key: string): string {
   return written.get(container)?.get(key) ?? String((container as Record<string, unknown>)[key]);
 }
 
+/** An object that keeps the order of numeric keys. Its members must be no numbers. */
+export function objectOf(members: ReadonlyMap<string, unknown>): Record<string, unknown> {
+  const object = Object.fromEntries(members);
+  written.set(object, new Map(Array.from(members.keys(), (key) => [key, ""])));
+  return object;
+}
+
 export function pointerTo(path: string, key: string): string {
   return `${path}/${/[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key}`;
 }

@@ -4,7 +4,7 @@ import type { CharExpr } from "../../chars/char-expr.ts";
 import { type RegexSource, regexToExpr } from "../../chars/regex.ts";
 import { limitError } from "../../limits.ts";
 import type { Context } from "../context.ts";
-import { isRecord, numberText } from "../json-text.ts";
+import { isRecord } from "../json-text.ts";
 import { prefixRule } from "./array-keywords.ts";
 import { type Decimal, decimal, plain } from "./decimal.ts";
 import type { Place } from "./document.ts";
@@ -28,7 +28,7 @@ export function countAt(place: Place): number {
 }
 
 export function numberAt(place: Place): Decimal {
-  const text = typeof place.value === "number" ? numberText(place.parent?.value as object, place.key) : "";
+  const text = typeof place.value === "number" ? place.digits : "";
   if (!/\d/.test(text)) throw place.invalid("a finite number");
   const number = decimal(text);
   if (Math.max(number.digits.length, Math.abs(number.point)) > NUMBER_SIZE) {
@@ -38,7 +38,7 @@ export function numberAt(place: Place): Decimal {
 }
 
 function plainNumberAt(place: Place): string {
-  const text = numberText(place.parent?.value as object, place.key);
+  const text = place.digits;
   return /^-?[1-9]\d{0,15}$/.test(text) ? text : plain(numberAt(place));
 }
 
@@ -62,7 +62,13 @@ export function patternExpr(context: Context, source: string, path: string): Cha
       hasWarning = true;
       context.warn(code, path, message);
     };
-    expr = regexToExpr(strings.exprs, { source, anchored: false, path, warn });
+    expr = regexToExpr(strings.exprs, {
+      source,
+      anchored: false,
+      path,
+      strict: context.options.strict,
+      warn,
+    });
     // One with a warning is parsed each time, so that every use of it is reported.
     if (!hasWarning) patterns.set(source, expr);
   }
@@ -87,7 +93,8 @@ export function equalsRule(path: string, places: readonly Place[]): Rule {
     } else throw place.invalid("a JSON value");
   }
   const rule = constantsRule(path, scalars);
-  return containers.length > 0 ? new Rule("any", path, [rule, ...containers]) : rule;
+  if (containers.length === 0) return rule;
+  return new Rule("any", path, scalars.size > 0 ? [rule, ...containers] : containers);
 }
 
 function containerRule(place: Place): Rule {
