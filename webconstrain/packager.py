@@ -8,7 +8,7 @@ from .audit.markers import audit_markers
 from .audit.reference import load_reference
 from .audit.stop_tokens import StopTokenChooser
 from .audit.token_bytes import audit_coverage, audit_decoding, audit_tokenizer
-from .audit.turns import audit_chat_templates, end_of_turn_ids
+from .audit.turns import audit_chat_templates, end_of_turn_ids, follows_older_template
 from .audit.verify import require_extras, verify_bundle
 from .audit.vocab_size import choose_vocab_size
 from .bundle import Bundle
@@ -67,6 +67,8 @@ def package(
     size = choose_vocab_size(requested_size, config, vocabulary, audit)
     sample = audit_chat_templates(found, audit)
     end_of_turn = end_of_turn_ids(sample, vocabulary)
+    if follows_older_template(found, named, end_of_turn, audit):
+        found.chat_templates, sample, end_of_turn = None, None, []
     is_place = isinstance(model, str | PathLike)
     chooser = StopTokenChooser(vocabulary, size.value, config, named, end_of_turn, audit, is_place)
     stops = chooser.choose(requested)

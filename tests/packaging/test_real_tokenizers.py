@@ -113,7 +113,7 @@ def add_phi3_tokens(folder):
         ("wizardlm-32001", "llama2", 32001, [2], ["template-unknown"]),
         ("wizardlm-first", "llama2", 32000, [2], ["template-unknown"]),
         ("vicuna-2023", "llama2", 32000, [2], ["template-unknown"]),
-        ("redpajama", "smollm2", 49152, [0, 2], ["stop-token-repaired"]),
+        ("redpajama", "smollm2", 49152, [0], []),
     ],
 )
 def test_published_configs(tmp_path, config, tokenizer, size, stops, warnings):

@@ -2,6 +2,8 @@
 
 from ..errors import PackagingError
 from ..model.chat_templates import OPTION
+from ..model.configs import Fact
+from ..model.families import TemplateSpec
 from ..model.reader import Model
 from ..model.vocabulary import Vocabulary
 from ..sandbox.client import TemplateFailure
@@ -63,3 +65,25 @@ def _leading_markers(text: str, markers: dict[str, int]) -> list[int]:
         ids.append(markers[name])
         rest = rest.removeprefix(name)
     return ids
+
+
+def follows_older_template(
+    model: Model, named: Fact[TemplateSpec] | None, end_of_turn: list[int], audit: Audit
+) -> bool:
+    """Whether the Jinja template is to be left out, as another family's than the one that the config names.
+
+    A config of MLC's first generation has only that name, so its stop tokens are all there is to compare.
+    """
+    config, jinja = model.config, model.chat_templates
+    if not (named and jinja and end_of_turn) or config.turn_texts or config.stop_token_ids:
+        return False
+    stops = named.value.stop_token_ids or []
+    is_asked_for = jinja.source == OPTION or named.source == "--template"
+    if is_asked_for or not stops or set(stops) & set(end_of_turn) or set(stops) - model.vocabulary.control:
+        return False
+    audit.note(
+        "chat-template-left-out",
+        f"The chat template from {jinja.source} ends a turn otherwise than {named.value.name}, which "
+        f"{named.source} names, so the bundle leaves it out. To use it, pass it with {OPTION} FILE.",
+    )
+    return True

@@ -21,7 +21,7 @@ const OPTIONS: Record<Loosened, { cause: string; step: string }> = {
   keyOrder: { cause: "its keys are in another order than the schema's", step: "set Key order to Any" },
   strict: {
     cause: "it has a key that the schema does not list, or a value that the schema was not meant to allow",
-    step: "turn off No unlisted keys",
+    step: "turn off Strict",
   },
   escapes: { cause: "it escapes a character that needs no escape", step: "set Escapes to Any" },
 };

@@ -6,7 +6,7 @@ import { type Fix, MAX_BUDGET } from "./work.ts";
 /** The library's messages name its options, which the page has under other names or not at all. */
 export function inPageTerms(message: string): string {
   return message
-    .replace("pass strict: false", "turn off No unlisted keys")
+    .replace("pass strict: false", "turn off Strict")
     .replace(/, or set budget: false[^.]*/, "")
     .replace("Raise max_tokens", "Raise the budget");
 }

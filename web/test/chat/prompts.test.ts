@@ -255,3 +255,17 @@ describe("a template's failure", () => {
     await expect(prepare(withTemplate({}), { messages: [USER] })).rejects.toThrow("--chat-template");
   });
 });
+
+test("a system message that the template would drop leads the user's turn, or is refused", async () => {
+  const source =
+    "{% for m in messages if m.role != 'system' %}[{{ m.role }}]" +
+    "{% if loop.last and m.role == 'user' and messages[0].role == 'system' %}{{ messages[0].content }}: {% endif %}" +
+    "{{ m.content }}{% endfor %}";
+  const system = { role: "system", content: "Be brief." };
+  const promptOf = async (messages) => (await prepare(withTemplate(source), { messages })).prompt;
+  expect(await promptOf([system, USER])).toBe("[user]Be brief.: Hi");
+  expect(await promptOf([system, USER, { role: "assistant", content: "Yes" }])).toBe(
+    "[user]Be brief.\n\nHi[assistant]Yes",
+  );
+  await expect(promptOf([USER, system, USER])).rejects.toMatchObject({ code: "template-error" });
+});

@@ -24,7 +24,7 @@ import {
 import { type DerivedLayout, deriveLayout } from "./derive-layout.ts";
 import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
 import { Literals } from "./literals.ts";
-import { refuseLostMessage } from "./lost-messages.ts";
+import { lossError, lostMessage } from "./lost-messages.ts";
 import { MARKS, orEmpty, PROBE_TOOLS, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
 import { REPAIRS, type Wants, wireMessages, wireTools } from "./wire.ts";
 import {
@@ -157,7 +157,7 @@ class TemplateDialect implements Dialect {
       ];
     }
     if (["system", "developer"].includes(messages[0].role) && !this.#takesSystem()) {
-      messages = withSystemText(messages, "", { ...AS_WRITTEN, defaultSystem: null });
+      messages = inUsersTurn(messages);
     }
     let { textParts } = this.#wants;
     const hasParts = messages.some(({ content }) => Array.isArray(content));
@@ -168,10 +168,17 @@ class TemplateDialect implements Dialect {
       enableThinking: conversation.enableThinking,
       wants: { ...style?.wants, textParts },
     };
-    const { text, variables } = this.#render(messages, options);
-    refuseLostMessage(text, variables.messages, (marked) =>
-      orEmpty(() => this.template.render({ ...variables, messages: marked }, this.#clock)),
-    );
+    const rendered = (given: readonly Message[]) => {
+      const { text, variables } = this.#render(given, options);
+      const lost = lostMessage(text, variables.messages, (marked) =>
+        orEmpty(() => this.template.render({ ...variables, messages: marked }, this.#clock)),
+      );
+      return { text, variables, lost };
+    };
+    let { text, variables, lost } = rendered(messages);
+    // Some templates write the system message only in front of a last message that is the user's.
+    if (lost?.role === "system") ({ text, variables, lost } = rendered(inUsersTurn(messages)));
+    if (lost) throw lossError(lost);
     const parts = [variables.tools, ...variables.messages].map((data) => ({
       data,
       isModels: Object(data).role === "assistant",
@@ -214,6 +221,11 @@ class TemplateDialect implements Dialect {
     }
     throw firstError;
   }
+}
+
+/** For a template with no place for a system message. */
+function inUsersTurn(messages: readonly Message[]): Message[] {
+  return withSystemText(messages, "", { ...AS_WRITTEN, defaultSystem: null });
 }
 
 function inOurWords(problem: string, wording = GENERIC): DerivedStyle {
