@@ -146,7 +146,7 @@ test("a pattern's error shows the pattern as it was typed", async () => {
 
 test("advice names the page's own controls", async () => {
   const { findings } = await written("schema", { type: "object", properties: { a: {} }, minProperties: 2 });
-  expect(findings[0].message).toContain("turn off No unlisted keys");
+  expect(findings[0].message).toContain("turn off Strict");
 });
 
 test("a slip is shown as a warning, in place", async () => {
