@@ -37,7 +37,7 @@ def loaded(browser):
 def test_an_answer_beside_stock_web_llm(loaded):
     loaded.write("JSON Schema", json.dumps(SCHEMA))
     jsonschema.validate(json.loads(loaded.generate("Hi", 16)), SCHEMA)
-    expect(loaded["#ours .status"]).to_have_text("Valid")
+    expect(loaded["#ours .status"]).to_have_text("Valid, but cut short")
     for kind in ("sampled", "forced", "budget"):
         assert loaded[f"#ours .token.{kind}"].count() > 0, kind
     try:

@@ -116,8 +116,8 @@ def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server
 
 def test_the_copied_code_runs(page, onnx_server):
     playground = without_webgpu(page, onnx_server.url)
-    playground.write("JSON Schema", json.dumps(SCHEMA))
-    playground.enter("#maxTokens", 24)
+    playground.write("JSON Schema", json.dumps(TWO_CITIES))
+    playground.enter("#maxTokens", 64)
     playground.refuse_clipboard()
     playground.press("Copy code")
     expect(playground["#notices"]).to_contain_text("The code is selected")
@@ -127,4 +127,4 @@ def test_the_copied_code_runs(page, onnx_server):
         page.goto(site)
         page.add_script_tag(type="importmap", content=json.dumps({"imports": IMPORTS}))
         [value] = page.evaluate(RUN_MODULE, code)
-    jsonschema.validate(value, SCHEMA)
+    jsonschema.validate(value, TWO_CITIES)

@@ -30,7 +30,7 @@ test("streams a typed invoice, with the same text as stepping gives", async () =
   const tight = await generate(
     engine,
     { schema: Invoice },
-    { messages, max_tokens: usage.completion_tokens - 2 },
+    { messages, max_tokens: usage.completion_tokens - 2, ...withOptions({ onCut: "report" }) },
   );
   expect(tight.value.total).not.toBe(1249.99);
   expect(tight.cut).toEqual(["/total"]);
@@ -55,7 +55,7 @@ test("calls a tool, and answers from its result", async () => {
     await chat(engine, { messages: history, tools, ...withOptions({ confidence: true }) })
   ).choices;
   expect(message.tool_calls.map((call) => call.function)).toEqual([
-    { name: "get_weather", arguments: '{"city": "Lisbon"}' },
+    { name: "get_weather", arguments: '{"city": "Lisbon"}', parsed_arguments: { city: "Lisbon" } },
   ]);
   expect(webconstrain.confidence["/0/arguments/city"].probability).toBeGreaterThan(0.9);
 
