@@ -13,6 +13,8 @@ from ..sandbox.samples import Sample
 from .findings import Audit
 
 _TAG = re.compile(r"<[^<>\s]{1,60}>|\[/?[A-Z_]{2,40}\]|◁[^◁▷\s]{1,40}▷")
+_ENDING = re.compile(rf"{_TAG.pattern}|\[/?[a-z_]{{2,40}}\]|<\|[^<>\n]{{1,60}}>?")
+"""A turn's end is also known in lower case, with spaces, or with its bracket left open."""
 _MEDIA = re.compile(r"image|img|audio|video|vision|media", re.IGNORECASE)
 _BEFORE_ROLE = re.compile(r"(\W.*?)(?:system|user|assistant|tool)", re.IGNORECASE)
 _USUAL_BOS = re.compile(r"<s>|<bos>|<.(?:begin|start).?of.?(?:text|sentence).>")
@@ -95,7 +97,7 @@ def _check_ending(model: Model, source: str, sample: Sample, stops: Sequence[Sto
     """A marker that is no token can close an answer only if a stop token follows it."""
     vocabulary = model.vocabulary
     last, earlier = sample.after_last_answer.strip(), sample.after_earlier_answer.strip()
-    tag = _TAG.match(last or earlier)
+    tag = _ENDING.match(last or earlier)
     # Where only the next message ends an answer, a mark such as `<human>` is meant as text.
     if not tag or not vocabulary.knows_control_ids or not (last or tag[0].startswith(("<|", "<｜"))):
         return

@@ -64,6 +64,12 @@ def test_a_template_that_cannot_be_fetched_is_not_taken_for_absent(page, models)
     with rejection("no-bundle", "chat_template.jinja.*503"):
         engine.attach(None)
 
+    page.route("**/chat_template.jinja", lambda route: route.fulfill(status=403))
+    engine.attach(None)
+    page.route("**/chat_template.jinja", lambda route: route.fulfill(status=503))
+    with rejection("no-bundle", "chat_template.jinja.*503"):
+        engine.attach(None)
+
     # That the file does not exist is remembered, so the app also starts offline.
     page.route("**/chat_template.jinja", lambda route: route.fulfill(status=404))
     engine.attach(None)

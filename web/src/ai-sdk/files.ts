@@ -4,14 +4,16 @@ import type { LanguageModelV4FilePart as FilePart } from "@ai-sdk/provider";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ContentPart } from "../chat/request.ts";
 
-const TEXT_TYPE =
-  /^text\b|^application\/(?:[^;]*\+|x-)?(?:(?:nd)?json|jsonl|xml|yaml|toml|csv|sql|javascript|typescript|sh|graphql)\b|^image\/svg|^message\/rfc822/i;
+/** Any other file is judged by its content: Windows calls a CSV file "application/vnd.ms-excel". */
+const NO_TEXT_TYPE = /^(image(?!\/svg)|audio|video)\b|^application\/pdf/i;
 
 type File = Pick<FilePart, "data" | "mediaType">;
 
 export function textOfFile({ data: file, mediaType }: File): string | undefined {
   if (file.type === "text") return file.text;
-  return file.type === "data" && TEXT_TYPE.test(mediaType) ? decoded(file.data, mediaType) : undefined;
+  if (file.type !== "data" || NO_TEXT_TYPE.test(mediaType)) return undefined;
+  const text = decoded(file.data, mediaType);
+  return text?.includes("\0") ? undefined : text;
 }
 
 export function fromFile({ data: file, mediaType }: File, takesImages: boolean): ContentPart {
@@ -29,12 +31,13 @@ export function fromFile({ data: file, mediaType }: File, takesImages: boolean):
   );
 }
 
-function decoded(data: string | Uint8Array, mediaType: string): string {
+function decoded(data: string | Uint8Array, mediaType: string): string | undefined {
   const bytes = typeof data === "string" ? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)) : data;
   const charset = /charset="?([\w-]+)/i.exec(mediaType)?.[1] ?? "utf-8";
   try {
     return new TextDecoder(charset, { fatal: true }).decode(bytes);
   } catch {
+    if (!mediaType.startsWith("text")) return undefined;
     const message = `A file of type ${mediaType} is not ${charset} text. Name its encoding, as in "text/csv; charset=windows-1252".`;
     throw invalidRequest("/messages", message);
   }

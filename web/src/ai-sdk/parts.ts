@@ -78,7 +78,8 @@ export async function* partsOf(chunks: AsyncIterable<Chunk>, call: CallOptions):
     if (text) {
       answer += text;
       const due = heldBack + text;
-      const sure = isJson ? due.replace(CLOSERS, "") : due;
+      // A lone number is whole JSON after every digit.
+      const sure = !isJson ? due : /^\s*[-\d]/.test(answer) ? "" : due.replace(CLOSERS, "");
       heldBack = due.slice(sure.length);
       if (sure) yield* add("text", sure);
     }

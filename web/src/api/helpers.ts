@@ -23,7 +23,7 @@ import type {
   Update,
   Usage,
 } from "./types.ts";
-import { parseValue } from "./value.ts";
+import { inexactNumbers, parseValue } from "./value.ts";
 
 type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
 type AnswerRequest = Omit<
@@ -132,7 +132,7 @@ function answerRequest(constraint: Constraint, request: ChatRequest): ChatReques
 
 function grown(text: string, earlier: unknown): unknown {
   try {
-    return parsePartial(text);
+    return parsePartial(text.slice(0, inexactNumbers(text)[0]?.start));
   } catch {
     // No value has begun yet, as with "" or "-".
     return earlier;

@@ -1,56 +1,69 @@
 /** The value of an answer's JSON: parsed without loss, and put through every validator that its schema holds. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { schemaAsMeant } from "../chat/as-meant.ts";
-import { jsonText } from "../chat/constraint.ts";
 import { jsonSpans } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
-import { compileConstraint } from "../grammar/front-ends/constraint.ts";
-import { asJsonSchema, isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
-import { readAsMeant } from "../grammar/front-ends/json-schema/slips.ts";
-import { wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
-import { pointerTo } from "../grammar/front-ends/json-text.ts";
-import { FULL_ALPHABET } from "../grammar/lexemes/alphabet.ts";
-import { matchesAsText } from "../grammar/terms/mismatch.ts";
+import { isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import { rootWithin } from "../grammar/front-ends/json-schema/wrappers.ts";
+import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
+import { type Place, SchemaGuide } from "./schema-guide.ts";
 
-type Members = Record<string, unknown>;
-/** What one of a library's schemas made of the part of the value that these keys lead to. */
-type Verdict = { keys: string[]; result: StandardSchemaV1.Result<unknown> };
+/** A part of the value. It `isShared` if other schemas speak of it too, so that no validator may drop its keys. */
+type Part = { keys: string[]; value: unknown; isShared?: boolean };
+/** What one of a library's schemas made of a part. */
+type Verdict = Part & { result: StandardSchemaV1.Result<unknown> };
 
 /** `pointer` is the place of the text's value within the answer. */
 export async function parseValue(schema: unknown, text: string, pointer = ""): Promise<unknown> {
   requireExactNumbers(text, pointer);
-  while (!validatorOf(schema) && wrappedField(schema))
-    schema = Object(schema)[wrappedField(schema) as string];
-  const holder = { value: JSON.parse(text) };
+  const { given, json } = rootWithin(schema, "");
+  const whole = { keys: [], value: JSON.parse(text) };
   // The JSON that zod emits keeps its validator out of sight, and that counts only for a whole schema.
-  const verdicts = validatorOf(schema)
-    ? await judge(schema, holder.value, [])
-    : holdsValidator(schema)
-      ? await verdictsOf(schema, holder.value, [], schema)
-      : [];
-  for (const { keys, result } of verdicts) {
+  const guide = !validatorOf(given) && holdsValidator(json) ? new SchemaGuide(json) : undefined;
+  const verdicts = await (guide ? verdictsOf(guide, guide.root, whole) : judge(given, whole));
+  const holder = { value: JSON.parse(text) };
+  for (const { keys, value, isShared, result } of verdicts) {
     if (result.issues) throw refinementFailed(result.issues, keys.reduce(pointerTo, pointer), text);
     const path = ["value", ...keys];
-    const parent = path.slice(0, -1).reduce((part, key) => Object(part)[key], holder);
-    const value = { value: result.value, enumerable: true, writable: true, configurable: true };
-    Object.defineProperty(Object(parent), path[keys.length], value);
+    const parent = Object(path.slice(0, -1).reduce((part, key) => Object(part)[key], holder));
+    const key = path[keys.length];
+    const made = isShared ? withChanges(parent[key], value, result.value) : result.value;
+    Object.defineProperty(parent, key, { value: made, enumerable: true, writable: true, configurable: true });
   }
   return holder.value;
 }
 
-export function requireExactNumbers(text: string, pointer = ""): void {
-  for (const span of /\d{16}/.test(text) ? jsonSpans(text, pointer) : []) {
-    const written = text.slice(span.start, span.end);
-    if (
-      !/^-?\d{16,}$/.test(written) ||
-      Number(written).toLocaleString("en", { useGrouping: false }) === written
-    )
-      continue;
+/** `current` with whatever a validator changed in making `result` of `written`. */
+function withChanges(current: unknown, written: unknown, result: unknown): unknown {
+  if (result === written) return current;
+  const merged = ([key, made]: [string, unknown]) => [
+    key,
+    withChanges(Object(current)[key], Object(written)[key], made),
+  ];
+  if (Array.isArray(result) && result.length === Object(written).length)
+    return Object.entries(result).map((entry) => merged(entry)[1]);
+  if (!isRecord(current) || Object(result).constructor !== Object) return result;
+  return { ...current, ...Object.fromEntries(Object.entries(Object(result)).map(merged)) };
+}
+
+/** The whole numbers that `JSON.parse` would change. The text may be unfinished. */
+export function inexactNumbers(
+  text: string,
+  pointer = "",
+): { pointer: string; start: number; digits: string }[] {
+  return (/\d{16}/.test(text) ? jsonSpans(text, pointer) : []).flatMap((span) => {
+    const digits = /^(-?\d{16,})(?:\.0*)?$/.exec(text.slice(span.start, span.end))?.[1];
+    const isInexact = digits && Number(digits).toLocaleString("en", { useGrouping: false }) !== digits;
+    return isInexact ? [{ ...span, digits }] : [];
+  });
+}
+
+export function requireExactNumbers(text: string, outerPointer = ""): void {
+  for (const { pointer, digits } of inexactNumbers(text, outerPointer)) {
     const message =
-      `The answer has ${written} at "${span.pointer}", which a JavaScript number would change to ${Number(written)}. ` +
+      `The answer has ${digits} at "${pointer}", which a JavaScript number would change to ${Number(digits)}. ` +
       "Ask for a string of digits there. The text is in this error's cause.";
-    throw new WebConstrainError("inexact-number", message, span.pointer, { cause: { text } });
+    throw new WebConstrainError("inexact-number", message, pointer, { cause: { text } });
   }
 }
 
@@ -65,85 +78,80 @@ function validatorOf(schema: unknown): StandardSchemaV1.Props["validate"] | unde
   return Object(schema)["~standard"]?.validate;
 }
 
-async function judge(schema: unknown, value: unknown, keys: string[]): Promise<Verdict[]> {
-  const result = await validatorOf(schema)?.(value);
-  return result ? [{ keys, result }] : [];
+async function judge(schema: unknown, part: Part): Promise<Verdict[]> {
+  const result = await validatorOf(schema)?.(part.value);
+  return result ? [{ ...part, result }] : [];
 }
 
 const passes = (verdicts: Verdict[]) => verdicts.every(({ result }) => !result.issues);
 
 /**
  * Follows a plain schema along a value that fits it, to the library's schemas within. Their refinements and
- * transforms are not part of their JSON Schema, so the grammar cannot stand in for them.
+ * transforms are not part of their JSON Schema, so the grammar cannot stand in for them. `seen` collects the part's
+ * keys that some schema has spoken of.
  */
-async function verdictsOf(given: unknown, value: unknown, keys: string[], root: unknown): Promise<Verdict[]> {
-  if (isLibrarySchema(given)) return judge(given, value, keys);
-  if (Object(given) !== given) return [];
-  const key = keys.length > 0 ? "items" : undefined;
-  const schema = readAsMeant(asJsonSchema(given, "", key), key).value as Members;
-  const here = (part: unknown) => verdictsOf(part, value, keys, root);
-  /** Those of the first branch that takes the value, or else of the first that only a validator refuses. */
-  async function either(branches: unknown[]): Promise<Verdict[] | undefined> {
-    const tries = await Promise.all(branches.filter((branch) => fits(branch, value, root)).map(here));
-    return tries.find(passes) ?? tries[0];
+async function verdictsOf(
+  guide: SchemaGuide,
+  place: Place | undefined,
+  part: Part,
+  seen = new Set<string>(),
+): Promise<Verdict[]> {
+  const { keys, value } = part;
+  const members = Object.entries(typeof value === "object" ? Object(value) : {});
+  if (!place) return [];
+  if (isLibrarySchema(place.given)) {
+    for (const key of Object.keys(Object(place.get("properties")))) seen.add(key);
+    return judge(place.given, part);
   }
+  const isShared = part.isShared || ["properties", "allOf", "if"].some((keyword) => place.has(keyword));
+  const here = (schema?: Place) => verdictsOf(guide, schema, { ...part, isShared }, seen);
+  const within = (schema: Place | undefined, key: string) =>
+    verdictsOf(guide, schema, {
+      keys: [...keys, key],
+      value: Object(value)[key],
+      isShared: part.isShared || place.has("allOf"),
+    });
+  /** Those of the first try that passes, or else of the first. */
+  const best = (tries: Promise<Verdict[]>[]) =>
+    Promise.all(tries).then((all) => all.find(passes) ?? all.at(0));
+  const either = (branches: Place[]) =>
+    best(branches.filter((branch) => guide.fits(branch, value)).map(here));
 
-  const found = [here(targetOf(schema.$ref, root)), ...[schema.allOf].flat().map(here)];
-  for (const branches of [schema.anyOf, schema.oneOf].filter(Array.isArray))
-    found.push(either(branches).then((verdicts) => verdicts ?? []));
-  if (schema.if !== undefined)
+  const found = [];
+  for (const [key] of members) {
+    const schemas = guide.inside(place, Array.isArray(value) ? Number(key) : key);
+    if (schemas.length > 0) seen.add(key);
     found.push(
-      either([schema.if]).then((verdicts) => here(verdicts && passes(verdicts) ? schema.then : schema.else)),
+      ...schemas.map((schema) => within(schema, key)),
+      here(guide.at(place, "dependentSchemas", key)),
     );
-  if (Object(value) !== value) return (await Promise.all(found)).flat();
-
-  for (const [key, member] of Object.entries(value as Members)) {
-    const parts = Array.isArray(value) ? [itemSchema(schema, Number(key))] : memberSchemas(schema, key);
-    for (const part of parts) found.push(verdictsOf(part, member, [...keys, key], root));
-    found.push(here(Object(schema.dependentSchemas)[key]));
-    found.push(judge(schema.propertyNames, key, [...keys, key]).then((each) => (passes(each) ? [] : each)));
+    const name = judge(place.get("propertyNames"), { keys: [...keys, key], value: key });
+    found.push(name.then((verdicts) => (passes(verdicts) ? [] : verdicts)));
   }
+  found.push(...[guide.target(place), ...guide.each(place, "allOf")].map(here));
+  found.push(either(guide.each(place, "anyOf")), either(guide.each(place, "oneOf")));
+  const [condition, contains] = [guide.at(place, "if"), guide.at(place, "contains")];
+  if (condition) {
+    const verdicts = await either([condition]);
+    found.push(here(guide.at(place, verdicts && passes(verdicts) ? "then" : "else")));
+  }
+  if (contains && Array.isArray(value))
+    found.push(
+      best(members.filter(([, item]) => guide.fits(contains, item)).map(([key]) => within(contains, key))),
+    );
   // A field that was left out may have a default.
   const hasDefault = ({ result }: Verdict) => !result.issues && result.value !== undefined;
-  for (const [key, part] of Object.entries(Object(schema.properties))) {
+  for (const { key, given } of isRecord(value) ? guide.each(place, "properties") : []) {
     if (!Object.hasOwn(value as object, key))
-      found.push(judge(part, undefined, [...keys, key]).then((verdicts) => verdicts.filter(hasDefault)));
+      found.push(
+        judge(given, { keys: [...keys, key], value: undefined }).then((all) => all.filter(hasDefault)),
+      );
   }
-  return (await Promise.all(found)).flat();
-}
 
-function itemSchema(
-  { items, prefixItems, additionalItems, unevaluatedItems }: Members,
-  index: number,
-): unknown {
-  const [first, rest] = Array.isArray(items) ? [items, additionalItems] : [prefixItems, items];
-  return Object(first)[index] ?? rest ?? unevaluatedItems;
-}
-
-function memberSchemas(
-  { properties, patternProperties, additionalProperties }: Members,
-  key: string,
-): unknown[] {
-  const listed = [
-    ...Object.entries(Object(properties)).filter(([name]) => name === key),
-    ...Object.entries(Object(patternProperties)).filter(([pattern]) => new RegExp(pattern).test(key)),
-  ];
-  return listed.length > 0 ? listed.map(([, part]) => part) : [additionalProperties];
-}
-
-function targetOf(ref: unknown, root: unknown): unknown {
-  if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
-  const keys = decodeURIComponent(ref).split("/").slice(1);
-  return keys.reduce((part, key) => Object(part)[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
-}
-
-function fits(branch: unknown, value: unknown, root: unknown): boolean {
-  const { $defs = {}, definitions = {} } = Object(root);
-  // The list keeps a branch that nothing can match from being refused.
-  const schema = schemaAsMeant(jsonText({ type: "array", items: branch, $defs, definitions }));
-  const options = { strict: false, keyOrder: "any", onUnsupported: "report" } as const;
-  const { context, root: term } = compileConstraint(FULL_ALPHABET, { schema }, options);
-  return context.pool.work.run(() => matchesAsText(context.terms, term, JSON.stringify([value])));
+  const verdicts = (await Promise.all(found)).flatMap((some) => some ?? []);
+  const rest = guide.at(place, Array.isArray(value) ? "unevaluatedItems" : "unevaluatedProperties");
+  for (const [key] of members) if (!seen.has(key)) verdicts.push(...(await within(rest, key)));
+  return verdicts;
 }
 
 function refinementFailed(

@@ -36,13 +36,26 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
   }
   const value = fields[kinds[0]];
   if (kinds[0] === "schema") return { schema: jsonText(value) };
-  if (kinds[0] === "structuralTag") return { structuralTag: jsonText(value) };
+  if (kinds[0] === "structuralTag") {
+    if (!holdsRefinement(value)) return { structuralTag: jsonText(value) };
+    const message =
+      "A structural tag's answer is text, so a zod refinement in it would never run. Remove it, and check the value yourself.";
+    throw invalidRequest("/constraint/structuralTag", message);
+  }
   if (typeof value === "string") return kinds[0] === "ebnf" ? { ebnf: value } : { regex: value };
   // `instanceof` fails for a RegExp from another realm, such as an iframe.
   const { source, flags } = Object(value);
   if (kinds[0] === "regex" && typeof source === "string") return { regex: { source, flags } };
   const expected = kinds[0] === "regex" ? "a RegExp, or its source as a string" : "a string";
   throw invalidRequest(`/constraint/${kinds[0]}`, `The ${kinds[0]} must be ${expected}.`);
+}
+
+function holdsRefinement(value: unknown, seen = new Set<unknown>()): boolean {
+  if (typeof value !== "object" || value === null || seen.has(value)) return false;
+  const parts = Object(value)._zod?.def ?? value;
+  return (
+    parts.check === "custom" || Object.values(parts).some((part) => holdsRefinement(part, seen.add(value)))
+  );
 }
 
 export function fromPlain(plain: PlainConstraint): Constraint {

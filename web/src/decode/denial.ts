@@ -1,12 +1,12 @@
 /** Tells whether the budget kept the model from writing what it meant, or only from one way to spell or lay it out. */
 
 import { WebConstrainError } from "../errors.ts";
-import { type DecodingMatcher, fromBytes } from "../matcher/decoding.ts";
+import { type DecodingMatcher, utf8 } from "../matcher/decoding.ts";
 import type { Bundle } from "../types.ts";
 import { allows, likeliest } from "./probabilities.ts";
 import { textOfToken } from "./reply-text.ts";
 
-const STRING_OR_LAYOUT = /("(?:[^"\\]|\\.?)*"?)|\s+/gs;
+const STRING_OR_LAYOUT = /("(?:[^"\\]|\\.?)*"?)|[ \t\n\r]+/gs;
 
 /**
  * The text that the model wanted and could not have. `mask` is the matcher's latest. `json` is the reply so far if
@@ -23,12 +23,18 @@ export function deniedByBudget(
   let wanted = likeliest(scores, freeMask);
   if (wanted < 0 || allows(mask, wanted)) return undefined;
 
+  // Texts are compared as bytes, since a token can hold part of a character.
+  const spelling = (id: number) =>
+    bundle.controlTokens.has(id) || textOfToken(bundle, id) === ""
+      ? textOfToken(bundle, id)
+      : String.fromCharCode(...bundle.tokenBytes(id));
+  const reply = utf8(json ?? "");
   const bare = (text: string) => text.replace(STRING_OR_LAYOUT, "$1");
-  const before = bare(json ?? "");
-  const added = (text: string) => (json === undefined ? text : bare(json + text).slice(before.length));
-  const isLayout = (id: number) => textOfToken(bundle, id) !== "" && added(textOfToken(bundle, id)) === "";
-  const offered = textOfToken(bundle, likeliest(scores, mask));
-  const wish = textOfToken(bundle, wanted);
+  const before = bare(reply);
+  const added = (text: string) => (json === undefined ? text : bare(reply + text).slice(before.length));
+  const isLayout = (id: number) => spelling(id) !== "" && added(spelling(id)) === "";
+  const offered = spelling(likeliest(scores, mask));
+  const wish = spelling(wanted);
 
   // White space after a value leads to a closing bracket, and after an opening bracket to a value.
   if (/\s$/.test(wish) && added(wish) === added(wish.trimEnd()) && added(offered).startsWith(added(wish))) {
@@ -42,9 +48,7 @@ export function deniedByBudget(
   }
   if (wanted < 0 || allows(mask, wanted) || !free.accept(wanted)) return undefined;
   // What the grammar forces after a token is meant as much as the token is.
-  const meant =
-    textOfToken(bundle, wanted) +
-    new TextDecoder().decode(fromBytes(free.outlook(json !== undefined).forced));
+  const meant = spelling(wanted) + free.outlook(json !== undefined).forced;
   return offered !== "" && added(meant).startsWith(added(offered)) ? undefined : textOfToken(bundle, wanted);
 }
 

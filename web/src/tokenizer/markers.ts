@@ -2,13 +2,15 @@
 
 import { isObject } from "../bundle/manifest.ts";
 import { isWritten } from "../chat/template-tokens.ts";
-import { firstTag, TAG } from "../chat/text.ts";
+import { TAG } from "../chat/text.ts";
 import type { Manifest } from "../types.ts";
 import type { AfterAnswers } from "./end-of-turn.ts";
 import { type Audit, CONFIG, type Fields, TOKENIZER } from "./faults.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const USUAL_BOS = /^(?:<s>|<bos>|<.(?:begin|start).?of.?(?:text|sentence).>)$/;
+/** A turn's end is also known in lower case, with spaces, or with its bracket left open. */
+const ENDING = new RegExp(`^(?:${TAG.source}|${/\[\/?[a-z_]{2,40}\]|<\|[^<>\n]{1,60}>?/.source})`);
 const OTHER_TEMPLATE = ["--chat-template FILE"];
 
 export interface MarkerEvidence {
@@ -59,7 +61,7 @@ function refuseUnstatedRole({ manifest, vocabulary, config }: MarkerEvidence, au
 /** A marker that is no token can close an answer only if a stop token follows it. */
 function refuseTextEnding({ manifest, vocabulary, after = ["", ""] }: MarkerEvidence, audit: Audit): void {
   const [last, earlier] = after.map((text) => text.trim());
-  const tag = firstTag(last || earlier);
+  const tag = ENDING.exec(last || earlier)?.[0];
   // Where only the next message ends an answer, a mark such as `<human>` is meant as text.
   if (!tag || !(last || /^<[|｜]/.test(tag))) return;
   if (vocabulary.markers().some((id) => vocabulary.pieces.get(id) === tag)) return;

@@ -48,6 +48,24 @@ describe("an answer that the budget cut", () => {
     expect((await generateText({ ...call, output, maxOutputTokens: 40 })).output).toEqual({ cents: 124999 });
   });
 
+  test("gives the AI SDK no lone number", async () => {
+    const output = Output.object({ schema: z.int() });
+    const call = { model: languageModel(writing("124999")), prompt: "Hi", output };
+    expect(
+      await failure(generateText({ ...call, maxOutputTokens: 4 }).then((got) => got.output)),
+    ).toBeDefined();
+    expect((await generateText(call)).output).toBe(124999);
+  });
+
+  test("is seen where tokens hold parts of characters", async () => {
+    const request = { messages, max_tokens: 8 };
+    const schema = { enum: ["非常满意", "差"] };
+    expect(await failure(generate(writing('"非常满意"'), { schema }, request))).toMatchObject({
+      code: "budget-cut",
+    });
+    expect((await generate(writing('"差"'), { schema }, request)).value).toBe("差");
+  });
+
   test.each([
     ['{"tags": ["ab", "abc"], "n": 12, "note": "the Name"}', "spaced"],
     ['{\n  "tags": [\n  "ab"\n  ],\n  "n": 120\n}', "flexible"],
@@ -126,6 +144,45 @@ describe("zod's refinements and transforms", () => {
     ["a raw shape", { a: even }, (n) => ({ a: n }), "/a"],
     ["a raw shape in a raw shape's place", objectOf({ b: { a: even } }), (n) => ({ b: { a: n } }), "/b/a"],
     ["a wrapper", { name: "n", schema: { a: even } }, (n) => ({ a: n }), "/a"],
+    ["a raw shape that looks like a wrapper", { format: even }, (n) => ({ format: n }), "/format"],
+    [
+      "a raw shape with such a field",
+      { a: even, parameters: z.object({}) },
+      (n) => ({ a: n, parameters: {} }),
+      "/a",
+    ],
+    ["allOf", { allOf: [z.object({ a: even }), z.object({ b: z.int() })] }, (n) => ({ a: n, b: 1 }), "/a"],
+    [
+      "a branch beside properties",
+      { ...objectOf({ b: { type: "integer" } }), additionalProperties: true, anyOf: [z.object({ a: even })] },
+      (n) => ({ b: 1, a: n }),
+      "/a",
+    ],
+    [
+      "a nullable reference to the root",
+      objectOf({ a: even, b: { anyOf: [{ $ref: "#" }, { type: "null" }] } }),
+      (n) => ({ a: typeof n === "string" ? "#4" : 4, b: { a: n, b: null } }),
+      "/b/a",
+    ],
+    [
+      "an anchor",
+      { ...inList({ $ref: "#e" }), $defs: { e: { $anchor: "e", allOf: [even] } } },
+      (n) => ({ a: [n] }),
+      "/a/0",
+    ],
+    [
+      "keys by pattern",
+      { type: "object", patternProperties: { "(?i)^\\p{L}$": even } },
+      (n) => ({ X: n }),
+      "/X",
+    ],
+    ["contains", { type: "array", contains: even }, (n) => [null, n], "/1"],
+    [
+      "unevaluated keys",
+      { allOf: [{ properties: { b: {} } }], unevaluatedProperties: even },
+      (n) => ({ b: 1, x: n }),
+      "/x",
+    ],
     ["a property", objectOf({ "a/b": even }), (n) => ({ "a/b": n }), "/a~1b"],
     ["a list's items", inList(even), (n) => ({ a: [n] }), "/a/0"],
     ["a tuple", { type: "array", prefixItems: [{ const: 1 }, even] }, (n) => [1, n], "/1"],
@@ -153,6 +210,17 @@ describe("zod's refinements and transforms", () => {
       generate(writing(JSON.stringify(valueWith(n)), { whitespace: "compact" }), { schema }, { messages });
     expect((await answer(2)).value).toEqual(valueWith("#2"));
     expect(await failure(answer(3))).toMatchObject({ code: "refinement-failed", path });
+  });
+
+  test("are refused in a structural tag, where they cannot run", async () => {
+    const answer = (a) =>
+      generate(
+        writing('{"a": 2}'),
+        { structuralTag: { type: "json_schema", json_schema: z.object({ a }) } },
+        { messages },
+      );
+    expect(await failure(answer(even))).toMatchObject({ code: "invalid-request" });
+    expect((await answer(z.int().min(1))).value).toBe('{"a": 2}');
   });
 
   test("fill in a raw shape's default", async () => {
@@ -209,6 +277,20 @@ describe("a whole number", () => {
     },
   );
 
+  test("is not shown rounded in a stream, or returned so when it ends in .0", async () => {
+    const seen = [];
+    const read = async () => {
+      for await (const { partial } of stream(
+        writing('{"id": 1234567890123456789.0}'),
+        { schema },
+        { messages },
+      ))
+        seen.push(partial?.id ?? 0);
+    };
+    expect(await failure(read())).toMatchObject({ code: "inexact-number" });
+    expect(Math.max(...seen)).toBeLessThan(1e17);
+  });
+
   test.each(["9007199254740992", "100000000000000000000", "0.12345678901234567"])(
     "such as %s passes",
     async (id) => {
@@ -229,6 +311,7 @@ describe("a file for the AI SDK", () => {
   test.each([
     ["application/json", Buffer.from('\ufeff{"café": 1}')],
     ["application/ld+json", Buffer.from('{"café": 1}').toString("base64")],
+    ["application/vnd.ms-excel", Buffer.from('{"café": 1}')],
     ["application/x-yaml", Buffer.from('{"café": 1}')],
     ["text/csv; charset=windows-1252", Buffer.from('{"café": 1}', "latin1")],
   ])("of type %s is read", async (mediaType, data) => {
@@ -239,6 +322,7 @@ describe("a file for the AI SDK", () => {
 
   test.each([
     ["application/pdf", Buffer.from("%PDF-1.4")],
+    ["application/zip", Buffer.from("PK\x03\x04\0\0")],
     ["image/png", Buffer.of(0x89, 0x50, 0x4e, 0x47)],
     ["text/plain", Buffer.from("café", "latin1")],
   ])("of type %s that is no text is refused", async (mediaType, data) => {

@@ -106,6 +106,25 @@ test.each([
   { properties: { a: { type: "string" } }, anyOf: [{ properties: { a: { type: "null" } } }, {}] },
 ])("%j has no warning", (schema) => expect(warningsOf({ schema })).toEqual([]));
 
+test.each([
+  [{ type: "object", additionalProperties: { type: "integer" }, minLength: 1 }, '{"a":1}', "{}"],
+  [{ type: "string", format: "date", gt: "2020-01-01" }, '"2021-02-03"', '"x"'],
+  [{ type: "number", ge: "0.5" }, "0.5", "0.4"],
+  [{ type: "array", items: { type: "string" }, choices: ["a", "b"] }, '["a","b"]', '["c"]'],
+  [{ title: "Number", type: "integer" }, "1", '"a"'],
+  [{ $schema: draft("07"), description: "number", type: "number" }, "1", '"a"'],
+])("%j, as pydantic or zod writes it, is enforced", (schema, accepted, rejected) => {
+  expectLanguage(schema, accepted, rejected, strict);
+});
+
+test("an annotation that names a type is no field", () =>
+  expect(warningsOf({ schema: { properties: { a: { type: "number", widget: "number" } } } })).toEqual([]));
+
+test("an inner object whose fields are only described is refused", () => {
+  const schema = { properties: { address: { street: "the street" } } };
+  expect(check({ schema }).findings).toMatchObject([{ level: "error", path: "/properties/address" }]);
+});
+
 test("a misspelt field of a tag is read as the right one, with a warning", () => {
   const structuralTag = { type: "any_text", exclude: ["a"] };
   expect(warningsOf({ structuralTag })).toEqual(["misspelt /exclude"]);

@@ -29,8 +29,13 @@ async function readFile(model: Model, filename: string): Promise<Response | unde
   if (cached) return cached;
   // Under a key of our own, since web-llm would take an entry under the file's for the file.
   const absenceKey = `${url}?absent`;
-  if (await cache?.match(absenceKey)) return undefined;
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+  // The file may have appeared since, so the entry counts only while the server is out of reach.
+  const wasAbsent = await cache?.match(absenceKey);
+  const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  const response = await fetch(url, { signal }).catch((error) =>
+    wasAbsent ? undefined : Promise.reject(error),
+  );
+  if (!response) return undefined;
   // A single-page app's server answers every unknown path with its page.
   const isPage = response.headers.get("content-type")?.startsWith("text/html");
   if ([403, 404].includes(response.status) || (response.ok && isPage)) {

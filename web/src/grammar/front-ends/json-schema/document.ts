@@ -72,20 +72,21 @@ export class Place {
 
   constructor(
     readonly source: Source,
-    value: unknown,
+    /** A library's schema is here as itself, with its validator. */
+    readonly given: unknown,
     readonly path: string,
     readonly parent?: Place,
     readonly key = "",
-    role = parent?.roleOf(key, value) ?? "schema",
+    role = parent?.roleOf(key, given) ?? "schema",
   ) {
     this.role = role;
     try {
-      this.written = parent ? asJsonSchema(value, path, key) : value;
+      this.written = parent ? asJsonSchema(given, path, key) : given;
       if (role === "schema") this.written = asJson(this.written, path);
     } catch (error) {
       if (!(error instanceof WebConstrainError) || !parent) throw error;
       this.fault = error;
-      this.written = { type: typeof Object(value).type === "string" ? Object(value).type : undefined };
+      this.written = { type: typeof Object(given).type === "string" ? Object(given).type : undefined };
     }
     if (role === "schema") this.reading = source.read(this.written, parent && key, parent?.key);
     this.value = source.strict && this.reading ? this.reading.value : this.written;
@@ -94,7 +95,7 @@ export class Place {
     if (this.depth > 2 * LIMITS.depth + 2)
       throw limitError(`The schema nests over ${LIMITS.depth} deep`, path);
     this.charge(
-      1 + Math.floor((key.length + (typeof value === "string" ? value.length : 0)) / CHARS_PER_PLACE),
+      1 + Math.floor((key.length + (typeof given === "string" ? given.length : 0)) / CHARS_PER_PLACE),
     );
     const stated = this.text("$schema")?.match(/json-schema\.org\/draft[-/]0?(\d+)/);
     this.draft = stated ? Number(stated[1]) : (parent?.draft ?? UNSTATED_DRAFT);
@@ -102,6 +103,10 @@ export class Place {
     const base = parent?.uri ?? DEFAULT_BASE;
     this.uri = id ? resolveUri(id, base) : base;
     this.resource = parent && this.uri === base ? parent.resource : this;
+  }
+
+  get root(): Place {
+    return this.parent?.root ?? this;
   }
 
   charge(parts: number): void {

@@ -3,6 +3,7 @@
 import type { CompileOptions } from "../../../types.ts";
 import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
+import { Place } from "./document.ts";
 import { Logic } from "./logic.ts";
 import { readRules, rootPlace } from "./reader.ts";
 import type { Rule } from "./rule.ts";
@@ -21,7 +22,7 @@ export interface SchemaPlacement {
   whitespaceRun?: number;
 }
 
-/** `schema` is an object, a boolean, JSON text or a Standard JSON Schema. */
+/** `schema` is an object, a boolean, JSON text, a Standard JSON Schema, or a place within a schema. */
 export function schemaToTerm(context: Context, schema: unknown, placement: SchemaPlacement): Term {
   const { path, padded } = placement;
   const options = { ...context.options, ...placement.options };
@@ -32,6 +33,7 @@ export function schemaToTerm(context: Context, schema: unknown, placement: Schem
 }
 
 export function readSchema(context: Context, given: unknown, outerPath: string): Rule {
+  if (given instanceof Place) return readRules(context, given);
   const [schema, path] = unwrap(given, outerPath);
   if (path !== outerPath) {
     context.warn("wrapped-schema", path, `The schema is inside a wrapper. Pass what is at ${path}.`);

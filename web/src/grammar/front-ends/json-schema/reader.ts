@@ -24,9 +24,9 @@ export function rootPlace(schema: unknown, path: string, strict: boolean): Place
   return new Place({ strict, read, visits: 0 }, schema, path);
 }
 
-export function readRules(context: Context, root: Place): Rule {
-  const subschemas = new Subschemas(context, new Document(root));
-  const rootRule = subschemas.ruleAt(root);
+export function readRules(context: Context, start: Place): Rule {
+  const subschemas = new Subschemas(context, new Document(start.root));
+  const rootRule = subschemas.ruleAt(start);
   for (const [place, rule] of subschemas.queue) readKeywords(place, rule, subschemas);
   const states = new Map<Rule, "open" | "done">();
   for (const [, rule] of subschemas.queue) rejectLoops(rule, states);

@@ -84,10 +84,14 @@ export function withFields(
   const stray = (key: string) => doubt(key, 'looks like a field. Give it a schema inside "properties"');
 
   if (isDescribed || (type && type !== "object")) {
-    const isAllNames = keys.every((key) => isSureName(schema[key]));
+    // A title such as "Number" is a class's name, and no one writes shorthand beside `$schema`.
+    const isAllNames =
+      isRoot &&
+      !schema.$schema &&
+      keys.every((key) => isSureName(schema[key]) && !/^[A-Z]/.test(String(schema[key])));
     for (const key of isAllNames ? [...named, ...likely] : named) {
       const isMissed = [schema.required].flat().includes(key) && !Object(schema.properties)[key];
-      if (isField(key) && (isSureName(schema[key]) ? isRoot || isAllNames : isMissed)) stray(key);
+      if (isField(key) && (isSureName(schema[key]) ? isRoot : isMissed)) stray(key);
     }
     return undefined;
   }

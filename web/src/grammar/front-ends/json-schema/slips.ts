@@ -35,6 +35,7 @@ const SYNONYMS = Object.entries({
 /** Which keyword one of these means depends on the type. */
 const LOOSE_BOUND = /^m(in|ax)(_?(len|size|count|chars))?$/i;
 const BOUND = /^(m(in|ax)|exclusive|multiple)/;
+const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const LIST_BOUND = /^(min|max|unique)Items$/;
 const LONG_FORM = 'Write { type: "object", properties: { ... } }';
 /** Of pydantic's URLs, only `HttpUrl` has this limit. */
@@ -76,7 +77,9 @@ export function readAsMeant(written: unknown, key?: string, outerKey?: string): 
   }
   function rename(name: string, meant: string): void {
     reading.origins.set(meant, writtenAs(name));
-    schema[meant] = schema[name];
+    // pydantic writes a Decimal's bound as a string.
+    schema[meant] =
+      BOUND.test(meant) && typeof schema[name] === "string" ? Number(schema[name]) : schema[name];
     delete schema[name];
     note(name, `is not the keyword for this. Write "${meant}"`);
   }
@@ -88,10 +91,16 @@ export function readAsMeant(written: unknown, key?: string, outerKey?: string): 
   }
   readNames(schema, note, rename);
   readRequired(schema, outerKey === "properties", doubt);
-  readItems(schema, note);
+  readItems(schema, reading.origins.has("enum"), note);
   if (!schema.enum) readMisplaced(schema, key === "items", doubt, rename);
   const isIdle = !keysOf(schema).some((name) => NAMES.includes(name) || name === "$schema");
-  if (key === undefined && isIdle && unexplained.length > 0) doubt(undefined, `has no keyword. ${LONG_FORM}`);
+  // A property with only unknown keys of prose is an object whose fields were described, and admits anything.
+  const isProse =
+    outerKey === "properties" &&
+    unexplained.length === keysOf(schema).length &&
+    unexplained.every((name) => /\w \w/.test(String(schema[name])));
+  if ((key === undefined || isProse) && isIdle && unexplained.length > 0)
+    doubt(undefined, `has no keyword. ${LONG_FORM}`);
   return { ...reading, value: schema };
 }
 
@@ -103,7 +112,7 @@ function applies({ type }: Fields, keyword: string): boolean {
 }
 
 const boundsOf = (schema: Fields, name: string) =>
-  ["imum", "Length", "Items"]
+  ["imum", "Length", "Items", "Properties"]
     .map((end) => name.slice(0, 3).toLowerCase() + end)
     .filter((bound) => applies(schema, bound));
 
@@ -125,7 +134,7 @@ function suits(keyword: string, value: unknown): unknown {
   const [first] = Array.isArray(value) ? value : [];
   if (keyword === "type") return [value].flat().every(typeNamed);
   if (keyword === "$ref") return Object(value)[0] === "#";
-  if (BOUND.test(keyword)) return typeof value !== "object" && /^-?[\d.e+-]+$/.test(String(value));
+  if (BOUND.test(keyword)) return typeof value !== "object" && NUMERAL.test(String(value));
   if (/^(required|enum)$/.test(keyword)) return first !== undefined && Object(first) !== first;
   if (/^prefixItems|Of$/.test(keyword)) return isRecord(first);
   if (/^(pattern|format|const)$/.test(keyword)) return typeof value === "string";
@@ -185,7 +194,7 @@ function readRequired(schema: Fields, isProperty: boolean, doubt: Note): void {
 }
 
 /** What is said of a list on its items, and of its items on the list. */
-function readItems(schema: Fields, note: Note): void {
+function readItems(schema: Fields, hasChoices: boolean, note: Note): void {
   const { items, required } = schema;
   if (
     Array.isArray(items) &&
@@ -195,10 +204,15 @@ function readItems(schema: Fields, note: Note): void {
     schema.additionalItems = items[0];
     note("items", "is a list, which speaks only of the first item. Remove its brackets");
   }
+  if (schema.type === "array" && hasChoices) {
+    schema.items = { ...(isRecord(items) ? items : {}), enum: schema.enum };
+    delete schema.enum;
+    note("enum", 'is for the items. Move it into "items"');
+  }
   if (!isRecord(items)) return;
   if (!applies(schema, "required") && Array.isArray(required) && Object(items.properties)[required[0]]) {
     schema.items = {
-      ...items,
+      ...(schema.items as Fields),
       required: required.concat(Array.isArray(items.required) ? items.required : []),
     };
     delete schema.required;
@@ -230,7 +244,7 @@ function readMisplaced(
       : !/^(pattern|format|items|properties)$/.test(key) ||
         keysOf(Object(value)).length === 0 ||
         (schema.items && schema.properties);
-    if (/Length/.test(key) && /Items/.test(bound)) rename(key, bound);
+    if (/Length/.test(key) && /Items|Properties/.test(bound)) rename(key, bound);
     else if (!isLeftover)
       doubt(key, `is for another type. Move it, or ${bound ? `write "${bound}"` : 'correct "type"'}`);
   }

@@ -23,10 +23,20 @@ export function wrappedField(value: unknown): string | undefined {
   return entries.some(isKeyword) ? undefined : found?.[0];
 }
 
-/** The root of a schema as JSON, and its pointer. A request, the deepest wrapper, has three levels. */
-export function unwrap(given: unknown, path: string, levels = 4): [schema: unknown, path: string] {
-  const schema = typeof given === "string" ? parseJson(given, path) : asJsonSchema(given, path);
-  const field = levels > 0 && typeof schema === "object" && wrappedField(schema);
-  if (!field && Object(schema).type === "json_object") return [{ type: "object" }, path];
-  return field ? unwrap(Object(schema)[field], `${path}/${field}`, levels - 1) : [schema, path];
+/** The root of a schema as JSON, and its pointer. */
+export function unwrap(given: unknown, path: string): [schema: unknown, path: string] {
+  const root = rootWithin(given, path);
+  return [root.json, root.path];
+}
+
+/** `given` is the root before any conversion. A request, the deepest wrapper, has three levels. */
+export function rootWithin(
+  given: unknown,
+  path: string,
+  levels = 4,
+): { given: unknown; json: unknown; path: string } {
+  const json = typeof given === "string" ? parseJson(given, path) : asJsonSchema(given, path);
+  const field = levels > 0 && typeof json === "object" && wrappedField(json);
+  if (field) return rootWithin(Object(json)[field], `${path}/${field}`, levels - 1);
+  return { given, json: Object(json).type === "json_object" ? { type: "object" } : json, path };
 }
