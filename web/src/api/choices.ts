@@ -4,6 +4,7 @@ import { messageOf, toolCall } from "../chat/reply-message.ts";
 import type { Reading } from "../chat/turn.ts";
 import { budgetCut } from "../decode/denial.ts";
 import type { Generation } from "../decode/generation.ts";
+import { jsonSpans } from "../decode/json-spans.ts";
 import { ValueReport } from "../decode/value-report.ts";
 import type { Choice, ChunkChoice, Delta, FinishReason, Report } from "./types.ts";
 
@@ -44,7 +45,19 @@ export class Deltas {
       finish_reason: null,
       logprobs: logprobs ? { content: logprobs } : null,
       ...(generation.fitted.settings.trace && { tokens }),
+      ...this.#newConfidence(reading, delta),
     };
+  }
+
+  /** Of the values of a JSON answer that this delta finishes. */
+  #newConfidence(reading: Reading, { content }: Delta): Pick<ChunkChoice, "confidence"> {
+    const { decoder, observations, fitted } = this.generation;
+    if (!fitted.settings.confidence || !fitted.turn.answersInJson || !/[",\]}]/.test(content ?? "")) return {};
+    const { length } = reading.content;
+    const from = length - (content as string).length;
+    const finished = jsonSpans(reading.content).filter(({ end }) => end >= from && end <= length);
+    const all = new ValueReport(fitted.turn, decoder.tokens, reading, observations).confidence();
+    return { confidence: Object.fromEntries(finished.map(({ pointer }) => [pointer, all[pointer]])) };
   }
 
   /** Whatever was held back, and then the finish reason. */

@@ -96,6 +96,8 @@ export interface ChunkChoice {
   delta: Delta;
   finish_reason: FinishReason | null;
   logprobs?: Choice["logprobs"];
+  /** With the option `confidence`: that of the values that this chunk finishes. */
+  confidence?: Record<string, Confidence>;
   /** On the chunk that has the `finish_reason`. */
   webconstrain?: Report;
   tokens?: TracedToken[];
@@ -123,7 +125,7 @@ export interface Chosen<Label extends string> {
   probabilities: Record<Label, number>;
 }
 
-type Growing<Value> = unknown extends Value
+export type Growing<Value> = unknown extends Value
   ? unknown
   : Value extends string
     ? string

@@ -6,7 +6,7 @@ import { WebConstrainError } from "../errors.ts";
 import { isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
 import { rootWithin } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
-import { type Place, SchemaGuide } from "./schema-guide.ts";
+import { type Place, SchemaGuide } from "../chat/schema-guide.ts";
 
 /** A part of the value. It `isShared` if other schemas speak of it too, so that no validator may drop its keys. */
 type Part = { keys: string[]; value: unknown; isShared?: boolean };

@@ -6,6 +6,8 @@ import { showSchema } from "./json.ts";
 
 const ROLE = "You are a helpful assistant that answers in JSON.";
 const ROLE_BESIDE_TOOLS = "When you need no tool, or have its result, answer in JSON.";
+const COPY =
+  "Copy each value from the user's text exactly. Do not guess: use null for anything that the text does not state.";
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
@@ -28,7 +30,7 @@ export function defaultWording(constraint: AnswerConstraint, besideTools: boolea
   const role = besideTools ? ROLE_BESIDE_TOOLS : ROLE;
   if (SAYS_ONLY_JSON.test(source)) return role;
   // This is close to the system prompt that IBM suggests for granite, and it measures best on SmolLM2 too.
-  return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`;
+  return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n${constraint.quotes ? COPY : ""}`;
 }
 
 /**

@@ -1,0 +1,133 @@
+/** Weighs each value that the model wrote against the piece of text that it read. */
+
+import type { Outline } from "../../chat/outline.ts";
+import type { Confidence } from "../../decode/value-report.ts";
+import { pointerTo } from "../../grammar/front-ends/json-text.ts";
+import { quotePlaces } from "../../grammar/quotes/places.ts";
+import { branchOf, type Key, keyOf, Leaf, type Tree } from "./findings.ts";
+import type { Source } from "./pieces.ts";
+import { likeliestPlace, mentionsKey } from "./place-choice.ts";
+import { spelledPlaces } from "./spellings/index.ts";
+import { isUnquoted } from "./unquoted.ts";
+
+/** The least likelihood of a value that stands in the text. */
+const LIKELY = Number(process.env.LIKELY ?? 0.2);
+/** A longer quote has more tokens to lose likelihood in: one of this length needs the square of the above. */
+const LONG_QUOTE = 60;
+/** The least likelihood of a choice that the text does not spell, or of a value whose place another field has. */
+const SURE = Number(process.env.SURE ?? 0.95);
+const CONVERTED_FORMAT = /^(date|time|date-time|date-time-local|duration)$/;
+
+/** The model's answer so far. */
+export interface Written {
+  value: unknown;
+  /** The pointers of the values that are complete. */
+  finished: ReadonlySet<string>;
+  confidence: Record<string, Confidence>;
+}
+
+export interface Reading {
+  text: string;
+  piece: Source;
+  outline: Outline;
+  unquoted: readonly string[];
+}
+
+interface Candidate {
+  leaf: Leaf;
+  keys: Key[];
+}
+
+/** Leaves out unfinished values, and the nulls that stand for a missing key. */
+export function weighed(written: Written, { text, piece, outline, unquoted }: Reading): Tree {
+  const read = text.slice(piece.start, piece.end);
+  const candidates: Candidate[] = [];
+
+  function grow(value: unknown, outline: Outline, keys: Key[]): Tree | undefined {
+    if (value === null) return outline.fits(null) ? null : undefined;
+    if (typeof value === "object") {
+      const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+      const grown = entries.map(([key, inner]) => [key, grow(inner, outline.child(key), [...keys, key])]);
+      return branchOf(value, grown.filter(([, tree]) => tree !== undefined) as [Key, Tree][]);
+    }
+    const pointer = pointerOf(keys);
+    if (!written.finished.has(pointer)) return undefined;
+    const { kind, places } = lookUp(value as Leaf["value"], outline, read);
+    const leaf = new Leaf(
+      value as Leaf["value"],
+      isUnquoted(unquoted, keys) ? "free" : kind,
+      written.confidence[pointer],
+      places.map(({ start, end }) => ({ start: start + piece.start, end: end + piece.start })),
+    );
+    leaf.openCount = keys.filter((_, depth) => !written.finished.has(pointerOf(keys.slice(0, depth)))).length;
+    candidates.push({ leaf, keys });
+    return leaf;
+  }
+
+  const tree = grow(written.value, outline, []) ?? null;
+  sharePlaces(candidates, text, read);
+  return tree;
+}
+
+function lookUp(value: Leaf["value"], outline: Outline, text: string): Pick<Leaf, "kind" | "places"> {
+  if (typeof value === "boolean") return { kind: outline.stated("const").includes(value) ? "free" : "choice", places: [] };
+  if (outline.stated("const").includes(value)) return { kind: "free", places: spelledPlaces(text, value) };
+  if (outline.stated("enum").flat().includes(value)) return { kind: "choice", places: spelledPlaces(text, value) };
+  const format = outline.stated("format").map(String).find((name) => CONVERTED_FORMAT.test(name));
+  if (format || typeof value === "number") return { kind: "converted", places: spelledPlaces(text, value, format) };
+  return { kind: "quote", places: quotePlaces(text, value) };
+}
+
+const pointerOf = (keys: Key[]) => keys.map(String).reduce(pointerTo, "");
+const fieldOf = ({ keys }: Candidate) => JSON.stringify(keys.filter((key) => typeof key === "string"));
+const parentOf = ({ keys }: Candidate) => JSON.stringify(keys.slice(0, -1));
+const isItem = ({ keys }: Candidate) => typeof keys.at(-1) === "number";
+
+/**
+ * A small model writes one name under several fields. So each place goes to one field, that of the likeliest value,
+ * though all the rows of a list may share it, as they do a currency that is named once.
+ */
+function sharePlaces(candidates: readonly Candidate[], text: string, read: string): void {
+  const families = groupBy(candidates, parentOf);
+  const rivals = groupBy(candidates, ({ leaf }) => JSON.stringify(leaf.places[0]));
+  const owners = new Map<string, Candidate>();
+  const ownerOf = (place: Source) => owners.get(JSON.stringify(place));
+  /** Having written a text once makes the model sure of it, so its repeats in a list count for nothing. */
+  const isRepeat = (candidate: Candidate) =>
+    isItem(candidate) &&
+    typeof candidate.leaf.value === "string" &&
+    families.get(parentOf(candidate))?.find(({ leaf }) => keyOf(leaf) === keyOf(candidate.leaf)) !== candidate;
+  /** Rows take the places of a value in their order, so one field's values all have the rank of its first. */
+  const rankOf = (candidate: Candidate) =>
+    rivals.get(JSON.stringify(candidate.leaf.places[0]))?.find((rival) => fieldOf(rival) === fieldOf(candidate))?.leaf.likelihood ?? 0;
+  const ranks = new Map(candidates.map((candidate) => [candidate, rankOf(candidate)]));
+
+  for (const candidate of candidates.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {
+    const { leaf, keys } = candidate;
+    const open = leaf.places.filter((place) => !ownerOf(place));
+    const neighbours = (families.get(parentOf(candidate)) ?? []).filter((other) => other !== candidate);
+    const landmarks = neighbours.flatMap(({ leaf: { places } }) => (places.length === 1 ? places : []));
+    leaf.source = likeliestPlace(text, open.length > 0 ? open : leaf.places, keys, landmarks);
+    if (isRepeat(candidate)) continue;
+    const owner = leaf.source && ownerOf(leaf.source);
+    if (leaf.source && !owner && leaf.kind !== "free") owners.set(JSON.stringify(leaf.source), candidate);
+    const isTaken = owner !== undefined && fieldOf(owner) !== fieldOf(candidate);
+    leaf.isSupported = isTaken ? !isItem(candidate) && leaf.likelihood >= SURE : standsAlone(candidate, read);
+  }
+}
+
+function standsAlone({ leaf, keys }: Candidate, text: string): boolean {
+  const { kind, value, source, likelihood } = leaf;
+  if (kind === "free") return true;
+  if (source) return likelihood >= LIKELY ** (1 + String(value).length / LONG_QUOTE);
+  if (kind !== "choice") return false;
+  // No word spells a yes or a no. A model is sure of "no" wherever the text is silent, so the subject must come up.
+  if (/^(true|false|yes|no)$/i.test(String(value)) && mentionsKey(text, keys)) return likelihood >= LIKELY;
+  return likelihood >= SURE && !/^(false|no|\d+)$/i.test(String(value));
+}
+
+function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return groups;
+}
