@@ -1,6 +1,5 @@
 /** Typed ways to make a request. They work on either host's engine, and on a page's proxy for one. */
 
-import { parse as parsePartial } from "partial-json";
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ChatRequest } from "../chat/request.ts";
@@ -9,6 +8,7 @@ import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
 import { complete } from "./completion.ts";
 import { senderTo } from "./envelope.ts";
+import { GrowingValue } from "./growing-value.ts";
 import { submit } from "./job-client.ts";
 import { checkedLabels } from "./labels.ts";
 import { plainRequest } from "./plain-request.ts";
@@ -23,7 +23,7 @@ import type {
   Update,
   Usage,
 } from "./types.ts";
-import { inexactNumbers, parseValue } from "./value.ts";
+import { parseValue } from "./value.ts";
 
 type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
 type AnswerRequest = Omit<
@@ -76,7 +76,8 @@ export async function* stream<Given extends Constraint>(
   const streaming = { stream: true, stream_options: { include_usage: true } } as const;
   const chunks = await chat(engine, { ...answerRequest(constraint, request), ...streaming });
   let [text, reasoning] = ["", ""];
-  let partial: unknown;
+  const json = constraint.schema !== undefined ? new GrowingValue() : undefined;
+  const partial = () => (json ? json.value : text) as never;
   let finish: Finish = { finish_reason: null };
   let usage: Usage | undefined;
   for await (const chunk of chunks) {
@@ -86,14 +87,12 @@ export async function* stream<Given extends Constraint>(
     if (!choice?.delta.content && !choice?.delta.reasoning_content) continue;
     text += choice.delta.content ?? "";
     reasoning += choice.delta.reasoning_content ?? "";
-    partial = constraint.schema !== undefined ? grown(text, partial) : text;
-    yield { done: false, partial: partial as never, text, reasoning };
+    json?.add(choice.delta.content ?? "");
+    yield { done: false, partial: partial(), finished: json?.finished ?? new Set(), text, reasoning };
   }
-  yield {
-    done: true,
-    partial: partial as never,
-    ...(await conclude(constraint, text, reasoning, finish, usage)),
-  };
+  const answer = await conclude(constraint, text, reasoning, finish, usage);
+  json?.end();
+  yield { done: true, partial: partial(), finished: json?.finished ?? new Set([""]), ...answer };
 }
 
 /** The likeliest label, and the exact probability of each. Nothing is sampled, and the model does not think first. */
@@ -128,15 +127,6 @@ function requireOneAnswer(request: ChatRequest): void {
 function answerRequest(constraint: Constraint, request: ChatRequest): ChatRequest {
   requireOneAnswer(request);
   return { ...request, constraint: toPlain(constraint) as Constraint };
-}
-
-function grown(text: string, earlier: unknown): unknown {
-  try {
-    return parsePartial(text.slice(0, inexactNumbers(text)[0]?.start));
-  } catch {
-    // No value has begun yet, as with "" or "-".
-    return earlier;
-  }
 }
 
 interface Finish {

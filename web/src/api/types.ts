@@ -136,6 +136,8 @@ type Growing<Value> = unknown extends Value
 /** `partial` is what has been written so far; it has passed through no validator or transform. */
 export type Update<Value, Written = Value> = {
   partial: Growing<Written> | undefined;
+  /** The JSON pointers of the values in `partial` that are complete. The whole answer's is `""`. */
+  finished: ReadonlySet<string>;
   text: string;
   reasoning: string;
 } & ({ done: false } | ({ done: true } & Answer<Value>));
