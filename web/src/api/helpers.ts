@@ -31,7 +31,7 @@ type AnswerRequest = Omit<
   "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
 >;
 
-type Typed<Given, Side extends "input" | "output"> = Given extends { schema: infer Schema }
+export type Typed<Given, Side extends "input" | "output"> = Given extends { schema: infer Schema }
   ? Schema extends { "~standard": { types?: infer Types } }
     ? NonNullable<Types> extends Record<Side, infer Value>
       ? Value
@@ -80,6 +80,7 @@ export async function* stream<Given extends Constraint>(
   const partial = () => (json ? json.value : text) as never;
   let finish: Finish = { finish_reason: null };
   let usage: Usage | undefined;
+  let confidence: Report["confidence"];
   for await (const chunk of chunks) {
     const [choice] = chunk.choices;
     usage ??= chunk.usage;
@@ -88,7 +89,9 @@ export async function* stream<Given extends Constraint>(
     text += choice.delta.content ?? "";
     reasoning += choice.delta.reasoning_content ?? "";
     json?.add(choice.delta.content ?? "");
-    yield { done: false, partial: partial(), finished: json?.finished ?? new Set(), text, reasoning };
+    if (choice.confidence) confidence = { ...confidence, ...choice.confidence };
+    const finished = json?.finished ?? new Set();
+    yield { done: false, partial: partial(), finished, text, reasoning, ...(confidence && { confidence }) };
   }
   const answer = await conclude(constraint, text, reasoning, finish, usage);
   json?.end();

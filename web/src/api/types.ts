@@ -140,6 +140,8 @@ export type Update<Value, Written = Value> = {
   partial: Growing<Written> | undefined;
   /** The JSON pointers of the values in `partial` that are complete. The whole answer's is `""`. */
   finished: ReadonlySet<string>;
+  /** With the option `confidence`: that of each finished value. */
+  confidence?: Record<string, Confidence>;
   text: string;
   reasoning: string;
 } & ({ done: false } | ({ done: true } & Answer<Value>));

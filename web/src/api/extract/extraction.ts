@@ -117,7 +117,7 @@ export class Extraction {
     };
     let finishedCount = 0;
     for await (const update of stream(this.engine, constraint, request)) {
-      const written = { value: update.partial, finished: new Set(update.finished), confidence: update.confidence ?? {} };
+      const written = { value: update.partial, finished: update.finished, confidence: update.confidence ?? {} };
       if (update.done) return { ...update, ...written };
       if (!onProgress || written.finished.size === finishedCount) continue;
       finishedCount = written.finished.size;
