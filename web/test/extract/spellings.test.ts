@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { spelledPlaces } from "../../src/api/extract/spellings/index.ts";
+import { LANGUAGES } from "../../src/api/extract/spellings/text.ts";
+import { seededRandom } from "../support/walks.ts";
 
 /** In each text, «» marks every place that gives the value. */
 function cases(format, rows) {
@@ -65,7 +67,12 @@ describe("a number", () => {
     [21, "«twenty-one»", "«twenty first»", "twenty, one"],
     [205, "«two hundred and five»"],
     [123456, "«one hundred twenty-three thousand four hundred fifty-six»"],
-    [2.5, "«two and a half»"],
+    [2.5, "«two and a half»", "«2½» cups", "«2 1/2» cups", "«250 cents»"],
+    [1.5e6, "«one and a half million»"],
+    [12000, "«1万2000»円", "«1万2千»"],
+    [100, "between «one hundred» and two hundred", "a,«100»,200,b", "1 100 200"],
+    [4, "a table for «4» after 7 pm", "move our party of «4» to 7 pm"],
+    ["007", "agent «007», 7 days"],
     [6, "«half a dozen»", "«six» («6»)"],
   ]);
 });
@@ -112,7 +119,15 @@ describe("a date", () => {
       "December 2026",
       "1.18.12.26",
     ],
-    ["2026-12-20", "December 2026", "18 Dec 20"],
+    [
+      "2026-12-18",
+      "«18-20 December 2026»",
+      "«18 / 12 / 2026»",
+      "在«December 18»举行",
+      "Fri Dec 18 10:00:00 2025",
+    ],
+    ["2026-10-10", "«十月十日»"],
+    ["2026-12-20", "2026-12-18/«2026-12-20»", "Dec 18 «Dec 20»", "December 2026", "18 Dec 20"],
     ["2026-03-02", "«2/3/2026» and «3/2/2026»", "the «second of March»", "12/3/2026"],
     ["2026-10-04", "4 out of 5", "«4 out 2026»"],
   ]);
@@ -137,6 +152,17 @@ describe("a time", () => {
     ],
     ["15:00:00Z", "3 am", "03:00", "3:30 pm", "3 people", "13 pm", "10:15:00", "half past 3"],
     ["15:30:00", "«half past three»", "«3.30pm»", "«three thirty pm»", "«15:30:45»", "$15.30"],
+    [
+      "09:00:00",
+      "«9»-5pm",
+      "«nine» to 5 pm",
+      "Mon.«9:00»",
+      "Dec 18,«9:00»",
+      "for 4 after «9 am»",
+      "08:00:00-«09:00:00»",
+      "08:00:00-09:00",
+      "«9.00 uur»",
+    ],
     ["17:45:00", "«quarter to 6 in the evening»"],
     ["12:00:00", "«noon»", "«12 pm»", "12 am", "afternoon"],
     ["00:00:00", "«midnight»", "«12 am»"],
@@ -172,7 +198,7 @@ describe("a duration", () => {
       "2 months",
       "2 years and 6 months",
     ],
-    ["PT1H30M", "«90 minutes»", "«1h30m»", "«1 hour and 30 minutes»", "«1.5 hours»"],
+    ["PT1H30M", "«90 minutes»", "«1h30m»", "«1 hour and 30 minutes»", "«1.5 hours»", "«an hour and a half»"],
     ["PT30M", "«half an hour»"],
     ["P1Y", "«a year»", "«one (1) calendar year»"],
   ]);
@@ -194,6 +220,8 @@ describe("an enum's value", () => {
     ["C", "C++ or «C»"],
     ["EUR", "5 «€»", "«euros»", "«EUR»5", "5 «eur»", "Europe"],
     ["USD", "«$»5", "«US$»5", "five «dollars»", "CA$5", "5 Canadian dollars"],
+    ["CNY", "100«元»", "100美元"],
+    ["1-5", "«1-5» or 15"],
     ["MYR", "«RM»21.40", "the form"],
     ["KRW", "we won", "500 «won»"],
     ["TRY", "try it", "50 «TRY»"],
@@ -206,4 +234,52 @@ describe("an enum's value", () => {
     ["kg", "5«kg»", "5 «KG»"],
     ["", "any text"],
   ]);
+});
+
+test.each([...LANGUAGES, "en-GB", "en-IN", "de-CH", "ar-EG"])("reads what Intl writes in %s", (locale) => {
+  const random = seededRandom(7);
+  const styles = ["short", "medium", "long"].map(
+    (dateStyle) => new Intl.DateTimeFormat(locale, { dateStyle, timeZone: "UTC" }),
+  );
+  for (let round = 0; round < 24; round++) {
+    const number = Math.floor(random() * 10 ** (1 + (round % 10))) / 100;
+    const digits = number.toLocaleString(locale);
+    expect(spelledPlaces(digits, number), digits).toEqual([{ start: 0, end: digits.length }]);
+    const day = new Date(Date.UTC(2026, round % 12, 1 + Math.floor(random() * 28)));
+    const value = day.toISOString().slice(0, 10);
+    for (const text of styles.map((style) => style.format(day))) {
+      expect(spelledPlaces(text, value, "date"), text).toHaveLength(1);
+      expect(spelledPlaces(text, value.replace("2026", "2031"), "date"), text).toEqual([]);
+    }
+  }
+});
+
+test("gives places in order and within the text, whatever the text and the value", () => {
+  const random = seededRandom(11);
+  const pieces = "1 2 12 2026 , . - / : ( $ + \\ 😀 İ 万 十 May pm to one half a and years US de".split(" ");
+  const some = (count) =>
+    Array.from(
+      { length: count },
+      () => pieces[Math.floor(random() * pieces.length)] + (random() < 0.4 ? " " : ""),
+    ).join("");
+  for (let round = 0; round < 300; round++) {
+    const text = some(30);
+    const asked = [
+      [1],
+      [-2],
+      [some(1).trim()],
+      [some(2)],
+      ["2026-05-12", "date"],
+      ["14:00:00", "time"],
+      ["P1Y", "duration"],
+    ];
+    for (const [value, format] of asked) {
+      const places = spelledPlaces(text, value, format);
+      const wrong = places.filter(
+        ({ start, end }, index) =>
+          !(start >= (places[index - 1]?.end ?? 0) && start < end && end <= text.length),
+      );
+      expect(wrong, `${value} in ${text}`).toEqual([]);
+    }
+  }
 });

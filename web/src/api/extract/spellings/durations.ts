@@ -1,7 +1,7 @@
 /** Finds a length of time, in whatever units the text gives it. */
 
 import { FILL, inDigits } from "./number-words.ts";
-import { escaped, fold, LANGUAGES, LETTER, type Place, placeOf, remembered } from "./text.ts";
+import { escaped, fold, LANGUAGES, LETTER, type Place, placeOf, remembered, textAfter } from "./text.ts";
 
 const DAY = 86_400;
 /** In the order of ISO 8601. A month is a twelfth of a year, so that no count of days equals it by chance. */
@@ -51,7 +51,9 @@ const durations = remembered((text) => {
     const [, amount = "1", name] = match;
     const unit = units.get(name) as number;
     const count = Number(amount.replace(/,(?=\d{3}$)/, "").replace(",", "."));
-    const next = { ...placeOf(match), seconds: count * unit, unit };
+    const { start, end } = placeOf(match);
+    const half = /^\sand\sa\s0\.5\0/.exec(textAfter(plain, end))?.[0] ?? "";
+    const next = { start, end: end + half.length, seconds: (count + (half ? 0.5 : 0)) * unit, unit };
     const last = found.at(-1);
     if (last && last.unit > unit && /^,?\s*(?:and\s+)?$/.test(plain.slice(last.end, next.start)))
       Object.assign(last, { end: next.end, seconds: last.seconds + next.seconds, unit });

@@ -29,7 +29,7 @@ function stringPlaces(text: string, value: string, format = ""): Place[] {
     if (date) return time ? momentPlaces(text, date, time) : datePlaces(text, date);
     if (time) return timePlaces(text, time);
   }
-  if (/^-?\d+(?:\.\d+)?$/.test(value)) return numberPlaces(text, Number(value));
+  if (/^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(value)) return numberPlaces(text, Number(value));
   const literal = isShortCode(value) ? shortCodePlaces(text, value) : phrasePlaces(text, value);
   return [...literal, ...isoCodePlaces(text, value)];
 }

@@ -18,10 +18,9 @@ const EVERYDAY_NAMES: Record<string, string[]> = {
   US: ["USA", "U.S.A."],
   GB: ["UK", "U.K.", "Britain"],
   GBP: ["sterling"],
-  CNY: ["RMB", "renminbi", "元"],
-  JPY: ["円"],
-  INR: ["Rs"],
+  CNY: ["RMB", "renminbi"],
 };
+const EVERYDAY_SYMBOLS: Record<string, string> = { CNY: "元", JPY: "円", INR: "Rs", PKR: "Rs" };
 
 const displayNames = remembered(() =>
   (["currency", "region", "language"] as const).map((type) =>
@@ -47,7 +46,7 @@ function currencyPlaces(text: string, code: string): Place[] {
       .find(({ type }) => type === "currency")?.value ?? code;
   const [singular, plural] = [currencies().get(code) ?? code, written("name")];
 
-  const symbols = new Set([written("symbol"), written("narrowSymbol"), code]);
+  const symbols = new Set([written("symbol"), written("narrowSymbol"), EVERYDAY_SYMBOLS[code] ?? code, code]);
   if (symbols.has("$")) symbols.add(`${code.slice(0, 2)}$`).add(`${code[0]}$`);
   const bySymbol = [...symbols].flatMap((symbol) =>
     [...plain.matchAll(new RegExp(`(?<![a-z])${escaped(fold(symbol))}`, "g"))]

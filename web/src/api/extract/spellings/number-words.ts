@@ -73,10 +73,15 @@ export const numberWords = remembered((text): NumberWord[] => {
     if (scale && /\d\s?$/.test(before)) continue;
 
     const last = found.at(-1);
+    if (last && last.end >= place.end) continue;
     const gap = last ? plain.slice(last.end, place.start) : "";
-    const fits = scale ? scale !== room || scale === 12 : count !== undefined && count < room;
+    const fits = scale ? scale !== room : count !== undefined && count < room;
     const joiner = scale ? /^(?:\s*|-|\sa\s)$/ : room < 100 ? /^(?:\s*|-)$/ : /^(?:\s*|-|\s+and\s+)$/;
-    if (last && fits && parts.length > 0 && joiner.test(gap)) place.start = (found.pop() as Place).start;
+    // In "between one hundred and two hundred", the scale comes again.
+    const isNext =
+      /and/.test(gap) && SCALES.get(/^\s(\w+)/.exec(textAfter(plain, place.end))?.[1] ?? "") === room;
+    if (last && fits && !isNext && parts.length > 0 && joiner.test(gap))
+      place.start = (found.pop() as Place).start;
     else {
       parts = [];
       if (scale && /\ba\s$/.test(before)) place.start -= 2;
@@ -89,7 +94,7 @@ export const numberWords = remembered((text): NumberWord[] => {
     room = scale ?? (count && count >= 20 ? 10 : 0);
     const half = /^\sand\sa\shalf\b/.exec(textAfter(plain, place.end));
     if (half) parts.push(0.5);
-    if (word === "half" && last && last.end >= place.end) continue;
+
     found.push({ start: place.start, end: place.end + (half?.[0].length ?? 0), value: sum(parts) });
     if (ORDINALS.has(word)) parts = [];
   }

@@ -20,7 +20,8 @@ const SCALE = new RegExp(
   `^\\s?(${[...FACTORS.keys()].join("|")})(?:(?<=[a-z]{4})(?:s|en|es))?(?!${LETTER})`,
   "u",
 );
-const PERCENT = /^\s?(?:%|per\s?cent\b)/;
+const HUNDREDTHS = /^\s?(?:[%¢]|(?:per\s?cent|cents?|pence)\b)/;
+const FRACTION = /(?<![\d/.,])(?:(\d+)[ -]?)??(?:(?<!\d)([1-7])\/([2-8])(?![/.,]?\d)|([¼-¾⅓-⅞]))/g;
 const PREFIX = new RegExp(`\\d?${LETTER}+$`, "u");
 const SUFFIX = new RegExp(`^${LETTER}+\\d?`, "u");
 
@@ -28,13 +29,7 @@ const SUFFIX = new RegExp(`^${LETTER}+\\d?`, "u");
 const marks = remembered(
   () =>
     new Set([
-      "rm",
-      "rs",
-      "rp",
-      "r",
-      "kr",
-      "x",
-      "no",
+      ..."rm rs rp r kr x no".split(" "),
       ...Intl.supportedValuesOf("currency").map((code) => code.toLowerCase()),
     ]),
 );
@@ -62,16 +57,17 @@ function numeralsAt(text: string, place: Place): Numeral[] {
   const plain = folded(text);
   const digits = plain.slice(place.start, place.end);
   const values = readings(digits);
-  // Commas that fit no way of grouping part a list.
-  if (values.length === 0 && digits.includes(","))
-    return [...digits.matchAll(/[^,]+/g)]
+  const items = () =>
+    [...digits.matchAll(/[^,]+/g)]
       .map(placeOf)
       .flatMap(({ start, end }) => numeralsAt(text, { start: place.start + start, end: place.start + end }));
+  // Commas that fit no way of grouping part a list. In a row of CSV, they may do either.
+  if (values.length === 0 && digits.includes(",")) return items();
   if (isInName(text, place)) return [];
   const after = textAfter(plain, place.end);
-  const [unit, name] = SCALE.exec(after) ?? PERCENT.exec(after) ?? [];
+  const [unit, name] = SCALE.exec(after) ?? HUNDREDTHS.exec(after) ?? [];
   const bare = values.map((value) => ({ ...place, value }));
-  if (!unit) return bare;
+  if (!unit) return plain[place.start - 1] === "," && digits.includes(",") ? [...bare, ...items()] : bare;
   const factor = name ? (FACTORS.get(name) as number) : 0.01;
   const scaled = values.map((value) => ({
     start: place.start,
@@ -79,17 +75,36 @@ function numeralsAt(text: string, place: Place): Numeral[] {
     value: Number((value * factor).toPrecision(15)),
   }));
   // `12%` is 12 as much as 0.12, and `5m` may be metres.
-  return !name || /^(?:[mb]|\sk)$/.test(unit.trimEnd()) || unit === " m" ? [...bare, ...scaled] : scaled;
+  return !name || /^(?:\s?m|b|\sk)$/.test(unit) ? [...bare, ...scaled] : scaled;
 }
 
 export const numerals = remembered((text): Numeral[] => {
   const plain = folded(text);
   const spaced = [...plain.matchAll(SPACED)];
-  // `2 100.00` may be a quantity and a price. `2 100,00`, `2 000` and `2 100 €` are one number.
+  // `2 100.00` may be a quantity and a price. `2 100,00`, `2 000`, `2 100 100` and `2 100 €` are one number.
   const isOneNumber = (match: RegExpMatchArray) =>
-    /[,\u00a0]| 0/.test(match[0]) || /^\s?\p{Sc}/u.test(textAfter(plain, placeOf(match).end));
+    /[,\u00a0]| 0| .* /.test(match[0]) || /^\s?\p{Sc}/u.test(textAfter(plain, placeOf(match).end));
   const taken = new Uint8Array(plain.length);
   for (const { start, end } of spaced.filter(isOneNumber).map(placeOf)) taken.fill(1, start, end);
   const runs = [...plain.matchAll(RUN)].filter(({ index }) => !taken[index]);
-  return [...spaced, ...runs].flatMap((match) => numeralsAt(text, placeOf(match)));
+  const found = [...spaced, ...runs].flatMap((match) => numeralsAt(text, placeOf(match)));
+  return [...withMyriadsJoined(plain, found), ...[...plain.matchAll(FRACTION)].map(fraction)];
 });
+
+/** `1万2000` is one number. */
+function withMyriadsJoined(plain: string, parts: Numeral[]): Numeral[] {
+  const joined: Numeral[] = [];
+  for (const part of parts) {
+    const last = joined.at(-1);
+    if (last?.end === part.start && SCALES.has(plain[part.start - 1]) && part.value < last.value)
+      Object.assign(last, { end: part.end, value: last.value + part.value });
+    else joined.push(part);
+  }
+  return joined;
+}
+
+function fraction(match: RegExpMatchArray): Numeral {
+  const [, whole = 0, top, bottom, sign] = match;
+  const [above, below] = sign ? sign.normalize("NFKD").split("⁄") : [top, bottom];
+  return { ...placeOf(match), value: Number(whole) + Number(above) / Number(below) };
+}

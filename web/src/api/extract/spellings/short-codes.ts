@@ -34,7 +34,10 @@ export function shortCodePlaces(text: string, code: string): Place[] {
 
     const startsClause = /(?:^|[\n.,;:!?=("“])\s*$/.test(before);
     const endsClause = /^[ \t]*(?:$|[\r\n,;!?)"”]|\.(?!\s*\d))/.test(after);
-    if (endsClause && (startsClause || lower === "no" || /\b(?:size|grade|type|class)\s$/i.test(before)))
+    if (
+      endsClause &&
+      (startsClause || /^(?:no|on)$/.test(lower) || /(?:\d|\b(?:size|grade|type|class))\s$/i.test(before))
+    )
       return true;
     if (written !== written.toUpperCase()) return !isOrdinary && (code.length > 1 || written === code);
     if (!isOrdinary) return true;

@@ -12,10 +12,11 @@ interface Time extends Place {
 
 const DAY_MINUTES = 24 * 60;
 const CLOCK = new RegExp(
-  `(?<![\\d.,]|\\d:)(?:(?<shift>0\\.5|quarter|\\d\\d?)${FILL}*\\s(?:minutes\\s)?(?<side>past|after|to)\\s)?` +
+  "(?<!\\d[.:]?)(?:(?<!\\d,)|(?=\\d\\d?:))" +
+    `(?<lead>(?<shift>0\\.5|quarter|\\d\\d?)${FILL}*\\s?(?:minutes\\s)?(?<side>past|to|-|(?<=[rs]\\s)after)\\s?)?` +
     `(?<hour>\\d\\d?)${FILL}*` +
     `(?:(?<mark>[:.h]|(?<=${FILL})[ -]|[時时点시] ?)(?<minute>\\d\\d)${FILL}*[分분]?(?::(?<second>\\d\\d)(?:\\.\\d+)?)?)?` +
-    `(?<unit>\\s?(?:o['"]?\\s?clock|uhr|h(?![a-z])|heures?|[時时点시](?![間间간])半?))?(?![.,:]?\\d)`,
+    `(?<unit>\\s?(?:o['"]?\\s?clock|u[hu]r\\b|h(?![a-z])|heures?|[時时点시](?![間间간])半?))?(?![.,:]?\\d)`,
   "g",
 );
 const HALF_AFTER =
@@ -25,7 +26,7 @@ const HALF_BEFORE =
 const MORNING = /^(?:a|morning|midnight|午前|上午|早上|오전)$/;
 
 function clockTimes(plain: string, match: RegExpMatchArray): Time[] {
-  const { shift, side, hour, mark, minute, second, unit = "" } = match.groups ?? {};
+  const { lead = "", shift, side, hour, mark, minute, second, unit = "" } = match.groups ?? {};
   const place = placeOf(match);
   const before = textBefore(plain, place.start);
   const [suffix = "", ...named] = HALF_AFTER.exec(textAfter(plain, place.end)) ?? [];
@@ -39,10 +40,10 @@ function clockTimes(plain: string, match: RegExpMatchArray): Time[] {
     unit ||
     side === "past" ||
     /^[h点]/.test(mark) ||
-    /\b(?:at|by|around|until|um|las)\s$/.test(before);
+    /\b(?:at|by|around|until|um|las|kl\.?)\s$/.test(before);
   if (!isTime || Number(hour) > 24 || Number(minute) > 59) return [];
   // The offset of `15:00:00+02:00` is no time.
-  if (/\d:\d\d:\d\d(?:\.\d+)?[+-]$|\+$/.test(before)) return [];
+  if (!second && /\d:\d\d:\d\d(?:\.\d+)?[+-]$|\+$/.test(before)) return [];
   if (!isSure && !isWhole(plain, { start: place.start, end: place.end + suffix.length })) return [];
 
   // An hour that is padded, or past noon, is on a 24-hour clock.
@@ -67,13 +68,16 @@ function clockTimes(plain: string, match: RegExpMatchArray): Time[] {
   if (!shift) return at(minutes);
   const offset = shift === "0.5" ? 30 : shift === "quarter" ? 15 : Number(shift);
   const shifted = minute ? [] : at(side === "to" ? -offset : offset);
-  if (side !== "to" || !/^\d+$/.test(shift)) return shifted;
-  // `5 to 6 pm` may also be from one hour to the other.
-  const from = at((offset - Number(hour)) * 60).map((first) => ({
-    ...first,
-    end: first.start + shift.length,
+  if (!/^(?:to|-)$/.test(side) || !/^\d+$/.test(shift)) return shifted;
+  // `5 to 6 pm` may also be from one hour to the other, and `party of 5 to 6 pm` has only one time.
+  const from = offset > 24 ? [] : offset > 12 ? [offset] : [offset % 12, (offset % 12) + 12];
+  const starts = from.map((whole) => ({
+    start: time.start,
+    end: time.start + lead.search(/[^\d\0]/),
+    minuteOfDay: whole * 60,
   }));
-  return [...shifted, ...from, ...at(minutes, plain.indexOf(" to ", time.start) + 4)];
+  const unsure = [...(side === "to" ? shifted : []), ...starts].map((other) => ({ ...other, isSure: false }));
+  return [...unsure, ...at(minutes, time.start + lead.length)];
 }
 
 export const times = remembered((text): Time[] => {

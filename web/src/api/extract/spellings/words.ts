@@ -3,7 +3,8 @@
 import { escaped, fold, folded, isWhole, type Place, placeOf } from "./text.ts";
 
 const ACCENTS = "[\\u0300-\\u036f]*";
-const SEPARATOR = "[\\s_/-]*";
+// Words may run together, but the numbers of `1-5` may not.
+const SEPARATOR = "(?:[\\s_/-]+|(?<!\\d)|(?!\\d))";
 
 function letters(word: string): string {
   return [...word].map((char) => escaped(char) + ACCENTS).join("");
