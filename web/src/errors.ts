@@ -24,6 +24,7 @@ export type ErrorCode =
   | "needs-packaging"
   | "no-bundle"
   | "no-chat-template"
+  | "no-quote"
   | "not-a-bundle"
   | "not-attached"
   | "proxy-engine"

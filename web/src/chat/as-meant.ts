@@ -14,7 +14,7 @@ export function schemaAsMeant(schema: string): string {
 }
 
 export function constraintAsMeant(constraint: AnswerConstraint): AnswerConstraint {
-  if ("schema" in constraint) return { schema: schemaAsMeant(constraint.schema) };
+  if ("schema" in constraint) return { ...constraint, schema: schemaAsMeant(constraint.schema) };
   if (!("regex" in constraint) || typeof constraint.regex !== "string") return constraint;
   return { regex: withoutSlashes(constraint.regex, true) ?? constraint.regex };
 }

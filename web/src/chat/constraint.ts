@@ -7,6 +7,7 @@ import {
   isOptional,
   isPlain,
 } from "../grammar/front-ends/json-schema/library-schemas.ts";
+import type { Quotes } from "../grammar/front-ends/json-schema/quote-scope.ts";
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
@@ -14,7 +15,8 @@ import { invalidRequest } from "./errors.ts";
 import type { ChatRequest, ResponseFormat } from "./request.ts";
 
 export type PlainConstraint =
-  | { schema: string }
+  // Only `extract` sets `quotes`.
+  | { schema: string; quotes?: Quotes }
   | { regex: string | { source: string; flags: string } }
   | { ebnf: string }
   | { structuralTag: string };
@@ -35,7 +37,10 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
     );
   }
   const value = fields[kinds[0]];
-  if (kinds[0] === "schema") return { schema: jsonText(value) };
+  if (kinds[0] === "schema") {
+    const schema = jsonText(value);
+    return fields.quotes === undefined ? { schema } : { schema, quotes: plainQuotes(fields.quotes) };
+  }
   if (kinds[0] === "structuralTag") {
     if (!holdsRefinement(value)) return { structuralTag: jsonText(value) };
     const message =
@@ -49,6 +54,18 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
   const expected = kinds[0] === "regex" ? "a RegExp, or its source as a string" : "a string";
   throw invalidRequest(`/constraint/${kinds[0]}`, `The ${kinds[0]} must be ${expected}.`);
 }
+
+function plainQuotes(quotes: unknown): Quotes {
+  const { text, unquoted = [] } = Object(quotes);
+  if (typeof text !== "string") throw invalidRequest("/constraint/quotes/text", "The text must be a string.");
+  if (Array.isArray(unquoted) && unquoted.every((pointer) => typeof pointer === "string"))
+    return { text, unquoted: [...unquoted] };
+  const message = 'unquoted must be a list of JSON pointers, such as ["/summary"].';
+  throw invalidRequest("/constraint/quotes/unquoted", message);
+}
+
+export const hasQuotes = (constraint?: AnswerConstraint): constraint is { schema: string; quotes: Quotes } =>
+  constraint !== undefined && "schema" in constraint && constraint.quotes !== undefined;
 
 function holdsRefinement(value: unknown, seen = new Set<unknown>()): boolean {
   if (typeof value !== "object" || value === null || seen.has(value)) return false;

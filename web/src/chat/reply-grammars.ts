@@ -16,7 +16,7 @@ import {
 } from "./answers.ts";
 import { Calls } from "./calls/calls.ts";
 import type { CallFormat } from "./calls/format.ts";
-import type { AnswerConstraint } from "./constraint.ts";
+import { type AnswerConstraint, hasQuotes } from "./constraint.ts";
 import type { Offer } from "./offer.ts";
 import { replyTerm } from "./thought.ts";
 import type { Thought } from "./turn.ts";
@@ -43,6 +43,8 @@ export class ReplyGrammars {
   constructor(private readonly bundle: Bundle) {}
 
   get(parts: ReplyParts, options: CompileOptions): CompiledReply {
+    // A text seldom comes twice, and its grammar would keep it alive.
+    if (hasQuotes(parts.answer)) return this.#compile(parts, options);
     const key = JSON.stringify([
       { ...parts, thought: parts.thought && { ...parts.thought, maxTokens: 0 } },
       options,

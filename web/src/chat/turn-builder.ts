@@ -5,7 +5,7 @@ import type { Bundle, ChatTemplates } from "../types.ts";
 import { PROSE, wrapped } from "./answers.ts";
 import { constraintAsMeant, toolAsMeant } from "./as-meant.ts";
 import type { WrittenCall } from "./calls/format.ts";
-import { type AnswerConstraint, constraintOf } from "./constraint.ts";
+import { type AnswerConstraint, constraintOf, hasQuotes } from "./constraint.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { hostDialect } from "./dialects/host-dialect.ts";
 import { invalidRequest, shown } from "./errors.ts";
@@ -73,10 +73,13 @@ export class TurnBuilder {
       emptyThought: this.#hostTemplate?.emptyThought,
     });
     const { strict } = settings.compile;
-    const form = answer && {
+    // Examples quote texts of their own.
+    const free = hasQuotes(answer) ? { schema: answer.schema } : answer;
+    const form = free && {
       // A faulty constraint is refused in the compiler's words, before the instructions read it.
-      grammar: this.#grammars.get({ answer, wrapper: { lead: "", trail: "" } }, settings.compile).grammar,
-      constraint: strict ? constraintAsMeant(answer) : answer,
+      grammar: this.#grammars.get({ answer: free, wrapper: { lead: "", trail: "" } }, settings.compile)
+        .grammar,
+      constraint: strict ? constraintAsMeant(free) : free,
       besideTools: offer !== undefined,
     };
     const messages = form ? withInstructions(given, form, settings) : given;

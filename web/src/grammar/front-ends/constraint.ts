@@ -8,6 +8,7 @@ import type { Term } from "../terms/term.ts";
 import { Context } from "./context.ts";
 import { ebnfToTerm } from "./ebnf/index.ts";
 import { schemaToTerm } from "./json-schema/index.ts";
+import type { Quotes } from "./json-schema/quote-scope.ts";
 import { resolveOptions } from "./options.ts";
 import { tagToTerm } from "./tags/index.ts";
 
@@ -67,7 +68,7 @@ function rootOf(context: Context, constraint: Source): Term {
 }
 
 export function constraintToTerm(context: Context, constraint: Constraint): Term {
-  const fields: Partial<Record<(typeof KINDS)[number], unknown>> = Object(constraint);
+  const fields: Partial<Record<(typeof KINDS)[number], unknown>> & { quotes?: Quotes } = Object(constraint);
   const kinds = KINDS.filter((kind) => fields[kind] !== undefined);
   if (kinds.length !== 1) {
     const message = `A constraint has exactly one of ${KINDS.join(", ")}, as in { schema: { type: "object" } }. This one has ${kinds.join(" and ") || "none"}.`;
@@ -81,7 +82,7 @@ export function constraintToTerm(context: Context, constraint: Constraint): Term
     case "regex":
       return regexToTerm(context, value);
     case "schema":
-      return schemaToTerm(context, value, { path: "", padded: true });
+      return schemaToTerm(context, value, { path: "", padded: true, quotes: fields.quotes });
     case "ebnf":
       return ebnfToTerm(context, value as string, "");
     case "structuralTag":

@@ -75,7 +75,10 @@ export class ArrayWriter implements ShapeWriter {
           { rules: [...known.rules, rule], hits: known.hits | (1 << index) },
         ]);
       });
-      return cases.map((known) => ({ value: site.child(known.rules, this.isUnique), hits: known.hits }));
+      return cases.map((known) => ({
+        value: site.child(known.rules, position, this.isUnique),
+        hits: known.hits,
+      }));
     });
   }
 
@@ -149,7 +152,8 @@ export class ArrayWriter implements ShapeWriter {
 
   obstacle(): Obstacle {
     const blocked = this.choices.slice(0, this.shape.min).find(([{ value }]) => value.size === Infinity);
-    if (blocked) return { value: blocked[0].value, name: "an item" };
+    if (blocked)
+      return { value: blocked[0].value, name: "an item", key: String(this.choices.indexOf(blocked)) };
     if (this.route(this.start).size === Infinity) return "no array meets its bounds on length and contents";
     if (this.lacksValues) return "its items have too few distinct values for uniqueItems";
     return "the model's vocabulary cannot spell an array";

@@ -5,6 +5,7 @@ import type { Term } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
 import { Place } from "./document.ts";
 import { Logic } from "./logic.ts";
+import type { Quotes } from "./quote-scope.ts";
 import { readRules, rootPlace } from "./reader.ts";
 import type { Rule } from "./rule.ts";
 import { Syntax } from "./syntax.ts";
@@ -20,15 +21,19 @@ export interface SchemaPlacement {
   options?: CompileOptions;
   /** A lower cap on whitespace in a row, for the flexible layout. */
   whitespaceRun?: number;
+  quotes?: Quotes;
 }
 
 /** `schema` is an object, a boolean, JSON text, a Standard JSON Schema, or a place within a schema. */
 export function schemaToTerm(context: Context, schema: unknown, placement: SchemaPlacement): Term {
-  const { path, padded } = placement;
+  const { path, padded, quotes } = placement;
   const options = { ...context.options, ...placement.options };
   const rule = readSchema(context, schema, path);
   const syntax = new Syntax(context, options.whitespace, placement.whitespaceRun);
-  const term = new ValueGraph(syntax, new Logic(context, path), options).termFor(rule);
+  const graph = (hasQuotes: boolean) => new ValueGraph(syntax, new Logic(context, path, hasQuotes), options);
+  // The faults of a schema are those that it has without quotes.
+  const free = graph(false).termFor(rule);
+  const term = quotes ? graph(true).quotingTermFor(rule, quotes) : free;
   return padded ? context.terms.seqOf([syntax.gap, term, syntax.gap]) : term;
 }
 

@@ -58,7 +58,8 @@ const format: ReadKeyword = (place, schema, { context }) => {
   if (known.omits)
     context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
   const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
-  return [formatRule(path, whole(known.narrow), () => whole(known.wide), known.maxLength)];
+  const traits = { maxLength: known.maxLength, isTemporal: /^(date|time|duration)\b/.test(value as string) };
+  return [formatRule(path, whole(known.narrow), () => whole(known.wide), traits)];
 };
 
 /** OpenAPI's `int32` and its kin. */

@@ -77,6 +77,8 @@ export class Logic {
   constructor(
     readonly context: Context,
     private readonly rootPath: string,
+    /** Free strings will be quotes, so they do not take in the constants and dates beside them in a union. */
+    private readonly hasQuotes = false,
   ) {}
 
   spend(steps: number): void {
@@ -298,9 +300,10 @@ export class Logic {
 
   private union<T>(whole: Shape, options: readonly T[], shapesFor: (option: T) => Shape[]): Shape[] {
     const shapes: Shape[] = [];
+    const mayTakeInAll = !(this.hasQuotes && whole.type === "string");
     for (const option of options) {
       for (const shape of shapesFor(option)) {
-        if (shape === whole) return [whole];
+        if (shape === whole && mayTakeInAll) return [whole];
         if (!this.isEmpty(shape)) shapes.push(shape);
       }
     }

@@ -6,6 +6,7 @@ import { captureTerm } from "../../terms/capture.ts";
 import { shortest, type Term } from "../../terms/term.ts";
 import { MemberTexts } from "./member-texts.ts";
 import { regionsOf, UNLISTED } from "./object-cases.ts";
+import { OTHER_KEY } from "./quote-scope.ts";
 import type { Obstacle, ShapeWriter, Site, ValueNode } from "./shape-writer.ts";
 import type { ObjectShape } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
@@ -71,7 +72,7 @@ export class ObjectWriter implements ShapeWriter {
     // A mask meets keys in sorted order, and `MemberTexts` is quickest on neighbours.
     if (this.hasManyOrders) members.sort(([a], [b]) => (a < b ? -1 : 1));
     for (const [name, { rules, required, ordered }] of members) {
-      const value = context.pool.canQuote(name) ? site.child(rules) : UNWRITABLE;
+      const value = context.pool.canQuote(name) ? site.child(rules, name) : UNWRITABLE;
       const bit = this.addSlot(name, value, ordered && keepsOrder ? "ordered" : "unordered");
       if (required) this.required |= bit;
     }
@@ -81,7 +82,7 @@ export class ObjectWriter implements ShapeWriter {
     this.declared = Taken.of(syntax, names);
     this.regions = regionsOf(shape, site).map(({ keys, rules }) => ({
       keys: terms.alt(keys.map((option) => syntax.string(option))),
-      value: site.child(rules),
+      value: site.child(rules, OTHER_KEY),
     }));
     const spares = Math.max(shape.min - bitCount(this.required), 0);
     for (const { keys, value } of this.regions) {
@@ -164,7 +165,12 @@ export class ObjectWriter implements ShapeWriter {
   obstacle(): Obstacle {
     const blocked = this.slotsIn(this.required).find((slot) => slot.value.size === Infinity);
     if (blocked?.value === UNWRITABLE) return `the key ${JSON.stringify(blocked.name)} cannot be written`;
-    if (blocked) return { value: blocked.value, name: `the property ${JSON.stringify(blocked.name)}` };
+    if (blocked)
+      return {
+        value: blocked.value,
+        name: `the property ${JSON.stringify(blocked.name)}`,
+        key: blocked.name,
+      };
     if (this.canFinish(this.start())) return "the model's vocabulary cannot spell an object";
     const isClosed = this.shape.everyKey.some(({ value }) => value === UNLISTED);
     const hint = isClosed ? "; list more keys, or pass strict: false" : "";

@@ -85,12 +85,18 @@ export function patternRule(path: string, expr: CharExpr): Rule {
 }
 
 /** See `Format` for `narrow` and `wide`. */
-export function formatRule(path: string, narrow: CharExpr, wide: () => CharExpr, maxLength = Infinity): Rule {
+export function formatRule(
+  path: string,
+  narrow: CharExpr,
+  wide: () => CharExpr,
+  { maxLength = Infinity, isTemporal }: { maxLength?: number; isTemporal: boolean },
+): Rule {
   return keywordFor("string", path, (shape, positive, logic) => {
     logic.lose();
     const wanted = positive ? narrow : logic.context.pool.strings.exprs.not(wide());
     const max = positive ? Math.min(shape.max, maxLength) : shape.max;
-    return changeString(shape, { patterns: [...shape.patterns, wanted], max }, logic);
+    const change = { patterns: [...shape.patterns, wanted], max };
+    return changeString(shape, positive && isTemporal ? { ...change, isTemporal } : change, logic);
   });
 }
 

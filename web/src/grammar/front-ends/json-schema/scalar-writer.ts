@@ -17,7 +17,10 @@ export function scalarWriter(shape: ScalarShape, site: Site): ShapeWriter {
 function scalarTerm(shape: ScalarShape, site: Site): Term {
   const { context, terms } = site.syntax;
   if (shape.type === "string") {
-    return site.syntax.string(shape);
+    const { syntax, quoted } = site;
+    return quoted && !shape.values && !shape.isTemporal
+      ? syntax.quoteOf(quoted, shape)
+      : syntax.string(shape);
   }
   if (!shape.values) return numberTerm(shape as NumberShape, site);
   const all =

@@ -1,7 +1,9 @@
 /** What the writers of scalars, objects and arrays share. */
 
+import type { QuotedText } from "../../quotes/automaton.ts";
 import type { Term } from "../../terms/term.ts";
 import type { Logic } from "./logic.ts";
+import type { Step } from "./quote-scope.ts";
 import type { Rule } from "./rule.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -17,7 +19,7 @@ export interface ValueNode {
 }
 
 /** A reason, or the required value inside that is to blame. */
-export type Obstacle = string | { readonly value: ValueNode; readonly name: string };
+export type Obstacle = string | { readonly value: ValueNode; readonly name: string; readonly key: string };
 
 /** How to write the values of one shape. */
 export interface ShapeWriter {
@@ -40,8 +42,10 @@ export interface Site {
   readonly path: string;
   /** The value is part of a unique item, so its numbers must be lossless. */
   readonly isCompared: boolean;
+  /** The text that a free string must quote here. */
+  readonly quoted?: QuotedText;
   /** A value inside this one. */
-  child(rules: readonly Rule[], isCompared?: boolean): ValueNode;
+  child(rules: readonly Rule[], step: Step, isCompared?: boolean): ValueNode;
 }
 
 /** Stands for values past a limit. They are left out, since a negation can ask for them where nobody wants them. */

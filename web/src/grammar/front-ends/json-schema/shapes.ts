@@ -40,6 +40,8 @@ export interface Counted {
 export interface StringShape extends ScalarBase, Counted {
   readonly type: "string";
   readonly patterns: readonly CharExpr[];
+  /** A date, a time or a duration, which a model converts from a text and does not quote. */
+  readonly isTemporal?: boolean;
 }
 
 /** Bounds on how many items, from index `from` on, satisfy `rule`. */

@@ -5,6 +5,7 @@ import { charsOf } from "../../chars/char-set.ts";
 import { WordTrie } from "../../chars/word-trie.ts";
 import type { ByteString } from "../../lexemes/bytes.ts";
 import { LIMITS } from "../../limits.ts";
+import type { QuotedText } from "../../quotes/automaton.ts";
 import { shortest, type Term, type Terms } from "../../terms/term.ts";
 import type { Context } from "../context.ts";
 import type { StringShape } from "./shapes.ts";
@@ -69,6 +70,14 @@ export class Syntax {
     if (!start) return terms.never;
     context.textStarts.set(start, { quoted: true });
     return terms.seq(quote, terms.lexeme(pool.stringSpeller.lexeme(start)));
+  }
+
+  /** A string of a shape with no list of values, that is also a quote. Its lexemes go with `text`, not the pool. */
+  quoteOf(text: QuotedText, shape: StringShape): Term {
+    const { terms, context } = this;
+    const pattern = this.stringStart({ ...shape, min: 0, max: Infinity });
+    const start = pattern && text.start(pattern, shape.min, shape.max);
+    return terms.seq(context.literal('"'), terms.lexeme(start && context.pool.wordSpeller.lexeme(start)));
   }
 
   /** One of several keys, none the start of another, each with its own continuation. It is built as far as it is read. */

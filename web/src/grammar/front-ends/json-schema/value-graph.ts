@@ -3,12 +3,15 @@
 import { WebConstrainError } from "../../../errors.ts";
 import type { CompileOptions } from "../../../types.ts";
 import { LIMITS, limitError } from "../../limits.ts";
+import { QuotedText } from "../../quotes/automaton.ts";
 import { shortest, type Term } from "../../terms/term.ts";
+import { pointerTo } from "../json-text.ts";
 import { ArrayWriter } from "./array-writer.ts";
 import type { Conjunction, Logic } from "./logic.ts";
 import { objectCases, UNLISTED } from "./object-cases.ts";
 import { ObjectWriter } from "./object-writer.ts";
 import { neverWritten, optionalPartsOf } from "./optional-parts.ts";
+import { QuoteScope, type Quotes } from "./quote-scope.ts";
 import type { Rule } from "./rule.ts";
 import { scalarWriter } from "./scalar-writer.ts";
 import { OVERSIZED, type ShapeWriter, type Site, smallest, type ValueNode } from "./shape-writer.ts";
@@ -38,6 +41,8 @@ class LinkedNode implements ValueNode {
   constructor(
     readonly conjunction: Conjunction,
     readonly isCompared: boolean,
+    /** Null where nothing is quoted. */
+    readonly scope: QuoteScope | null,
     private readonly syntax: Syntax,
   ) {}
 
@@ -64,7 +69,8 @@ class LinkedNode implements ValueNode {
 
 export class ValueGraph {
   private readonly values: LinkedNode[] = [];
-  private readonly known = [new Map<Conjunction, LinkedNode>(), new Map<Conjunction, LinkedNode>()];
+  private readonly known = new Map<Conjunction, LinkedNode[]>();
+  private quoted: QuotedText | undefined;
   /** By pointer: each optional property and each list's items, with its value in every case that has it. */
   private readonly optionalParts = new Map<string, { key?: string; isOwn: boolean; values: LinkedNode[] }>();
 
@@ -75,14 +81,7 @@ export class ValueGraph {
   ) {}
 
   termFor(rule: Rule): Term {
-    const root = this.valueFor([rule], false);
-    for (const value of this.values) this.addWriters(value);
-    const innerFirst = [...this.values].reverse();
-    const writers = innerFirst.flatMap((value) => value.writers);
-    const confirm = (isLastChance: boolean) =>
-      writers.filter((writer) => writer.confirm?.(isLastChance)).length > 0;
-    do this.settleSizes(innerFirst);
-    while (confirm(false) || confirm(true));
+    const root = this.link(rule, null);
     if (root.size === Infinity) throw explain(root);
     for (const { conjunction } of this.values.filter((value) => value.hasOversizedWriter)) {
       this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
@@ -97,13 +96,36 @@ export class ValueGraph {
     return root.term();
   }
 
-  private valueFor(rules: readonly Rule[], isCompared: boolean): LinkedNode {
+  /** For a rule that `termFor` has passed. What the text rules out is no fault of the schema, and is not reported. */
+  quotingTermFor(rule: Rule, { text, unquoted }: Quotes): Term {
+    this.quoted = new QuotedText(text, this.syntax.context.pool.work);
+    const root = this.link(rule, QuoteScope.of(unquoted));
+    if (root.size === Infinity) throw noQuote(root);
+    return root.term();
+  }
+
+  /** Adds the value of `rule` and all those inside it, with their sizes. */
+  private link(rule: Rule, scope: QuoteScope | null): LinkedNode {
+    const root = this.valueFor([rule], false, scope);
+    for (const value of this.values) this.addWriters(value);
+    const innerFirst = [...this.values].reverse();
+    const confirm = (isLastChance: boolean) =>
+      innerFirst
+        // No keyword is given up for want of quotes.
+        .flatMap((value) => (isLastChance && value.scope ? [] : value.writers))
+        .filter((writer) => writer.confirm?.(isLastChance)).length > 0;
+    do this.settleSizes(innerFirst);
+    while (confirm(false) || confirm(true));
+    return root;
+  }
+
+  private valueFor(rules: readonly Rule[], isCompared: boolean, scope: QuoteScope | null): LinkedNode {
     const conjunction = this.logic.conjunction(rules);
-    const known = this.known[Number(isCompared)];
-    let value = known.get(conjunction);
+    const known = this.known.get(conjunction) ?? [];
+    let value = known.find((other) => other.isCompared === isCompared && other.scope === scope);
     if (!value) {
-      value = new LinkedNode(conjunction, isCompared, this.syntax);
-      known.set(conjunction, value);
+      value = new LinkedNode(conjunction, isCompared, scope, this.syntax);
+      this.known.set(conjunction, [...known, value]);
       this.values.push(value);
     }
     return value;
@@ -111,14 +133,15 @@ export class ValueGraph {
 
   private addWriters(value: LinkedNode): void {
     const { syntax, logic, options } = this;
-    const { conjunction, isCompared } = value;
+    const { conjunction, isCompared, scope } = value;
     const site: Site = {
       syntax,
       logic,
       isCompared,
       path: conjunction.path,
-      child: (rules, compares = false) => {
-        const child = this.valueFor(rules, isCompared || compares);
+      quoted: scope ? this.quoted : undefined,
+      child: (rules, step, compares = false) => {
+        const child = this.valueFor(rules, isCompared || compares, scope?.at(step) ?? null);
         child.parents.add(value);
         return child;
       },
@@ -127,12 +150,13 @@ export class ValueGraph {
     const objects = shapes.filter((shape) => shape.type === "object");
     logic.spend(10 * shapes.length);
     const cases = objects.length > 0 ? objectCases(objects, site, options.strict) : [];
-    value.writers = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((shape) => {
+    value.writers = [...cases, ...shapes.filter(({ type }) => type !== "object")].map((whole) => {
+      const shape = scope?.singleOut(whole, logic) ?? whole;
       if (isOversized(shape)) return OVERSIZED;
-      for (const { key, path, rules } of optionalPartsOf(shape)) {
+      for (const { key, path, rules } of this.quoted ? [] : optionalPartsOf(shape)) {
         const part = this.optionalParts.get(path) ?? { key, isOwn: true, values: [] };
         part.isOwn &&= rules.length === 1;
-        part.values.push(this.valueFor(rules, isCompared));
+        part.values.push(this.valueFor(rules, isCompared, null));
         this.optionalParts.set(path, part);
       }
       if (shape.type === "object") return new ObjectWriter(shape, site, options.keyOrder === "schema");
@@ -173,6 +197,25 @@ function explain(root: LinkedNode, what = "The schema"): WebConstrainError {
   }
   const { path } = value.conjunction;
   return new WebConstrainError("unsatisfiable", `${what}${subject} has no valid value: ${reason}.`, path);
+}
+
+/** Follows what is required down to the value for which the text has no quote. */
+function noQuote(root: LinkedNode): WebConstrainError {
+  const seen = new Set([root]);
+  let path = "";
+  for (const value of seen) {
+    const obstacle = value.writers
+      .map((writer) => writer.obstacle())
+      .filter((each) => typeof each !== "string")
+      .find((each) => (each.value as LinkedNode).scope && !seen.has(each.value as LinkedNode));
+    if (!obstacle) break;
+    seen.add(obstacle.value as LinkedNode);
+    path = pointerTo(path, obstacle.key);
+  }
+  const message = path
+    ? `The schema requires ${path}, but the text has no quote that fits it. Make it optional, or list it in \`unquoted\`.`
+    : "The text has no quote that fits what the schema requires. Make that optional, or list it in `unquoted`.";
+  return new WebConstrainError("no-quote", message, path);
 }
 
 function contradiction({ culprit, lossy }: Conjunction): string {
