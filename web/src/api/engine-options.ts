@@ -1,6 +1,7 @@
 /** The options that `attach` and `createEngine` share. */
 
 import { invalidOption } from "../chat/errors.ts";
+import { type Embed, Embedder } from "../chat/examples/embedder.ts";
 import { DEFAULTS, type Settings, withOptions } from "../chat/options.ts";
 import type { RequestOptions } from "../chat/request.ts";
 
@@ -16,20 +17,26 @@ export interface Warning {
 export interface SharedEngineOptions extends RequestOptions {
   /** Told of each warning once. By default, warnings go to the console. */
   onWarning?: (warning: Warning) => void;
+  /** Gives a vector for each text. With it, examples and labels are compared with a message by their meaning. */
+  embed?: Embed;
 }
 
 export interface EngineSettings {
   defaults: Settings;
+  embedder?: Embedder;
   warn(warning: Warning): void;
 }
 
 /** `hostOptions` names the options that the host has taken out already. */
 export function engineSettings(options: SharedEngineOptions, hostOptions: readonly string[]): EngineSettings {
-  const { onWarning = toConsole, ...defaults } = options;
+  const { onWarning = toConsole, embed, ...defaults } = options;
   if (typeof onWarning !== "function") throw invalidOption("onWarning must be a function.");
+  if (embed !== undefined && typeof embed !== "function")
+    throw invalidOption("embed must be a function that takes a list of texts, and gives a vector for each.");
   const told = new Set<string>();
   return {
-    defaults: withOptions(DEFAULTS, defaults, ["onWarning", ...hostOptions]),
+    defaults: withOptions(DEFAULTS, defaults, ["onWarning", "embed", ...hostOptions]),
+    embedder: embed && new Embedder(embed),
     warn({ code, message, path }) {
       if (told.has(path + message)) return;
       if (told.size >= MAX_REMEMBERED) told.clear();

@@ -1,7 +1,8 @@
 /** The app's side of a job: sends a task, ties it to the app's signal, and turns its outcome into a result. */
 
 import { invalidRequest } from "../chat/errors.ts";
-import { errorOf, type Job, type Results, type Send, type Task } from "./jobs.ts";
+import { errorOf, type Job, newId, type Results, type Send, type Task } from "./jobs.ts";
+import { sendWithPool } from "./pool-transfer.ts";
 
 /** Cancels a stream that the app has let go of, so that its engine can forget it. */
 const forgotten = new FinalizationRegistry<() => void>((cancel) => cancel());
@@ -14,7 +15,7 @@ export async function submit<Given extends Task>(
 ): Promise<Results[Given["kind"]]> {
   if (signal != null && typeof signal.throwIfAborted !== "function")
     throw invalidRequest("/signal", "signal must be an AbortSignal, such as an AbortController's `signal`.");
-  const id = crypto.getRandomValues(new Uint32Array(4)).join();
+  const id = newId();
   let isOpen = true;
   const close = () => {
     isOpen = false;
@@ -27,7 +28,7 @@ export async function submit<Given extends Task>(
   async function ask(job: Job) {
     signal?.throwIfAborted();
     try {
-      const outcome = await unlessAborted(send(job), signal);
+      const outcome = await unlessAborted(sendWithPool(send, job, signal), signal);
       if (outcome.failure) throw errorOf(outcome.failure);
       return outcome;
     } catch (error) {
@@ -62,7 +63,7 @@ export async function submit<Given extends Task>(
   return stream as never;
 }
 
-function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {
+export function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal | null): Promise<Result> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);

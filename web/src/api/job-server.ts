@@ -1,6 +1,7 @@
 /** The engine's side of a job: gives each task a signal, and holds a stream's chunks until they are read. */
 
 import { failureOf, type Job, type Outcome, type Send, type Task } from "./jobs.ts";
+import { ReceivedPools } from "./pool-transfer.ts";
 
 /** Before 0.2.86, a stream of web-llm's own frees its model only at its end, which is this near after an abort. */
 const LAST_READS = 4;
@@ -9,13 +10,15 @@ export type Perform = (task: Task, signal: AbortSignal) => Promise<unknown>;
 
 export class JobServer {
   readonly #open = new Map<string, { controller: AbortController; stream?: ReadAhead }>();
+  readonly #pools = new ReceivedPools();
 
   constructor(private readonly perform: Perform) {}
 
   /** Starts a task at once, so that tasks keep the order of the calls. It never rejects. */
   readonly serve: Send = async (job) => {
     try {
-      return await this.#serve(job);
+      const whole = this.#pools.restore(job);
+      return whole ? await this.#serve(whole) : { lacksPool: true };
     } catch (error) {
       this.#open.delete(job.id);
       return failureOf(error);

@@ -1,5 +1,6 @@
 /** All that an app's side asks of an engine. Jobs and their outcomes are plain data, so they can cross to a worker. */
 
+import type { Rows } from "../chat/examples/rows.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { type ErrorCode, WebConstrainError } from "../errors.ts";
 import type { Reply } from "./types.ts";
@@ -31,9 +32,16 @@ export interface ModelTraits {
  * The caller makes up the `id` of a task. One that gives a stream is answered with `isStream`, and each `read` of that
  * id with the next chunks, or none at the end. `cancel` stops a task at any point.
  */
-export type Job = (Task | { kind: "read" } | { kind: "cancel" }) & { id: string };
+export type Job = (Task | { kind: "read" } | { kind: "cancel" }) & {
+  id: string;
+  /** Stands for the request's examples. Without `rows`, an engine that does not know the id answers `lacksPool`. */
+  pool?: { id: string; rows?: Rows };
+};
 
-export type Outcome = { value?: unknown; isStream?: true; failure?: undefined } | { failure: Failure };
+export const newId = (): string => crypto.getRandomValues(new Uint32Array(4)).join();
+
+export type Outcome =
+  { value?: unknown; isStream?: true; lacksPool?: true; failure?: undefined } | { failure: Failure };
 
 /** Takes a job to its engine, wherever that runs. */
 export type Send = (job: Job) => Promise<Outcome>;

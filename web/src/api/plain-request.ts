@@ -2,6 +2,7 @@
 
 import { constraintOf, jsonSchemaOf } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
+import { rowsOf } from "../chat/examples/rows.ts";
 import { meantField } from "../chat/offer.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
@@ -9,6 +10,7 @@ import { pointerTo } from "../grammar/front-ends/json-text.ts";
 /** A reply's message may come back with what the app's validators made of it, which is not for the model. */
 const PARSED = /^\/messages\/\d+\/(?:parsed|tool_calls\/\d+\/function\/parsed_arguments)$/;
 const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body)\b/;
+const EXAMPLES = "/extra_body/webconstrain/examples";
 const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
 
 /** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
@@ -24,6 +26,7 @@ export function plainRequest(request: ChatRequest): ChatRequest {
 /** `structuredClone` refuses functions and a framework's proxies, and JSON would lose a sound's samples. */
 function copied(value: unknown, path: string, parents: readonly unknown[]): unknown {
   if (PARSED.test(path)) return undefined;
+  if (path === EXAMPLES && value !== undefined) return rowsOf(value);
   if (Object(value) !== value || ArrayBuffer.isView(value)) return value;
   if (meantField(TOOL_FIELD.exec(path)?.[1] ?? "") === "parameters") return jsonSchemaOf(value, path);
   if (parents.includes(value))

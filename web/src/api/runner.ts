@@ -6,7 +6,8 @@ import { withOptions } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { TurnBuilder } from "../chat/turn-builder.ts";
 import { HitRates } from "../decode/drafter.ts";
-import { checkMaxTokens, type FittedTurn, fitTurn } from "../decode/fit.ts";
+import { checkMaxTokens, type FittedTurn } from "../decode/fit.ts";
+import { fitWithExamples } from "../decode/fit-examples.ts";
 import type { RunningModel } from "../decode/generation.ts";
 import type { Host } from "../decode/host.ts";
 import { labelProbabilities } from "../decode/labels.ts";
@@ -16,6 +17,7 @@ import { refuseLongMessages } from "../decode/prompt-size.ts";
 import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
 import { indexTokens } from "../matcher/bundle-tables.ts";
 import type { EngineSettings } from "./engine-options.ts";
+import { unlessAborted } from "./job-client.ts";
 import type { Results, Task } from "./jobs.ts";
 import { ReplyWriter } from "./reply-writer.ts";
 import type { Chunk, Reply } from "./types.ts";
@@ -40,7 +42,7 @@ export class Runner {
     checkTokenizerSample(tokenizer, bundle);
     this.#model = { host, cache: new ModelCache(host.cache), costs: new PassCosts(), rates: new HitRates() };
     this.#settings = settings;
-    this.#turns = new TurnBuilder(bundle, host.prompting);
+    this.#turns = new TurnBuilder(bundle, { ...host.prompting, embedder: settings.embedder });
     // A broken chat template is reported by the requests that need it.
     this.#prepared = Promise.allSettled([indexTokens(bundle), nextTask().then(() => this.#turns.canThink())]);
     const isGiven = bundleOrigin === "given";
@@ -108,10 +110,10 @@ export class Runner {
     const settings = withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
     refuseLongMessages(host, request, constraint !== undefined || Boolean(request.tools?.length));
     await this.#prepared;
-    const turn = await this.#turns.build(request, settings, constraint);
+    const turn = await unlessAborted(this.#turns.build(request, settings, constraint), signal);
     checkMaxTokens(turn, settings.decode);
     for (const finding of turn.findings) if (finding.level === "warning") this.#settings.warn(finding);
-    return () => fitTurn(host, turn, settings.decode, signal);
+    return () => fitWithExamples(host, turn, settings.decode, signal);
   }
 
   /** Takes its place in the queue now, and gives it up as soon as `ready` fails. */

@@ -3,6 +3,7 @@
 import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../grammar/front-ends/options.ts";
 import type { CompileOptions } from "../types.ts";
 import { invalidOption } from "./errors.ts";
+import { checkExamples } from "./examples/rows.ts";
 import type { DecodeOptions, PromptOptions, RequestOptions } from "./request.ts";
 
 export interface Settings {
@@ -13,7 +14,13 @@ export interface Settings {
 
 export const DEFAULTS: Settings = {
   compile: resolveOptions({ whitespace: "spaced", escapes: "needed" }),
-  prompt: { instructions: true, examples: [], reasoning: false },
+  prompt: {
+    instructions: true,
+    examples: [],
+    exampleCount: "auto",
+    examplePick: "nearest",
+    reasoning: false,
+  },
   decode: {
     budget: true,
     onCut: "length",
@@ -28,6 +35,7 @@ export const DEFAULTS: Settings = {
 const CHOICES: Record<string, readonly unknown[]> = {
   ...COMPILE_CHOICES,
   onCut: ["length", "report", "error"],
+  examplePick: ["nearest", "fixed"],
 };
 
 /** `otherNames` are options that the caller has taken out already, for the message about an unknown one. */
@@ -49,6 +57,7 @@ export function withOptions(
     if (name === "reasoning") checkReasoning(value);
     else if (name === "instructions") checkInstructions(value);
     else if (name === "examples") checkExamples(value);
+    else if (name === "exampleCount") checkExampleCount(value);
     else checkChoice(name, value, CHOICES[name] ?? [true, false]);
     Object.assign(stage, { [name]: value });
   }
@@ -77,11 +86,7 @@ function checkInstructions(instructions: unknown): void {
   );
 }
 
-function checkExamples(examples: unknown): void {
-  if (!Array.isArray(examples)) throw invalidOption("examples must be a list of { input, value }.");
-  const index = examples.findIndex(
-    (example) => typeof example?.input !== "string" || example.value === undefined,
-  );
-  if (index >= 0)
-    throw invalidOption(`examples[${index}] must be { input, value }, with a string as its input.`);
+function checkExampleCount(count: unknown): void {
+  if (count === "auto" || (Number.isInteger(count) && Number(count) >= 0)) return;
+  throw invalidOption(`exampleCount must be "auto" or a whole number, but is ${JSON.stringify(count)}.`);
 }

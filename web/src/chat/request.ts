@@ -5,14 +5,26 @@ import type { CompileOptions, Constraint } from "../types.ts";
 /** Defaults go to `attach` or `createEngine`; a request overrides them in `extra_body.webconstrain`. */
 export interface RequestOptions extends CompileOptions, PromptOptions, DecodeOptions {}
 
+export interface Example {
+  input: string;
+  value: unknown;
+}
+
 export interface PromptOptions {
   /**
    * Tell the model what the constraint asks for. A string replaces the default wording, with the schema,
    * pattern or labels in place of each `{constraint}`. Default true.
    */
   instructions?: boolean | string;
-  /** Shown to the model as earlier turns. Each `value` must fit the constraint: JSON under a schema, else text. */
-  examples?: readonly { input: string; value: unknown }[];
+  /**
+   * Up to 10,000 rows, of which a few are shown to the model as earlier turns. Each `value` must fit the constraint:
+   * JSON under a schema, else text.
+   */
+  examples?: readonly Example[];
+  /** How many examples to show. "auto", the default, is all of up to 16, and up to 6 of more. */
+  exampleCount?: number | "auto";
+  /** Show the examples that are most like the input, which is the default, or the same ones in every request. */
+  examplePick?: "nearest" | "fixed";
   /** Let the model think freely first. The markers default to those of the model's template. */
   reasoning?: { maxTokens: number; begin?: string; end?: string } | false;
 }

@@ -9,8 +9,11 @@ import { type AnswerConstraint, constraintOf } from "./constraint.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { hostDialect } from "./dialects/host-dialect.ts";
 import { invalidRequest, shown } from "./errors.ts";
+import type { Embedder } from "./examples/embedder.ts";
+import { fewer, Pools, type Shown } from "./examples/pool.ts";
 import type { HostTemplate } from "./host-template.ts";
-import { withInstructions } from "./instructions/index.ts";
+import { answerWriter } from "./instructions/examples.ts";
+import { type AnswerForm, withInstructions } from "./instructions/index.ts";
 import { checkedMessages, mediaPath, textOf } from "./messages.ts";
 import { type Offer, offeredTools } from "./offer.ts";
 import type { Settings } from "./options.ts";
@@ -36,6 +39,7 @@ export function isPlain(request: ChatRequest): boolean {
 }
 
 export class TurnBuilder {
+  readonly pools: Pools;
   readonly #bundle: Bundle;
   readonly #templates?: ChatTemplates | null;
   readonly #hostTemplate?: HostTemplate;
@@ -45,7 +49,11 @@ export class TurnBuilder {
   readonly #dialects = new Map<string, Promise<Dialect>>();
 
   /** With `alwaysCompiles`, a reply that nothing constrains gets a grammar too. */
-  constructor(bundle: Bundle, options: HostPrompting & { alwaysCompiles?: boolean } = {}) {
+  constructor(
+    bundle: Bundle,
+    options: HostPrompting & { alwaysCompiles?: boolean; embedder?: Embedder } = {},
+  ) {
+    this.pools = new Pools(options.embedder);
     this.#bundle = bundle;
     this.#templates = bundle.manifest.chat_template ?? options.templates;
     this.#hostTemplate = options.hostTemplate;
@@ -53,11 +61,12 @@ export class TurnBuilder {
     this.#grammars = new ReplyGrammars(bundle);
   }
 
-  /** `constraint` is the request's own, unless the job has another. */
+  /** `constraint` is the request's own, unless the job has another. `picked` stands in for our pick of examples. */
   async build(
     request: ChatRequest,
     settings: Settings,
     constraint: AnswerConstraint | undefined = constraintOf(request),
+    picked?: readonly Shown[],
   ): Promise<Turn> {
     const given = checkedMessages(request.messages);
     const offer = offeredTools(request);
@@ -79,7 +88,9 @@ export class TurnBuilder {
       constraint: strict ? constraintAsMeant(answer) : answer,
       besideTools: offer !== undefined,
     };
-    const messages = form ? withInstructions(given, form, settings) : given;
+    const input = textOf(given.findLast(({ role }) => role === "user")?.content);
+    const examples = picked ?? (form ? await this.#examples(input, form, settings) : []);
+    const messages = form ? withInstructions(given, form, settings, examples) : given;
     const tools = (offer?.listed ?? []).map((tool) => (strict ? toolAsMeant(tool) : tool));
     const { prompt, header } = await dialect.prompt({ messages, tools, enableThinking });
     const { thought, addition } = after(header);
@@ -94,7 +105,11 @@ export class TurnBuilder {
     const hostStops = offer && !offer.required && !answer ? (this.#hostTemplate?.stopStrings ?? []) : [];
     return {
       prompt: addition ? ending(prompt, addition) : prompt,
-      input: textOf(given.findLast(({ role }) => role === "user")?.content),
+      input,
+      examples: examples[0] && {
+        longestAnswer: examples.reduce((a, b) => (b.answer.length > a.answer.length ? b : a)).answer,
+        withFewer: () => this.build(request, settings, constraint, fewer(examples)),
+      },
       grammar,
       findings: [...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
       thought,
@@ -114,6 +129,11 @@ export class TurnBuilder {
   /** The calls as this model would write them. */
   async writeCalls(calls: readonly WrittenCall[]): Promise<string> {
     return (await (await this.#dialect(true)).callStyle()).write(calls);
+  }
+
+  #examples(input: string, { constraint, grammar }: AnswerForm, settings: Settings): Promise<Shown[]> {
+    const writer = answerWriter(constraint, grammar, settings);
+    return this.pools.of(settings.prompt.examples).pick(input, writer, settings.prompt);
   }
 
   /** `media` is the place of an image or a sound in the messages. */

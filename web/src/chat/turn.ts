@@ -52,6 +52,8 @@ export interface Turn {
   prompt: Prompt;
   /** The text of the user's latest message. */
   input: string;
+  /** Present if the prompt shows any. */
+  examples?: { longestAnswer: string; withFewer(): Promise<Turn> };
   /** Covers all that the model writes, thoughts included. Undefined if nothing is constrained. */
   grammar?: DecodingGrammar;
   /** With paths into the request. */

@@ -4,36 +4,46 @@ import { parseJson } from "../../grammar/front-ends/json-text.ts";
 import type { Grammar } from "../../types.ts";
 import type { AnswerConstraint } from "../constraint.ts";
 import { invalidOption } from "../errors.ts";
+import type { AnswerWriter, Shown } from "../examples/pool.ts";
+import { once } from "../once.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
 import { showAsGiven, showInSchemaOrder } from "./json.ts";
 
 const QUOTED_LENGTH = 40;
 
-export function exampleTurns(constraint: AnswerConstraint, grammar: Grammar, settings: Settings): Message[] {
-  return settings.prompt.examples.flatMap(({ input, value }, index): Message[] => {
-    const name = `examples[${index}].value`;
-    const texts = "schema" in constraint ? spellings(value, name, constraint.schema, settings) : [value];
-    if (typeof texts[0] !== "string") throw invalidOption(`${name} must be a string under this constraint.`);
-    const content = (texts as string[]).find((text) => grammar.matches(text));
-    if (content === undefined) throw misfit(name, texts[0], grammar);
-    return [
-      { role: "user", content: input },
-      { role: "assistant", content },
-    ];
-  });
+export function exampleTurns(examples: readonly Shown[]): Message[] {
+  return examples.flatMap(({ input, answer }): Message[] => [
+    { role: "user", content: input },
+    { role: "assistant", content: answer },
+  ]);
 }
 
-/** An app need not know the order in which the grammar wants keys. */
-function spellings(value: unknown, name: string, schema: string, { compile }: Settings): string[] {
-  let plain: unknown;
-  try {
-    plain = JSON.parse(JSON.stringify(value));
-  } catch (cause) {
-    throw invalidOption(`${name} is not JSON (${cause}). Use plain values.`);
-  }
+/** Every row's value passes through `write`, once for each key. What it returns is both checked and shown. */
+export function answerWriter(
+  constraint: AnswerConstraint,
+  grammar: Grammar,
+  { compile }: Settings,
+): AnswerWriter {
+  const schema = "schema" in constraint ? once(() => parseJson(constraint.schema, "")) : undefined;
   const space = compile.whitespace === "compact" ? "" : " ";
-  return [showInSchemaOrder(plain, parseJson(schema, ""), space), showAsGiven(plain, space)];
+  const fitting = new Set<string>();
+  return {
+    // The text that an answer quotes changes with each request, and has no bearing on the examples.
+    key: JSON.stringify([{ ...constraint, quotes: "quotes" in constraint }, compile]),
+    write(value, index) {
+      const name = `examples[${index}].value`;
+      const text = schema ? showInSchemaOrder(value, schema(), space) : value;
+      if (typeof text !== "string") throw invalidOption(`${name} must be a string under this constraint.`);
+      if (fitting.has(text) || grammar.matches(text)) {
+        fitting.add(text);
+        return text;
+      }
+      // An app need not know the order in which the grammar wants keys, but its own order may be the right one.
+      if (schema && grammar.matches(showAsGiven(value, space))) return showAsGiven(value, space);
+      throw misfit(name, text, grammar);
+    },
+  };
 }
 
 function misfit(name: string, text: string, grammar: Grammar): Error {

@@ -2,6 +2,7 @@
 
 import type { Grammar } from "../../types.ts";
 import type { AnswerConstraint } from "../constraint.ts";
+import type { Shown } from "../examples/pool.ts";
 import { textOf } from "../messages.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
@@ -21,8 +22,9 @@ export interface AnswerForm {
 /** All but a list of labels comes before the conversation, so that requests with one constraint share a cached start. */
 export function withInstructions(
   messages: readonly Message[],
-  { constraint, grammar, besideTools }: AnswerForm,
+  { constraint, besideTools }: AnswerForm,
   settings: Settings,
+  examples: readonly Shown[],
 ): readonly Message[] {
   const { instructions } = settings.prompt;
   let text = "";
@@ -45,8 +47,7 @@ export function withInstructions(
   const [first] = messages;
   const system = first?.role === "system" || first?.role === "developer" ? first : undefined;
   const opening = text ? { role: "system" as const, ...system, content: appended(system, text) } : system;
-  const examples = exampleTurns(constraint, grammar, settings);
-  return [...(opening ? [opening] : []), ...examples, ...messages.slice(system ? 1 : 0)];
+  return [...(opening ? [opening] : []), ...exampleTurns(examples), ...messages.slice(system ? 1 : 0)];
 }
 
 function appended(message: Message | undefined, text: string): string {
