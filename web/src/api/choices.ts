@@ -52,7 +52,8 @@ export class Deltas {
   /** Of the values of a JSON answer that this delta finishes. */
   #newConfidence(reading: Reading, { content }: Delta): Pick<ChunkChoice, "confidence"> {
     const { decoder, observations, fitted } = this.generation;
-    if (!fitted.settings.confidence || !fitted.turn.answersInJson || !/[",\]}]/.test(content ?? "")) return {};
+    if (!fitted.settings.confidence || !fitted.turn.answersInJson || !/[",\]}]/.test(content ?? ""))
+      return {};
     const { length } = reading.content;
     const from = length - (content as string).length;
     const finished = jsonSpans(reading.content).filter(({ end }) => end >= from && end <= length);

@@ -2,7 +2,7 @@
 
 export type { ChatRequest, Example, Message, RequestOptions } from "../chat/request.ts";
 export type { Warning } from "./engine-options.ts";
-export { chat, choose, generate, stream } from "./helpers.ts";
-export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";
 export { extract } from "./extract/index.ts";
 export type { Extracted, ExtractOptions, Progress, Source } from "./extract/types.ts";
+export { chat, choose, generate, stream } from "./helpers.ts";
+export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";

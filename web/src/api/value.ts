@@ -1,12 +1,12 @@
 /** The value of an answer's JSON: parsed without loss, and put through every validator that its schema holds. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { type Place, SchemaGuide } from "../chat/schema-guide.ts";
 import { jsonSpans } from "../decode/json-spans.ts";
 import { WebConstrainError } from "../errors.ts";
 import { isLibrarySchema } from "../grammar/front-ends/json-schema/library-schemas.ts";
 import { rootWithin } from "../grammar/front-ends/json-schema/wrappers.ts";
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
-import { type Place, SchemaGuide } from "../chat/schema-guide.ts";
 
 /** A part of the value. It `isShared` if other schemas speak of it too, so that no validator may drop its keys. */
 type Part = { keys: string[]; value: unknown; isShared?: boolean };

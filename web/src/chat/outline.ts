@@ -12,11 +12,12 @@ const MAX_DEPTH = 16;
 export class Outline {
   /** Every schema that may speak of this part. */
   readonly places: readonly Place[];
-  readonly #children = new Map<Place | undefined, Outline>();
 
   private constructor(
     readonly guide: SchemaGuide,
     private readonly roots: readonly Place[],
+    /** One outline stands for a schema wherever a value meets it, so a recursive schema has few. */
+    private readonly known = new Map<Place | undefined, Outline>(),
   ) {
     const places = new Set(roots);
     for (const place of places) {
@@ -34,9 +35,9 @@ export class Outline {
 
   child(key: string | number): Outline {
     const roots = this.places.flatMap((place) => this.guide.inside(place, key));
-    if (roots.length > 1) return new Outline(this.guide, roots);
-    const child = this.#children.get(roots[0]) ?? new Outline(this.guide, roots);
-    this.#children.set(roots[0], child);
+    if (roots.length > 1) return new Outline(this.guide, roots, this.known);
+    const child = this.known.get(roots[0]) ?? new Outline(this.guide, roots, this.known);
+    this.known.set(roots[0], child);
     return child;
   }
 
@@ -76,7 +77,8 @@ export class Outline {
     const members: [string, unknown][] = [];
     for (const key of this.required) {
       const child = this.child(key);
-      const value = child.stated("const").length === 1 ? child.stated("const")[0] : child.empty([...outer, this]);
+      const value =
+        child.stated("const").length === 1 ? child.stated("const")[0] : child.empty([...outer, this]);
       if (value === undefined) break;
       members.push([key, value]);
     }

@@ -12,7 +12,7 @@ import { invalidRequest, shown } from "./errors.ts";
 import type { Embedder } from "./examples/embedder.ts";
 import { fewer, Pools, type Shown } from "./examples/pool.ts";
 import type { HostTemplate } from "./host-template.ts";
-import { answerWriter } from "./instructions/examples.ts";
+import { answerWriter, exampleOfAbsence } from "./instructions/examples.ts";
 import { type AnswerForm, withInstructions } from "./instructions/index.ts";
 import { checkedMessages, mediaPath, textOf } from "./messages.ts";
 import { type Offer, offeredTools } from "./offer.ts";
@@ -84,11 +84,11 @@ export class TurnBuilder {
     const { strict } = settings.compile;
     // Examples quote texts of their own.
     const free = hasQuotes(answer) ? { schema: answer.schema } : answer;
-    const form = free && {
+    const form = answer && {
       // A faulty constraint is refused in the compiler's words, before the instructions read it.
       grammar: this.#grammars.get({ answer: free, wrapper: { lead: "", trail: "" } }, settings.compile)
         .grammar,
-      constraint: strict ? constraintAsMeant(free) : free,
+      constraint: strict ? constraintAsMeant(answer) : answer,
       besideTools: offer !== undefined,
     };
     const input = textOf(given.findLast(({ role }) => role === "user")?.content);
@@ -134,9 +134,12 @@ export class TurnBuilder {
     return (await (await this.#dialect(true)).callStyle()).write(calls);
   }
 
-  #examples(input: string, { constraint, grammar }: AnswerForm, settings: Settings): Promise<Shown[]> {
+  async #examples(input: string, { constraint, grammar }: AnswerForm, settings: Settings): Promise<Shown[]> {
     const writer = answerWriter(constraint, grammar, settings);
-    return this.pools.of(settings.prompt.examples).pick(input, writer, settings.prompt);
+    const picked = await this.pools.of(settings.prompt.examples).pick(input, writer, settings.prompt);
+    const showsAbsence =
+      picked.length === 0 && hasQuotes(constraint) && settings.prompt.instructions === true;
+    return showsAbsence ? exampleOfAbsence(constraint.schema, writer) : picked;
   }
 
   /** `media` is the place of an image or a sound in the messages. */

@@ -58,7 +58,9 @@ function plainObjects(root: Outline): Map<unknown, Outline> {
   for (const place of tied) {
     objects.delete(place.given);
     const keys = place.role === "data" ? [] : keysOf(Object(place.value));
-    const inner = keys.filter((key) => !/^(\$defs|definitions)$/.test(key)).map((key) => root.guide.at(place, key));
+    const inner = keys
+      .filter((key) => !/^(\$defs|definitions)$/.test(key))
+      .map((key) => root.guide.at(place, key));
     for (const each of [...inner, root.guide.target(place)]) if (each) tied.add(each);
   }
   return objects;

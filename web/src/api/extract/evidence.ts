@@ -70,11 +70,17 @@ export function weighed(written: Written, { text, piece, outline, unquoted }: Re
 }
 
 function lookUp(value: Leaf["value"], outline: Outline, text: string): Pick<Leaf, "kind" | "places"> {
-  if (typeof value === "boolean") return { kind: outline.stated("const").includes(value) ? "free" : "choice", places: [] };
+  if (typeof value === "boolean")
+    return { kind: outline.stated("const").includes(value) ? "free" : "choice", places: [] };
   if (outline.stated("const").includes(value)) return { kind: "free", places: spelledPlaces(text, value) };
-  if (outline.stated("enum").flat().includes(value)) return { kind: "choice", places: spelledPlaces(text, value) };
-  const format = outline.stated("format").map(String).find((name) => CONVERTED_FORMAT.test(name));
-  if (format || typeof value === "number") return { kind: "converted", places: spelledPlaces(text, value, format) };
+  if (outline.stated("enum").flat().includes(value))
+    return { kind: "choice", places: spelledPlaces(text, value) };
+  const format = outline
+    .stated("format")
+    .map(String)
+    .find((name) => CONVERTED_FORMAT.test(name));
+  if (format || typeof value === "number")
+    return { kind: "converted", places: spelledPlaces(text, value, format) };
   return { kind: "quote", places: quotePlaces(text, value) };
 }
 
@@ -96,10 +102,13 @@ function sharePlaces(candidates: readonly Candidate[], text: string, read: strin
   const isRepeat = (candidate: Candidate) =>
     isItem(candidate) &&
     typeof candidate.leaf.value === "string" &&
-    families.get(parentOf(candidate))?.find(({ leaf }) => keyOf(leaf) === keyOf(candidate.leaf)) !== candidate;
+    families.get(parentOf(candidate))?.find(({ leaf }) => keyOf(leaf) === keyOf(candidate.leaf)) !==
+      candidate;
   /** Rows take the places of a value in their order, so one field's values all have the rank of its first. */
   const rankOf = (candidate: Candidate) =>
-    rivals.get(JSON.stringify(candidate.leaf.places[0]))?.find((rival) => fieldOf(rival) === fieldOf(candidate))?.leaf.likelihood ?? 0;
+    rivals
+      .get(JSON.stringify(candidate.leaf.places[0]))
+      ?.find((rival) => fieldOf(rival) === fieldOf(candidate))?.leaf.likelihood ?? 0;
   const ranks = new Map(candidates.map((candidate) => [candidate, rankOf(candidate)]));
 
   for (const candidate of candidates.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {

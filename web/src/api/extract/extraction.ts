@@ -67,7 +67,8 @@ export class Extraction {
     }
     const found = this.#found === undefined ? emptyOf(outline) : this.#found;
     const leaves = [...partsOf(found)].filter((part): part is [string, Leaf] => part[1] instanceof Leaf);
-    if (this.#noQuote && leaves.some(([, leaf]) => leaf.kind === "quote" && !leaf.source)) throw this.#noQuote;
+    if (this.#noQuote && leaves.some(([, leaf]) => leaf.kind === "quote" && !leaf.source))
+      throw this.#noQuote;
     this.#progress.report(found, text.length);
     return {
       ...this.#report,
@@ -75,7 +76,10 @@ export class Extraction {
       sources: sourcesByPointer(found),
       unsourced: leaves.filter(([, leaf]) => !leaf.source).map(([pointer]) => pointer),
       confidence: Object.fromEntries(
-        leaves.map(([pointer, { likelihood, confidence }]) => [pointer, { ...confidence, probability: likelihood }]),
+        leaves.map(([pointer, { likelihood, confidence }]) => [
+          pointer,
+          { ...confidence, probability: likelihood },
+        ]),
       ),
     };
   }
@@ -94,6 +98,12 @@ export class Extraction {
       if (canShrink && overflowsWindow(error)) return undefined;
       throw error;
     }
+    (globalThis as any).RAW?.push({
+      piece,
+      value: answer.value,
+      confidence: answer.confidence,
+      cut: answer.cut,
+    }); // SCRATCH
     const tree = weighed(answer, { text, piece, outline, unquoted: options.unquoted ?? [] });
     if (answer.cut.length > 0 && !rambles(tree)) {
       if (canShrink && options.max_tokens == null) return undefined;
@@ -108,7 +118,12 @@ export class Extraction {
     const { outline, text } = this;
     const content = text.slice(piece.start, piece.end);
     const constraint = { schema: this.#schema, quotes: { text: content, unquoted } } as Constraint;
-    const webconstrain = { ...extra_body?.webconstrain, ...(examples && { examples }), confidence: true, onCut: "report" } as const;
+    const webconstrain = {
+      ...extra_body?.webconstrain,
+      ...(examples && { examples }),
+      confidence: true,
+      onCut: "report",
+    } as const;
     const request = {
       ...fields,
       temperature: fields.temperature ?? 0,
@@ -117,7 +132,11 @@ export class Extraction {
     };
     let finishedCount = 0;
     for await (const update of stream(this.engine, constraint, request)) {
-      const written = { value: update.partial, finished: update.finished, confidence: update.confidence ?? {} };
+      const written = {
+        value: update.partial,
+        finished: update.finished,
+        confidence: update.confidence ?? {},
+      };
       if (update.done) return { ...update, ...written };
       if (!onProgress || written.finished.size === finishedCount) continue;
       finishedCount = written.finished.size;
@@ -135,7 +154,8 @@ export class Extraction {
   #count(answer: Answer<unknown>): void {
     const report = this.#report;
     for (const name of ["forcedTokens", "draftedTokens", "passes"] as const) report[name] += answer[name];
-    for (const name of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) report.usage[name] += answer.usage[name];
+    for (const name of ["prompt_tokens", "completion_tokens", "total_tokens"] as const)
+      report.usage[name] += answer.usage[name];
     report.budgetShaped ||= answer.budgetShaped;
     report.cut = [...new Set([...report.cut, ...answer.cut])];
     report.findings = answer.findings;
@@ -152,13 +172,17 @@ function overflowsWindow(error: unknown): boolean {
 /** A model that goes round in circles would fill any budget, and has said what it knows. */
 function rambles(tree: Tree): boolean {
   const leaves = leavesOf(tree);
-  return new Set(leaves.filter((leaf) => leaf.isSupported).map(({ source }) => source?.start)).size < leaves.length / 4;
+  return (
+    new Set(leaves.filter((leaf) => leaf.isSupported).map(({ source }) => source?.start)).size <
+    leaves.length / 4
+  );
 }
 
 /** For a text with nothing in it, which needs no model. */
 function emptyOf(outline: Outline): Tree {
   const value = outline.empty();
   if (value !== undefined) return treeOf(value);
-  const message = "The text is empty, but the schema requires a value. Pass a text, or make the required fields optional.";
+  const message =
+    "The text is empty, but the schema requires a value. Pass a text, or make the required fields optional.";
   throw new WebConstrainError("no-quote", message);
 }

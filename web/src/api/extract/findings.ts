@@ -89,6 +89,13 @@ export function keyOf(tree: Tree): string {
 
 /** Of a value that the schema alone has settled. */
 export function treeOf(value: unknown): Tree {
-  if (typeof value !== "object") return new Leaf(value as Leaf["value"], "free", { probability: 1, masked: 0 }, []);
-  return value && branchOf(value, Object.entries(value).map(([key, inner]) => [key, treeOf(inner)]));
+  if (typeof value !== "object")
+    return new Leaf(value as Leaf["value"], "free", { probability: 1, masked: 0 }, []);
+  return (
+    value &&
+    branchOf(
+      value,
+      Object.entries(value).map(([key, inner]) => [key, treeOf(inner)]),
+    )
+  );
 }

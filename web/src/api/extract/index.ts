@@ -25,8 +25,10 @@ export async function extract<Given extends Constraint & { schema: unknown }>(
   text: string,
   options: ExtractOptions<Typed<Given, "input">> = {},
 ): Promise<Extracted<Typed<Given, "output">>> {
-  if (!("schema" in toPlain(constraint))) throw invalidRequest("/constraint", "extract takes { schema }. For any other constraint, call generate.");
-  if (typeof text !== "string") throw invalidRequest("/text", "The third argument of extract is the text to read, as a string.");
+  if (!("schema" in toPlain(constraint)))
+    throw invalidRequest("/constraint", "extract takes { schema }. For any other constraint, call generate.");
+  if (typeof text !== "string")
+    throw invalidRequest("/text", "The third argument of extract is the text to read, as a string.");
   if (text.length > MAX_TEXT_LENGTH) {
     const message = `The text has ${counted(text.length)} characters, and extract reads up to ${counted(MAX_TEXT_LENGTH)}. Pass it in parts.`;
     throw new WebConstrainError("limit", message, "/text");
@@ -42,11 +44,27 @@ export async function extract<Given extends Constraint & { schema: unknown }>(
   return { ...found, value: (await parseValue(constraint.schema, found.text)) as never };
 }
 
-const OPTIONS = ["examples", "unquoted", "onProgress", "signal", "model", "max_tokens", "temperature", "top_p", "seed", "extra_body"];
+const OPTIONS = [
+  "examples",
+  "unquoted",
+  "onProgress",
+  "signal",
+  "model",
+  "max_tokens",
+  "temperature",
+  "top_p",
+  "seed",
+  "extra_body",
+];
 
-function checkOptions(options: ExtractOptions<never>): void {
-  if (Object(options) !== options) throw invalidOption("The last argument of extract is an object, such as { examples }.");
+function checkOptions<Written>(options: ExtractOptions<Written>): void {
+  if (Object(options) !== options)
+    throw invalidOption("The last argument of extract is an object, such as { examples }.");
   const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown) throw invalidOption(`extract has no option "${unknown}". Its options are ${OPTIONS.join(", ")}. An engine's options go in extra_body.webconstrain.`);
-  if (options.onProgress !== undefined && typeof options.onProgress !== "function") throw invalidOption("onProgress must be a function.");
+  if (unknown)
+    throw invalidOption(
+      `extract has no option "${unknown}". Its options are ${OPTIONS.join(", ")}. An engine's options go in extra_body.webconstrain.`,
+    );
+  if (options.onProgress !== undefined && typeof options.onProgress !== "function")
+    throw invalidOption("onProgress must be a function.");
 }

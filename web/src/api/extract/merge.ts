@@ -23,7 +23,9 @@ function joinedObjects(earlier: Members, later: Members, outline: Outline, start
   const keys = new Set([...outline.keys, ...Object.keys(earlier), ...Object.keys(later)]);
   return Object.fromEntries(
     [...keys].flatMap((key) => {
-      const [first, second] = [earlier, later].filter((each) => Object.hasOwn(each, key)).map((each) => each[key]);
+      const [first, second] = [earlier, later]
+        .filter((each) => Object.hasOwn(each, key))
+        .map((each) => each[key]);
       if (first === undefined) return [];
       return [[key, second === undefined ? first : merged(first, second, outline.child(key), start)]];
     }),
@@ -33,14 +35,18 @@ function joinedObjects(earlier: Members, later: Members, outline: Outline, start
 function joinedLists(earlier: Tree[], later: Tree[], outline: Outline, start: number): Tree {
   // Both pieces have read the overlap. Of two readings of one row, the one from the piece that holds its start is whole.
   const overlapping = earlier.filter((row) => factsOf(row).isSupported && factsOf(row).end > start);
-  const rivalsOf = (row: Tree) => overlapping.filter((old) => sharesPlaces(row, old) && keyOf(old) !== keyOf(row));
+  const rivalsOf = (row: Tree) =>
+    overlapping.filter((old) => sharesPlaces(row, old) && keyOf(old) !== keyOf(row));
   const fresh = later.filter((row) => !rivalsOf(row).some((old) => factsOf(old).start < start));
   const outdone = new Set(fresh.filter(isSupported).flatMap(rivalsOf));
   const kept = earlier.filter((row) => !outdone.has(row));
   const known = new Set(kept.filter((row) => factsOf(row).isSupported).map((row) => factsOf(row).key));
   const rows = [...kept, ...fresh.filter((row) => !known.has(keyOf(row)))];
 
-  const [fewest, most] = [Math.max(0, ...limits(outline, "minItems")), Math.min(...limits(outline, "maxItems"))];
+  const [fewest, most] = [
+    Math.max(0, ...limits(outline, "minItems")),
+    Math.min(...limits(outline, "maxItems")),
+  ];
   const supportedCount = rows.filter((row) => factsOf(row).isSupported).length;
   const count = Math.min(most, Math.max(fewest, supportedCount));
   if (rows.length < count) return earlier;

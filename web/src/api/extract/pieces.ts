@@ -30,6 +30,7 @@ function breakBefore(text: string, limit: number, reach: number): number {
     const last = [...near.matchAll(pattern)].at(-1);
     if (last) return from + last.index + last[0].length;
   }
-  for (let length = near.length - 1; length > 0; length--) if (isQuoteEdge(near, length)) return from + length;
+  for (let length = near.length - 1; length > 0; length--)
+    if (isQuoteEdge(near, length)) return from + length;
   return limit;
 }

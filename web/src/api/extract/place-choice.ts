@@ -20,7 +20,8 @@ export function likeliestPlace(
   if (places.length <= 1) return places[0];
   const isInRow = keys.some((key) => typeof key === "number") && typeof keys.at(-1) === "string";
   const costs = places.map((place) => {
-    if (isInRow && landmarks.length > 0) return Math.min(...landmarks.map((each) => distance(text, place, each)));
+    if (isInRow && landmarks.length > 0)
+      return Math.min(...landmarks.map((each) => distance(text, place, each)));
     const before = stemsOf(text.slice(Math.max(0, place.start - LABEL_REACH), place.start)).reverse();
     const labelAt = before.findIndex((stem) => stemsOfField(keys).includes(stem));
     return labelAt < 0 ? LABEL_REACH : labelAt;

@@ -19,7 +19,9 @@ export class ProgressReporter {
     const isWhole = read === this.total;
     const partial = tree === undefined ? undefined : valueSharing(tree, last?.partial);
     const parts = tree === undefined ? [] : [...partsOf(tree)];
-    const finished = new Set(isWhole ? parts.map(([pointer]) => pointer) : tree ? finishedIn(tree, isOnlyPiece) : []);
+    const finished = new Set(
+      isWhole ? parts.map(([pointer]) => pointer) : tree ? finishedIn(tree, isOnlyPiece) : [],
+    );
     if (last && last.partial === partial && last.read >= read && last.finished.size === finished.size) return;
     const sources = sourcesByPointer(tree ?? null);
     this.#last = { partial, sources, finished, read: Math.max(read, last?.read ?? 0), total: this.total };
@@ -30,7 +32,8 @@ export class ProgressReporter {
 /** A later piece may add to any list and outdo any single value, so only a list's items `canFinish` in a long text. */
 function* finishedIn(tree: Tree, canFinish: boolean, pointer = "", depth = 0): Generator<string> {
   const leaves = leavesOf(tree);
-  const isClosed = tree === null || (leaves.length > 0 && leaves.every(({ openCount }) => openCount <= depth));
+  const isClosed =
+    tree === null || (leaves.length > 0 && leaves.every(({ openCount }) => openCount <= depth));
   if (canFinish && isClosed) yield pointer;
   for (const [key, inner] of entriesOf(tree))
     yield* finishedIn(inner, canFinish || Array.isArray(tree), pointerTo(pointer, String(key)), depth + 1);
@@ -47,7 +50,9 @@ export function sourcesByPointer(tree: Tree): Record<string, Source> {
 function valueSharing(tree: Tree, before: unknown): unknown {
   if (!isBranch(tree)) return tree?.value ?? null;
   const old = typeof before === "object" ? Object(before) : {};
-  const entries = entriesOf(tree).map(([key, inner]) => [key, valueSharing(inner, Object.hasOwn(old, key) ? old[key] : undefined)] as const);
+  const entries = entriesOf(tree).map(
+    ([key, inner]) => [key, valueSharing(inner, Object.hasOwn(old, key) ? old[key] : undefined)] as const,
+  );
   const isSame =
     old === before &&
     Array.isArray(old) === Array.isArray(tree) &&

@@ -1,7 +1,17 @@
 /** Takes out of a value whatever the text does not bear out, as far as the schema can do without it. */
 
 import type { Outline } from "../../chat/outline.ts";
-import { branchOf, entriesOf, isBranch, isSupported, type Key, keyOf, sharesPlaces, type Tree, weightOf } from "./findings.ts";
+import {
+  branchOf,
+  entriesOf,
+  isBranch,
+  isSupported,
+  type Key,
+  keyOf,
+  sharesPlaces,
+  type Tree,
+  weightOf,
+} from "./findings.ts";
 
 /** `accepts` says whether the whole value would still be valid, with its argument in the place of `tree`. */
 export function pruned(tree: Tree, outline: Outline, accepts: (tree: Tree) => boolean): Tree {
@@ -16,14 +26,20 @@ function prunedWithin(tree: Tree, outline: Outline, accepts: (tree: Tree) => boo
   const changed = (key: Key, part?: Tree) =>
     branchOf(
       tree,
-      [...kept].flatMap(([each, old]): [Key, Tree][] => (each !== key ? [[each, old]] : part === undefined ? [] : [[key, part]])),
+      [...kept].flatMap(([each, old]): [Key, Tree][] =>
+        each !== key ? [[each, old]] : part === undefined ? [] : [[key, part]],
+      ),
     );
   // Where only some may go, the weakest do. A tuple's items have their meaning from their places.
-  const order = outline.isTuple ? [...kept].reverse() : [...kept].sort(([, a], [, b]) => weightOf(a) - weightOf(b));
+  const order = outline.isTuple
+    ? [...kept].reverse()
+    : [...kept].sort(([, a], [, b]) => weightOf(a) - weightOf(b));
   for (const [key, written] of order) {
     const part = pruned(written, outline.child(key), (each) => accepts(changed(key, each)));
     kept.set(key, part);
-    const isWanted = isList ? isSupported(part) && !repeatsRow(tree, key as number) : part === null || isSupported(part);
+    const isWanted = isList
+      ? isSupported(part) && !repeatsRow(tree, key as number)
+      : part === null || isSupported(part);
     const mayGo = !outline.isTuple || key === kept.size - 1;
     if (!isWanted && mayGo && accepts(changed(key))) kept.delete(key);
   }

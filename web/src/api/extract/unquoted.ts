@@ -17,7 +17,9 @@ export function checkUnquoted(unquoted: unknown, root: Outline): void {
     throw invalidOption('unquoted must be a list of JSON pointers, such as ["/summary", "/items/*/note"].');
   for (const pointer of unquoted) {
     if (leadsSomewhere(stepsOf(pointer), root)) continue;
-    throw invalidOption(`unquoted has "${pointer}", but the schema has no such field. Correct it, or remove it.`);
+    throw invalidOption(
+      `unquoted has "${pointer}", but the schema has no such field. Correct it, or remove it.`,
+    );
   }
 }
 
@@ -25,9 +27,12 @@ function leadsSomewhere([step, ...rest]: string[], outline: Outline, skipsIndex 
   if (step === undefined) return true;
   const isIndex = /^\d+$/.test(step);
   const keys = step === "*" ? [...outline.keys, step, 0] : isIndex ? [step, Number(step)] : [step];
-  const inner = keys.map((key) => outline.child(key)).filter(({ places }) => places.some(({ value }) => value));
+  const inner = keys
+    .map((key) => outline.child(key))
+    .filter(({ places }) => places.some(({ value }) => value));
   if (inner.some((child) => leadsSomewhere(rest, child))) return true;
-  if (outline.stated("items").length > 0) return !skipsIndex && leadsSomewhere([step, ...rest], outline.child(0), true);
+  if (outline.stated("items").length > 0)
+    return !skipsIndex && leadsSomewhere([step, ...rest], outline.child(0), true);
   // The schema leaves this part open.
   return outline.keys.length === 0 && outline.fits({ [step]: "a" });
 }

@@ -1,12 +1,13 @@
 /** Examples become earlier turns of the conversation, written as the grammar will make the model write. */
 
-import { parseJson } from "../../grammar/front-ends/json-text.ts";
+import { isRecord, parseJson } from "../../grammar/front-ends/json-text.ts";
 import type { Grammar } from "../../types.ts";
-import type { AnswerConstraint } from "../constraint.ts";
+import { type AnswerConstraint, hasQuotes } from "../constraint.ts";
 import { invalidOption } from "../errors.ts";
 import type { AnswerWriter, Shown } from "../examples/pool.ts";
 import { once } from "../once.ts";
 import type { Settings } from "../options.ts";
+import { Outline } from "../outline.ts";
 import type { Message } from "../request.ts";
 import { showAsGiven, showInSchemaOrder } from "./json.ts";
 
@@ -26,12 +27,14 @@ export function answerWriter(
   { compile }: Settings,
 ): AnswerWriter {
   const schema = "schema" in constraint ? once(() => parseJson(constraint.schema, "")) : undefined;
+  const outline = schema && hasQuotes(constraint) ? once(() => Outline.of(schema())) : undefined;
   const space = compile.whitespace === "compact" ? "" : " ";
   const fitting = new Set<string>();
   return {
     // The text that an answer quotes changes with each request, and has no bearing on the examples.
     key: JSON.stringify([{ ...constraint, quotes: "quotes" in constraint }, compile]),
-    write(value, index) {
+    write(given, index) {
+      const value = outline ? withEmptyFields(given, outline()) : given;
       const name = `examples[${index}].value`;
       const text = schema ? showInSchemaOrder(value, schema(), space) : value;
       if (typeof text !== "string") throw invalidOption(`${name} must be a string under this constraint.`);
@@ -44,6 +47,24 @@ export function answerWriter(
       throw misfit(name, text, grammar);
     },
   };
+}
+
+/** Shown one text that states nothing, a small model invents far less. */
+export function exampleOfAbsence(schema: string, writer: AnswerWriter): Shown[] {
+  const value = Outline.of(parseJson(schema, "")).empty();
+  return value === undefined ? [] : [{ input: "Hello, can you help me?", answer: writer.write(value, 0) }];
+}
+
+/** `extract` asks for every field, so those that an example leaves out are shown as null, or as an empty list. */
+function withEmptyFields(value: unknown, outline: Outline): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => withEmptyFields(item, outline.child(index)));
+  if (!isRecord(value) || !outline.isPlain) return value;
+  const empty = (key: string) => [null, []].find((each) => outline.child(key).fits(each));
+  const fields = [...new Set([...outline.required, ...Object.keys(value)])].map((key) => [
+    key,
+    withEmptyFields(Object.hasOwn(value, key) ? value[key] : null, outline.child(key)) ?? empty(key),
+  ]);
+  return Object.fromEntries(fields);
 }
 
 function misfit(name: string, text: string, grammar: Grammar): Error {

@@ -38,7 +38,7 @@ export function defaultWording(constraint: AnswerConstraint, besideTools: boolea
  * between quotes, since a long message holds most words by chance. Labels and patterns are short, and always shown.
  */
 export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
-  if (!("schema" in constraint)) return false;
+  if (!("schema" in constraint) || constraint.quotes) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);
   const strings = source.match(STRING) ?? [];
