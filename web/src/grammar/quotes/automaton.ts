@@ -1,10 +1,10 @@
 /** The quotes of one text that fit a pattern and a length, as a character automaton. It is built as far as it is read. */
 
 import type { CharEdge, CharState } from "../chars/automaton.ts";
-import { charRange } from "../chars/char-set.ts";
+import { charRange, fromCodePoints } from "../chars/char-set.ts";
 import type { WorkBudget } from "../limits.ts";
 import { afterChar, Endings } from "./endings.ts";
-import { canStartAt, forEachMove } from "./spelling.ts";
+import { canStartAt, forEachMove, LINE_FEED, SPACE } from "./spelling.ts";
 
 export class QuotedText {
   readonly endings: Endings;
@@ -43,14 +43,18 @@ function liveState(
   let nearest = -1;
   let least = Infinity;
   for (let index = 0; index < places.length && least > owed; index++) {
-    const distance = source.endings.distance(pattern, places[index], owed);
-    if (distance < least) [nearest, least] = [places[index], distance];
+    const distance = source.endings.distance(pattern, places[index], owed, least);
+    if (distance < least) {
+      nearest = places[index];
+      least = distance;
+    }
   }
   if (nearest < 0 || least > room) return null;
   return new QuoteState(least === 0, source, pattern, places, nearest, owed, room);
 }
 
 const NO_PLACES: readonly number[] = [];
+const BLANKS = fromCodePoints([SPACE, LINE_FEED]);
 
 class QuoteState implements CharState {
   private edgeList: CharEdge[] | undefined = undefined;
@@ -71,17 +75,20 @@ class QuoteState implements CharState {
   edges(): readonly CharEdge[] {
     if (this.edgeList) return this.edgeList;
     const { source } = this;
-    const placesByChar = new Map<number, number[]>();
-    const add = (char: number, next: number) => {
-      if (!placesByChar.get(char)?.push(next)) placesByChar.set(char, [next]);
-    };
-    for (const place of this.places) forEachMove(source.text, place, add);
+    const owed = Math.max(this.owed - 1, 0);
     const edges: CharEdge[] = [];
-    for (const [char, places] of placesByChar) {
+    const groups = placesByChar(source.text, this.places);
+    // Where every space is a line break, the two spellings lead to one state, or each would keep a copy of the places.
+    const areAlike =
+      groups.has(LINE_FEED) &&
+      groups.get(LINE_FEED)?.length === groups.get(SPACE)?.length &&
+      afterChar(this.pattern, LINE_FEED) === afterChar(this.pattern, SPACE);
+    if (areAlike) groups.delete(LINE_FEED);
+    groups.forEach((places, char) => {
       const pattern = afterChar(this.pattern, char);
-      const target = pattern && liveState(source, pattern, places, Math.max(this.owed - 1, 0), this.room - 1);
-      if (target) edges.push({ chars: charRange(char, char), target });
-    }
+      const target = pattern && liveState(source, pattern, places, owed, this.room - 1);
+      if (target) edges.push({ chars: areAlike && char === SPACE ? BLANKS : charRange(char, char), target });
+    });
     this.places = NO_PLACES;
     this.edgeList = edges;
     return edges;
@@ -90,4 +97,14 @@ class QuoteState implements CharState {
   shortest(): string {
     return this.source.endings.shortest(this.pattern, this.nearest, this.owed);
   }
+}
+
+/** For each character that can be written at one of `places`, the places after it. */
+function placesByChar(text: string, places: readonly number[]): Map<number, number[]> {
+  const groups = new Map<number, number[]>();
+  const add = (char: number, next: number) => {
+    if (!groups.get(char)?.push(next)) groups.set(char, [next]);
+  };
+  for (const place of places) forEachMove(text, place, add);
+  return groups;
 }

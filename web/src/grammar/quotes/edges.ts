@@ -23,8 +23,17 @@ const between = (before: string, after: string) => `(?<=${before})(?=${after})`;
 /** Both sides of `joint`. */
 const around = (before: string, joint: string, after: string) =>
   `${between(before, joint + after)}|${between(before + joint, after)}`;
-/** Repeats are bounded, so that one long word does not take quadratic time. */
-const anyOf = (...rules: string[]) => new RegExp(rules.join("|"), "uy");
+
+/** Repeats in rules are bounded, so that a long word does not take quadratic time. */
+function anyOf(...rules: string[]): (text: string, index: number) => boolean {
+  // Parsing takes milliseconds, which a page that quotes nothing should not pay.
+  let pattern: RegExp | undefined;
+  return (text, index) => {
+    pattern ??= new RegExp(rules.join("|"), "uy");
+    pattern.lastIndex = index;
+    return pattern.test(text);
+  };
+}
 
 const IN_CHARACTER = [
   between(raw`\S`, raw`[\p{M}\u200d\p{Emoji_Modifier}\u{e0020}-\u{e007f}\u1160-\u11ff\uff9e\uff9f]`),
@@ -71,12 +80,12 @@ const IN_NUMBER = [
   between(raw`\d`, raw`[eE][+\-]\d`),
 ];
 
-const INSIDE = anyOf(...IN_CHARACTER, ...IN_SYLLABLE, ...IN_WORD, ...IN_NUMBER);
+const isInside = anyOf(...IN_CHARACTER, ...IN_SYLLABLE, ...IN_WORD, ...IN_NUMBER);
 
 const ELIDED = "(?:[cdjlmnst]|[Qq]u|[Dd][ae]ll|[Nn]ell|[Ss]ull|[Aa]ll|[Uu]n)";
 
-/** Places that `INSIDE` takes for one word or number, and that are two. */
-const PARTED = anyOf(
+/** Places that `isInside` takes for one word or number, and that are two. */
+const isParted = anyOf(
   between(LETTER + FILL, `${APOSTROPHE}(?:[sSdm]|ll|re|ve)${WORD_END}`),
   // Turkish sets the ending of a name apart: `İzmir'de`.
   between(raw`\p{Lu}[\p{L}\p{M}]{2,32}`, `${APOSTROPHE}(?:n?[dt][ae]n?|[ny]?[aeıiuü]n?|y?l[ae])${WORD_END}`),
@@ -91,17 +100,25 @@ const PARTED = anyOf(
   around(raw`\d\.\d\d?`, ",", raw`\d`),
 );
 
-const isAsciiLetter = (unit: number) => (unit | 0x20) >= 0x61 && (unit | 0x20) <= 0x7a;
+const isLetter = (unit: number) => (unit | 0x20) >= 0x61 && (unit | 0x20) <= 0x7a;
+const isDigit = (unit: number) => unit >= 0x30 && unit <= 0x39;
+const isBlank = (unit: number) => unit === 0x20 || unit === 0x0a;
+const isHan = (unit: number) => unit >= 0x4e00 && unit <= 0x9fff;
+const NEVER_IN_WORD = new Set(Array.from('.,:;!?()[]"/', (char) => char.charCodeAt(0)));
+
+/** The verdict of the rules for the commonest pairs of characters, at a tenth of their cost. */
+function evidentEdge(before: number, after: number): boolean | undefined {
+  if (isLetter(before) ? isLetter(after) : isDigit(before) && isDigit(after)) return false;
+  if (isBlank(after) ? !isDigit(before) : isBlank(before) && !isDigit(after)) return true;
+  if (isLetter(before) ? NEVER_IN_WORD.has(after) : NEVER_IN_WORD.has(before) && isLetter(after)) return true;
+  return isHan(after) && isHan(before) ? true : undefined;
+}
 
 /** `index` counts UTF-16 units, and names the place before that unit. */
 export function isQuoteEdge(text: string, index: number): boolean {
   if (index <= 0 || index >= text.length) return index === 0 || index === text.length;
-  const before = text.charCodeAt(index - 1);
-  const after = text.charCodeAt(index);
-  // Most places of most texts need no pattern.
-  if (isAsciiLetter(before) && isAsciiLetter(after)) return false;
-  if (isAsciiLetter(before) ? after === 0x20 : before === 0x20 && isAsciiLetter(after)) return true;
-  if ((text.codePointAt(index - 1) as number) > 0xffff) return false;
-  INSIDE.lastIndex = PARTED.lastIndex = index;
-  return !INSIDE.test(text) || PARTED.test(text);
+  const evident = evidentEdge(text.charCodeAt(index - 1), text.charCodeAt(index));
+  if (evident !== undefined) return evident;
+  const splitsSurrogates = (text.codePointAt(index - 1) as number) > 0xffff;
+  return !splitsSurrogates && (!isInside(text, index) || isParted(text, index));
 }

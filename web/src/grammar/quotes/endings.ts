@@ -15,6 +15,8 @@ interface Cursor {
 /** Searches stop to look each other's results up at white space, and this often in a text that has none. */
 const STRETCH = 64;
 
+const ONE_SPELLING = /^[!-~]*$/;
+
 export function afterChar(pattern: CharState, char: number): CharState | null {
   for (const { chars, target } of pattern.edges()) if (has(chars, char)) return target;
   return null;
@@ -35,10 +37,10 @@ export class Endings {
     this.ends = new Uint8Array(text.length + 1);
   }
 
-  /** The fewest characters after which the quote can end; Infinity if it never can. */
-  distance(pattern: CharState, place: number, owed: number): number {
+  /** The fewest characters after which the quote can end; Infinity if it never can. Any number from `enough` up may stand for another. */
+  distance(pattern: CharState, place: number, owed: number, enough = Infinity): number {
     const { pending } = this;
-    const distance = this.follow(pattern, place, owed);
+    const distance = this.follow(pattern, place, owed, enough);
     if (!Number.isNaN(distance)) return distance;
     try {
       // A search may run to the end of the text, which is too deep for recursion.
@@ -51,9 +53,12 @@ export class Endings {
 
   /** Those characters, where `distance` is finite. */
   shortest(pattern: CharState, place: number, owed: number): string {
+    const length = this.distance(pattern, place, owed);
+    const plain = this.text.slice(place, place + length);
+    if (plain.length === length && ONE_SPELLING.test(plain)) return plain;
     let text = "";
     let cursor: Cursor = { pattern, place, owed };
-    for (let left = this.distance(pattern, place, owed) - 1; left >= 0; left--) {
+    for (let left = length - 1; left >= 0; left--) {
       const isBest = (next: Cursor) => this.distance(next.pattern, next.place, next.owed) === left;
       const move = this.movesFrom(cursor).find(isBest) as Cursor & { char: number };
       text += String.fromCodePoint(move.char);
@@ -63,7 +68,7 @@ export class Endings {
   }
 
   /** As `distance`, but NaN if that depends on a cursor that is not settled, which then becomes pending. */
-  private follow(start: CharState, from: number, owed: number): number {
+  private follow(start: CharState, from: number, owed: number, enough = Infinity): number {
     const { text, ends } = this;
     let pattern: CharState | null = start;
     for (let place = from, count = 0; pattern && owed - count <= text.length - place; count++) {
@@ -72,7 +77,7 @@ export class Endings {
         if (ends[place] === 1) return count;
       }
       const char = text.codePointAt(place);
-      if (char === undefined) break;
+      if (char === undefined || count + 1 >= enough) break;
       if (char > 0xffff || !isInk(char) || place % STRETCH === 0) {
         const cursor = { pattern, place, owed: Math.max(owed - count, 0) };
         const rest = this.known.get(pattern)?.get(this.keyOf(cursor));

@@ -2,13 +2,13 @@
 
 import { isQuoteEdge } from "./edges.ts";
 
-const SPACE = 0x20;
-const LINE_FEED = 0x0a;
+export const SPACE = 0x20;
+export const LINE_FEED = 0x0a;
 
 /** Soft hyphens, zero-width spaces and marks of direction. Joiners are not among them: they change what is shown. */
 const UNSEEN = String.raw`\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff`;
 const UNSEEN_RUN = new RegExp(`(?<![${UNSEEN}])[${UNSEEN}]+`, "y");
-const BLANK_RUN = new RegExp(String.raw`[\p{White_Space}][\p{White_Space}${UNSEEN}]*`, "uy");
+const BLANK_RUN = new RegExp(String.raw`\p{White_Space}[\p{White_Space}${UNSEEN}]*`, "uy");
 const LINE_BREAK = /[\n-\r\u0085\u2028\u2029]/;
 const NO_INK = new RegExp(String.raw`[\p{White_Space}\p{Cc}${UNSEEN}]`, "u");
 
@@ -37,8 +37,10 @@ export function forEachMove(text: string, place: number, visit: (char: number, n
   if (char === undefined) return;
   if (char > 0xffff || isInk(char)) {
     if (char < 0xd800 || char > 0xdfff) visit(char, place + (char > 0xffff ? 2 : 1));
-  } else if (char === SPACE && isInk(text.charCodeAt(place + 1) || 0)) visit(SPACE, place + 1);
-  else {
+  } else if ((char === SPACE || char === LINE_FEED) && isInk(text.charCodeAt(place + 1) || 0)) {
+    visit(SPACE, place + 1);
+    if (char === LINE_FEED) visit(LINE_FEED, place + 1);
+  } else {
     BLANK_RUN.lastIndex = UNSEEN_RUN.lastIndex = place;
     const blank = BLANK_RUN.exec(text)?.[0];
     const unseen = UNSEEN_RUN.exec(text)?.[0];
