@@ -21,6 +21,7 @@ test.each([
   ["a pattern", { ...STRING, pattern: "^\\d+$" }, ["4471"], ["447", "1234", "Ann"]],
   ["a negation", { ...STRING, not: { const: "Ann" } }, ["Bob"], ["Ann", "Eve"]],
   ["a date", { ...STRING, format: "date" }, ["2026-12-18"], ["Ann"]],
+  ["a date or a text", { ...STRING, anyOf: [{}, { format: "date" }] }, ["2026-12-18", "Ann"], ["Eve"]],
   ["a duration", { allOf: [STRING, { format: "duration" }] }, ["P3D"], ["Ann"]],
   ["a local time", { ...STRING, format: "date-time-local" }, ["2026-12-18T09:30:00"], ["Ann"]],
   [

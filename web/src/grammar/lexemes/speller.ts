@@ -40,7 +40,6 @@ export interface Spelling {
 }
 
 export class Speller {
-  private readonly lexemes = new WeakMap<CharState, Lexeme>();
   /** By target, then by how many continuation bytes remain. */
   private readonly tails = new WeakMap<CharState, Lexeme[]>();
   private readonly raw: CharSet;
@@ -50,8 +49,14 @@ export class Speller {
   constructor(
     private readonly spelling: Spelling,
     private readonly counter?: StateCounter,
+    private readonly lexemes = new WeakMap<CharState, Lexeme>(),
   ) {
     this.raw = spelling.quoted ? subtract(spelling.raw, NEEDS_ESCAPE) : spelling.raw;
+  }
+
+  /** A speller that holds on to its states until it goes itself. For thousands of them, that is a third faster. */
+  forOneGrammar(): Speller {
+    return new Speller(this.spelling, undefined, new Map());
   }
 
   lexeme(state: CharState): Lexeme {

@@ -91,6 +91,8 @@ const isParted = anyOf(
   between(raw`\p{Lu}[\p{L}\p{M}]{2,32}`, `${APOSTROPHE}(?:n?[dt][ae]n?|[ny]?[aeıiuü]n?|y?l[ae])${WORD_END}`),
   between(`${WORD_START}${ELIDED}${APOSTROPHE}`, LETTER),
   between(`${WORD_START}[CDJLMNST]${APOSTROPHE}`, raw`\p{Ll}`),
+  // Arabic writes `and`, `in` and `like` onto the article of the next word.
+  between(`${WORD_START}[وفبك]`, "ال"),
   around(raw`\d{4}-\d\d-\d\d`, "T", raw`\d\d:`),
   // No number has these commas, so they part a list: `1,2,3` and `12.50,13.75`.
   around(raw`\d`, ",", raw`(?:\d|\d{4,32})[.,]\d`),

@@ -4,6 +4,7 @@ import type { CharState } from "../../chars/automaton.ts";
 import { charsOf } from "../../chars/char-set.ts";
 import { WordTrie } from "../../chars/word-trie.ts";
 import type { ByteString } from "../../lexemes/bytes.ts";
+import type { Speller } from "../../lexemes/speller.ts";
 import { LIMITS } from "../../limits.ts";
 import type { QuotedText } from "../../quotes/automaton.ts";
 import { shortest, type Term, type Terms } from "../../terms/term.ts";
@@ -29,6 +30,7 @@ export class Syntax {
   readonly colon: Term;
   /** What the shortest text has after a comma or colon. */
   readonly space: string;
+  private quoteSpeller: Speller | undefined;
 
   constructor(
     readonly context: Context,
@@ -72,12 +74,13 @@ export class Syntax {
     return terms.seq(quote, terms.lexeme(pool.stringSpeller.lexeme(start)));
   }
 
-  /** A string of a shape with no list of values, that is also a quote. Its lexemes go with `text`, not the pool. */
+  /** A string of a shape with no list of values, that is also a quote. Its lexemes are not in the pool. */
   quoteOf(text: QuotedText, shape: StringShape): Term {
     const { terms, context } = this;
     const pattern = this.stringStart({ ...shape, min: 0, max: Infinity });
     const start = pattern && text.start(pattern, shape.min, shape.max);
-    return terms.seq(context.literal('"'), terms.lexeme(start && context.pool.wordSpeller.lexeme(start)));
+    this.quoteSpeller ??= context.pool.wordSpeller.forOneGrammar();
+    return terms.seq(context.literal('"'), terms.lexeme(start && this.quoteSpeller.lexeme(start)));
   }
 
   /** One of several keys, none the start of another, each with its own continuation. It is built as far as it is read. */
