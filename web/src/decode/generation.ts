@@ -1,6 +1,6 @@
 /** The loop that writes one reply on a host: feed what is known, guess ahead, choose a token, and repeat. */
 
-import type { DecodingMatcher } from "../matcher/decoding.ts";
+import { bytesOf, type DecodingMatcher } from "../matcher/decoding.ts";
 import { Decoder } from "./decoder.ts";
 import { atDigitRun, type DigitRun, likeliestDigitRun } from "./digit-run.ts";
 import { Drafter, type HitRates } from "./drafter.ts";
@@ -16,9 +16,14 @@ import {
   sizeOf,
   type TokenLogprob,
 } from "./host.ts";
+import { jsonPlace } from "./json-place.ts";
+import { refuseLongInteger } from "./long-integer.ts";
 import type { ModelCache } from "./model-cache.ts";
+import { NumeralReader } from "./numerals.ts";
+import type { Observation } from "./observation.ts";
 import type { PassCosts } from "./pass-costs.ts";
-import { type ChoiceRules, chooseToken, type Observation } from "./token-choice.ts";
+import { type ChoiceRules, chooseToken, type MaskedPlace, type TokenChoice } from "./token-choice.ts";
+import { restOfWish, type Wish, Wishes } from "./wishes.ts";
 
 /** A model, and what its engine knows of it. */
 export interface RunningModel {
@@ -47,11 +52,14 @@ export class Generation {
   /** Absent if every token is sampled. */
   readonly #jumper?: Forcer;
   readonly #searchesDigits: boolean;
+  readonly #numerals: NumeralReader;
   /** The prompt and the reply so far. */
   readonly #sequence: Input[];
   /** How many of those the latest pass did not run; undefined before the first. */
   #freshCount?: number;
   #digits?: DigitRun;
+  /** What the reply still owes of the model's latest wish. */
+  #wish?: Wish;
 
   constructor(
     model: RunningModel,
@@ -80,6 +88,7 @@ export class Generation {
     };
     this.#jumper = settings.jumpForward && abilities.jumps ? forcer : undefined;
     this.#searchesDigits = !sampling.logprobs && bias.size === 0;
+    this.#numerals = new NumeralReader(bundle, prompt);
     this.#sequence = [...prompt];
     if (settings.jumpForward && settings.drafts) {
       const ids = prompt.filter((input) => typeof input === "number");
@@ -111,11 +120,17 @@ export class Generation {
     if (isFirst && this.fitted.turn.grammar) host.expect?.(this.fitted.turn.grammar);
     const rows = await running;
     this.passCount += passCount;
+    const countWithRows = this.passCount;
 
     // Each token is chosen just as it would be with no draft, which only decides how many rows are of use.
     let agreed = 0;
     do {
-      const id = await this.#choose(rows[agreed], draft[agreed]);
+      const id = await this.#choose(rows[agreed], draft[agreed], signal);
+      // A look ahead has taken the place of the rows, and of the draft in the cache.
+      if (this.passCount > countWithRows) {
+        this.#freshCount = 1 + this.#acceptForced().length;
+        return cache.keepStartOf(sequence);
+      }
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / passCount;
       if (agreed === 0) costs.record(freshCount / passCount + draft.length, ms, draft.length);
@@ -168,13 +183,14 @@ export class Generation {
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
   }
 
-  async #choose(logits: Logits, draftedId: number | undefined): Promise<number> {
+  async #choose(logits: Logits, draftedId: number | undefined, signal: AbortSignal): Promise<number> {
     const { decoder } = this;
     const { matcher } = decoder;
-    const settledId = this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined;
-    const answer = () => decoder.text.slice(decoder.read(true).answerStart);
-    const place = matcher && { matcher, mask: this.#timed(() => matcher.mask()), answer, settledId };
-    const { id, logprob, observation } = await chooseToken(this.#rules, logits, place);
+    const place = matcher && this.#timed(() => this.#placeOf(matcher));
+    if (place) await refuseLongInteger(this.#rules.bundle, logits, place, decoder);
+    const drawn = await chooseToken(this.#rules, logits, place);
+    const { id, wish, logprob, observation } = (place && (await this.#readNumeral(drawn, place, signal))) ?? drawn;
+    this.#wish = wish;
     if (logprob) this.logprobs?.push(logprob);
     if (observation) this.observations.set(decoder.tokens.length, observation);
     this.#timed(() => {
@@ -185,11 +201,45 @@ export class Generation {
     return id;
   }
 
+  #placeOf(matcher: DecodingMatcher): MaskedPlace {
+    const { decoder } = this;
+    const { thinking, answerStart } = decoder.read(true);
+    const answer = decoder.text.slice(answerStart);
+    return {
+      matcher,
+      mask: matcher.mask(),
+      answer,
+      json: thinking ? undefined : jsonPlace(answer, this.#rules.inJson),
+      settledId: this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined,
+      wish: this.#wish,
+    };
+  }
+
+  /** Another choice, if the model turns out to be writing a number as JSON does not. */
+  async #readNumeral(
+    { drawn, observation }: TokenChoice,
+    { matcher, mask, json, wish: earlier }: MaskedPlace,
+    signal: AbortSignal,
+  ): Promise<TokenChoice | undefined> {
+    const { bundle, bias } = this.#rules;
+    const token = json && !earlier?.text && this.#searchesDigits && { id: drawn, place: json, matcher };
+    if (!token || !this.#numerals.doubts(token)) return undefined;
+    const { cache } = this.#model;
+    const reading = await this.#numerals.read(token, cache, this.#sequence, this.decoder.tokensLeft, signal);
+    this.passCount += reading.passCount;
+    const { wish, logProbability } = reading;
+    const id = wish ? new Wishes(bundle, matcher, mask, json, bias).firstToken(wish) : -1;
+    if (id < 0) return undefined;
+    const logChosen = (observation?.logDrawn ?? 0) + logProbability;
+    return { id, drawn, wish, observation: observation && { ...observation, logChosen, logKept: 0 } };
+  }
+
   /** Each token of the reply passes through here. */
   #announce(id: number): void {
     this.#sequence.push(id);
     this.sampler.accept(id);
     this.#drafter?.accept(id);
+    this.#wish &&= restOfWish(this.#wish, bytesOf(this.#rules.bundle, id));
     if (this.#digits?.ids.shift() !== id) this.#digits = undefined;
   }
 

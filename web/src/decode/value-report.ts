@@ -3,7 +3,7 @@
 import type { Reading, Turn } from "../chat/turn.ts";
 import type { TracedToken } from "./decoder.ts";
 import { jsonSpans, type Span } from "./json-spans.ts";
-import type { Observation } from "./token-choice.ts";
+import type { Observation } from "./observation.ts";
 
 export interface Confidence {
   /** How likely the model found this value, among all that the constraint allows. */

@@ -1,8 +1,9 @@
 /** One output in progress. */
 
 import { WebConstrainError } from "../errors.ts";
+import type { ByteString } from "../grammar/lexemes/bytes.ts";
 import { LIMITS, limitError } from "../grammar/limits.ts";
-import { frontOf } from "../grammar/terms/step.ts";
+import { frontOf, stepBytes } from "../grammar/terms/step.ts";
 import { shortest, type Term } from "../grammar/terms/term.ts";
 import type { Encode } from "../types.ts";
 import type { DecodingMatcher } from "./decoding.ts";
@@ -111,6 +112,12 @@ export class TokenMatcher implements DecodingMatcher {
       forced: forcedBytes(masks.terms, state, skipsLayout),
       completion: shortest(state),
     }));
+  }
+
+  canRead(bytes: ByteString): boolean {
+    const { masks, position } = this;
+    const { terms } = masks;
+    return terms.call(() => stepBytes(terms, position.stateBy(masks), bytes) !== terms.never);
   }
 
   private judge(bits: Int32Array): MaskReport {

@@ -20,16 +20,18 @@ const TURNS = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% e
 const CONTROLS = ["<|end|>", "<|system|>", "<|user|>", "<|assistant|>", "<think>", "</think>"];
 const HEADER = "<|assistant|>";
 
-export const scriptedBundle = (thinks = false) => {
+export const scriptedBundle = (thinks = false, tokens = TOY_TOKENS) => {
   const skip = thinks ? "{% if enable_thinking is false %}<think></think>{% endif %}" : "";
   const template = `${TURNS}{% if add_generation_prompt %}${HEADER}${skip}{% endif %}`;
-  return withTemplate(template, { tokens: TOY_TOKENS, controls: CONTROLS });
+  return withTemplate(template, { tokens, controls: CONTROLS });
 };
 const plainBundle = scriptedBundle();
 
 export interface Script {
   /** The replies that the model would like to write, the likeliest first. Off them, the model writes noise. */
   writes?: string | string[] | ((prompt: string) => string | string[]);
+  /** What the model has still to write of a script, if a reply need not follow it to the letter. Ranks are then strict. */
+  restOf?(script: string, reply: string): string | undefined;
   bundle?: typeof plainBundle;
   contextWindow?: number;
   defaultMaxTokens?: number;
@@ -48,6 +50,7 @@ function hashOf(text: string, seed = 0): number {
 
 export function scriptedHost(script: Script = {}) {
   const { bundle = plainBundle, writes = [], recurrent = false } = script;
+  const { restOf = (each, reply) => (each.startsWith(reply) ? each.slice(reply.length) : undefined) } = script;
   const spellings = Array.from({ length: bundle.vocabSize }, (_, id) => {
     return bundle.controlTokens.get(id) ?? String.fromCharCode(...bundle.tokenBytes(id));
   });
@@ -71,11 +74,11 @@ export function scriptedHost(script: Script = {}) {
     const wanted = [typeof writes === "function" ? writes(text.slice(0, start)) : writes].flat();
     const rests = wanted
       .map((each) => utf8(`${each}<|end|>`))
-      .flatMap((each) => (each.startsWith(reply) ? each.slice(reply.length) : []));
+      .flatMap((each) => restOf(each, reply) ?? []);
     const noise = hashOf(text);
     return Float32Array.from(spellings, (spelling, id) => {
       const rank = spelling ? rests.findIndex((rest) => rest.startsWith(spelling)) : -1;
-      if (rank >= 0) return 30 + spelling.length * 4 - rank * 3;
+      if (rank >= 0) return 30 + spelling.length * 4 - rank * (script.restOf ? 16 : 3);
       // Off the script a single byte always beats the longer tokens, and text is mostly printable.
       const isByte = id < 256 || bundle.stopTokenIds.includes(id);
       const isPrintable = /^[ -~]+$/.test(spelling);

@@ -19,7 +19,7 @@ async function chosen(before, shares, { bias = {}, maxTokens = Infinity, settled
   const sampler = host.sampling({ logit_bias: Object.fromEntries(amounts), choiceCount: 1 })();
   const forcer = new Forcer(bundle, encode, amounts);
   const rules = { bundle, sampler, forcer, bias: amounts, observesAll: true, inJson: true };
-  const place = { matcher, mask: matcher.mask(), answer: () => before, settledId: idOf(settled) };
+  const place = { matcher, mask: matcher.mask(), answer: before, settledId: idOf(settled) };
   const { id, observation } = await chooseToken(rules, { read: async () => scores }, place);
   const { logChosen, logKept, denied } = observation;
   const text = String.fromCharCode(...bundle.tokenBytes(id));

@@ -1,0 +1,127 @@
+/**
+ * Numbers that a model copies as people write them: `2,412.47`, `1.234,56`, `0042`. Whether a comma groups digits or
+ * ends the number shows only in what the model writes after it, so the model is let run on with no mask.
+ */
+
+import { type ByteString, bytesOf, type DecodingMatcher, fromBytes } from "../matcher/decoding.ts";
+import type { Bundle } from "../types.ts";
+import type { Input } from "./host.ts";
+import type { JsonPlace } from "./json-place.ts";
+import type { ModelCache } from "./model-cache.ts";
+import { likeliest, logTotal } from "./probabilities.ts";
+import { AFTER_NUMBER, type Wish } from "./wishes.ts";
+
+const MAX_PASSES = 24;
+const NUMERAL = /\d+(?:[.,']\d+| \d{3}(?!\d))*/;
+const UNFINISHED = /^-?\d+(?:[.,' ]\d+)*[.,' ]?$/;
+
+/** Each captures the whole part and the fraction. `1,234` is a thousand and more, and `1.234` is not. */
+const NOTATIONS = [
+  /^(\d+)(?:\.(\d+))?$/,
+  /^([1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.(\d+))?$/,
+  /^([1-9]\d{0,2}(?:[ ']\d{3})+)(?:[.,](\d+))?$/,
+  /^([1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,(\d+))?$/,
+];
+
+/** An unsigned numeral as JSON spells it. Undefined if it is not one number. */
+export function plainNumber(numeral: string): string | undefined {
+  const [, whole, fraction] = NOTATIONS.map((notation) => notation.exec(numeral)).find(Boolean) ?? [];
+  return whole?.replace(/\D/g, "").replace(/^0+(?=\d)/, "").concat(fraction ? `.${fraction}` : "");
+}
+
+interface Numeral {
+  text: string;
+  plain: string;
+  isPrice: boolean;
+}
+
+export interface Reading {
+  /** The rest of the number, if the model did write it in another way than JSON does. */
+  wish?: Wish;
+  /** Of the digits after the first token. */
+  logProbability: number;
+  passCount: number;
+}
+
+/** A token at a place, which the model drew and which is not yet written. */
+export interface Drawn {
+  id: number;
+  place: JsonPlace;
+  matcher: DecodingMatcher;
+}
+
+export class NumeralReader {
+  /** Those of the prompt that JSON spells otherwise. */
+  #numerals?: Numeral[];
+
+  constructor(
+    private readonly bundle: Bundle,
+    private readonly prompt: readonly Input[],
+  ) {}
+
+  /** Looking ahead costs a pass, so a token that JSON allows is doubted only where the prompt has such a numeral. */
+  doubts({ id, place, matcher }: Drawn): boolean {
+    const text = this.#textWith(id, place);
+    if (!UNFINISHED.test(text)) return false;
+    if (text.endsWith(",") && !matcher.canRead(",")) return true;
+    const digits = text.replace("-", "");
+    if (!/^0|\D/.test(digits)) return false;
+    const inList = place.closers.endsWith("]") && digits.includes(",");
+    this.#numerals ??= this.#findNumerals();
+    return this.#numerals.some(
+      ({ text, plain, isPrice }) =>
+        text.startsWith(digits) &&
+        !plain.startsWith(digits) &&
+        // In a list, `100,200` is as likely two items. Text that the grammar takes as it stands is no number.
+        (inList ? isPrice : !matcher.canRead(text.slice(place.number.replace("-", "").length))),
+    );
+  }
+
+  async read(
+    { id, place, matcher }: Drawn,
+    cache: ModelCache,
+    inputs: readonly Input[],
+    tokensLeft: number,
+    signal: AbortSignal,
+  ): Promise<Reading> {
+    const ids = [id];
+    let text = this.#textWith(id, place);
+    let [logProbability, passCount] = [0, 0];
+    for (let goesOn = true; goesOn; passCount++) {
+      if (ids.length >= Math.min(tokensLeft, MAX_PASSES)) return { logProbability, passCount };
+      const [row] = await cache.logitsAfter([...inputs, ...ids], 1, signal);
+      const logits = await row.read();
+      const next = likeliest(logits);
+      const bytes = bytesOf(this.bundle, next);
+      text += bytes;
+      goesOn = bytes !== "" && UNFINISHED.test(text);
+      if (/\d/.test(bytes)) logProbability += logits[next] - logTotal(logits);
+      ids.push(next);
+    }
+    const numeral = NUMERAL.exec(text)?.[0] ?? "";
+    const plain = plainNumber(numeral);
+    if (plain === undefined || plain === numeral) return { logProbability, passCount };
+    const number = (text.startsWith("-") ? "-" : "") + plain;
+    // An integer keeps the whole part.
+    const rest = [number, number.split(".")[0]]
+      .filter((each) => each.length > place.number.length && each.startsWith(place.number))
+      .flatMap((each) => (place.number ? each.slice(place.number.length) : [each, ` ${each}`]))
+      .find((each) => matcher.canRead(each));
+    return { wish: rest ? { text: rest, next: AFTER_NUMBER } : undefined, logProbability, passCount };
+  }
+
+  #textWith(id: number, { at, number }: JsonPlace): ByteString {
+    if (at === "number") return number + bytesOf(this.bundle, id);
+    return at === "start" ? bytesOf(this.bundle, id).trimStart() : "";
+  }
+
+  #findNumerals(): Numeral[] {
+    const bytes = this.prompt.map((id) => (typeof id === "number" && bytesOf(this.bundle, id)) || "\n");
+    const prompt = new TextDecoder().decode(fromBytes(bytes.join("")));
+    return [...prompt.matchAll(new RegExp(NUMERAL, "g"))].flatMap(({ 0: text, index }) => {
+      const plain = plainNumber(text) ?? text;
+      const around = `${prompt.slice(Math.max(index - 2, 0), index)}${prompt.substr(index + text.length, 2)}`;
+      return plain === text ? [] : { text, plain, isPrice: /\p{Sc}/u.test(around) };
+    });
+  }
+}
