@@ -17,11 +17,13 @@ import {
   type TokenLogprob,
 } from "./host.ts";
 import { jsonPlace } from "./json-place.ts";
-import { refuseLongInteger } from "./long-integer.ts";
+import { nameOf } from "./logprobs.ts";
+import { endsInLongInteger, refuseLongInteger } from "./long-integer.ts";
 import type { ModelCache } from "./model-cache.ts";
 import { NumeralReader } from "./numerals.ts";
 import type { Observation } from "./observation.ts";
 import type { PassCosts } from "./pass-costs.ts";
+import { textOfToken } from "./reply-text.ts";
 import { type ChoiceRules, chooseToken, type MaskedPlace, type TokenChoice } from "./token-choice.ts";
 import { restOfWish, type Wish, Wishes } from "./wishes.ts";
 
@@ -167,7 +169,7 @@ export class Generation {
     const { decoder } = this;
     const ids = this.#timed(() => [
       ...decoder.closeThought(),
-      ...(this.#jumper ? decoder.acceptForced(this.#jumper) : []),
+      ...(this.#jumper && !endsInLongInteger(decoder.text) ? decoder.acceptForced(this.#jumper) : []),
     ]);
     for (const id of ids) this.#announce(id);
     return ids;
@@ -186,10 +188,11 @@ export class Generation {
   async #choose(logits: Logits, draftedId: number | undefined, signal: AbortSignal): Promise<number> {
     const { decoder } = this;
     const { matcher } = decoder;
-    const place = matcher && this.#timed(() => this.#placeOf(matcher));
+    const place = matcher && this.#timed(() => this.#placeOf(matcher, signal));
     if (place) await refuseLongInteger(this.#rules.bundle, logits, place, decoder);
     const drawn = await chooseToken(this.#rules, logits, place);
-    const { id, wish, logprob, observation } = (place && (await this.#readNumeral(drawn, place, signal))) ?? drawn;
+    const { id, wish, logprob, observation } =
+      (place && (await this.#readNumeral(drawn, place, signal))) ?? drawn;
     this.#wish = wish;
     if (logprob) this.logprobs?.push(logprob);
     if (observation) this.observations.set(decoder.tokens.length, observation);
@@ -201,7 +204,7 @@ export class Generation {
     return id;
   }
 
-  #placeOf(matcher: DecodingMatcher): MaskedPlace {
+  #placeOf(matcher: DecodingMatcher, signal: AbortSignal): MaskedPlace {
     const { decoder } = this;
     const { thinking, answerStart } = decoder.read(true);
     const answer = decoder.text.slice(answerStart);
@@ -212,26 +215,42 @@ export class Generation {
       json: thinking ? undefined : jsonPlace(answer, this.#rules.inJson),
       settledId: this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined,
       wish: this.#wish,
+      // Without a rewind, a look ahead costs the whole prompt, which is too much for every line break.
+      rowAfter: async (ids) =>
+        this.#model.host.abilities.rewinds || textOfToken(this.#rules.bundle, ids[0]).trim()
+          ? this.#rowAfter(ids, signal)
+          : undefined,
     };
+  }
+
+  async #rowAfter(ids: readonly number[], signal: AbortSignal): Promise<Logits | undefined> {
+    if (ids.length >= this.decoder.tokensLeft) return undefined;
+    this.passCount++;
+    return (await this.#model.cache.logitsAfter([...this.#sequence, ...ids], 1, signal))[0];
   }
 
   /** Another choice, if the model turns out to be writing a number as JSON does not. */
   async #readNumeral(
-    { drawn, observation }: TokenChoice,
+    { drawn, logprob, observation }: TokenChoice,
     { matcher, mask, json, wish: earlier }: MaskedPlace,
     signal: AbortSignal,
   ): Promise<TokenChoice | undefined> {
     const { bundle, bias } = this.#rules;
-    const token = json && !earlier?.text && this.#searchesDigits && { id: drawn, place: json, matcher };
+    const token = json && !earlier?.text && { id: drawn, place: json, matcher };
     if (!token || !this.#numerals.doubts(token)) return undefined;
-    const { cache } = this.#model;
-    const reading = await this.#numerals.read(token, cache, this.#sequence, this.decoder.tokensLeft, signal);
-    this.passCount += reading.passCount;
+    const reading = await this.#numerals.read(token, (ids) => this.#rowAfter(ids, signal));
+    if (!reading) return undefined;
     const { wish, logProbability } = reading;
-    const id = wish ? new Wishes(bundle, matcher, mask, json, bias).firstToken(wish) : -1;
+    const id = new Wishes(bundle, matcher, mask, json, bias).firstToken(wish);
     if (id < 0) return undefined;
     const logChosen = (observation?.logDrawn ?? 0) + logProbability;
-    return { id, drawn, wish, observation: observation && { ...observation, logChosen, logKept: 0 } };
+    return {
+      id,
+      drawn,
+      wish,
+      logprob: logprob && { ...logprob, ...nameOf(bundle, id) },
+      observation: observation && { ...observation, logChosen, logKept: 0 },
+    };
   }
 
   /** Each token of the reply passes through here. */

@@ -23,7 +23,7 @@ export function sizeOf(inputs: readonly Input[]): number {
 
 /** The model's scores for the token after one position. Valid until the next `forward`. */
 export interface Logits {
-  /** A copy on the CPU, or the thing itself. Called before `sample`, and only the sampler may write to it. */
+  /** A copy on the CPU, or the thing itself. Only the sampler may write to it, and after `sample` it may show that. */
   read(): Promise<Float32Array>;
 }
 
@@ -45,7 +45,10 @@ export interface SamplingSettings extends SamplingOptions {
 
 /** Draws the tokens of one reply. */
 export interface Sampler {
-  /** Draws a token that the mask allows; any token if there is no mask. It may write to the logits. */
+  /**
+   * Draws a token that the mask allows; any token if there is no mask. It may write to the logits,
+   * so a further draw from the same row is under a part of this mask.
+   */
   sample(logits: Logits, mask?: Int32Array): Promise<{ id: number; logprob?: TokenLogprob }>;
   /** Told of each token of the reply, in order, forced ones and the stop token too. */
   accept(id: number): void;

@@ -12,13 +12,15 @@ import type { MaskedPlace } from "./token-choice.ts";
 /** A model that only wanders through digits is less sure of the next ones. */
 const LOG_SURE = Math.log(0.5);
 
+/** A token has at most three digits, and no number of 15 is unsafe. The model must be asked whether such a one ends. */
+export const endsInLongInteger = (text: string) => /^\d{13}$/.test(text.slice(-13));
+
 export async function refuseLongInteger(
   bundle: Bundle,
   logits: Logits,
   { json, matcher }: MaskedPlace,
   decoder: Decoder,
 ): Promise<void> {
-  // A token has at most three digits, and no number of 15 is unsafe.
   if (!json || !/^-?\d{13,}$/.test(json.number)) return;
   const scores = await logits.read();
   const id = likeliest(scores);

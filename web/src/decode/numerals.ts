@@ -5,9 +5,8 @@
 
 import { type ByteString, bytesOf, type DecodingMatcher, fromBytes } from "../matcher/decoding.ts";
 import type { Bundle } from "../types.ts";
-import type { Input } from "./host.ts";
+import type { Input, Logits } from "./host.ts";
 import type { JsonPlace } from "./json-place.ts";
-import type { ModelCache } from "./model-cache.ts";
 import { likeliest, logTotal } from "./probabilities.ts";
 import { AFTER_NUMBER, type Wish } from "./wishes.ts";
 
@@ -26,7 +25,10 @@ const NOTATIONS = [
 /** An unsigned numeral as JSON spells it. Undefined if it is not one number. */
 export function plainNumber(numeral: string): string | undefined {
   const [, whole, fraction] = NOTATIONS.map((notation) => notation.exec(numeral)).find(Boolean) ?? [];
-  return whole?.replace(/\D/g, "").replace(/^0+(?=\d)/, "").concat(fraction ? `.${fraction}` : "");
+  return whole
+    ?.replace(/\D/g, "")
+    .replace(/^0+(?=\d)/, "")
+    .concat(fraction ? `.${fraction}` : "");
 }
 
 interface Numeral {
@@ -36,11 +38,10 @@ interface Numeral {
 }
 
 export interface Reading {
-  /** The rest of the number, if the model did write it in another way than JSON does. */
-  wish?: Wish;
+  /** The rest of the number. */
+  wish: Wish;
   /** Of the digits after the first token. */
   logProbability: number;
-  passCount: number;
 }
 
 /** A token at a place, which the model drew and which is not yet written. */
@@ -77,19 +78,17 @@ export class NumeralReader {
     );
   }
 
+  /** Undefined unless the model does go on to write the number in another way than JSON does. */
   async read(
     { id, place, matcher }: Drawn,
-    cache: ModelCache,
-    inputs: readonly Input[],
-    tokensLeft: number,
-    signal: AbortSignal,
-  ): Promise<Reading> {
+    rowAfter: (ids: readonly number[]) => Promise<Logits | undefined>,
+  ): Promise<Reading | undefined> {
     const ids = [id];
     let text = this.#textWith(id, place);
-    let [logProbability, passCount] = [0, 0];
-    for (let goesOn = true; goesOn; passCount++) {
-      if (ids.length >= Math.min(tokensLeft, MAX_PASSES)) return { logProbability, passCount };
-      const [row] = await cache.logitsAfter([...inputs, ...ids], 1, signal);
+    let logProbability = 0;
+    for (let goesOn = true; goesOn; ) {
+      const row = ids.length <= MAX_PASSES && (await rowAfter(ids));
+      if (!row) return undefined;
       const logits = await row.read();
       const next = likeliest(logits);
       const bytes = bytesOf(this.bundle, next);
@@ -100,14 +99,14 @@ export class NumeralReader {
     }
     const numeral = NUMERAL.exec(text)?.[0] ?? "";
     const plain = plainNumber(numeral);
-    if (plain === undefined || plain === numeral) return { logProbability, passCount };
+    if (plain === undefined || plain === numeral) return undefined;
     const number = (text.startsWith("-") ? "-" : "") + plain;
     // An integer keeps the whole part.
     const rest = [number, number.split(".")[0]]
       .filter((each) => each.length > place.number.length && each.startsWith(place.number))
       .flatMap((each) => (place.number ? each.slice(place.number.length) : [each, ` ${each}`]))
       .find((each) => matcher.canRead(each));
-    return { wish: rest ? { text: rest, next: AFTER_NUMBER } : undefined, logProbability, passCount };
+    return rest ? { wish: { text: rest, next: AFTER_NUMBER }, logProbability } : undefined;
   }
 
   #textWith(id: number, { at, number }: JsonPlace): ByteString {

@@ -8,6 +8,9 @@ import type { Wish, Wishes } from "./wishes.ts";
 /** Tokens less likely than this are not looked at one by one. */
 const LOG_NOTICEABLE = Math.log(1e-4);
 
+/** How many containers a token closes is no part of the value that it ends. */
+const BRACKETS = /^[\]}]+,?$/;
+
 export interface Observation {
   /** The logarithm of the token's share of what the mask allowed. */
   logChosen: number;
@@ -26,16 +29,20 @@ interface Outcome {
   wish?: Wish;
   /** The model has turned these down before. */
   excluded?: Int32Array;
+  /** The drawn token's probability after blanks, if the model drew those first. */
+  afterBlanks?: number;
 }
 
 export function observe(
   bundle: Bundle,
   allScores: Float32Array,
-  { drawn, ids, wish: granted, excluded }: Outcome,
+  { drawn, ids, wish: granted, excluded, afterBlanks }: Outcome,
   mask?: Int32Array,
   wishes?: Wishes,
 ): Observation {
-  const scores = excluded ? allScores.map((score, id) => (allows(excluded, id) ? -Infinity : score)) : allScores;
+  const scores = excluded
+    ? allScores.map((score, id) => (allows(excluded, id) ? -Infinity : score))
+    : allScores;
   const total = logTotal(scores);
   const shareOf = (id: number) => Math.exp(scores[id] - total);
   const written = bytesOf(bundle, ids[1]);
@@ -45,10 +52,14 @@ export function observe(
   /** The wishes that say only what kind of token comes next. */
   const vague = new Map<RegExp | undefined, number>();
   for (const id of mask && wishes ? refusedTokens(scores, total, mask, drawn) : []) {
-    if (wishes?.isIdle(id)) idle += shareOf(id);
     const wish = wishes?.of(id);
-    if (!wish || wish.isMakeshift) continue;
-    if (wish.text === "") vague.set(wish.next, (vague.get(wish.next) ?? 0) + shareOf(id));
+    const isValid = wish ? !wish.isMakeshift : wishes?.isIdle(id);
+    if (!isValid) continue;
+    if (afterBlanks !== undefined && wishes?.isBlank(id)) {
+      kept += shareOf(id);
+      chosen += shareOf(id) * afterBlanks;
+    } else if (!wish) idle += shareOf(id);
+    else if (wish.text === "") vague.set(wish.next, (vague.get(wish.next) ?? 0) + shareOf(id));
     else {
       kept += shareOf(id);
       if (grants(meant, wish)) chosen += shareOf(id);
@@ -56,12 +67,16 @@ export function observe(
   }
   let part = chosen;
   for (const [next, share] of vague) {
-    const kind = mask && wishes?.among({ text: "", next }, wishes.widened());
+    const kind = mask && wishes?.among({ text: "", next }, mask);
     if (!kind) continue;
     kept += share;
     if (next?.test(meant)) part += share * Math.min(1, chosen / Math.exp(logTotal(scores, kind) - total));
   }
-  return { logChosen: Math.log(part / kept), logKept: Math.log(kept / (1 - idle)), logDrawn: scores[drawn] - total };
+  return {
+    logChosen: Math.log(part / kept),
+    logKept: Math.log(kept / (1 - idle)),
+    logDrawn: afterBlanks === undefined ? scores[drawn] - total : Math.log(part),
+  };
 }
 
 /** Gives each token at least the score of those that wish for it. */
@@ -80,8 +95,10 @@ function refusedTokens(scores: Float32Array, total: number, mask: Int32Array, dr
   return ids;
 }
 
-function grants(meant: string, { text, next, isOpen }: Wish): boolean {
-  // How many brackets a token closes is no part of the value that it ends.
-  if (text.startsWith(meant)) return meant !== "" && /^[\]}]*$/.test(text.slice(meant.length)) && (!next || text === meant);
-  return meant.startsWith(text) && (isOpen === true || next === undefined) && (next?.test(meant.slice(text.length)) ?? !/\d$/.test(text));
+function grants(meant: string, { text, next }: Wish): boolean {
+  if (meant.startsWith(text)) {
+    const rest = meant.slice(text.length);
+    return rest === "" || (next ?? BRACKETS).test(rest);
+  }
+  return meant !== "" && text.startsWith(meant) && BRACKETS.test(text.slice(meant.length));
 }

@@ -59,7 +59,9 @@ export function respell(bytes: ByteString, setting: Setting): Respelling | undef
 
 function plainPart(part: string): string {
   if (Object.hasOwn(WORDS, part)) return WORDS[part];
-  return /^-?(?:\d+\.?|\.)\d*$/.test(part) ? part.replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.") : part;
+  return /^-?(?:\d+\.?|\.)\d*$/.test(part)
+    ? part.replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.")
+    : part;
 }
 
 const tables = new WeakMap<Bundle, Record<Setting, Map<number, RespeltToken>>>();

@@ -1,19 +1,22 @@
 /** Chooses one token from a row of logits: the one that the model drew, or the one that grants its wish. */
 
-import { bytesOf, type DecodingMatcher, longestTokenAt } from "../matcher/decoding.ts";
+import type { DecodingMatcher } from "../matcher/decoding.ts";
 import type { Bundle } from "../types.ts";
 import { deniedByBudget } from "./denial.ts";
 import type { Bias, Forcer } from "./forcer.ts";
-import type { Logits, Logprob, Sampler, TokenLogprob } from "./host.ts";
+import type { Logits, Sampler, TokenLogprob } from "./host.ts";
 import type { JsonPlace } from "./json-place.ts";
+import { asWritten } from "./logprobs.ts";
 import { foldWishes, type Observation, observe } from "./observation.ts";
-import { allows, only, unusableLogits } from "./probabilities.ts";
-import { textOfToken } from "./reply-text.ts";
+import { allows, logTotal, only, unusableLogits } from "./probabilities.ts";
 import { type Wish, Wishes } from "./wishes.ts";
+
+const MAX_BLANKS = 3;
+const LOG_MEANT = Math.log(0.1);
 
 export interface TokenChoice {
   id: number;
-  /** The token that the model drew first, which the mask may refuse. */
+  /** The token that the model drew, which the mask may refuse. */
   drawn: number;
   /** What `id` writes the start of. */
   wish?: Wish;
@@ -46,12 +49,15 @@ export interface MaskedPlace {
   settledId?: number;
   /** What the tokens so far have left of an earlier wish. */
   wish?: Wish;
+  /** Runs the model on further tokens, if there is room. That ends the life of earlier rows. */
+  rowAfter?(ids: readonly number[]): Promise<Logits | undefined>;
 }
 
-/** `drawn` is the first of the draws that it took. */
 type Draw = Omit<TokenChoice, "observation"> & {
   /** The tokens that an earlier wish took out of the draw. */
   excluded?: Int32Array;
+  /** The drawn token's probability after the blanks that the model read. */
+  afterBlanks?: number;
 };
 
 /** Changes nothing in the matcher. */
@@ -66,10 +72,14 @@ export async function chooseToken(
   const scores = rules.observesAll || isShaped ? (await logits.read()).slice() : undefined;
   const wishes = place?.json && new Wishes(bundle, place.matcher, place.mask, place.json, rules.bias);
   const isSettled = place?.settledId !== undefined && allows(place.mask, place.settledId);
-  const { excluded, ...draw } =
+  const { excluded, afterBlanks, ...draw } =
     place && wishes && !isSettled
       ? await drawWish(rules, logits, place, wishes)
-      : await drawFrom(rules, logits, isSettled ? only(place.settledId as number, place.mask.length) : place?.mask);
+      : await drawFrom(
+          rules,
+          logits,
+          isSettled ? only(place.settledId as number, place.mask.length) : place?.mask,
+        );
   const id = place && forcer ? forcer.wholeToken(place.matcher, draw.id) : draw.id;
   if (!scores) return { ...draw, id };
 
@@ -78,7 +88,13 @@ export async function chooseToken(
   const isPaid = draw.wish !== undefined && draw.wish === place?.wish && !draw.wish.isOpen;
   const figures = isPaid
     ? { logChosen: 0, logKept: 0, logDrawn: 0 }
-    : observe(bundle, scores, { drawn: draw.drawn, ids: [draw.id, id], wish: draw.wish, excluded }, place?.mask, wishes);
+    : observe(
+        bundle,
+        scores,
+        { drawn: draw.drawn, ids: [draw.id, id], wish: draw.wish, excluded, afterBlanks },
+        place?.mask,
+        wishes,
+      );
   return { ...draw, id, observation: { ...figures, denied } };
 }
 
@@ -103,65 +119,57 @@ async function drawFrom({ sampler }: ChoiceRules, logits: Logits, mask?: Int32Ar
 /** Each draw is from a part of the mask before it, since a sampler may have masked the logits in place. */
 async function drawWish(
   rules: ChoiceRules,
-  logits: Logits,
-  { mask, wish: earlier }: MaskedPlace,
+  firstRow: Logits,
+  { mask, json, wish: earlier, rowAfter }: MaskedPlace,
   wishes: Wishes,
 ): Promise<Draw> {
   const wide = wishes.widened();
   let tokens = (earlier?.isOpen && wishes.among(earlier, wide)) || wide;
   const dueId = earlier && tokens === wide ? wishes.firstToken(earlier) : -1;
   if (earlier && dueId >= 0)
-    return { ...(await drawFrom(rules, logits, only(dueId, mask.length))), wish: earlier };
+    return { ...(await drawFrom(rules, firstRow, only(dueId, mask.length))), wish: earlier };
 
   const excluded = tokens === wide ? undefined : wide.map((word, index) => word & ~tokens[index]);
-  const first = await drawFrom(rules, logits, tokens);
-  let { id } = first;
+  const first = await drawFrom(rules, firstRow, tokens);
+  let [{ id }, row] = [first, firstRow];
+  let laterScores: Float32Array | undefined;
+  // A blank only hints at what follows it. So the model reads its blanks, which the reply leaves out, and draws again.
+  for (const blanks: number[] = []; !allows(mask, id) && wishes.isBlank(id); ) {
+    const hint = blanks.length === 0 ? wishes.of(id) : undefined;
+    const ways = hint?.isOpen && wishes.among(hint, tokens);
+    // The number may not end here, so the blank stands for the digits that it lacks.
+    if (hint && !hint.isOpen) break;
+    tokens = ways || tokens;
+    const looksOn =
+      rowAfter && blanks.push(id) <= MAX_BLANKS && wishes.hasChoice() && (await isMeant(row, tokens, id));
+    const next = looksOn ? await rowAfter(blanks) : undefined;
+    if (next) [row, laterScores] = [next, rules.observesAll ? (await next.read()).slice() : undefined];
+    else tokens = wishes.withoutBlanks(tokens);
+    ({ id } = await drawFrom(rules, row, tokens));
+  }
+  const drawn = id;
   let wish = allows(mask, id) ? undefined : wishes.of(id);
   const ways = wish?.isOpen && wishes.among(wish, tokens);
-  if (ways) {
-    tokens = ways;
-    ({ id } = await drawFrom(rules, logits, tokens));
-    if (!allows(mask, id)) wish = wishes.of(id);
-  }
-  if (wish && !allows(mask, id)) id = wishes.firstToken(wish);
+  if (ways) [tokens, wish] = [ways, undefined];
+  if (wish) id = wishes.firstToken(wish);
   if (id < 0 || !allows(mask, id)) {
     wish = undefined;
-    ({ id } = await drawFrom(rules, logits, mask.map((word, index) => word & tokens[index])));
+    ({ id } = await drawFrom(
+      rules,
+      row,
+      mask.map((word, index) => word & tokens[index]),
+    ));
   }
-  const logprob = first.logprob && asWritten(rules.bundle, first.logprob, { id: first.id, written: id }, mask, wishes);
-  return { id, drawn: first.id, wish, logprob, excluded };
+  const logprob =
+    first.logprob && asWritten(rules.bundle, first.logprob, { id: first.id, written: id }, mask, wishes);
+  const afterBlanks =
+    laterScores && Math.exp(laterScores[drawn] - logTotal(laterScores, wishes.withoutBlanks(tokens)));
+  // A space after digits may group them.
+  return { id, drawn: json?.at === "number" ? first.id : drawn, wish, logprob, excluded, afterBlanks };
 }
 
-/** Names each refused token by the one that would be written for it, and adds up those that are then the same. */
-function asWritten(
-  bundle: Bundle,
-  { top_logprobs: rivals, ...own }: TokenLogprob,
-  first: { id: number; written: number },
-  mask: Int32Array,
-  wishes: Wishes,
-): TokenLogprob {
-  const named = (id: number, { logprob }: Logprob) => ({
-    token: textOfToken(bundle, id) || (bundle.controlTokens.get(id) ?? ""),
-    bytes: [...bundle.tokenBytes(id)],
-    logprob,
-  });
-  const merged = new Map<string, Logprob>();
-  for (const rival of rivals) {
-    const bytes = String.fromCharCode(...(rival.bytes ?? []));
-    const id = longestTokenAt(bundle, bytes);
-    const isRefused = id >= 0 && bytesOf(bundle, id) === bytes && !allows(mask, id) && wishes.has(id);
-    const wish = isRefused ? wishes.of(id) : undefined;
-    const written = id === first.id ? first.written : wish ? wishes.firstToken(wish) : -1;
-    if (isRefused && written < 0) continue;
-    const entry = isRefused ? named(written, rival) : rival;
-    const key = `${entry.token} ${entry.bytes}`;
-    const same = merged.get(key);
-    if (same) same.logprob = Math.log(Math.exp(same.logprob) + Math.exp(entry.logprob));
-    else merged.set(key, { ...entry });
-  }
-  const chosen = first.written === first.id ? own : named(first.written, own);
-  return {
-    ...(merged.get(`${chosen.token} ${chosen.bytes}`) ?? chosen),
-    top_logprobs: [...merged.values()].sort((a, b) => b.logprob - a.logprob),
-  };
+/** A model that only wanders among the many kinds of white space is worth no pass. */
+async function isMeant(row: Logits, tokens: Int32Array, id: number): Promise<boolean> {
+  const scores = await row.read();
+  return scores[id] - logTotal(scores, tokens) > LOG_MEANT;
 }

@@ -6,6 +6,7 @@
 import {
   type ByteString,
   bytesOf,
+  clearBit,
   type DecodingMatcher,
   longestTokenAt,
   setBit,
@@ -22,7 +23,9 @@ export interface Wish {
   text: ByteString;
   /** What the text after that must begin with. */
   next?: RegExp;
-  /** The token only hinted at the text's end, so the model still has to pick among the tokens that go on from it. */
+  /** How much of the text's end the token only hinted at. The model picks the token for that, such as `}` or `},`. */
+  hinted?: number;
+  /** The model has yet to pick among the tokens that begin with the text. */
   isOpen?: boolean;
   /** The model wanted something invalid, and this is only the way to end its value where it meant to. */
   isMakeshift?: boolean;
@@ -54,9 +57,7 @@ export class Wishes {
       const counts =
         place.at === "number"
           ? token.endsNumber
-          : token.spaced === ""
-            ? !this.isIdle(token.id)
-            : token.anchors.some((anchor) => allows(mask, anchor));
+          : token.spaced === "" || token.anchors.some((anchor) => allows(mask, anchor));
       if (counts) setBit(wide, token.id);
     }
     if (place.at === "number" && place.closers === "") for (const id of bundle.stopTokenIds) setBit(wide, id);
@@ -66,6 +67,24 @@ export class Wishes {
   /** Whether JSON might spell the token otherwise. */
   has(id: number): boolean {
     return this.#tokens.has(id);
+  }
+
+  /** Whether the token is only white space between values, or a sign such as `$`. */
+  isBlank(id: number): boolean {
+    return this.#tokens.get(id)?.spaced === "";
+  }
+
+  /** Less the blanks that the mask refuses. */
+  withoutBlanks(tokens: Int32Array): Int32Array {
+    const rest = tokens.slice();
+    for (const { id, spaced } of this.#tokens.values())
+      if (spaced === "" && !allows(this.mask, id)) clearBit(rest, id);
+    return rest;
+  }
+
+  /** Whether the next token can settle anything. One that begins with a forced bracket or space can. */
+  hasChoice(): boolean {
+    return /^[\]} ]*$/.test(this.matcher.outlook().forced);
   }
 
   /** White space that could stand before anything. One space is not such, since most tokens bring their own. */
@@ -90,10 +109,12 @@ export class Wishes {
     const { content, compact } = token;
     const closesString = content !== "" && (content !== compact || token.hint);
     const makeshift = closesString && matcher.canRead(content);
-    return this.#sameJson(token) ?? (makeshift ? { text: content, isOpen: true, isMakeshift: true } : undefined);
+    return (
+      this.#sameJson(token) ?? (makeshift ? { text: content, isOpen: true, isMakeshift: true } : undefined)
+    );
   }
 
-  /** The tokens of `wide` that write the whole text and keep to the wish. Undefined if the mask allows none. */
+  /** The tokens of `wide` that write the whole text and keep to the wish, and its blanks. Undefined if the mask allows none. */
   among(wish: Wish, wide: Int32Array): Int32Array | undefined {
     const { bundle, mask, place } = this;
     const { text, next } = wish;
@@ -108,16 +129,17 @@ export class Wishes {
     for (const token of this.#tokens.values()) {
       if (!allows(wide, token.id) || allows(mask, token.id)) continue;
       const goesOn = (own: ByteString) =>
-        own.length > start.length && own.startsWith(start) && (next?.test(own.slice(start.length)) ?? true);
+        own.startsWith(start) && (next?.test(own.slice(start.length)) ?? true);
       const closer = this.#closerAfter(token);
-      if (goesOn(token.spaced + closer) || goesOn(token.compact + closer)) setBit(some, token.id);
+      if (token.spaced === "" || goesOn(token.spaced + closer) || goesOn(token.compact + closer))
+        setBit(some, token.id);
     }
     return some;
   }
 
   /** The longest token that the mask allows of those that begin the text, or -1. It is none that is biased against. */
-  firstToken({ text }: Wish): number {
-    for (let length = text.length; length > 0; length--) {
+  firstToken({ text, hinted = 0 }: Wish): number {
+    for (let length = text.length - hinted || text.length; length > 0; length--) {
       const id = longestTokenAt(this.bundle, text.slice(0, length));
       if (id >= 0 && allows(this.mask, id) && (this.bias.get(id) ?? 0) >= 0) return id;
     }
@@ -136,8 +158,8 @@ export class Wishes {
       .find((each) => this.matcher.canRead(each));
     if (text === undefined) return undefined;
     // Writers of JSON put white space into a container only if it has contents.
-    if (hint && /[[{]$/.test(text || last)) return { text, next: CONTENTS, isOpen: true };
-    return text === "" ? undefined : { text, isOpen: closer !== "" };
+    if (hint && /[[{]$/.test(text || last)) return { text, next: CONTENTS, isOpen: text === "" };
+    return text === "" ? undefined : { text, hinted: closer.length, isOpen: text === closer };
   }
 
   /** Nobody puts white space before a comma, so after a value it announces a closing bracket. */
@@ -159,8 +181,8 @@ export class Wishes {
 }
 
 /** What is left of a wish once a token has been written. */
-export function restOfWish({ text, next, isOpen }: Wish, written: ByteString): Wish | undefined {
+export function restOfWish({ text, next, hinted = 0 }: Wish, written: ByteString): Wish | undefined {
   if (written === "" || !text.startsWith(written)) return undefined;
   const rest = text.slice(written.length);
-  return rest !== "" || next ? { text: rest, next, isOpen: isOpen || rest === "" } : undefined;
+  return rest !== "" || next ? { text: rest, next, hinted, isOpen: rest.length <= hinted } : undefined;
 }

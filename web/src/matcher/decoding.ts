@@ -7,7 +7,7 @@ import type { Bundle, Grammar, Matcher, MatcherOptions } from "../types.ts";
 import { pushTokensAt } from "./token-set.ts";
 
 export { type ByteString, fromBytes, utf8 } from "../grammar/lexemes/bytes.ts";
-export { setBit } from "./token-set.ts";
+export { clearBit, setBit } from "./token-set.ts";
 
 export interface DecodingGrammar extends Grammar {
   matcher(options?: MatcherOptions): DecodingMatcher;

@@ -50,7 +50,8 @@ function hashOf(text: string, seed = 0): number {
 
 export function scriptedHost(script: Script = {}) {
   const { bundle = plainBundle, writes = [], recurrent = false } = script;
-  const { restOf = (each, reply) => (each.startsWith(reply) ? each.slice(reply.length) : undefined) } = script;
+  const { restOf = (each, reply) => (each.startsWith(reply) ? each.slice(reply.length) : undefined) } =
+    script;
   const spellings = Array.from({ length: bundle.vocabSize }, (_, id) => {
     return bundle.controlTokens.get(id) ?? String.fromCharCode(...bundle.tokenBytes(id));
   });
@@ -72,9 +73,7 @@ export function scriptedHost(script: Script = {}) {
     const start = text.lastIndexOf(HEADER) + HEADER.length;
     const reply = text.slice(start);
     const wanted = [typeof writes === "function" ? writes(text.slice(0, start)) : writes].flat();
-    const rests = wanted
-      .map((each) => utf8(`${each}<|end|>`))
-      .flatMap((each) => restOf(each, reply) ?? []);
+    const rests = wanted.map((each) => utf8(`${each}<|end|>`)).flatMap((each) => restOf(each, reply) ?? []);
     const noise = hashOf(text);
     return Float32Array.from(spellings, (spelling, id) => {
       const rank = spelling ? rests.findIndex((rest) => rest.startsWith(spelling)) : -1;

@@ -6,7 +6,21 @@ import { chat, generate } from "../../src/hosts/transformers/index.ts";
 import { TOY_TOKENS } from "../support/bundles.ts";
 import { asking, scriptedBundle, scriptedEngine, withOptions } from "./scripted-host.ts";
 
-const MORE_TOKENS = ['"\n', '"}\n', "}\n", "},\n", '",\n', " [\n", "[\n", "{\n", " []", " null", " None", " $", "007"];
+const MORE_TOKENS = [
+  '"\n',
+  '"}\n',
+  "}\n",
+  "},\n",
+  '",\n',
+  " [\n",
+  "[\n",
+  "{\n",
+  " []",
+  " null",
+  " None",
+  " $",
+  "007",
+];
 const VOCABULARIES = {
   "few tokens": scriptedBundle(),
   "tokens that end in line breaks": scriptedBundle(false, [...new Set([...TOY_TOKENS, ...MORE_TOKENS])]),
@@ -51,7 +65,8 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
       ["keeps a number", z.object({ a: z.int().nullable() }), { a: 7 }, { a: null }],
       ["keeps the spaces in a string", rows, [{ a: " x,  y: [ " }], [{ a: "x,y:[" }]],
     ];
-    const inLayout = (value) => JSON.stringify(value).replace(/[,:]/g, whitespace === "spaced" ? "$& " : "$&");
+    const inLayout = (value) =>
+      JSON.stringify(value).replace(/[,:]/g, whitespace === "spaced" ? "$& " : "$&");
 
     test.each(cases)("%s", async (_, schema, meant, rival) => {
       const writes = [pretty(meant), inLayout(rival)];
@@ -70,7 +85,7 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
     });
 
     test("adds no item to the arguments of a call", async () => {
-      const call = (args) => `<tool_call>\n{"name": "f", "arguments": ${args}}\n</tool_call>`;
+      const call = (args) => `{"name": "f", "arguments": ${args}}`;
       const writes = [call(pretty({ b: [1] })), call(inLayout({ b: [1, 2] }))];
       const parameters = z.object({ b: z.array(z.int()) });
       const { choices } = await chat(scriptedEngine({ bundle, writes, restOf }).engine, {
@@ -106,7 +121,9 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
   test("a line break in a string is escaped, and a string ends where the model would add a key", async () => {
     const schema = z.object({ a: z.string() });
     expect((await answer(schema, ['{"a": "x\ny"}', '{"a": "x"}'])).value).toEqual({ a: "x\ny" });
-    const { value, confidence } = await answer(schema, ['{"a": "x", "b": 1}', '{"a": "xx"}'], { confidence: true });
+    const { value, confidence } = await answer(schema, ['{"a": "x", "b": 1}', '{"a": "xx"}'], {
+      confidence: true,
+    });
     expect([value, confidence["/a"].masked > 0.5]).toEqual([{ a: "x" }, true]);
   });
 

@@ -1,6 +1,7 @@
 /** Chooses tokens on the CPU, where Transformers.js puts the logits on every device. */
 
 import type { Logits, Logprob, Sampler, TokenLogprob } from "../../decode/host.ts";
+import { nameOf } from "../../decode/logprobs.ts";
 import { allows, likeliest, logTotal } from "../../decode/probabilities.ts";
 import type { Bundle } from "../../types.ts";
 import type { Sampling } from "./sampling-options.ts";
@@ -28,6 +29,8 @@ function uniform(state: number): number {
 export class CpuSampler implements Sampler {
   /** Penalties count the reply's tokens and not the prompt's, which values are copied from. */
   readonly #counts = new Map<number, number>();
+  /** A second draw from one row must not be penalised twice. */
+  #latest?: { logits: Logits; scores: Float32Array };
 
   constructor(
     private readonly bundle: Bundle,
@@ -41,8 +44,11 @@ export class CpuSampler implements Sampler {
 
   async sample(logits: Logits, mask?: Int32Array): Promise<{ id: number; logprob?: TokenLogprob }> {
     const { temperature, topLogprobs } = this.options;
-    const scores = (await logits.read()).subarray(0, this.bundle.vocabSize);
-    this.#adjust(scores);
+    if (this.#latest?.logits !== logits) {
+      this.#latest = { logits, scores: (await logits.read()).subarray(0, this.bundle.vocabSize) };
+      this.#adjust(this.#latest.scores);
+    }
+    const { scores } = this.#latest;
     const best = likeliest(scores, mask);
     const id = temperature === 0 || best < 0 ? best : this.#draw(scores, mask, scores[best]);
     if (topLogprobs === undefined || id < 0) return { id };
@@ -83,11 +89,7 @@ export class CpuSampler implements Sampler {
     const { bundle, options } = this;
     const scaled = scores.map((score) => score / (options.temperature || 1));
     const total = logTotal(scaled, mask);
-    const entry = (each: number): Logprob => {
-      const name = bundle.controlTokens.get(each);
-      const bytes = name === undefined ? bundle.tokenBytes(each) : new TextEncoder().encode(name);
-      return { token: new TextDecoder().decode(bytes), bytes: [...bytes], logprob: scaled[each] - total };
-    };
+    const entry = (each: number): Logprob => ({ ...nameOf(bundle, each), logprob: scaled[each] - total });
     const top = rivals > 0 ? highestOf(scaled, idsFrom(scaled, mask, -Number.MAX_VALUE), rivals) : [];
     return { ...entry(id), top_logprobs: top.map(entry) };
   }
