@@ -1,5 +1,6 @@
 /** The loop that writes one reply on a host: feed what is known, guess ahead, choose a token, and repeat. */
 
+import type { Reading } from "../chat/turn.ts";
 import { bytesOf, type DecodingMatcher } from "../matcher/decoding.ts";
 import { Decoder } from "./decoder.ts";
 import { atDigitRun, type DigitRun, likeliestDigitRun } from "./digit-run.ts";
@@ -62,6 +63,8 @@ export class Generation {
   #digits?: DigitRun;
   /** What the reply still owes of the model's latest wish. */
   #wish?: Wish;
+  /** Kept once the answer has begun, since its start then stays where it is. */
+  #reading?: Reading;
 
   constructor(
     model: RunningModel,
@@ -206,7 +209,8 @@ export class Generation {
 
   #placeOf(matcher: DecodingMatcher, signal: AbortSignal): MaskedPlace {
     const { decoder } = this;
-    const { thinking, answerStart } = decoder.read(true);
+    if (!this.#reading?.content && !this.#reading?.calls.length) this.#reading = decoder.read(true);
+    const { thinking, answerStart } = this.#reading;
     const answer = decoder.text.slice(answerStart);
     return {
       matcher,

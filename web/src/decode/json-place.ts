@@ -1,7 +1,7 @@
 /** Tells where in JSON a reply stands, from its text alone. The JSON may lie in other text, as that of a call does. */
 
 export interface JsonPlace {
-  /** "start" is before a value or a key, and "end" is after one. */
+  /** "start" is before a value, a key or the digits after a minus, and "end" is after one. */
   at: "string" | "number" | "start" | "end";
   /** The closing bracket of each open container, the innermost last. */
   closers: string;
@@ -41,7 +41,7 @@ export function jsonPlace(text: string, isJson: boolean): JsonPlace | undefined 
         SCALAR.lastIndex = offset;
         const scalar = SCALAR.exec(text);
         number = scalar?.[1] ?? "";
-        at = scalar ? (number ? "number" : "end") : undefined;
+        at = !scalar ? undefined : number === "-" ? "start" : number ? "number" : "end";
         offset += (scalar?.[0].length ?? 1) - 1;
       }
     }

@@ -69,13 +69,12 @@ export class NumeralReader {
     if (!/^0|\D/.test(digits)) return false;
     const inList = place.closers.endsWith("]") && digits.includes(",");
     this.#numerals ??= this.#findNumerals();
-    return this.#numerals.some(
-      ({ text, plain, isPrice }) =>
-        text.startsWith(digits) &&
-        !plain.startsWith(digits) &&
-        // In a list, `100,200` is as likely two items. Text that the grammar takes as it stands is no number.
-        (inList ? isPrice : !matcher.canRead(text.slice(place.number.replace("-", "").length))),
-    );
+    return this.#numerals.some(({ text, plain, isPrice }) => {
+      if (!text.startsWith(digits) || plain.startsWith(digits)) return false;
+      const rest = text.slice(place.number.replace("-", "").length);
+      // In a list, `100,200` is as likely two items. And what only looks like JSON, in prose, can go on in any way.
+      return inList ? isPrice && !matcher.canRead(`${rest}?`) : !matcher.canRead(rest);
+    });
   }
 
   /** Undefined unless the model does go on to write the number in another way than JSON does. */

@@ -33,7 +33,7 @@ function restOf(script, reply) {
   for (const [index, char] of [...text].entries()) {
     if (char === " " && script[at] !== " ") continue;
     if (char === "0" && script[at] === ".") continue;
-    const inNumber = /[\d ]/.test(text[index - 1]) && /[\d.]/.test(char);
+    const inNumber = /[-\d ]/.test(text[index - 1]) && /[\d.]/.test(char);
     if (inNumber && char === "." && /^,\d\d\D/.test(script.slice(at))) at++;
     else {
       while (script[at] !== char && (inNumber ? /[\s,.$+0]/ : /\s/).test(script[at])) at++;
@@ -142,6 +142,8 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
       ["$12", 12],
       ["+5", 5],
       [".5", 0.5],
+      ["-.5", -0.5],
+      ["-$3", -3],
     ])("copied as %s is %d", async (numeral, a) => {
       const request = { messages: asking(`It is ${numeral} today.`) };
       const schema = z.object({ a: z.number().nullable(), b: z.string() });
