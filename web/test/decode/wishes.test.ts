@@ -1,9 +1,11 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { jsonPlace } from "../../src/decode/json-place.ts";
 import { plainNumber } from "../../src/decode/numerals.ts";
 import { chat, generate } from "../../src/hosts/transformers/index.ts";
 import { TOY_TOKENS } from "../support/bundles.ts";
+import { rounds } from "../support/rounds.ts";
 import { asking, scriptedBundle, scriptedEngine, withOptions } from "./scripted-host.ts";
 
 const MORE_TOKENS = [
@@ -125,6 +127,36 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
       confidence: true,
     });
     expect([value, confidence["/a"].masked > 0.5]).toEqual([{ a: "x" }, true]);
+  });
+
+  test("whatever the model wishes, within any budget, the answer is valid and its figures are probabilities", async () => {
+    const item = z.object({ a: z.number().positive().nullable(), b: z.enum(["x", "xy"]).optional() });
+    const schema = z.object({ c: z.array(item).max(2), d: z.int().min(10).max(5000), e: z.string().max(3) });
+    const meant = '{"c": [{"a": 0.5, "b": "x"}, {"a": null}], "d": 2412, "e": "ab"}';
+    const slip = fc.tuple(fc.nat(meant.length), fc.constantFrom(...' \n\n\n,.$+0-]}"'));
+    const request = fc.record({
+      temperature: fc.constantFrom(0, 8),
+      seed: fc.nat(),
+      max_tokens: fc.integer({ min: 26, max: 90 }),
+    });
+    const layout = fc.constantFrom("spaced", "compact", "flexible");
+    const property = fc.asyncProperty(
+      fc.array(slip, { maxLength: 6 }),
+      request,
+      layout,
+      async (slips, fields, whitespace) => {
+        const writes = slips.reduce((text, [at, char]) => text.slice(0, at) + char + text.slice(at), meant);
+        const { confidence } = await answer(
+          schema,
+          writes,
+          { whitespace, confidence: true, onCut: "report" },
+          fields,
+        );
+        for (const figure of Object.values(confidence).flatMap(Object.values))
+          expect(figure >= 0 && figure <= 1).toBe(true);
+      },
+    );
+    await fc.assert(property, { seed: 23, numRuns: rounds(300) });
   });
 
   describe("a number", () => {
