@@ -4,7 +4,7 @@ import type { ByteString, DecodingMatcher } from "../matcher/decoding.ts";
 import type { Guess, Guesser } from "./guesser.ts";
 import type { PassCosts } from "./pass-costs.ts";
 
-const MAX_DRAFT_TOKENS = 30;
+export const MAX_DRAFT_TOKENS = 30;
 /** A step that a draft saves would have shared its pass with further guesses, so it is worth less than a pass. */
 const WORTH_OF_A_PASS = 0.8;
 /** How many counted guesses weigh as much as the assumed rate. */

@@ -17,10 +17,12 @@ import {
   sizeOf,
   type TokenLogprob,
 } from "./host.ts";
+import { chosenIndent, openingOfList } from "./indented-view.ts";
 import { jsonPlace } from "./json-place.ts";
 import { nameOf } from "./logprobs.ts";
 import { endsInLongInteger, refuseLongInteger } from "./long-integer.ts";
-import type { ModelCache } from "./model-cache.ts";
+import { type ModelCache, sharedLength } from "./model-cache.ts";
+import { ModelContext } from "./model-context.ts";
 import { NumeralReader } from "./numerals.ts";
 import type { Observation } from "./observation.ts";
 import type { PassCosts } from "./pass-costs.ts";
@@ -56,8 +58,10 @@ export class Generation {
   readonly #jumper?: Forcer;
   readonly #searchesDigits: boolean;
   readonly #numerals: NumeralReader;
-  /** The prompt and the reply so far. */
-  readonly #sequence: Input[];
+  readonly #context: ModelContext;
+  /** What the model is to have read: the context's inputs. */
+  readonly #sequence: readonly Input[];
+  #hasAskedLayout = false;
   /** How many of those the latest pass did not run; undefined before the first. */
   #freshCount?: number;
   #digits?: DigitRun;
@@ -94,7 +98,8 @@ export class Generation {
     this.#jumper = settings.jumpForward && abilities.jumps ? forcer : undefined;
     this.#searchesDigits = !sampling.logprobs && bias.size === 0;
     this.#numerals = new NumeralReader(bundle, prompt);
-    this.#sequence = [...prompt];
+    this.#context = new ModelContext(host, prompt);
+    this.#sequence = this.#context.inputs;
     if (settings.jumpForward && settings.drafts) {
       const ids = prompt.filter((input) => typeof input === "number");
       this.#drafter = new Drafter(new Guesser(bundle, ids, turn.input), rates, costs);
@@ -110,41 +115,65 @@ export class Generation {
   /** Writes at least one token. Between steps, the cache holds a start of the prompt and the reply. */
   async step(signal: AbortSignal): Promise<void> {
     const { host, cache, costs } = this.#model;
+    const bracket = this.#opening();
+    if (bracket && this.fitted.turn.grammar) host.expect?.(this.fitted.turn.grammar);
+    if (bracket) await this.#askLayout(bracket, signal);
+    if (this.decoder.finishReason) return;
     if (this.#atDigitRun()) await this.#searchDigits(signal);
     const sequence = this.#sequence;
     const isFirst = this.#freshCount === undefined;
     const freshCount = this.#freshCount ?? sizeOf(sequence) - this.cachedCount;
     const together = isFirst || (host.abilities.jumps && costs.jumpPays(freshCount));
-    const draft = together ? this.#draft(freshCount) : [];
+    const draft = together ? this.#context.preview(this.#draft(freshCount)) : [];
     const passCount = together ? 1 : freshCount;
 
     const began = performance.now();
     for (let left = passCount - 1; left > 0; left--)
       await cache.logitsAfter(sequence.slice(0, -left), 1, signal);
-    const running = cache.logitsAfter([...sequence, ...draft], draft.length + 1, signal);
+    const run = [...sequence, ...draft];
+    const running = cache.logitsAfter(run, draft.length + 1, signal);
     if (isFirst && this.fitted.turn.grammar) host.expect?.(this.fitted.turn.grammar);
     const rows = await running;
     this.passCount += passCount;
     const countWithRows = this.passCount;
 
     // Each token is chosen just as it would be with no draft, which only decides how many rows are of use.
-    let agreed = 0;
-    do {
-      const id = await this.#choose(rows[agreed], draft[agreed], signal);
-      // A look ahead has taken the place of the rows, and of the draft in the cache.
-      if (this.passCount > countWithRows) {
-        this.#freshCount = 1 + this.#acceptForced().length;
-        return cache.keepStartOf(sequence);
-      }
+    for (let agreed = 0, isFirstRow = true; ; isFirstRow = false) {
+      await this.#choose(rows[agreed], draft[agreed], signal);
+      // A look ahead takes the place of the rows, and of the draft in the cache.
+      const hasRows = this.passCount === countWithRows;
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / passCount;
-      if (agreed === 0) costs.record(freshCount / passCount + draft.length, ms, draft.length);
-      const written = [id, ...this.#acceptForced()];
-      const parting = written.findIndex((each, index) => each !== draft[agreed + index]);
-      this.#freshCount = parting < 0 ? 0 : written.length - parting;
-      agreed += written.length - this.#freshCount;
-    } while (this.#freshCount === 0 && !this.decoder.finishReason && !this.#atDigitRun());
-    if (agreed < draft.length) cache.keepStartOf(sequence);
+      if (isFirstRow && hasRows) costs.record(freshCount / passCount + draft.length, ms, draft.length);
+      this.#acceptForced();
+      const sharedCount = sharedLength(hasRows ? run : run.slice(0, run.length - draft.length), sequence);
+      const nextRow = sequence.length - (run.length - draft.length);
+      this.#freshCount = Math.max(sequence.length - sharedCount, hasRows && nextRow > agreed ? 0 : 1);
+      agreed = nextRow;
+      if (this.#freshCount > 0 || this.decoder.finishReason || this.#atDigitRun() || this.#opening()) break;
+    }
+    cache.keepStartOf(sequence);
+  }
+
+  /** The bracket that is due, if the model has yet to say how it would lay out what follows. */
+  #opening(): string | undefined {
+    const { matcher, text, finishReason } = this.decoder;
+    const mayAsk = this.#rules.inJson && this.#model.host.abilities.rewinds && !this.#hasAskedLayout;
+    if (!mayAsk || !matcher || finishReason || this.#reading?.content) return undefined;
+    const bracket = openingOfList(matcher);
+    if (!bracket) return undefined;
+    const { thinking, answerStart } = this.decoder.read(true);
+    return thinking || answerStart < text.length ? undefined : bracket;
+  }
+
+  async #askLayout(bracket: string, signal: AbortSignal): Promise<void> {
+    const { bundle } = this.#rules;
+    const indent = await chosenIndent(bundle, bracket, (ids) => this.#rowAfter(ids, signal));
+    this.#hasAskedLayout = true;
+    if (indent !== undefined) this.#context.indentBy(indent);
+    const { length } = this.#sequence;
+    this.#acceptForced();
+    this.#freshCount = Math.max(this.#sequence.length - length, 1);
   }
 
   #atDigitRun(): boolean {
@@ -168,14 +197,16 @@ export class Generation {
     this.#freshCount = 1;
   }
 
-  #acceptForced(): number[] {
+  #acceptForced(): void {
     const { decoder } = this;
     const ids = this.#timed(() => [
       ...decoder.closeThought(),
-      ...(this.#jumper && !endsInLongInteger(decoder.text) ? decoder.acceptForced(this.#jumper) : []),
+      ...(this.#jumper && !endsInLongInteger(decoder.text) && !this.#opening()
+        ? decoder.acceptForced(this.#jumper)
+        : []),
     ]);
     for (const id of ids) this.#announce(id);
-    return ids;
+    this.#context.catchUp(this.#wish);
   }
 
   #draft(runCount: number): number[] {
@@ -188,7 +219,7 @@ export class Generation {
     return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
   }
 
-  async #choose(logits: Logits, draftedId: number | undefined, signal: AbortSignal): Promise<number> {
+  async #choose(logits: Logits, draftedId: number | undefined, signal: AbortSignal): Promise<void> {
     const { decoder } = this;
     const { matcher } = decoder;
     const place = matcher && this.#timed(() => this.#placeOf(matcher, signal));
@@ -204,7 +235,6 @@ export class Generation {
       decoder.acceptSampled(id, id === draftedId);
     });
     this.#announce(id);
-    return id;
   }
 
   #placeOf(matcher: DecodingMatcher, signal: AbortSignal): MaskedPlace {
@@ -259,7 +289,7 @@ export class Generation {
 
   /** Each token of the reply passes through here. */
   #announce(id: number): void {
-    this.#sequence.push(id);
+    this.#context.push(id);
     this.sampler.accept(id);
     this.#drafter?.accept(id);
     this.#wish &&= restOfWish(this.#wish, bytesOf(this.#rules.bundle, id));

@@ -11,7 +11,7 @@ import { foldWishes, type Observation, observe } from "./observation.ts";
 import { allows, logTotal, only, unusableLogits } from "./probabilities.ts";
 import { type Wish, Wishes } from "./wishes.ts";
 
-const MAX_BLANKS = 3;
+const MAX_BLANKS = 6;
 const LOG_MEANT = Math.log(0.1);
 
 export interface TokenChoice {

@@ -33,7 +33,7 @@ function restOf(script, reply) {
   let at = 0;
   const text = reply.replace(/\\n/g, "\n").replace("null", script.includes("None") ? "None" : "null");
   for (const [index, char] of [...text].entries()) {
-    if (char === " " && script[at] !== " ") continue;
+    if (/[ \n]/.test(char) && script[at] !== char) continue;
     if (char === "0" && script[at] === ".") continue;
     const inNumber = /[-\d ]/.test(text[index - 1]) && /[\d.]/.test(char);
     if (inNumber && char === "." && /^,\d\d\D/.test(script.slice(at))) at++;
@@ -75,6 +75,38 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
       for (const request of [{}, { logprobs: true, top_logprobs: 3 }])
         expect((await answer(schema, writes, { whitespace }, request)).value).toEqual(meant);
       expect((await answer(schema, writes, { whitespace, jumpForward: false })).value).toEqual(meant);
+    });
+
+    test.each([2, 4, "\t"])(
+      "is not what a model reads that indents by %j, and keeps its jumps",
+      async (indent) => {
+        const list = [{ first: "x", second: [1, 2], third: [] }];
+        const item = z.object({ first: z.string(), second: z.array(z.int()), third: z.array(z.int()) });
+        for (const [schema, meant, rival] of [
+          [z.array(item), list, [...list, ...list]],
+          [z.object({ b: z.array(item) }), { b: list }, { b: [] }],
+        ]) {
+          // This model follows a script only to the letter, so on one line it writes the rival.
+          const writes = [JSON.stringify(meant, null, indent), inLayout(rival)];
+          const exact = {
+            restOf: (script, reply) => (script.startsWith(reply) ? script.slice(reply.length) : undefined),
+          };
+          const { text, passes } = await answer(schema, writes, { whitespace }, {}, exact);
+          expect(text).toBe(inLayout(meant));
+          expect(passes).toBeLessThan(
+            (await answer(schema, writes, { whitespace: "flexible" }, {}, exact)).passes,
+          );
+        }
+      },
+    );
+
+    test("is what the model reads once its own no longer fits the window", async () => {
+      const meant = Array(12).fill({ a: "x" });
+      const writes = JSON.stringify(meant, null, 8);
+      const { value, usage } = await answer(rows, writes, { whitespace }, { max_tokens: undefined });
+      const contextWindow = usage.total_tokens + 20;
+      const tight = await answer(rows, writes, { whitespace }, { max_tokens: undefined }, { contextWindow });
+      expect([value, tight.value]).toEqual([meant, meant]);
     });
 
     test("costs no confidence", async () => {

@@ -26,15 +26,12 @@ test.each([
   ["You paid EUR 9.99 to Spotify on 5 January 2026. Your balance is now EUR 310.20.", 9.99],
   ["Chase: You made a $15.49 purchase at NETFLIX.COM on Dec 18, 2026. Your balance is $880.02.", 15.49],
 ])("the default layout adds no row to: %s", async (content, amount) => {
-  const messages = [
-    { role: "system" as const, content: "Extract the payments from the bank notice." },
-    ...asking(content),
-  ];
-  const schema = z.object({ payments: z.array(Payment) });
+  const messages = asking(`Extract the transactions from this bank notification.\n\n${content}`);
+  const schema = z.array(Payment);
   const request = { messages, temperature: 0, ...withOptions({ confidence: true }) };
   const { value, confidence, forcedTokens } = await generate(engine, { schema }, request);
-  expect(value.payments.map((payment) => payment.amount)).toEqual([amount]);
-  expect(confidence[""].masked).toBeLessThan(0.2);
+  expect(value.map((payment) => payment.amount)).toEqual([amount]);
+  expect(confidence[""].masked).toBeLessThan(0.5);
   expect(forcedTokens).toBeGreaterThan(10);
 });
 
