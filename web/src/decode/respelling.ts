@@ -15,12 +15,15 @@ export interface Respelling {
   hint?: "space" | "sign";
 }
 
-export interface RespeltToken extends Respelling {
-  id: number;
-  /** The tokens that would begin it in either layout. A mask that has none of them has no use for it. */
-  anchors: number[];
-  /** After digits, it would end their number or begin a fraction. */
-  endsNumber: boolean;
+/** The tokens that JSON in one fixed layout might spell otherwise. Each mask is widened by these, so the lists are flat. */
+export interface RespeltTokens {
+  byId: Map<number, Respelling>;
+  /** Pairs of a token and an anchor: a token that would begin it in one of the layouts. */
+  anchored: number[];
+  /** Those that are only white space between values, or a sign such as `$`. */
+  blanks: number[];
+  /** Those that would end a number after its digits, or begin a fraction. */
+  numberEnds: number[];
 }
 
 export type Setting = "inString" | "outside";
@@ -30,13 +33,14 @@ const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" 
 const SIGNS = ["+", "$", "€", "£", "¥", "₹"].map(utf8);
 const ALPHABET = ` \t\r\n,:[]{}0123456789.-truefalsnNoTF${SIGNS.join("")}`;
 
+export const NUMBER_END = /^[\s,\]}.]/;
 const CONTENT = /^(?:[^"\\]|\\.)*(?:"|$)/s;
 const PARTS = /"[^"\\\t\r\n]*(?:"|$)|[,:[\]{}]|-?[\d.]+|-$|[A-Za-z]+|[^ \t\r\n]/g;
 const isWord = (part: string, isLast: boolean) =>
   ["true", "false", "null"].some((word) => (isLast ? word.startsWith(part) : word === part));
 
 /** Undefined if the bytes are no JSON in any layout. */
-export function respell(bytes: ByteString, setting: Setting): Respelling | undefined {
+function respell(bytes: ByteString, setting: Setting): Respelling | undefined {
   const raw = setting === "inString" ? CONTENT.exec(bytes)?.[0] : "";
   if (raw === undefined) return undefined;
   const content = raw.replace(/[\n\r\t]/g, (char) => ESCAPES[char]);
@@ -64,27 +68,29 @@ function plainPart(part: string): string {
     : part;
 }
 
-const tables = new WeakMap<Bundle, Record<Setting, Map<number, RespeltToken>>>();
+const tables = new WeakMap<Bundle, Partial<Record<Setting, RespeltTokens>>>();
 
-/** By id: the tokens that JSON in one fixed layout might spell otherwise. */
-export function respeltTokens(bundle: Bundle, setting: Setting): ReadonlyMap<number, RespeltToken> {
-  let table = tables.get(bundle);
-  if (!table) {
-    table = { inString: new Map(), outside: new Map() };
-    for (const id of tokensWith(bundle, '"\n\r\t', ALPHABET)) {
-      const bytes = bytesOf(bundle, id);
-      for (const each of ["inString", "outside"] as const) {
-        if (each === "inString" && !/["\n\r\t]/.test(bytes)) continue;
-        const respelt = respell(bytes, each);
-        if (!respelt) continue;
-        const { spaced, compact, content } = respelt;
-        const texts = [spaced, compact, each === "inString" ? content : spaced && ` ${spaced}`];
-        const anchors = new Set(texts.map((text) => longestTokenAt(bundle, text)));
-        anchors.delete(-1);
-        table[each].set(id, { ...respelt, id, anchors: [...anchors], endsNumber: /^[\s,\]}.]/.test(bytes) });
-      }
-    }
-    tables.set(bundle, table);
+export function respeltTokens(bundle: Bundle, setting: Setting): RespeltTokens {
+  const known = tables.get(bundle) ?? {};
+  tables.set(bundle, known);
+  known[setting] ??= findRespelt(bundle, setting);
+  return known[setting];
+}
+
+function findRespelt(bundle: Bundle, setting: Setting): RespeltTokens {
+  const table: RespeltTokens = { byId: new Map(), anchored: [], blanks: [], numberEnds: [] };
+  const inString = setting === "inString";
+  for (const id of inString ? tokensWith(bundle, '"\n\r\t', "") : tokensWith(bundle, '"', ALPHABET)) {
+    const bytes = bytesOf(bundle, id);
+    const respelt = respell(bytes, setting);
+    if (!respelt) continue;
+    const { spaced, compact, content } = respelt;
+    table.byId.set(id, respelt);
+    if (NUMBER_END.test(bytes)) table.numberEnds.push(id);
+    if (spaced === "") table.blanks.push(id);
+    const texts = spaced === "" ? [] : [spaced, compact, inString ? content : ` ${spaced}`];
+    for (const anchor of new Set(texts.map((text) => longestTokenAt(bundle, text))))
+      if (anchor >= 0 && anchor !== id) table.anchored.push(id, anchor);
   }
-  return table[setting];
+  return table;
 }

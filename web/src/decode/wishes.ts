@@ -16,7 +16,7 @@ import type { Bundle } from "../types.ts";
 import type { Bias } from "./forcer.ts";
 import type { JsonPlace } from "./json-place.ts";
 import { allows } from "./probabilities.ts";
-import { type Respelling, type RespeltToken, respeltTokens } from "./respelling.ts";
+import { NUMBER_END, type Respelling, type RespeltTokens, respeltTokens } from "./respelling.ts";
 
 export interface Wish {
   /** What to write, as the grammar spells it. */
@@ -37,7 +37,7 @@ const DIGIT = /^ ?\d/;
 
 /** What tokens mean at one place. `mask` is the matcher's latest. */
 export class Wishes {
-  readonly #tokens: ReadonlyMap<number, RespeltToken>;
+  readonly #tokens: RespeltTokens;
 
   constructor(
     private readonly bundle: Bundle,
@@ -53,32 +53,28 @@ export class Wishes {
   widened(): Int32Array {
     const { bundle, mask, place } = this;
     const wide = mask.slice();
-    for (const token of this.#tokens.values()) {
-      const counts =
-        place.at === "number"
-          ? token.endsNumber
-          : token.spaced === "" || token.anchors.some((anchor) => allows(mask, anchor));
-      if (counts) setBit(wide, token.id);
-    }
+    const { anchored, blanks, numberEnds } = this.#tokens;
+    for (const id of place.at === "number" ? numberEnds : blanks) setBit(wide, id);
+    for (let index = 0; place.at !== "number" && index < anchored.length; index += 2)
+      if (allows(mask, anchored[index + 1])) setBit(wide, anchored[index]);
     if (place.at === "number" && place.closers === "") for (const id of bundle.stopTokenIds) setBit(wide, id);
     return wide;
   }
 
   /** Whether JSON might spell the token otherwise. */
   has(id: number): boolean {
-    return this.#tokens.has(id);
+    return this.#tokens.byId.has(id);
   }
 
   /** Whether the token is only white space between values, or a sign such as `$`. */
   isBlank(id: number): boolean {
-    return this.#tokens.get(id)?.spaced === "";
+    return this.#tokens.byId.get(id)?.spaced === "";
   }
 
   /** Less the blanks that the mask refuses. */
   withoutBlanks(tokens: Int32Array): Int32Array {
     const rest = tokens.slice();
-    for (const { id, spaced } of this.#tokens.values())
-      if (spaced === "" && !allows(this.mask, id)) clearBit(rest, id);
+    for (const id of this.#tokens.blanks) if (!allows(this.mask, id)) clearBit(rest, id);
     return rest;
   }
 
@@ -90,7 +86,7 @@ export class Wishes {
   /** White space that could stand before anything. One space is not such, since most tokens bring their own. */
   isIdle(id: number): boolean {
     const { at, last } = this.place;
-    const token = this.#tokens.get(id);
+    const token = this.#tokens.byId.get(id);
     if (at !== "start" || token?.spaced !== "" || token.hint !== "space" || /[[{]/.test(last)) return false;
     return last === "" || bytesOf(this.bundle, id) !== " ";
   }
@@ -99,10 +95,10 @@ export class Wishes {
   of(id: number): Wish | undefined {
     const { bundle, matcher, place } = this;
     const bytes = bytesOf(bundle, id);
-    const token = this.#tokens.get(id);
+    const token = this.#tokens.byId.get(id);
     if (bytes !== "" && matcher.canRead(bytes)) return undefined;
     if (place.at === "number") {
-      if (!(token?.endsNumber || bundle.stopTokenIds.includes(id))) return undefined;
+      if (!((token && NUMBER_END.test(bytes)) || bundle.stopTokenIds.includes(id))) return undefined;
       return (token && !/^[-\d]/.test(token.compact) && this.#sameJson(token)) || this.#numberEnd(bytes);
     }
     if (!token || this.isIdle(id)) return undefined;
@@ -126,13 +122,13 @@ export class Wishes {
     }
     if (some.every((word) => word === 0)) return undefined;
     const start = place.at === "string" ? text : text.trimStart();
-    for (const token of this.#tokens.values()) {
-      if (!allows(wide, token.id) || allows(mask, token.id)) continue;
+    for (const [id, token] of this.#tokens.byId) {
+      if (!allows(wide, id) || allows(mask, id)) continue;
       const goesOn = (own: ByteString) =>
         own.startsWith(start) && (next?.test(own.slice(start.length)) ?? true);
       const closer = this.#closerAfter(token);
       if (token.spaced === "" || goesOn(token.spaced + closer) || goesOn(token.compact + closer))
-        setBit(some, token.id);
+        setBit(some, id);
     }
     return some;
   }
