@@ -1,27 +1,25 @@
-/** Chooses one token from a row of logits, and says how likely it was and what the mask and the budget took away. */
+/** Chooses one token from a row of logits: the one that the model drew, or the one that grants its wish. */
 
 import type { DecodingMatcher } from "../matcher/decoding.ts";
 import type { Bundle } from "../types.ts";
 import { deniedByBudget } from "./denial.ts";
 import type { Bias, Forcer } from "./forcer.ts";
 import type { Logits, Sampler, TokenLogprob } from "./host.ts";
+import type { JsonPlace } from "./json-place.ts";
+import { asWritten } from "./logprobs.ts";
+import { foldWishes, type Observation, observe } from "./observation.ts";
 import { allows, logTotal, only, unusableLogits } from "./probabilities.ts";
-import { textOfToken } from "./reply-text.ts";
+import { type Wish, Wishes } from "./wishes.ts";
 
-/** Tokens less likely than this are not looked at one by one. */
-const LOG_NOTICEABLE = Math.log(1e-4);
-
-export interface Observation {
-  /** The logarithm of the token's share of what the mask allowed. */
-  logChosen: number;
-  /** The logarithm of the share of the model's probability that the mask left. */
-  logKept: number;
-  /** The text of the model's likeliest token, if it was the budget that forbade it. */
-  denied?: string;
-}
+const MAX_BLANKS = 6;
+const LOG_MEANT = Math.log(0.1);
 
 export interface TokenChoice {
   id: number;
+  /** The token that the model drew, which the mask may refuse. */
+  drawn: number;
+  /** What `id` writes the start of. */
+  wish?: Wish;
   logprob?: TokenLogprob;
   /** Present if the rules ask for it, or if the budget narrowed the mask. */
   observation?: Observation;
@@ -44,10 +42,23 @@ export interface MaskedPlace {
   matcher: DecodingMatcher;
   mask: Int32Array;
   /** The reply so far, without its thought. */
-  answer(): string;
+  answer: string;
+  /** Present if the reply is in the middle of JSON. */
+  json?: JsonPlace;
   /** A token that a look further ahead has settled on. */
   settledId?: number;
+  /** What the tokens so far have left of an earlier wish. */
+  wish?: Wish;
+  /** Runs the model on further tokens, if there is room. That ends the life of earlier rows. */
+  rowAfter?(ids: readonly number[]): Promise<Logits | undefined>;
 }
+
+type Draw = Omit<TokenChoice, "observation"> & {
+  /** The tokens that an earlier wish took out of the draw. */
+  excluded?: Int32Array;
+  /** The drawn token's probability after the blanks that the model read. */
+  afterBlanks?: number;
+};
 
 /** Changes nothing in the matcher. */
 export async function chooseToken(
@@ -55,61 +66,110 @@ export async function chooseToken(
   logits: Logits,
   place?: MaskedPlace,
 ): Promise<TokenChoice> {
-  const isObserved = rules.observesAll || place?.matcher.lastMask.budgetShaped;
+  const { bundle, forcer } = rules;
+  const isShaped = place?.matcher.lastMask.budgetShaped;
   // The sampler may write to the logits.
-  const scores = isObserved ? (await logits.read()).slice() : undefined;
-  const { id: drawn, logprob } = await rules.sampler.sample(logits, place && drawingMask(place));
-  if (drawn < 0) throw unusableLogits();
-  const id = place && rules.forcer ? rules.forcer.wholeToken(place.matcher, drawn) : drawn;
-  return { id, logprob, observation: scores && observe(rules, scores, drawn, id, place) };
-}
+  const scores = rules.observesAll || isShaped ? (await logits.read()).slice() : undefined;
+  const wishes = place?.json && new Wishes(bundle, place.matcher, place.mask, place.json, rules.bias);
+  const isSettled = place?.settledId !== undefined && allows(place.mask, place.settledId);
+  const { excluded, afterBlanks, ...draw } =
+    place && wishes && !isSettled
+      ? await drawWish(rules, logits, place, wishes)
+      : await drawFrom(
+          rules,
+          logits,
+          isSettled ? only(place.settledId as number, place.mask.length) : place?.mask,
+        );
+  const id = place && forcer ? forcer.wholeToken(place.matcher, draw.id) : draw.id;
+  if (!scores) return { ...draw, id };
 
-function drawingMask({ mask, settledId }: MaskedPlace): Int32Array {
-  return settledId !== undefined && allows(mask, settledId) ? only(settledId, mask.length) : mask;
-}
-
-function observe(
-  rules: ChoiceRules,
-  scores: Float32Array,
-  drawn: number,
-  id: number,
-  place?: MaskedPlace,
-): Observation {
-  const [whole, allowed] = [logTotal(scores), logTotal(scores, place?.mask)];
-  // A half token and its whole one lead to the same text, so that text has the share of both.
-  const chosen = logTotal(Float32Array.from(new Set([drawn, id]), (each) => scores[each]));
-  const layout = place && rules.inJson ? layoutShare(rules.bundle, scores, whole, id, place.mask) : 0;
-  return {
-    logChosen: chosen - allowed,
-    logKept: Math.log(Math.exp(allowed - whole) + layout),
-    denied: place?.matcher.lastMask.budgetShaped ? deniedIn(rules, scores, place) : undefined,
-  };
-}
-
-/** A model that wanted a line break before the same JSON lost nothing of its answer to the mask. */
-function layoutShare(
-  bundle: Bundle,
-  scores: Float32Array,
-  whole: number,
-  chosen: number,
-  mask: Int32Array,
-): number {
-  const written = textOfToken(bundle, chosen).replace(/\s/g, "");
-  let share = 0;
-  for (let id = 0; id < scores.length; id++) {
-    if (scores[id] - whole < LOG_NOTICEABLE || allows(mask, id)) continue;
-    const text = textOfToken(bundle, id);
-    if (/\s/.test(text) && written.startsWith(text.replace(/\s/g, ""))) share += Math.exp(scores[id] - whole);
-  }
-  return share;
+  const denied = isShaped ? deniedIn(rules, scores, place, wishes) : undefined;
+  // The token that made a wish has paid for all of its text.
+  const isPaid = draw.wish !== undefined && draw.wish === place?.wish && !draw.wish.isOpen;
+  const figures = isPaid
+    ? { logChosen: 0, logKept: 0, logDrawn: 0 }
+    : observe(
+        bundle,
+        scores,
+        { drawn: draw.drawn, ids: [draw.id, id], wish: draw.wish, excluded, afterBlanks },
+        place?.mask,
+        wishes,
+      );
+  return { ...draw, id, observation: { ...figures, denied } };
 }
 
 function deniedIn(
   { bundle, bias, inJson }: ChoiceRules,
   scores: Float32Array,
   place: MaskedPlace,
+  wishes?: Wishes,
 ): string | undefined {
   const biased = scores.slice();
   for (const [id, amount] of bias) biased[id] += amount;
-  return deniedByBudget(bundle, biased, place, inJson ? place.answer() : undefined);
+  if (wishes) foldWishes(bundle, biased, place.mask, wishes);
+  return deniedByBudget(bundle, biased, place, inJson ? place.answer : undefined);
+}
+
+async function drawFrom({ sampler }: ChoiceRules, logits: Logits, mask?: Int32Array): Promise<Draw> {
+  const { id, logprob } = await sampler.sample(logits, mask);
+  if (id < 0) throw unusableLogits();
+  return { id, drawn: id, logprob };
+}
+
+/** Each draw is from a part of the mask before it, since a sampler may have masked the logits in place. */
+async function drawWish(
+  rules: ChoiceRules,
+  firstRow: Logits,
+  { mask, json, wish: earlier, rowAfter }: MaskedPlace,
+  wishes: Wishes,
+): Promise<Draw> {
+  const wide = wishes.widened();
+  let tokens = (earlier?.isOpen && wishes.among(earlier, wide)) || wide;
+  const dueId = earlier && tokens === wide ? wishes.firstToken(earlier) : -1;
+  if (earlier && dueId >= 0)
+    return { ...(await drawFrom(rules, firstRow, only(dueId, mask.length))), wish: earlier };
+
+  const excluded = tokens === wide ? undefined : wide.map((word, index) => word & ~tokens[index]);
+  const first = await drawFrom(rules, firstRow, tokens);
+  let [{ id }, row] = [first, firstRow];
+  let laterScores: Float32Array | undefined;
+  // A blank only hints at what follows it. So the model reads its blanks, which the reply leaves out, and draws again.
+  for (const blanks: number[] = []; !allows(mask, id) && wishes.isBlank(id); ) {
+    const hint = blanks.length === 0 ? wishes.of(id) : undefined;
+    const ways = hint?.isOpen && wishes.among(hint, tokens);
+    // The number may not end here, so the blank stands for the digits that it lacks.
+    if (hint && !hint.isOpen) break;
+    tokens = ways || tokens;
+    const looksOn =
+      rowAfter && blanks.push(id) <= MAX_BLANKS && wishes.hasChoice() && (await isMeant(row, tokens, id));
+    const next = looksOn ? await rowAfter(blanks) : undefined;
+    if (next) [row, laterScores] = [next, rules.observesAll ? (await next.read()).slice() : undefined];
+    else tokens = wishes.withoutBlanks(tokens);
+    ({ id } = await drawFrom(rules, row, tokens));
+  }
+  const drawn = id;
+  let wish = allows(mask, id) ? undefined : wishes.of(id);
+  const ways = wish?.isOpen && wishes.among(wish, tokens);
+  if (ways) [tokens, wish] = [ways, undefined];
+  if (wish) id = wishes.firstToken(wish);
+  if (id < 0 || !allows(mask, id)) {
+    wish = undefined;
+    ({ id } = await drawFrom(
+      rules,
+      row,
+      mask.map((word, index) => word & tokens[index]),
+    ));
+  }
+  const logprob =
+    first.logprob && asWritten(rules.bundle, first.logprob, { id: first.id, written: id }, mask, wishes);
+  const afterBlanks =
+    laterScores && Math.exp(laterScores[drawn] - logTotal(laterScores, wishes.withoutBlanks(tokens)));
+  // A space after digits may group them.
+  return { id, drawn: json?.at === "number" ? first.id : drawn, wish, logprob, excluded, afterBlanks };
+}
+
+/** A model that only wanders among the many kinds of white space is worth no pass. */
+async function isMeant(row: Logits, tokens: Int32Array, id: number): Promise<boolean> {
+  const scores = await row.read();
+  return scores[id] - logTotal(scores, tokens) > LOG_MEANT;
 }
