@@ -1,4 +1,4 @@
-"""Builds the web runtime and the playground into the wheel and the sdist, so that neither needs Node."""
+"""Builds the runtime and the playground into the wheel and the sdist, so that installing needs no Node."""
 
 import os
 import shutil
@@ -30,6 +30,8 @@ class WebBuildHook(BuildHookInterface):
         self.npm(web, "ci", *packages, "--ignore-scripts", "--no-audit")
         self.npm(web, "run", "build:runtime")
         self.npm(web, "run", "build:demo")
+        # Without this, Node would take the runtime's kind of module from whatever project holds the package.
+        (web / "dist/package.json").write_text('{"type": "module"}\n')
         build_data["force_include"][str(web / "dist")] = f"{STATIC}/runtime"
         build_data["force_include"][str(web / "demo/dist")] = f"{STATIC}/demo"
 

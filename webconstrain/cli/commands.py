@@ -8,7 +8,9 @@ import typer
 
 from ..errors import PackagingError
 from ..server.command import serve
-from ..terminal import echo_json, echo_lines, errors_as_json, id_or_text
+from ..terminal import JsonFlag, echo_json, echo_lines, errors_as_json, id_or_text
+from .check import check
+from .evaluate import evaluate
 
 app = typer.Typer(
     help="Structured generation for language models that run in the browser.",
@@ -19,8 +21,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-
-_JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -85,7 +85,7 @@ def package(
             "--verify", help="Check the bundle against transformers and XGrammar. Needs the verify extra."
         ),
     ] = False,
-    as_json: _JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Write a model's vocabulary, stop tokens and chat template as a bundle."""
     from ..packager import package as make_bundle
@@ -117,7 +117,7 @@ def inspect(
     token: Annotated[
         str | None, typer.Option(metavar="ID|TEXT", help="Explain this token, not the whole bundle.")
     ] = None,
-    as_json: _JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check a bundle and explain it, or one of its tokens."""
     from ..bundle import Bundle
@@ -136,6 +136,8 @@ def inspect(
 
 
 app.command()(serve)
+app.command()(check)
+app.command("eval")(evaluate)
 
 
 def main() -> None:

@@ -1,21 +1,17 @@
 """The server's routes."""
 
 import json
-from pathlib import Path
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
+from ..built import DEMO, RUNTIME
 from ..bundle.manifest import MANIFEST_NAME
 from .access import LOCAL_ORIGIN, Access, HostCheck
 from .responses import IMMUTABLE, file_within, send_file, send_json
-from .served_models import PACKAGE
 from .watched_bundle import LiveBundle
 
-INSTALLED = (PACKAGE / "static").is_dir()
-RUNTIME: Path = PACKAGE / "static/runtime" if INSTALLED else PACKAGE.parent / "web/dist"
-DEMO: Path = PACKAGE / "static/demo" if INSTALLED else PACKAGE.parent / "web/demo/dist"
 NOT_BUILT = "This checkout's playground is not built yet: run `make build`, then reload.\n"
 METHODS = ["GET", "HEAD"]
 # Only a page that is isolated so, and its workers, may run a model on several threads.

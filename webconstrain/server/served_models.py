@@ -6,12 +6,11 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..built import PACKAGE
 from ..bundle.manifest import MANIFEST_NAME
 from ..errors import PackagingError
 from . import weights
 from .weights import MLC_CONFIG
-
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)

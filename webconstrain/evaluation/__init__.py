@@ -1,0 +1,1 @@
+"""Scores models on labelled rows: reads the rows, has Node answer them, and reports."""

@@ -1,0 +1,5 @@
+"""Runs the built library in Node."""
+
+from .process import CommandFailure, Json, Node
+
+__all__ = ["CommandFailure", "Json", "Node"]
