@@ -44,8 +44,8 @@ def measure_requests(seconds: float) -> dict[str, Any] | None:
     """
     if not os.environ.get("CORPUS"):
         return None
-    extractions = load_rows("extraction", "report")
-    calls = [row for row in load_rows("calls", "report") if len(row.expected) == 1]
+    extractions = load_rows("extraction", "test")
+    calls = [row for row in load_rows("calls", "test") if len(row.expected) == 1]
     with closing(ProcessHost(["node", str(BENCH / "dist/node.js")])) as host:
         host.call("openModel", {"folder": str(onnx_model_folder("granite")), "engineUrl": ENGINE_URL})
         _json(host, extractions.pop())  # warms every contender up

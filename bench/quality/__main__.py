@@ -1,114 +1,107 @@
-"""Scores real models' answers on the engine and on its peers. CORPUS names the corpus folder.
+"""Scores real models on the corpus's jobs with `webconstrain eval`, beside peers. CORPUS names the corpus.
 
-Every reply is kept in .cache/quality, so a run that is stopped goes on where it was.
+Answers and figures are kept in .cache/quality, so a run that is stopped goes on where it was.
 """
 
 import argparse
-import json
-import math
 import os
 import sys
-import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from bench.quality.answers import Answers
-from bench.quality.contenders import PEERS, VARIANTS, Contender, Engine
-from bench.quality.report import MODEL_NAMES, Result, render, wrong_answers
-from bench.quality.rows import CORPUS_FILE, PARTS, TASKS, Row, load_rows
+from bench.quality.contenders import CONTENDERS
+from bench.quality.jobs import JOBS
+from bench.quality.report import render
+from bench.quality.results import HOME, Entry, start_node
+from bench.quality.rows import CORPUS_FILE, PARTS
 from bench.report import fill_page
-from tests.model.onnx import onnx_model_folder
 from tests.support.paths import ROOT
+from webconstrain import PackagingError
+from webconstrain.evaluation.page import write_page
 
 PAGE = ROOT / "docs/quality.md"
-CONTENDERS = {each.name: each for each in (Engine(), *PEERS, *VARIANTS)}
-# How many rows each contender gets. SmolLM2 is not trained to call tools.
-SAMPLE = {
-    ("granite", "extraction"): {
-        "webconstrain": 100,
-        "structured-output": 40,
-        "unconstrained": 40,
-        "no-instructions": 40,
-        "no-notes": 40,
-    },
-    ("granite", "documents"): {
-        "webconstrain": 8,
-        "structured-output": 8,
-        "unconstrained": 8,
-        "one-example": 8,
-    },
-    ("granite", "calls"): {"webconstrain": 100, "unconstrained": 100, "cautious": 40},
-    ("granite", "abstentions"): {"webconstrain": 40, "unconstrained": 40, "cautious": 40},
-    ("smol360", "extraction"): {"webconstrain": 100, "structured-output": 40, "unconstrained": 40},
-    ("smol360", "documents"): {"webconstrain": 8, "structured-output": 8, "unconstrained": 8},
-}
+# Each pass allocates the attention cache anew, and in a virtual machine fresh pages are slow.
+KEEP_MEMORY = ":".join(
+    f"glibc.malloc.{setting}"
+    for setting in ("hugetlb=1", "arena_max=1", "mmap_max=0", f"trim_threshold={2**32}")
+)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.quality", description=__doc__)
     add = parser.add_argument
-    add("--part", choices=PARTS, default="report", help="tune on one part, and report on the other")
-    add("--models", nargs="+", choices=MODEL_NAMES, default=list(MODEL_NAMES))
-    add("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    add("--contenders", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
-    add("--options", type=json.loads, help="also run the engine with these options, given as JSON")
-    add("--rows", type=int, help="at most this many for each task, in place of the default sample")
+    names = list(dict.fromkeys(each.name for contenders in CONTENDERS.values() for each in contenders))
+    add("--part", choices=PARTS, default="test", help="tune on train, and report on test")
+    add("--models", nargs="+", default=["granite-lean", "smol360"], help="folders of .cache/onnx")
+    add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    add("--contenders", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
+    add("--limit", type=int, help="use only the first N rows of each job")
     add(
-        "--seconds",
-        type=float,
-        default=math.inf,
-        help="stop asking after this long, and report what there is",
+        "--threads", type=int, default=1, help="for the model; 1 by default, so that runs can share a machine"
     )
-    add("--wrong", action="store_true", help="print each wrong answer beside the right one")
-    add("--publish", action="store_true", help="put the tables into docs/quality.md")
+    add("--tables", action="store_true", help="run nothing, and print the tables of the latest runs")
+    add("--publish", action="store_true", help="as --tables, and put them into docs/quality.md")
     arguments = parser.parse_args()
 
-    if not Path(os.environ.get("CORPUS", ""), CORPUS_FILE).is_file():
-        parser.error(f"CORPUS must name a folder that holds {CORPUS_FILE}")
-    if arguments.rows is not None and arguments.rows < 1:
-        parser.error("--rows must be at least 1")
-    narrowing = ("part", "models", "tasks", "contenders", "options")
-    if arguments.publish and any(vars(arguments)[name] != parser.get_default(name) for name in narrowing):
-        parser.error("--publish takes every model, task and contender, on the reporting part")
+    arguments.tables |= arguments.publish
+    if not arguments.tables and not Path(os.environ.get("CORPUS", ""), CORPUS_FILE).is_file():
+        parser.error(f"CORPUS must name a folder that holds {CORPUS_FILE} and jobs/")
+    if arguments.threads < 1 or (arguments.limit is not None and arguments.limit < 1):
+        parser.error("--limit and --threads must be at least 1")
+    if arguments.publish and arguments.part != "test":
+        parser.error("only the test part is published")
     return arguments
 
 
-def runs(arguments: argparse.Namespace) -> Iterator[tuple[str, str, Contender, list[Row]]]:
-    for (model, task), counts in SAMPLE.items():
-        if model not in arguments.models or task not in arguments.tasks:
-            continue
-        rows = load_rows(task, arguments.part)
-        entries = [
-            (CONTENDERS[name], count) for name, count in counts.items() if name in arguments.contenders
-        ]
-        if arguments.options:
-            entries.append(
-                (Engine(f"`{json.dumps(arguments.options)}`", arguments.options), counts["webconstrain"])
-            )
-        for contender, count in entries:
-            yield model, task, contender, rows[: arguments.rows or count]
+def chosen_entries(arguments: argparse.Namespace) -> list[Entry]:
+    return [
+        Entry(model, job, contender, arguments.part)
+        for model in arguments.models
+        for job in arguments.jobs
+        # SmolLM2 is not trained to call tools.
+        if JOBS[job] != "calls" or model.startswith("granite")
+        for contender in CONTENDERS[JOBS[job]]
+        if (
+            contender.name in arguments.contenders
+            if arguments.contenders
+            else contender.by_default or arguments.tables
+        )
+    ]
 
 
 def main() -> None:
     arguments = parse_arguments()
-    deadline = time.monotonic() + arguments.seconds
-    results, missing_count = [], 0
-    for model, task, contender, rows in runs(arguments):
-        answers = Answers(onnx_model_folder(model, lean=True), contender)
-        answers.complete(rows, deadline)
-        replies = [(row, reply) for row in rows if (reply := answers.get(row))]
-        missing_count += len(rows) - len(replies)
-        results.append(Result(model, task, contender, replies))
-        print(f"{model}, {task}, {contender.name}: {len(replies)} of {len(rows)} answered", file=sys.stderr)
+    os.environ["GLIBC_TUNABLES"] = KEEP_MEMORY
+    entries, failures = chosen_entries(arguments), []
+    for entry in [] if arguments.tables else list(entries):
+        try:
+            result = entry.run(arguments.limit, arguments.threads)
+        except PackagingError as error:
+            failures.append(f"{entry.name}: {error}")
+            entries.remove(entry)
+            continue
+        write_page(HOME / f"{entry.name}.html", entry.name, [result])
+        print(f"{entry.name}: F1 {result.figures['f1']:.1%}", file=sys.stderr)
 
-    tables = render(results)
-    wrong = [wrong_answers(result) for result in results] if arguments.wrong else []
-    print(*filter(None, wrong), *tables.values(), sep="\n\n")
+    scored = [(entry, figures) for entry in entries if (figures := entry.figures())]
+    if not scored:
+        sys.exit("\n".join(failures) or "No run matches these models, jobs and contenders.")
+    tables = render(scored)
+    print(*tables.values(), sep="\n\n")
+    with start_node() as node:
+        build = node.code_digest()
+    if older := [entry.name for entry, figures in scored if figures["build"] != build]:
+        print(f"These were measured on another build: {', '.join(older)}", file=sys.stderr)
     if arguments.publish:
-        PAGE.write_text(fill_page(PAGE.read_text(), tables))
-    if missing_count:
-        sys.exit(f"{missing_count} answers are missing. Run the same command again to go on.")
+        page = PAGE.read_text()
+        PAGE.write_text(fill_page(page, tables))
+        if unplaced := [name for name in tables if f"<!-- {name} -->" not in page]:
+            print(f"{PAGE.name} has no marker for: {', '.join(unplaced)}", file=sys.stderr)
+    if failures:
+        sys.exit("\n".join(failures))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Run the same command again to go on.")

@@ -1,105 +1,111 @@
-"""Turns scored answers into the tables of docs/quality.md."""
+"""Turns each entry's figures into the tables of docs/quality.md."""
 
-import json
-from dataclasses import dataclass
+from itertools import groupby
+from statistics import mean
 
-from bench.quality.contenders import Contender, Engine
-from bench.quality.rows import Json, Row
-from bench.quality.scoring import Score, field_verdicts, interval, score, separation, share
-from bench.report import table
+from bench.quality.contenders import CONTENDERS
+from bench.quality.jobs import JOBS, SHORT_JOBS
+from bench.quality.results import Entry
+from bench.report import number, table
+from tests.model.onnx import REPOSITORIES
+from webconstrain.evaluation.summary import percent, percent_range, rounded_down
+from webconstrain.node import Json
 
-MODEL_NAMES = {"granite": "granite-4.0-350m", "smol360": "SmolLM2-360M"}
-TRUSTED = 0.9
-
-
-@dataclass(frozen=True)
-class Result:
-    """One contender's replies to one task."""
-
-    model: str
-    task: str
-    contender: Contender
-    replies: list[tuple[Row, Json]]
-
-    def answers(self) -> list[tuple[Row, Json]]:
-        return [(row, self.contender.read(row, reply)) for row, reply in self.replies]
-
-    def scores(self) -> dict[str, Score]:
-        return {row.id: score(row, answer) for row, answer in self.answers()}
+Scored = list[tuple[Entry, Json]]
+NAMES = ["Model", "Job", "Contender", "Rows"]
 
 
-def render(results: list[Result]) -> dict[str, str]:
-    results = [result for result in results if result.replies]
-    return {"scores": _scores_table(results), "confidence": _confidence_table(results)}
+def render(scored: Scored) -> dict[str, str]:
+    """By the name of each table's marker. A table with no lines is left out."""
+    of = {
+        kind: [(entry, figures) for entry, figures in scored if JOBS[entry.job] == kind]
+        for kind in CONTENDERS
+    }
+    tables = {
+        "summary": _summary(of["extraction"]),
+        "extraction": _extraction(of["extraction"]),
+        "labels": _labels(of["labels"]),
+        "calls": _calls(of["calls"]),
+        "confidence": _confidence(scored),
+    }
+    return {name: table(header, lines) for name, (header, lines) in tables.items() if lines}
 
 
-def _scores_table(results: list[Result]) -> str:
-    ours = {(r.model, r.task): r for r in reversed(results) if isinstance(r.contender, Engine)}
+def _model(entry: Entry) -> str:
+    return REPOSITORIES.get(entry.model.partition("-")[0], entry.model).rpartition("/")[2]
+
+
+def _names(entry: Entry, figures: Json) -> list[str]:
+    failed = f" ({len(figures['errors'])} failed)" if figures["errors"] else ""
+    return [_model(entry), entry.job, entry.contender.name, f"{figures['rows']}{failed}"]
+
+
+def _rows_right(figures: Json) -> list[str]:
+    return [percent(figures["rows_right"] / figures["rows"]), percent_range(figures["rows_right_interval"])]
+
+
+def _summary(scored: Scored) -> tuple[list[str], list[list[str]]]:
+    jobs = [job for job, kind in JOBS.items() if kind == "extraction"]
     lines = []
-    for result in results:
-        scores, first = result.scores(), ours.get((result.model, result.task), result)
-        low, high = interval(list(scores.values()))
-        beside = "" if first is result else _paired(first.scores(), scores)
-        figure = f"{share(list(scores.values())):.0%}"
-        names = [MODEL_NAMES[result.model], result.task, result.contender.name]
-        lines.append([*names, len(scores), figure, f"{low:.0%} to {high:.0%}", beside])
-    header = ["Model", "Task", "Contender", "Rows", "Right", "95% interval", "webconstrain on the same rows"]
-    return table(header, lines)
+    for _, group in groupby(scored, key=lambda each: each[0].model):
+        of_model = list(group)
+        for contender in CONTENDERS["extraction"]:
+            f1 = {entry.job: figures["f1"] for entry, figures in of_model if entry.contender == contender}
+            short = mean(f1[job] for job in SHORT_JOBS) if f1.keys() >= set(SHORT_JOBS) else None
+            shares = [percent(share) for share in (*map(f1.get, jobs), short)]
+            lines += [[_model(of_model[0][0]), contender.name, *shares]] * bool(f1)
+    return ["Model", "F1 of", *jobs, "Mean of the first four"], lines
 
 
-def _paired(ours: dict[str, Score], theirs: dict[str, Score]) -> str:
-    shared = ours.keys() & theirs.keys()
-    if not shared:
-        return ""
-    leads = [share([ours[row]]) - share([theirs[row]]) for row in shared]
-    better, worse = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
-    return f"{share([ours[row] for row in shared]):.0%}: better on {better}, worse on {worse}"
-
-
-def _confidence_table(results: list[Result]) -> str:
-    lines = []
-    for result in results:
-        if result.contender != Engine() or result.task not in ("extraction", "documents"):
-            continue
-        right, wrong = _confidences(result)
-        if not (right and wrong):
-            continue
-        by_probability = separation([c["probability"] for c in right], [c["probability"] for c in wrong])
-        by_masked = separation([-c["masked"] for c in right], [-c["masked"] for c in wrong])
-        flagged = [
-            f"{sum(c['probability'] < TRUSTED for c in each) / len(each):.0%}" for each in (wrong, right)
+def _extraction(scored: Scored) -> tuple[list[str], list[list[str]]]:
+    lines = [
+        [
+            *_names(entry, figures),
+            percent(figures["f1"]),
+            percent_range(figures["f1_interval"]),
+            _rows_right(figures)[0],
+            f"{figures['invented_strings']} of {figures['strings']}",
+            number(figures["seconds_per_row"], "s"),
         ]
-        counts = f"{len(right)}, {len(wrong)}"
-        lines.append(
-            [
-                MODEL_NAMES[result.model],
-                result.task,
-                counts,
-                f"{by_probability:.2f}",
-                f"{by_masked:.2f}",
-                *flagged,
-            ]
-        )
-    header = ["Model", "Task", "Values right, wrong", "AUC of `probability`", "AUC of `masked`"]
-    return table([*header, f"Wrong ones under {TRUSTED}", f"Right ones under {TRUSTED}"], lines)
+        for entry, figures in scored
+    ]
+    return [*NAMES, "F1", "95% interval", "Whole rows right", "Strings not in the text", "Time a row"], lines
 
 
-def _confidences(result: Result) -> tuple[list[Json], list[Json]]:
-    """Of the right values and of the wrong ones. A value that was left out has none."""
-    right, wrong = [], []
-    for row, reply in result.replies:
-        confidence = reply["webconstrain"].get("confidence", {})
-        for pointer, is_right in field_verdicts(row, result.contender.read(row, reply)).items():
-            if pointer in confidence:
-                (right if is_right else wrong).append(confidence[pointer])
-    return right, wrong
+def _labels(scored: Scored) -> tuple[list[str], list[list[str]]]:
+    lines = [
+        [*_names(entry, figures), *_rows_right(figures), number(figures["seconds_per_row"], "s")]
+        for entry, figures in scored
+    ]
+    return [*NAMES, "Right", "95% interval", "Time a row"], lines
 
 
-def wrong_answers(result: Result) -> str:
+def _calls(scored: Scored) -> tuple[list[str], list[list[str]]]:
+    ours = {(e.model, e.job): figures for e, figures in scored if e.contender == CONTENDERS["calls"][0]}
     lines = []
-    for row, answer in result.answers():
-        if share([score(row, answer)]) < 1:
-            given = json.dumps(answer, ensure_ascii=False, default=lambda _: "unreadable")
-            lines += [f"{result.model}, {result.contender.name}, {row.id}", f"  gave   {given}"]
-            lines.append(f"  wanted {json.dumps(row.expected, ensure_ascii=False)}")
-    return "\n".join(lines)
+    for entry, figures in scored:
+        first = ours.get((entry.model, entry.job), figures)
+        beside = "" if first is figures else _paired(first["right_by_line"], figures["right_by_line"])
+        lines.append([*_names(entry, figures), *_rows_right(figures), beside])
+    return [*NAMES, "Right", "95% interval", "webconstrain on the same rows"], lines
+
+
+def _paired(ours: dict[str, bool], theirs: dict[str, bool]) -> str:
+    shared = ours.keys() & theirs.keys()
+    leads = [ours[line] - theirs[line] for line in shared]
+    share = percent(mean(ours[line] for line in shared))
+    return f"{share}: better on {leads.count(1)}, worse on {leads.count(-1)}"
+
+
+def _confidence(scored: Scored) -> tuple[list[str], list[list[str]]]:
+    lines = []
+    for entry, figures in scored:
+        if entry.contender.command in ("extract", "choose"):
+            given, found = figures["right"] + figures["wrong"], figures["trusted"]
+            trust = (
+                [rounded_down(found["confidence"]), percent(found["values"] / given)]
+                if found
+                else ["none", "-"]
+            )
+            lines.append([*_names(entry, figures), str(given), percent(figures["precision"]), *trust])
+    return [*NAMES, "Values", "Right", "95% are right from a confidence of", "Values kept"], lines

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tomllib
+from pathlib import Path
 
 import httpx
 import pytest
@@ -58,6 +59,15 @@ def test_the_main_job_runs_after_pip_install(sources, venv, kind, tmp_path, page
     run("webconstrain", "package", "model", **shell)
     manifest = json.loads((tmp_path / "bundles/model/webconstrain.json").read_text())
     assert (manifest["template"]["name"], manifest["stop_token_ids"]) == ("chatml", [2])
+
+    # `check` needs Node, and must work inside a project whose own modules are CommonJS.
+    (venv / "package.json").write_text('{"type": "commonjs"}')
+    (tmp_path / "schema.json").write_text('{"type": "boolean"}')
+    with_node = env | {"PATH": os.pathsep.join([env["PATH"], str(Path(shutil.which("node")).parent)])}
+    verdict = run(
+        "webconstrain", "check", "schema.json", "--bundle", "bundles/model", cwd=tmp_path, env=with_node
+    )
+    assert "schema.json: ok" in verdict
 
     with serve(command=["webconstrain"], **shell) as server:
         for entry in ("index", "gpu", "web-llm", "xgrammar", "transformers"):

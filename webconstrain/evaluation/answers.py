@@ -97,7 +97,7 @@ def _ask(node: Node, task: Task, row: Row) -> Answer:
     try:
         reply = node.call(task.command, row.request)
     except CommandFailure as failure:
-        reply = {"error": f"{failure} [{failure.code}]" if failure.code else f"{failure!r}"}
+        reply = {"error": f"{failure} [{failure.code}]" if failure.code else str(failure) or "error"}
     except PackagingError as error:
         raise PackagingError(f"On the row of line {row.line}: {error}", code=error.code) from error
     return Answer(time.perf_counter() - began, **reply)

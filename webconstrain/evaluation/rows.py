@@ -3,14 +3,10 @@
 import codecs
 import gzip
 import json
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-from jsonschema import Draft202012Validator, FormatChecker, exceptions, validators
-from referencing import Registry
 
 from ..errors import PackagingError
 from ..files import local_path, read_file
@@ -19,6 +15,7 @@ from ..terminal import echo_lines
 from .calls import call_fault
 from .shape import Shape
 from .sheet import SheetError, sheet_rows
+from .validation import fault_finder
 
 _FAULTS_SHOWN = 10
 _FAULT_LENGTH = 300
@@ -47,21 +44,14 @@ class _RowFault(Exception):
 def read_rows(path: Path, schema: Json) -> list[Row]:
     """Rows of `{input, value}`, each of which fits the schema."""
     shape, text = Shape.of(schema), _read_text(path)
-    kind = validators.validator_for(schema, default=Draft202012Validator)
-    # With a registry of its own, the validator fetches nothing.
-    validator = kind(schema, format_checker=FormatChecker(), registry=Registry())
+    fault_in = fault_finder(schema)
 
     def labelled(line: int, record: Json) -> Row:
         if not (isinstance(record, dict) and isinstance(record.get("input"), str) and "value" in record):
             raise _RowFault('a row must be {"input": TEXT, "value": ...}')
         row = Row(line, {"input": record["input"]}, shape.tidy(record["value"]))
-        try:
-            error = exceptions.best_match(validator.iter_errors(row.expected))
-        except re.error:  # a pattern that only JavaScript can read
-            return row
-        if error:
-            place = "".join(f"/{step}" for step in error.absolute_path)
-            raise _RowFault(f"{place or 'the value'} breaks the schema: {error.message}")
+        if fault := fault_in(row.expected):
+            raise _RowFault(fault)
         return row
 
     is_json = text.lstrip().startswith(("{", "[")) or {".jsonl", ".ndjson"} & set(path.suffixes)

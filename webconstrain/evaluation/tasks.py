@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from jsonschema import Draft202012Validator, SchemaError, validators
-
 from ..errors import PackagingError
 from ..node import Json, Node
 from ..schemas import check_schema, finding_line, read_schema
@@ -15,6 +13,7 @@ from ..terminal import echo_lines
 from .calls import judge_calls
 from .rows import Row, read_call_rows, read_rows
 from .shape import Shape, follow
+from .validation import schema_fault
 from .verdicts import Verdict, judge_label, judge_values, lookalike_choices
 
 
@@ -75,16 +74,11 @@ def _accepted_schema(source: str) -> Json:
     if not verdict["ok"]:
         raise PackagingError("\n".join(["The compiler refuses the schema.", *lines]), code="bad-schema")
     echo_lines(lines, err=True)
-    try:
-        schema = json.loads(text)
-        for finding in findings:
-            if finding["code"] == "wrapped-schema":
-                schema = follow(schema, finding["path"])
-        validators.validator_for(schema, default=Draft202012Validator).check_schema(
-            schema, format_checker=None
-        )
-    except (ValueError, TypeError, SchemaError) as error:
-        cause = f"{error.message}, at {error.json_path}" if isinstance(error, SchemaError) else error
-        message = f"Rows cannot be checked against {source}: {cause}. Write it as standard JSON Schema."
-        raise PackagingError(message, code="bad-schema") from error
+    schema = json.loads(text)
+    for finding in findings:
+        if finding["code"] == "wrapped-schema":
+            schema = follow(schema, finding["path"])
+    if fault := schema_fault(schema):
+        message = f"Rows cannot be checked against {source}: {fault}. Write it as standard JSON Schema."
+        raise PackagingError(message, code="bad-schema")
     return schema

@@ -68,18 +68,24 @@ class Node:
             requests.write(json.dumps([command, argument]).encode() + b"\n")
             requests.flush()
         for line in replies:
-            match json.loads(line):
+            match _message(line):
                 case {"progress": progress}:
                     on_progress(**progress)
                 case {"error": error}:
                     raise CommandFailure(error["message"], error.get("code"))
-                case reply:
-                    return reply.get("value")
+                case {"value": value}:
+                    return value
         raise PackagingError(
             f"Node ended with status {self._process.wait()}. If it printed no reason, it probably ran out of "
             "memory: try a smaller model or --dtype.",
             code="node-failed",
         )
+
+
+def _message(line: bytes) -> Json:
+    """None for what others print, such as a module that NODE_OPTIONS preloads."""
+    with suppress(ValueError):
+        return json.loads(line)
 
 
 def _find_node() -> str:

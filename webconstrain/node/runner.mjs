@@ -82,8 +82,9 @@ const commands = {
   async call({ host, engine }, request) {
     // A call that was cut would otherwise be left out, and pass for a choice to call nothing.
     const extra_body = { webconstrain: { confidence: true, onCut: "report" } };
-    const { choices } = await host.chat(engine, { ...request, temperature: 0, stream: false, extra_body });
-    const [{ message, webconstrain }] = /** @type {import("../../web/src/api/types.ts").Choice[]} */ (choices);
+    /** @type {import("../../web/src/chat/request.ts").ChatRequest & { stream?: false }} */
+    const asked = { ...request, temperature: 0, extra_body };
+    const [{ message, webconstrain }] = (await host.chat(engine, asked)).choices;
     const value = (message.tool_calls ?? []).map(({ function: call }) => ({
       name: call.name,
       arguments: JSON.parse(call.arguments),
@@ -131,7 +132,7 @@ export async function serve(importPackage, runtime, extension) {
   for await (const line of createInterface(process.stdin)) {
     const [command, argument] = JSON.parse(line);
     try {
-      send({ value: await known[command](state, argument) });
+      send({ value: (await known[command](state, argument)) ?? null });
     } catch (error) {
       const { code, message = String(error) } = Object(error);
       send({ error: { code, message } });
