@@ -135,6 +135,17 @@ def test_ctrl_c_keeps_the_answers_so_far(app, cli, tmp_path):
     assert "1 of 1 answers are saved" in cli("eval", "noise", *FILES, "--limit", 1).err
 
 
+def test_node_ends_with_a_driver_that_is_killed_in_the_middle_of_a_row(tmp_path):
+    (tmp_path / "busy.mjs").write_text('export function spin() { console.error("busy"); for (;;); }')
+    busy = f"Node(extension=Path({str(tmp_path / 'busy.mjs')!r}))"
+    script = f"from pathlib import Path; from webconstrain.node import Node; {busy}.call('spin')"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.PIPE) as driver:
+        assert driver.stderr.readline() == b"busy\n"
+        driver.kill()
+        # Node shares this pipe, so it closes only when Node has ended.
+        assert driver.communicate(timeout=10)[1] == b""
+
+
 @pytest.mark.slow
 def test_a_real_model_calls_a_tool_and_fills_a_pydantic_class(app, cli, tmp_path):
     model = onnx_model_folder("granite")

@@ -5,6 +5,7 @@ import { availableParallelism } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
 
 /**
  * @typedef {typeof import("../../web/src/index.ts")} Core
@@ -23,6 +24,9 @@ import { pathToFileURL } from "node:url";
  */
 
 const TRANSFORMERS = "@huggingface/transformers";
+// A driver that is killed cannot end us, and this thread may be deep in a long row.
+const END_WITH_DRIVER = `const { workerData: driver } = require("node:worker_threads");
+setInterval(() => process.ppid === driver || process.kill(process.pid, "SIGKILL"), 250);`;
 const write = process.stdout.write.bind(process.stdout);
 const send = (/** @type {object} */ message) => write(`${JSON.stringify(message)}\n`);
 
@@ -125,8 +129,7 @@ async function load({ importPackage }, kind, { name, dtype, threads }) {
 export async function serve(importPackage, runtime, extension) {
   // Libraries log, and standard output is the driver's.
   process.stdout.write = process.stderr.write.bind(process.stderr);
-  // The driver was killed.
-  process.stdout.on("error", () => process.exit(1));
+  new Worker(END_WITH_DRIVER, { eval: true, execArgv: [], workerData: process.ppid }).unref();
   const known = { ...commands, ...(extension && (await import(extension))) };
   const state = { importPackage, runtime };
   for await (const line of createInterface(process.stdin)) {
