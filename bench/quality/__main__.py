@@ -88,7 +88,7 @@ def main() -> None:
     tables = render(scored)
     print(*tables.values(), sep="\n\n")
     with start_node() as node:
-        build = node.code_digest()
+        build = node.code_digest
     if older := [entry.name for entry, figures in scored if figures["build"] != build]:
         print(f"These were measured on another build: {', '.join(older)}", file=sys.stderr)
     if arguments.publish:

@@ -43,7 +43,7 @@ class Entry:
         with start_node() as node:
             result = Result.of(task, answer_rows(node, model, task, home=home / "answers"))
             figures = result.figures | {
-                "build": node.code_digest(),
+                "build": node.code_digest,
                 "right_by_line": {outcome.row.line: outcome.is_right for outcome in result.outcomes},
             }
         if JOBS[self.job] == "extraction":

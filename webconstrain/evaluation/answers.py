@@ -68,7 +68,7 @@ def answer_rows(
 ) -> Run:
     version = _transformers_version(node)
     files = _open(node, model, task)
-    context = [node.code_digest(), version, asdict(model) | {"title": ""}, files, task.command, task.setup]
+    context = [node.code_digest, version, asdict(model) | {"title": ""}, files, task.command, task.setup]
     saved = SavedAnswers(home or default_home(), context)
     known = [None if fresh else saved.get(row.request) for row in task.rows]
     if count := sum(each is not None for each in known):

@@ -39,8 +39,10 @@ class Node:
     ) -> None:
         if not (RUNTIME / "index.js").is_file():
             raise PackagingError("This checkout is not built yet. Run `make build`.", code="not-built")
-        self._extensions = [extension] if extension else []
-        addresses = [path.as_uri() for path in (RUNNER, RUNTIME, *self._extensions)]
+        extensions = [extension] if extension else []
+        code = [RUNNER, *extensions, *sorted(RUNTIME.glob("*.js"))]
+        self.code_digest = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()
+        addresses = [path.as_uri() for path in (RUNNER, RUNTIME, *extensions)]
         self._process = subprocess.Popen(
             [_find_node(), *flags, "--eval", _START, *addresses],
             cwd=folder,
@@ -56,10 +58,6 @@ class Node:
     def __exit__(self, *_: object) -> None:
         self._process.kill()
         self._process.communicate()
-
-    def code_digest(self) -> str:
-        paths = [RUNNER, *self._extensions, *sorted(RUNTIME.glob("*.js"))]
-        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
     def call(self, command: str, argument: Json = None, on_progress: Callable[..., None] = print) -> Json:
         requests, replies = self._process.stdin, self._process.stdout
