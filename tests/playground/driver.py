@@ -11,6 +11,11 @@ PHONE = {"width": 360, "height": 740}
 SLOW = {"timeout": 100_000}
 # The sampler and the model's seed both come from Math.random.
 SEEDED = "{ let state = 7; Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647; }"
+PASTE = """(box, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+}"""
 
 
 def link(server, **work):
@@ -62,6 +67,21 @@ class Playground:
         self.press("Generate")
         expect(self["#generate"]).to_have_attribute("aria-disabled", "false", **SLOW)
         return self["#ours .transcript"].text_content()
+
+    def paste_passage(self, text):
+        box = self.page.get_by_label("Text to read")
+        box.press("ControlOrMeta+a")
+        box.evaluate(PASTE, text)
+
+    def extract(self, outcome="Read in"):
+        """The table's values by field."""
+        self["#extract"].click()
+        expect(self["#extract-status"]).to_contain_text(outcome, **SLOW)
+        fields, values = (self[f"#fields td:nth-child({n})"].all_text_contents() for n in (1, 2))
+        return dict(zip(fields, map(str.strip, values), strict=True))
+
+    def marked(self, pointer):
+        return "".join(self[f'#passage mark[data-field="{pointer}"]'].all_text_contents())
 
     def pick(self, query):
         self["#search"].fill(query)

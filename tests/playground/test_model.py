@@ -68,6 +68,15 @@ def test_a_tool_call(loaded):
     expect(loaded["#stock .status"]).to_have_text("Refused")
 
 
+def test_extract_after_stock_web_llm_had_the_engine(loaded):
+    loaded.write("JSON Schema", '{"type": "string", "pattern": "^O"}')
+    loaded.tab("Extract")
+    loaded.paste_passage("In Oslo")
+    assert loaded.extract() == {"(all)": '"Oslo"'}
+    assert loaded.marked("") == "Oslo"
+    loaded.tab("Run a model")
+
+
 def test_stop(loaded):
     loaded.write("Regex", "[0-9]{900}")
     loaded["#maxTokens"].fill("1000")

@@ -72,16 +72,16 @@ def test_the_page_steps_checks_undoes_and_keeps_its_work(other, server):
     shows(other, "#allowed-count", "of 49,152 tokens")
     other.click("#finish")
     shows(other, "#step-status", "Complete and valid")
-    output = shows(other, "#step-output", "product")
+    output = shows(other, "#step-output", "guest_name")
     other.click("#views [value=text]")
-    shows(other, "#validity", '/sentiment is "neutral"')
+    shows(other, "#validity", '/room is "twin"')
 
     other.type("#text", "!")
     shows(other, "#validity", "not JSON")
     other.reload()
     shows(other, "#validity", "not JSON")
     other.shortcut("#text", "z")
-    shows(other, "#validity", '/sentiment is "neutral"')
+    shows(other, "#validity", '/room is "twin"')
     shows(other, "#step-output", output)
 
 

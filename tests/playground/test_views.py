@@ -158,7 +158,7 @@ def test_a_phone_in_the_dark_needs_no_other_host(browser, server):
         playground["#shown"].scroll_into_view_if_needed()
         expect(playground["#step-output .token"]).to_be_in_viewport()
         playground.finish()
-        for view in ("Step through", "Check text", "Bundle", "Run a model"):
+        for view in ("Step through", "Check text", "Bundle", "Extract", "Run a model"):
             playground.tab(view)
             assert playground.fits_its_window(), view
         expect(playground["#model-status"]).to_contain_text("Loading downloads it")

@@ -22,7 +22,7 @@ def test_presets_tabs_reload_and_back_keep_everything_and_a_link_what_is_shown(p
     playground.tab("Check text")
     playground["#text"].fill("my answer")
     playground["#preset"].press("ArrowDown")
-    expect(playground["#text"]).to_have_value(re.compile("Spring book fair"))
+    expect(playground["#text"]).to_have_value(re.compile("Aurora kettle"))
     playground["#preset"].press("ArrowUp")
 
     playground["#text"].press("End")
@@ -45,7 +45,7 @@ def test_presets_tabs_reload_and_back_keep_everything_and_a_link_what_is_shown(p
         expect(other["#text"]).to_have_value("my answer!")
         expect(other["#bundle"]).to_have_value("odd")
         other.tab("Regex")
-        expect(other[".cm-content"]).not_to_contain_text("é[a-c]{3}")
+        expect(other["#editor .cm-content"]).not_to_contain_text("é[a-c]{3}")
     assert page.evaluate("navigator.clipboard.readText()") == page.url
 
     playground.tab("Regex")
@@ -54,7 +54,7 @@ def test_presets_tabs_reload_and_back_keep_everything_and_a_link_what_is_shown(p
     with browser.new_context() as context:
         other = Playground(context.new_page())
         other.open(page.url)
-        expect(other[".cm-content"]).to_have_text("é[a-c]{3}")
+        expect(other["#editor .cm-content"]).to_have_text("é[a-c]{3}")
         expect(other["#step-output"]).to_have_text(output)
         expect(other["#ignoreCase"]).to_be_checked()
 
@@ -66,11 +66,11 @@ def test_with_no_storage_a_reload_keeps_the_drafts_that_the_address_lacks(playgr
     playground.page.evaluate("dispatchEvent(new Event('blur'))")
     playground.page.reload()
     playground.tab("Regex")
-    expect(playground[".cm-content"]).to_have_text("mine+")
+    expect(playground["#editor .cm-content"]).to_have_text("mine+")
 
 
 def test_undo_never_carries_text_to_another_tab_or_loses_a_restored_draft(playground):
-    editor = playground[".cm-content"]
+    editor = playground["#editor .cm-content"]
     playground.write("Regex", "mine+")
     playground.tab("EBNF")
     editor.press("ControlOrMeta+z")
@@ -120,7 +120,7 @@ def test_a_damaged_link_and_a_refused_clipboard_say_so(playground, server):
     with playground.page.context.new_page() as page:
         other = Playground(page)
         other.open(address)
-        expect(other[".cm-content"]).to_have_text("mine+")
+        expect(other["#editor .cm-content"]).to_have_text("mine+")
 
 
 def test_the_work_outlives_what_happens_to_the_server(page, tmp_path):

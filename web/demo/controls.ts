@@ -9,7 +9,7 @@ import { type Change, type Fix, MAX_BUDGET, type Settings } from "./workspace/wo
 export function bindFields(...keys: (keyof Change)[]): void {
   for (const key of keys) {
     const field = byId<HTMLInputElement>(key);
-    const isText = key === "text" || key === "prompt" || key === "repository";
+    const isText = key === "text" || key === "prompt" || key === "repository" || key === "unquoted";
     const show = () => {
       const value = settings.value[key];
       if (typeof value === "boolean") field.checked = value;

@@ -1,5 +1,7 @@
 /** Builds and finds elements. Strings only ever become text nodes, so nothing here can inject markup. */
 
+import { percent } from "./format.ts";
+
 export type Child = Node | string | false | null | undefined;
 export type Tone = "good" | "warn" | "bad" | "";
 
@@ -42,6 +44,11 @@ export function onPress(button: HTMLElement, action: () => void): void {
 export function figures(entries: [label: string, value: string][]): HTMLElement {
   const items = entries.map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value)));
   return h("dl", { class: "figures" }, ...items);
+}
+
+export function meter(share: number): Child[] {
+  const tone = share < 0.5 ? "warn" : "good";
+  return [h("span", { class: `meter ${tone}`, style: `--share: ${share}` }), percent(share)];
 }
 
 /** Shows, replaces or, given no text, removes the page-wide notice about `topic`. */

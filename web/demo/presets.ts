@@ -7,10 +7,37 @@ export interface Preset {
   source: string;
   prompt: string;
   text: string;
+  /** A text to extract from. */
+  passage?: string;
 }
+
+const BOOKING = `Dear Amara Okafor,
+Thank you for choosing Hotel Miradouro in Porto. We have reserved a double room for three nights, and look forward to your arrival on 14 May 2031.
+The total is €1,284.50, to be paid when you leave. If your plans change, write to stay@miradouro.example and quote booking number HM-48213.`;
 
 export const PRESETS: Record<Kind, Preset[]> = {
   schema: [
+    {
+      name: "Hotel booking",
+      source: `{
+  "type": "object",
+  "properties": {
+    "guest_name": { "type": "string" },
+    "hotel": { "type": "string" },
+    "city": { "type": "string" },
+    "room": { "enum": ["single", "double", "suite"] },
+    "nights": { "type": "integer", "minimum": 1 },
+    "arrival": { "type": "string", "format": "date" },
+    "total": { "type": "number" },
+    "booking_number": { "type": "string" },
+    "phone": { "type": "string" }
+  },
+  "required": ["guest_name", "hotel"]
+}`,
+      prompt: `Describe this booking as JSON:\n${BOOKING}`,
+      text: '{"guest_name": "Amara Okafor", "hotel": "Hotel Miradouro", "room": "twin"}',
+      passage: BOOKING,
+    },
     {
       name: "Product review",
       source: `{

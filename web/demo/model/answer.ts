@@ -2,8 +2,8 @@
 
 import { faultsOf } from "../check/validity.ts";
 import type { Compiled } from "../constraint/build.ts";
-import { figures, fill, h, setStatus, type Tone } from "../dom.ts";
-import { count, duration, shortened } from "../format.ts";
+import { figures, fill, h, meter, setStatus, type Tone } from "../dom.ts";
+import { count, duration, percent, shortened } from "../format.ts";
 import { JsonTree } from "../json-tree.ts";
 import { keepingUp, tokenSpan, withMarkedBreaks } from "../transcript.ts";
 import type { Outcome, Progress, Side } from "./protocol.ts";
@@ -85,24 +85,24 @@ export function confidenceTable({ text, confidence = {} }: Outcome): HTMLElement
   const tree = new JsonTree(text);
   // Pointers to calls lead into a list of them.
   const isCall = "/0/name" in confidence;
-  const percent = (share: number) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
   const columns = ["Field", "Value", "Likelihood", "Masked"].map((name) => h("th", { scope: "col" }, name));
   const pointers = Object.keys(confidence);
   const rows = Object.entries(confidence).flatMap(([given, { probability, masked }]) => {
     if (pointers.some((other) => other.startsWith(`${given}/`))) return [];
     const pointer = isCall ? given.slice("/0".length) : given;
-    const meter = h("span", {
-      class: `meter ${probability < 0.5 ? "warn" : "good"}`,
-      style: `--share: ${probability}`,
-    });
     return h(
       "tr",
       {},
       h("td", {}, h("code", {}, pointer || "(all)")),
       h("td", {}, h("code", {}, shortened(pointer ? tree.text(pointer) : text, 40))),
-      h("td", {}, meter, percent(probability)),
+      h("td", {}, ...meter(probability)),
       h("td", {}, percent(masked)),
     );
   });
-  return h("table", { id: "confidence" }, h("thead", {}, h("tr", {}, ...columns)), h("tbody", {}, ...rows));
+  return h(
+    "table",
+    { id: "confidence", class: "values" },
+    h("thead", {}, h("tr", {}, ...columns)),
+    h("tbody", {}, ...rows),
+  );
 }

@@ -7,6 +7,7 @@ import { messageOf } from "../format.ts";
 import { session } from "../session.ts";
 import { Store } from "../store.ts";
 import { change, settings } from "../workspace/state.ts";
+import { usesModel } from "../workspace/work.ts";
 import { ModelWorker } from "./client.ts";
 import { defaultRepository, type Gpu, HUB, type Offer, offersFor } from "./offers.ts";
 
@@ -17,7 +18,7 @@ export const model = new Store<{
   offer: Offer | null;
 }>({ state: "none", worker: null, offer: null });
 
-/** Undefined until the view is first opened, because listing the prebuilt models loads web-llm. */
+/** Undefined until a view with a model is first opened, because listing the prebuilt models loads web-llm. */
 let survey: Promise<Gpu> | undefined;
 /** The model and bundle that the status and the worker are for. */
 let offerKey = "";
@@ -26,6 +27,7 @@ export function startLoader(): void {
   bindFields("repository", "dtype", "device");
   const picker = byId<HTMLSelectElement>("model");
   picker.addEventListener("input", () => change({ model: picker.value }, "model"));
+  settings.watch(["view"], ({ view }) => usesModel(view) && byId(`${view}-view`).prepend(byId("loader")));
   settings.watch(["view", "model", "repository", "dtype", "device"], present);
   session.watch(["served"], present);
   onPress(byId("load"), () =>
@@ -52,7 +54,7 @@ async function takeSurvey(): Promise<Gpu> {
 }
 
 async function present(): Promise<void> {
-  if (settings.value.view !== "model") return;
+  if (!usesModel(settings.value.view)) return;
   if (!offerKey) say("", "Looking for models…");
   survey ??= takeSurvey();
   const gpu = await survey;

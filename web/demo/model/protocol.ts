@@ -1,6 +1,7 @@
 /** The messages between the page and the worker that holds a model. */
 
 import type { ModelRecord } from "@mlc-ai/web-llm";
+import type { Extracted } from "../../src/api/extract/types.ts";
 import type { Report } from "../../src/api/types.ts";
 import type { CompileOptions } from "../../src/index.ts";
 import type { Demand } from "../constraint/paste.ts";
@@ -45,19 +46,35 @@ export interface Outcome {
   confidence?: Report["confidence"];
 }
 
+export interface ExtractJob {
+  schema: string;
+  options: CompileOptions;
+  text: string;
+  unquoted: string[];
+}
+
+/** What an extraction has found. It has `confidence` once the whole text is read. */
+export type Found = Pick<Extracted<unknown>, "value" | "sources"> &
+  Partial<Pick<Extracted<unknown>, "confidence">>;
+
 export type Command =
-  { kind: "list" } | { kind: "load"; model: Model; bundleUrl: string } | { kind: "generate"; job: Job };
+  | { kind: "list" }
+  | { kind: "load"; model: Model; bundleUrl: string }
+  | { kind: "generate"; job: Job }
+  | { kind: "extract"; job: ExtractJob };
 
 export interface Results {
   list: ModelRecord[];
   /** `ownVocabulary`: the bundle is another model's, so the engine made one from the model's tokenizer. */
   load: { ownVocabulary: boolean };
   generate: Outcome;
+  extract: Found;
 }
 
 export type Progress =
   /** With no fraction while it cannot be told. */
   | { kind: "loading"; fraction?: number; text: string }
+  | { kind: "found"; fraction: number; found: Found }
   | { kind: "token"; token: ShownToken }
   | { kind: "text"; text: string };
 

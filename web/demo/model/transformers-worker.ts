@@ -8,7 +8,7 @@ import { chat, createEngine, type Engine } from "../../src/hosts/transformers/in
 import { loadBundle, WebConstrainError } from "../../src/index.ts";
 import { count } from "../format.ts";
 import type { Command, Job, OnnxModel, Outcome, Results } from "./protocol.ts";
-import { obey, ourRequest, post, readStream, Stopwatch } from "./worker-side.ts";
+import { obey, ourRequest, post, readStream, runExtraction, Stopwatch } from "./worker-side.ts";
 
 const { env } = transformers;
 // By default the runtime comes from a CDN, and is copied into the browser's storage.
@@ -30,6 +30,7 @@ async function run(command: Command) {
   stopper.reset();
   if (command.kind === "generate")
     return command.job.side === "ours" ? constrained(command.job) : unconstrained(command.job);
+  if (command.kind === "extract") return runExtraction(engine, command.job);
   if (command.kind === "load" && command.model.host === "transformers")
     return load(command.model, command.bundleUrl);
   throw new TypeError("This worker runs only ONNX models.");

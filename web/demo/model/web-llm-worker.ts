@@ -5,7 +5,7 @@ import { type Attachment, attach, chat } from "../../src/hosts/web-llm/index.ts"
 import { type Bundle, loadBundle } from "../../src/index.ts";
 import type { Demand } from "../constraint/paste.ts";
 import type { Command, Job, Outcome } from "./protocol.ts";
-import { obey, ourRequest, plainRequest, post, readStream } from "./worker-side.ts";
+import { obey, ourRequest, plainRequest, post, readStream, runExtraction } from "./worker-side.ts";
 
 const engine = new MLCEngine({
   initProgressCallback: ({ progress, text }) => post({ kind: "loading", fraction: progress, text }),
@@ -18,6 +18,10 @@ obey(run, () => engine.interruptGenerate());
 async function run(command: Command) {
   if (command.kind === "list") return prebuiltAppConfig.model_list;
   if (command.kind === "generate") return generate(command.job);
+  if (command.kind === "extract") {
+    attachment ??= await attach(engine, bundle);
+    return runExtraction(engine, command.job);
+  }
   if (command.model.host !== "web-llm") throw new TypeError("This worker runs only web-llm's models.");
   const { record } = command.model;
   bundle = await loadBundle(command.bundleUrl);

@@ -1,25 +1,48 @@
 /** What both hosts' workers share: the message loop, and reading a stream into an outcome. */
 
-import type { Chunk, Report } from "../../src/api/types.ts";
+import { extract } from "../../src/api/index.ts";
+import type { ChatEngine, Chunk, Report } from "../../src/api/types.ts";
 import type { ChatRequest } from "../../src/chat/request.ts";
 import { ONE_CALL } from "../constraint/tools.ts";
 import { messageOf } from "../format.ts";
-import type { Command, FromWorker, Job, Outcome, Results, ToWorker } from "./protocol.ts";
+import type { Command, ExtractJob, Found, FromWorker, Job, Outcome, Results, ToWorker } from "./protocol.ts";
 
 export const post = (message: FromWorker) => postMessage(message);
+
+/** Set while an extraction runs. It is many requests, so interrupting the engine would not end it. */
+let extraction: AbortController | undefined;
 
 export function obey(
   run: (command: Command) => Promise<Results[keyof Results]>,
   interrupt: () => void,
 ): void {
   addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
-    if (data.kind === "interrupt") return interrupt();
+    if (data.kind === "interrupt") return extraction ? extraction.abort() : interrupt();
     try {
       post({ kind: "done", result: await run(data) });
     } catch (error) {
       post({ kind: "failed", name: Object(error).name ?? "", message: messageOf(error) });
     }
   });
+}
+
+export async function runExtraction(
+  engine: ChatEngine,
+  { schema, options, text, unquoted }: ExtractJob,
+): Promise<Found> {
+  extraction = new AbortController();
+  try {
+    const { value, sources, confidence } = await extract(engine, { schema }, text, {
+      unquoted,
+      signal: extraction.signal,
+      extra_body: { webconstrain: options },
+      onProgress: ({ partial: value, sources, read, total }) =>
+        post({ kind: "found", fraction: read / total, found: { value, sources } }),
+    });
+    return { value, sources, confidence };
+  } finally {
+    extraction = undefined;
+  }
 }
 
 export function plainRequest({ prompt, maxTokens, seed }: Job) {

@@ -6,30 +6,26 @@ import { byId, copy, fill, h, onPress, setEnabled } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import { Answer, confidenceTable } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
-import { load, model, startLoader, unload } from "../model/loader.ts";
+import { model } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
+import { occupy, recoverFrom, run, stop } from "../model/run.ts";
 import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
-import { inPageTerms, shortfall } from "../workspace/advice.ts";
+import { shortfall } from "../workspace/advice.ts";
 import { settings } from "../workspace/state.ts";
 
-/** An engine heeds an interrupt between two passes, and a grammar that is compiling never does. */
-const PATIENCE_MS = 8000;
-/** After any other failure, the host's grammar module or runtime may have aborted, or its lock may be held. */
-const HARMLESS = ["WebConstrainError", "UnsupportedModelIdError"];
 const STOCK_TITLES = { "web-llm": "Stock web-llm", transformers: "Unconstrained" };
 
-let running: { stopped: boolean; timer?: ReturnType<typeof setTimeout> } | undefined;
 /** The answers on show, and what they answer. */
 let shown: { answers: Record<Side, Answer>; question: string } | undefined;
 
 export function startModelPanel(): void {
   bindFields("prompt", "maxTokens");
-  startLoader();
-  onPress(byId("generate"), compare);
+  onPress(byId("generate"), () => occupy(compare));
   onPress(byId("stop"), stop);
   onPress(byId("copy-code"), copyCode);
   model.watch(["state", "offer"], refresh);
+  run.watch(["state"], refresh);
   session.watch(["compiled"], refresh);
   settings.watch(["view", "prompt", "maxTokens"], refresh);
 }
@@ -48,8 +44,11 @@ function refresh(): void {
   const lack = compiled && budgetLack(compiled);
   byId("budget-note").hidden = !lack;
   fill(byId("budget-note"), h("span", {}, lack?.message), lack?.fix && fixButton(lack.fix));
-  setEnabled(byId("generate"), !running && model.value.state === "ready" && Boolean(compiled) && !lack);
-  setEnabled(byId("stop"), running?.stopped === false);
+  setEnabled(
+    byId("generate"),
+    run.value.state === "idle" && model.value.state === "ready" && Boolean(compiled) && !lack,
+  );
+  setEnabled(byId("stop"), run.value.state === "running");
   setEnabled(byId("copy-code"), Boolean(compiled && chosen));
   fill(byId("code"), compiled && chosen && snippet({ ...compiled, model: chosen, prompt, maxTokens }));
 
@@ -76,15 +75,6 @@ async function copyCode(): Promise<void> {
   code.scrollIntoView({ block: "nearest" });
 }
 
-function stop(): void {
-  if (!running) return;
-  running.stopped = true;
-  const reason = "The engine did not stop when asked, so its worker was ended. Load the model again.";
-  running.timer = setTimeout(() => unload("warn", reason), PATIENCE_MS);
-  model.value.worker?.interrupt();
-  refresh();
-}
-
 async function compare(): Promise<void> {
   const { worker, offer } = model.value;
   const { compiled } = session.value;
@@ -97,8 +87,6 @@ async function compare(): Promise<void> {
     ours: new Answer("ours", "webconstrain"),
     stock: new Answer("stock", STOCK_TITLES[host]),
   };
-  const run: typeof running = { stopped: false };
-  running = run;
   shown = { answers, question: question() };
   byId("results").hidden = false;
   fill(byId("answers"), answers.ours.element, answers.stock.element);
@@ -113,14 +101,11 @@ async function compare(): Promise<void> {
     host === "web-llm" ? note : "The same exact prompt, in Transformers.js alone.",
   );
   for (const side of ["ours", "stock"] as const) {
-    if (run.stopped || model.value.worker !== worker) answers[side].say("", "Not run");
+    if (run.value.state === "stopping" || model.value.worker !== worker) answers[side].say("", "Not run");
     else await generate(worker, answers[side], { ...job, side });
     showFindings(answers.ours.outcome, answers.stock.outcome);
     refresh();
   }
-  clearTimeout(run.timer);
-  running = undefined;
-  refresh();
 }
 
 async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<void> {
@@ -128,12 +113,7 @@ async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<
   try {
     answer.conclude(await worker.run({ kind: "generate", job }, (progress) => answer.add(progress)));
   } catch (error) {
-    const { name } = error as Error;
-    if (name === "AbortError") return answer.say("warn", "Stopped");
-    const message = inPageTerms(messageOf(error));
-    if (HARMLESS.includes(name)) return answer.say("bad", "Refused", message);
-    answer.say("bad", "Failed", `${message.replace(/\.$/, "")}. The model is being loaded again.`);
-    load();
+    answer.say(...recoverFrom(error));
   }
 }
 

@@ -21,7 +21,10 @@ export function change(fields: Change, gesture?: unknown): void {
 }
 
 /** Keystrokes run together. A paste or a deleted passage is a step of its own. */
-export function write(key: "source" | "text" | "prompt" | "repository", value: string): void {
+export function write(
+  key: "source" | "text" | "prompt" | "repository" | "passage" | "unquoted",
+  value: string,
+): void {
   const { from, to, insert } = spliceBetween(settings.value[key], value);
   change({ [key]: value }, to - from <= 2 && insert.trim().length <= 2 ? key : undefined);
 }

@@ -7,7 +7,7 @@ const CHOICES = {
   whitespace: ["flexible", "spaced", "compact"],
   keyOrder: ["schema", "any"],
   escapes: ["needed", "any"],
-  view: ["step", "text", "model", "bundle"],
+  view: ["step", "text", "model", "extract", "bundle"],
   path: ["auto", "cpu", "gpu"],
   device: ["auto", "wasm", "webgpu"],
   dtype: ["q8", "q4", "q4f16", "fp16", "fp32"],
@@ -41,6 +41,9 @@ export interface Draft {
   /** The text to check. */
   text: string;
   prompt: string;
+  /** The text to extract from, and the fields that need not quote it, with commas between them. */
+  passage: string;
+  unquoted: string;
   /** Those that the grammar or the budget now forbids stay too, and count again once they are allowed. */
   picks: readonly TokenPick[];
   /** How many of the last picks "Finish at random" drew. */
@@ -88,20 +91,21 @@ const DEFAULT_OPTIONS: Options = {
   device: "auto",
   dtype: "q8",
 };
+const WRITTEN = ["source", "text", "prompt", "passage", "unquoted"] as const;
 const NO_PICKS: Draft["picks"] = [];
 
 export const NEW_WORK = sanitize({});
 
 export function presetDraft(kind: Kind, name: string): Draft {
-  const { source, text, prompt } = presetNamed(kind, name);
-  return { source, text, prompt, picks: NO_PICKS, drawnCount: 0 };
+  const { source, text, prompt, passage = "" } = presetNamed(kind, name);
+  return { source, text, prompt, passage, unquoted: "", picks: NO_PICKS, drawnCount: 0 };
 }
 
 export function settingsOf({ presets, drafts, ...options }: Work): Settings {
   const { kind } = options;
-  const edited = PRESETS[kind].filter(({ name, source, text, prompt }) => {
+  const edited = PRESETS[kind].filter(({ name }) => {
     const draft = drafts[slotOf(kind, name)];
-    return draft && (draft.source !== source || draft.text !== text || draft.prompt !== prompt);
+    return draft && WRITTEN.some((key) => draft[key] !== presetDraft(kind, name)[key]);
   });
   const preset = presets[kind];
   const draft = drafts[slotOf(kind, preset)] ?? presetDraft(kind, preset);
@@ -125,14 +129,24 @@ export function changed(work: Work, change: Change): Work {
   };
 }
 
+export function usesModel(view: Work["view"]): boolean {
+  return view === "model" || view === "extract";
+}
+
 /** What a link may hold: the options, and of the open draft only its constraint and what the open view shows. */
 export function onScreen(work: Work): Work {
   const { kind, view } = work;
-  const { preset, source, text, prompt, picks, drawnCount } = settingsOf(work);
-  const shown = { step: { picks, drawnCount }, text: { text }, model: { prompt }, bundle: {} }[view];
+  const { preset, source, text, prompt, passage, unquoted, picks, drawnCount } = settingsOf(work);
+  const shown = {
+    step: { picks, drawnCount },
+    text: { text },
+    model: { prompt },
+    extract: { passage, unquoted },
+    bundle: {},
+  }[view];
   return {
     ...work,
-    ...(view !== "model" && { model: "", repository: "" }),
+    ...(!usesModel(view) && { model: "", repository: "" }),
     presets: { ...NEW_WORK.presets, [kind]: preset },
     drafts:
       slotOf(kind, preset) in work.drafts

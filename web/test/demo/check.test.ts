@@ -80,9 +80,9 @@ test.each([
 });
 
 test.each([
-  [PRESETS.schema[2].source, '{"shape": "circle", "side": 1.5}', [' lacks the key "radius". required']],
+  [PRESETS.schema[3].source, '{"shape": "circle", "side": 1.5}', [' lacks the key "radius". required']],
   [
-    PRESETS.schema[2].source,
+    PRESETS.schema[3].source,
     '{"shape": "square", "side": 0}',
     ["/side is 0, but must be at least 0.5. minimum"],
   ],

@@ -22,17 +22,18 @@ test("a preset, another tab or an option overwrites nothing", () => {
   );
   expect(settingsOf(away).source).toBe(PRESETS.regex[0].source);
   const back = changed(away, { kind: "schema" });
-  expect(settingsOf(back)).toMatchObject({ text: "other", edited: ["Product review", "Recursive outline"] });
-  expect(settingsOf(changed(back, { preset: "Product review" }))).toMatchObject(MINE);
+  expect(settingsOf(back)).toMatchObject({ text: "other", edited: ["Hotel booking", "Recursive outline"] });
+  expect(settingsOf(changed(back, { preset: "Hotel booking" }))).toMatchObject(MINE);
 });
 
 test.each([
   ["step", ["source", "picks"]],
   ["text", ["source", "text"]],
   ["model", ["source", "prompt", "repository"]],
+  ["extract", ["source", "passage", "unquoted", "repository"]],
   ["bundle", ["source"]],
 ])("a link from the %s view holds only what is on screen", (view, shown) => {
-  const open = { ...MINE, source: "root ::= x", repository: "my/model" };
+  const open = { ...MINE, source: "root ::= x", repository: "my/model", passage: "private", unquoted: "/a" };
   const options = { view, whitespace: "compact", bundle: "b" };
   const work = after(MINE, { kind: "ebnf" }, MINE, { preset: PRESETS.ebnf[1].name }, open, options);
   const linked = fromFragment(toFragment(work));
@@ -70,7 +71,7 @@ test("fields of the wrong kind take their defaults", () => {
   for (const odd of [null, 7, { kind: "x", budget: 1e9, strict: "no", presets: 3, drafts: [] }]) {
     expect(sanitize(odd)).toEqual(NEW_WORK);
   }
-  const drafts = { "schema/Product review": { text: 1, prompt: "kept", picks: [["x"]] } };
+  const drafts = { "schema/Hotel booking": { text: 1, prompt: "kept", picks: [["x"]] } };
   expect(settingsOf(sanitize({ drafts }))).toMatchObject({
     text: PRESETS.schema[0].text,
     prompt: "kept",
