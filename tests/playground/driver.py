@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 
 from playwright.sync_api import expect
@@ -76,7 +77,9 @@ class Playground:
     def extract(self, outcome="Read in"):
         """The table's values by field."""
         self["#extract"].click()
-        expect(self["#extract-status"]).to_contain_text(outcome, **SLOW)
+        status = self["#extract-status"]
+        expect(status).to_contain_text(re.compile(f"{outcome}|Read in|Refused|Failed"), **SLOW)
+        assert outcome in status.text_content(), self["#extract-error"].text_content()
         fields, values = (self[f"#fields td:nth-child({n})"].all_text_contents() for n in (1, 2))
         return dict(zip(fields, map(str.strip, values), strict=True))
 
