@@ -9,24 +9,11 @@ import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
 import { complete } from "./completion.ts";
 import { senderTo } from "./envelope.ts";
-import { submit } from "./job-client.ts";
-import { checkedLabels } from "./labels.ts";
-import { plainRequest } from "./plain-request.ts";
-import type {
-  Answer,
-  ChatEngine,
-  Choice,
-  Chosen,
-  Chunk,
-  Completion,
-  Report,
-  Update,
-  Usage,
-} from "./types.ts";
+import type { Answer, ChatEngine, Choice, Chunk, Completion, Report, Update, Usage } from "./types.ts";
 import { inexactNumbers, parseValue } from "./value.ts";
 
 type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
-type AnswerRequest = Omit<
+export type AnswerRequest = Omit<
   ChatRequest,
   "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
 >;
@@ -96,26 +83,7 @@ export async function* stream<Given extends Constraint>(
   };
 }
 
-/** The likeliest label, and the exact probability of each. Nothing is sampled, and the model does not think first. */
-export async function choose<const Label extends string>(
-  engine: ChatEngine,
-  labels: readonly Label[],
-  request: AnswerRequest,
-): Promise<Chosen<Label>> {
-  const checked = checkedLabels(labels);
-  requireOneAnswer(request);
-  const task = { kind: "choose", labels: checked, request: plainRequest(request) } as const;
-  if (task.request.constraint)
-    throw invalidRequest(
-      "/response_format",
-      "The labels are this request's constraint. Remove the other one.",
-    );
-  const shares = await submit(senderTo(engine, request.model), task, request.signal);
-  const probabilities = Object.fromEntries(checked.map((label, index) => [label, shares[index]]));
-  return { label: checked[shares.indexOf(Math.max(...shares))], probabilities } as Chosen<Label>;
-}
-
-function requireOneAnswer(request: ChatRequest): void {
+export function requireOneAnswer(request: ChatRequest): void {
   if (Object(request) !== request)
     throw invalidRequest("", "The last argument is a request, such as { messages }.");
   if (request.tools?.length || (request.n ?? 1) !== 1) {

@@ -1,6 +1,7 @@
 /** What every host's entry exports. */
 
 export type { ChatRequest, Example, Message, RequestOptions } from "../chat/request.ts";
+export { choose } from "./choose.ts";
 export type { Warning } from "./engine-options.ts";
-export { chat, choose, generate, stream } from "./helpers.ts";
+export { chat, generate, stream } from "./helpers.ts";
 export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";

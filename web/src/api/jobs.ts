@@ -1,6 +1,7 @@
 /** All that an app's side asks of an engine. Jobs and their outcomes are plain data, so they can cross to a worker. */
 
 import type { Rows } from "../chat/examples/rows.ts";
+import type { LabelSet } from "../chat/labels.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { type ErrorCode, WebConstrainError } from "../errors.ts";
 import type { Reply } from "./types.ts";
@@ -9,7 +10,7 @@ import type { Reply } from "./types.ts";
 export type Task =
   /** web-llm answers a request that needs nothing of ours by itself, unless `alwaysOurs`. */
   | { kind: "chat"; request: ChatRequest; alwaysOurs?: boolean }
-  | { kind: "choose"; request: ChatRequest; labels: readonly string[] }
+  | { kind: "choose"; request: ChatRequest; set: LabelSet }
   | { kind: "describe"; request: Pick<ChatRequest, "model"> }
   | { kind: "reset" | "interrupt"; request?: undefined };
 

@@ -2,20 +2,22 @@
 
 import { nextTask } from "../bundle/slices.ts";
 import { type AnswerConstraint, constraintOf } from "../chat/constraint.ts";
-import { withOptions } from "../chat/options.ts";
+import type { LabelSet } from "../chat/labels.ts";
+import { type Settings, withOptions } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import type { Turn } from "../chat/turn.ts";
 import { TurnBuilder } from "../chat/turn-builder.ts";
 import { HitRates } from "../decode/drafter.ts";
 import { checkMaxTokens, type FittedTurn } from "../decode/fit.ts";
 import { fitWithExamples } from "../decode/fit-examples.ts";
 import type { RunningModel } from "../decode/generation.ts";
 import type { Host } from "../decode/host.ts";
-import { labelProbabilities } from "../decode/labels.ts";
 import { ModelCache } from "../decode/model-cache.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { refuseLongMessages } from "../decode/prompt-size.ts";
 import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
 import { indexTokens } from "../matcher/bundle-tables.ts";
+import { Chooser } from "./chooser.ts";
 import type { EngineSettings } from "./engine-options.ts";
 import { unlessAborted } from "./job-client.ts";
 import type { Results, Task } from "./jobs.ts";
@@ -32,6 +34,7 @@ export class Runner {
   readonly #model: RunningModel;
   readonly #settings: EngineSettings;
   readonly #turns: TurnBuilder;
+  readonly #chooser: Chooser;
   /** One-time work, done in slices, which the first request would otherwise do in one long task. */
   readonly #prepared: Promise<unknown>;
   #mismatch?: unknown;
@@ -41,6 +44,7 @@ export class Runner {
     const { bundle, tokenizer } = host;
     checkTokenizerSample(tokenizer, bundle);
     this.#model = { host, cache: new ModelCache(host.cache), costs: new PassCosts(), rates: new HitRates() };
+    this.#chooser = new Chooser(this.#model);
     this.#settings = settings;
     this.#turns = new TurnBuilder(bundle, { ...host.prompting, embedder: settings.embedder });
     // A broken chat template is reported by the requests that need it.
@@ -60,7 +64,7 @@ export class Runner {
       case "chat":
         return this.#chat(task.request, signal);
       case "choose":
-        return this.#choose(task.request, task.labels, signal);
+        return this.#choose(task.request, task.set, signal);
       case "describe": {
         const { topK, media } = this.#model.host.abilities;
         return { thinks: await this.#turns.canThink(), takesTopK: topK, takesMedia: media };
@@ -93,27 +97,38 @@ export class Runner {
     }
   }
 
-  async #choose(request: ChatRequest, labels: readonly string[], signal: AbortSignal): Promise<number[]> {
-    const unlimited = { ...request, max_tokens: undefined, max_completion_tokens: undefined };
-    const ready = this.#prepare(unlimited, { labels }, signal);
-    return this.#whenFree(ready, async (fit) => labelProbabilities(this.#model, await fit(), labels, signal));
+  async #choose(given: ChatRequest, set: LabelSet, signal: AbortSignal): Promise<number[]> {
+    const request = { ...given, max_tokens: undefined, max_completion_tokens: undefined };
+    const settings = this.#settingsOf(request);
+    const pool = this.#turns.pools.of(settings.prompt.examples);
+    const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
+    const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
+    return this.#whenFree(unlessAborted(ready, signal), (run) => run());
   }
 
-  /** All that needs no model, so that a faulty request is refused without waiting for it. */
   async #prepare(
     request: ChatRequest,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
   ): Promise<Fit> {
+    const settings = this.#settingsOf(request);
+    const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
+    return () => fitWithExamples(this.#model.host, turn, settings.decode, signal);
+  }
+
+  #settingsOf(request: ChatRequest): Settings {
     if (this.#mismatch) throw this.#mismatch;
-    const { host } = this.#model;
-    const settings = withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
-    refuseLongMessages(host, request, constraint !== undefined || Boolean(request.tools?.length));
+    return withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
+  }
+
+  /** All that needs no model, so that a faulty request is refused without waiting for it. */
+  async #turnOf(request: ChatRequest, settings: Settings, constraint?: AnswerConstraint): Promise<Turn> {
+    refuseLongMessages(this.#model.host, request, constraint !== undefined || Boolean(request.tools?.length));
     await this.#prepared;
-    const turn = await unlessAborted(this.#turns.build(request, settings, constraint), signal);
+    const turn = await this.#turns.build(request, settings, constraint);
     checkMaxTokens(turn, settings.decode);
     for (const finding of turn.findings) if (finding.level === "warning") this.#settings.warn(finding);
-    return () => fitWithExamples(host, turn, settings.decode, signal);
+    return turn;
   }
 
   /** Takes its place in the queue now, and gives it up as soon as `ready` fails. */

@@ -119,7 +119,7 @@ export interface Answer<Value> extends Report {
 
 export interface Chosen<Label extends string> {
   label: Label;
-  /** They add up to 1. */
+  /** They add up to 1. With `top`, a label that the search did not reach has 0. */
   probabilities: Record<Label, number>;
 }
 

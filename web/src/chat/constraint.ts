@@ -11,6 +11,7 @@ import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers
 import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
+import type { LabelSet } from "./labels.ts";
 import type { ChatRequest, ResponseFormat } from "./request.ts";
 
 export type PlainConstraint =
@@ -20,7 +21,7 @@ export type PlainConstraint =
   | { structuralTag: string };
 
 /** With `labels`, the answer is exactly one of them. */
-export type AnswerConstraint = PlainConstraint | { labels: readonly string[] };
+export type AnswerConstraint = PlainConstraint | LabelSet;
 
 const KINDS = ["schema", "regex", "ebnf", "structuralTag"];
 

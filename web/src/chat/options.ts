@@ -4,12 +4,13 @@ import { CHOICES as COMPILE_CHOICES, resolveOptions } from "../grammar/front-end
 import type { CompileOptions } from "../types.ts";
 import { invalidOption } from "./errors.ts";
 import { checkExamples } from "./examples/rows.ts";
-import type { DecodeOptions, PromptOptions, RequestOptions } from "./request.ts";
+import type { ChoiceOptions, DecodeOptions, PromptOptions, RequestOptions } from "./request.ts";
 
 export interface Settings {
   compile: Required<CompileOptions>;
   prompt: Required<PromptOptions>;
   decode: Required<DecodeOptions>;
+  choice: Required<ChoiceOptions>;
 }
 
 export const DEFAULTS: Settings = {
@@ -30,11 +31,13 @@ export const DEFAULTS: Settings = {
     confidence: false,
     trace: false,
   },
+  choice: { calibrate: "auto", top: false },
 };
 
 const CHOICES: Record<string, readonly unknown[]> = {
   ...COMPILE_CHOICES,
   onCut: ["length", "report", "error"],
+  calibrate: ["auto", true, false],
   examplePick: ["nearest", "fixed"],
 };
 
@@ -44,8 +47,13 @@ export function withOptions(
   options?: RequestOptions | null,
   otherNames: readonly string[] = [],
 ): Settings {
-  const { compile, prompt, decode } = defaults;
-  const settings = { compile: { ...compile }, prompt: { ...prompt }, decode: { ...decode } };
+  const { compile, prompt, decode, choice } = defaults;
+  const settings = {
+    compile: { ...compile },
+    prompt: { ...prompt },
+    decode: { ...decode },
+    choice: { ...choice },
+  };
   const stages: object[] = Object.values(settings);
   for (const [name, value] of Object.entries(options ?? {})) {
     if (value === undefined) continue;
@@ -58,6 +66,7 @@ export function withOptions(
     else if (name === "instructions") checkInstructions(value);
     else if (name === "examples") checkExamples(value);
     else if (name === "exampleCount") checkExampleCount(value);
+    else if (name === "top") checkTop(value);
     else checkChoice(name, value, CHOICES[name] ?? [true, false]);
     Object.assign(stage, { [name]: value });
   }
@@ -84,6 +93,11 @@ function checkInstructions(instructions: unknown): void {
   throw invalidOption(
     "instructions must be true, false or a string, in which {constraint} stands for the schema or pattern.",
   );
+}
+
+function checkTop(top: unknown): void {
+  if (top === false || (Number.isInteger(top) && Number(top) > 0)) return;
+  throw invalidOption(`top must be false or a number of labels from 1 up, but is ${JSON.stringify(top)}.`);
 }
 
 function checkExampleCount(count: unknown): void {

@@ -3,7 +3,7 @@
 import type { CompileOptions, Constraint } from "../types.ts";
 
 /** Defaults go to `attach` or `createEngine`; a request overrides them in `extra_body.webconstrain`. */
-export interface RequestOptions extends CompileOptions, PromptOptions, DecodeOptions {}
+export interface RequestOptions extends CompileOptions, PromptOptions, DecodeOptions, ChoiceOptions {}
 
 export interface Example {
   input: string;
@@ -27,6 +27,17 @@ export interface PromptOptions {
   examplePick?: "nearest" | "fixed";
   /** Let the model think freely first. The markers default to those of the model's template. */
   reasoning?: { maxTokens: number; begin?: string; end?: string } | false;
+}
+
+/** Only `choose` reads these. */
+export interface ChoiceOptions {
+  /**
+   * Correct the model for each label's prior, and weigh it with the message's likeness to the labels and examples.
+   * false gives the model's own shares. "auto", the default, adds only the examples' vote under `instructions: false`.
+   */
+  calibrate?: boolean | "auto";
+  /** Search for this many of the best labels, and leave the others unread. Default false. */
+  top?: number | false;
 }
 
 export interface DecodeOptions {

@@ -90,12 +90,30 @@ describe("instructions", () => {
     expect((await plan(calling)).text).toBe((await plan(calling, { instructions: false })).text);
   });
 
-  test("ask only for JSON where any will do, and say nothing of a grammar", async () => {
+  test("ask only for JSON where any will do", async () => {
     const usual = (await plan({}, { instructions: false })).system;
     const anyJson = { constraint: undefined, response_format: { type: "json_object" } };
     expect((await plan(anyJson)).system).toMatch(/JSON\.$/);
     expect((await plan({ ...anyJson, messages: [user("As json, please")] })).system).toBe(usual);
-    expect((await plan({ constraint: { ebnf: 'root ::= "a"' } })).system).toBe(usual);
+  });
+
+  test.each([
+    [`root ::= "go " [0-9]+ (" then " [a-z]+)?`, /^go \d+( then [a-z]+)?$/],
+    [`root ::= "<" [^>]+ ">"`, /^<[^>]+>$/],
+    [`root ::= "(" root ")" | "é"`, /^\(*é\)*$/],
+  ])("show the grammar %s, and texts that it allows", async (ebnf, form) => {
+    const { system } = await plan({ constraint: { ebnf } });
+    const [rules, samples] = system.split("Such as:\n");
+    expect(rules).toContain(ebnf);
+    expect(samples.split("\n").filter((sample) => !form.test(sample))).toEqual([]);
+    expect(samples.split("\n").length).toBeGreaterThan(1);
+    const pasted = await plan({ constraint: { ebnf }, messages: [user(`Follow\n ${ebnf}`)] });
+    expect(pasted.system).not.toContain("root");
+  });
+
+  test("show only samples of a long grammar", async () => {
+    const ebnf = `root ::= ${Array.from({ length: 400 }, (_, index) => `"w${index}"`).join(" | ")}`;
+    expect((await plan({ constraint: { ebnf } })).system).toMatch(/^[^|]{1,100}\nw\d+$/);
   });
 
   test("keep zod's notes and formats, and drop what it adds for validators", async () => {

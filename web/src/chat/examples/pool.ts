@@ -1,12 +1,14 @@
 /** An app's examples on the engine's side: checked and indexed once, and picked from for each request. */
 
 import { forEachInSlices } from "../../bundle/slices.ts";
+import { isListed, type LabelSet, topicsOf } from "../labels.ts";
 import { once } from "../once.ts";
 import type { Settings } from "../options.ts";
 import type { Embedder } from "./embedder.ts";
 import { Likeness } from "./likeness.ts";
 import { Memo } from "./memo.ts";
 import { type Rows, rowsOf } from "./rows.ts";
+import { Vote } from "./vote.ts";
 
 /** With `exampleCount: "auto"`, a pool of up to this many rows is shown whole. */
 const WHOLE_COUNT = 16;
@@ -16,6 +18,8 @@ const PICKED_LENGTH = 6000;
 /** Rows that are looked at for each one that is shown, since repeats and long rows are passed over. */
 const CANDIDATES_PER_ROW = 4;
 const KEPT_CONSTRAINTS = 8;
+/** How far likeness is trusted until examples show otherwise. It says much of a topic, and little of yes or no. */
+const [TOPIC_SCALE, VERDICT_SCALE] = [12, 3];
 
 /** An example as the model reads it. */
 export interface Shown {
@@ -46,6 +50,7 @@ export class Pools {
 export class Pool {
   readonly #answers = new Memo<string[]>(KEPT_CONSTRAINTS);
   readonly #likeness = new Memo<Likeness>(1);
+  readonly #votes = new Memo<Vote>(KEPT_CONSTRAINTS);
   readonly #varied = once(() => variedOrder(this.rows));
 
   constructor(
@@ -75,6 +80,21 @@ export class Pool {
       lengthLeft -= lengthOf(shown);
     }
     return [...picked.values()].reverse();
+  }
+
+  /** The rows' values must have been checked against the labels. With `byTopics`, the labels' own words vote too. */
+  voteAmong(set: LabelSet, byTopics: boolean): Promise<Vote> {
+    return this.#votes.get(JSON.stringify([set, byTopics]), () => {
+      const indices = new Map(set.labels.map((label, index) => [label, index]));
+      const examples = this.rows.map(({ input, value }) => ({
+        text: input,
+        label: Number(indices.get(value as string)),
+      }));
+      const topics = topicsOf(set);
+      const names = byTopics ? topics.map((text, label) => ({ text, label })) : [];
+      const usualScale = topics.length > 0 || !isListed(set) ? TOPIC_SCALE : VERDICT_SCALE;
+      return Vote.of({ labelCount: indices.size, examples, names, usualScale }, this.embedder);
+    });
   }
 
   async #written(writer: AnswerWriter): Promise<string[]> {

@@ -5,6 +5,7 @@ import type { Grammar } from "../../types.ts";
 import type { AnswerConstraint } from "../constraint.ts";
 import { invalidOption } from "../errors.ts";
 import type { AnswerWriter, Shown } from "../examples/pool.ts";
+import { type LabelSet, repliesOf } from "../labels.ts";
 import { once } from "../once.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
@@ -23,8 +24,9 @@ export function exampleTurns(examples: readonly Shown[]): Message[] {
 export function answerWriter(
   constraint: AnswerConstraint,
   grammar: Grammar,
-  { compile }: Settings,
+  { compile, prompt }: Settings,
 ): AnswerWriter {
+  if ("labels" in constraint) return labelWriter(constraint, prompt.instructions);
   const schema = "schema" in constraint ? once(() => parseJson(constraint.schema, "")) : undefined;
   const space = compile.whitespace === "compact" ? "" : " ";
   const fitting = new Set<string>();
@@ -42,6 +44,23 @@ export function answerWriter(
       // An app need not know the order in which the grammar wants keys, but its own order may be the right one.
       if (schema && grammar.matches(showAsGiven(value, space))) return showAsGiven(value, space);
       throw misfit(name, text, grammar);
+    },
+  };
+}
+
+function labelWriter(set: LabelSet, instructions: boolean | string): AnswerWriter {
+  const replies = once(
+    () => new Map(repliesOf(set, instructions).map((reply, at) => [set.labels[at], reply])),
+  );
+  return {
+    key: JSON.stringify([set, instructions === true]),
+    write(value, index) {
+      const reply = replies().get(value as string);
+      if (reply !== undefined) return reply;
+      const fault = `${JSON.stringify(value).slice(0, QUOTED_LENGTH)} is not one of the labels`;
+      throw invalidOption(
+        `examples[${index}].value does not fit the constraint: ${fault}. Correct the example, or remove it.`,
+      );
     },
   };
 }

@@ -1,36 +1,26 @@
 /** Tells the model what to write, since a mask cannot say what a field means. */
 
-import type { Grammar } from "../../types.ts";
-import type { AnswerConstraint } from "../constraint.ts";
 import type { Shown } from "../examples/pool.ts";
 import { textOf } from "../messages.ts";
 import type { Settings } from "../options.ts";
 import type { Message } from "../request.ts";
 import { exampleTurns } from "./examples.ts";
-import { defaultWording, isStatedIn, sourceOf } from "./wording.ts";
+import { type AnswerForm, defaultWording, isStatedIn, sourceOf } from "./wording.ts";
 
 const PLACEHOLDER = "{constraint}";
-
-export interface AnswerForm {
-  constraint: AnswerConstraint;
-  /** Of the answer alone, without a thought or calls. */
-  grammar: Grammar;
-  /** The model may call a tool in place of answering. */
-  besideTools: boolean;
-}
 
 /** All but a list of labels comes before the conversation, so that requests with one constraint share a cached start. */
 export function withInstructions(
   messages: readonly Message[],
-  { constraint, besideTools }: AnswerForm,
+  form: AnswerForm,
   settings: Settings,
   examples: readonly Shown[],
 ): readonly Message[] {
+  const { constraint } = form;
   const { instructions } = settings.prompt;
   let text = "";
   if (typeof instructions === "string") text = instructions.split(PLACEHOLDER).join(sourceOf(constraint));
-  else if (instructions && !isStatedIn(constraint, textOfApp(messages)))
-    text = defaultWording(constraint, besideTools);
+  else if (instructions && !isStatedIn(constraint, textOfApp(messages))) text = defaultWording(form);
 
   const last = messages.at(-1);
   // Told of labels before the text that they are for, a small model favours the last one listed.

@@ -1,29 +1,42 @@
 /** The default instructions for each kind of constraint. docs/quality.md compares them with other wordings. */
 
 import { unwrap } from "../../grammar/front-ends/json-schema/wrappers.ts";
+import type { DecodingGrammar } from "../../matcher/decoding.ts";
 import type { AnswerConstraint } from "../constraint.ts";
+import { labelWording, listOf } from "../labels.ts";
 import { showSchema } from "./json.ts";
+import { samplesOf } from "./samples.ts";
 
 const ROLE = "You are a helpful assistant that answers in JSON.";
 const ROLE_BESIDE_TOOLS = "When you need no tool, or have its result, answer in JSON.";
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
+/** A longer grammar would take much of a small model's window. */
+const MAX_GRAMMAR_LENGTH = 1500;
+
+export interface AnswerForm {
+  constraint: AnswerConstraint;
+  /** Of the answer alone, without a thought or calls. */
+  grammar: DecodingGrammar;
+  /** The model may call a tool in place of answering. */
+  besideTools: boolean;
+}
 
 /** The constraint as the model should read it. */
 export function sourceOf(constraint: AnswerConstraint): string {
   if ("schema" in constraint) return showSchema(unwrap(constraint.schema, "")[0]);
-  // Sorted, so that the order in which an app lists them does not sway the choice.
-  if ("labels" in constraint) return constraint.labels.toSorted().join(", ");
+  if ("labels" in constraint) return listOf(constraint);
   if ("regex" in constraint) return Object(constraint.regex).source ?? constraint.regex;
   return "ebnf" in constraint ? constraint.ebnf : constraint.structuralTag;
 }
 
 /** Empty where there is nothing useful to say. */
-export function defaultWording(constraint: AnswerConstraint, besideTools: boolean): string {
+export function defaultWording({ constraint, grammar, besideTools }: AnswerForm): string {
+  if ("labels" in constraint) return labelWording(constraint);
   const source = sourceOf(constraint);
-  if ("labels" in constraint) return `Answer with exactly one of these labels: ${source}`;
   if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
+  if ("ebnf" in constraint) return grammarWording(source, samplesOf(grammar));
   if (!("schema" in constraint)) return "";
   const role = besideTools ? ROLE_BESIDE_TOOLS : ROLE;
   if (SAYS_ONLY_JSON.test(source)) return role;
@@ -31,11 +44,20 @@ export function defaultWording(constraint: AnswerConstraint, besideTools: boolea
   return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n`;
 }
 
+function grammarWording(source: string, samples: readonly string[]): string {
+  const rules = source.trim().replace(/^[ \t]+/gm, "");
+  const such = samples.length > 0 ? `Such as:\n${samples.join("\n")}` : "";
+  if (rules.length > MAX_GRAMMAR_LENGTH) return such && `Give only the answer, in the right form.\n\n${such}`;
+  return `Give only the answer, in a form that matches this grammar:\n${rules}\n\n${such}`.trim();
+}
+
 /**
- * Whether the app has pasted the schema itself, in any layout and order of keys. Each key and text must stand
- * between quotes, since a long message holds most words by chance. Labels and patterns are short, and always shown.
+ * Whether the app has pasted the grammar or the schema itself, in any layout and order of keys. Each key and text must
+ * stand between quotes, since a long message holds most words by chance. Labels and patterns are short, and always shown.
  */
 export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
+  const squeezed = (some: string) => some.replace(/\s+/g, "");
+  if ("ebnf" in constraint) return squeezed(text).includes(squeezed(constraint.ebnf));
   if (!("schema" in constraint)) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);
