@@ -9,7 +9,6 @@ import type { Constraint } from "../types.ts";
 import { complete } from "./completion.ts";
 import { senderTo } from "./envelope.ts";
 import { GrowingValue } from "./growing-value.ts";
-import { plainRequest } from "./plain-request.ts";
 import type { Answer, ChatEngine, Choice, Chunk, Completion, Report, Update, Usage } from "./types.ts";
 import { parseValue } from "./value.ts";
 
