@@ -101,6 +101,14 @@ def test_bias_and_penalties_choose_only_among_allowed_tokens(main):
     assert finished_text(main.choice(**request, repetition_penalty=3, frequency_penalty=2)) == "abaa"
 
 
+def test_a_row_that_is_drawn_from_twice_is_processed_once(main):
+    line_break = 198
+    request = {"logit_bias": {str(line_break): 100}, "temperature": 0, "options": {"drafts": False}}
+    valid_value(main.choice({"enum": [1, 2]}, model="chatml", **request), {"enum": [1, 2]})
+    seen = main.seen()
+    assert len(seen["scores"]) == len(seen["passes"]) > 1
+
+
 def test_a_logit_processor_cannot_lift_a_ban(main):
     valid_value(main.choice(PERSON, model="chatml", script="No JSON from me", insists=True), PERSON)
 

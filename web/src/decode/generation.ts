@@ -28,7 +28,7 @@ import type { Observation } from "./observation.ts";
 import type { PassCosts } from "./pass-costs.ts";
 import { textOfToken } from "./reply-text.ts";
 import { type ChoiceRules, chooseToken, type MaskedPlace, type TokenChoice } from "./token-choice.ts";
-import { restOfWish, type Wish, Wishes } from "./wishes.ts";
+import { firstToken, restOfWish, type Wish } from "./wishes.ts";
 
 /** A model, and what its engine knows of it. */
 export interface RunningModel {
@@ -275,7 +275,7 @@ export class Generation {
     const reading = await this.#numerals.read(token, (ids) => this.#rowAfter(ids, signal));
     if (!reading) return undefined;
     const { wish, logProbability } = reading;
-    const id = new Wishes(bundle, matcher, mask, json, bias).firstToken(wish);
+    const id = firstToken(bundle, mask, bias, wish);
     if (id < 0) return undefined;
     const logChosen = (observation?.logDrawn ?? 0) + logProbability;
     return {

@@ -14,7 +14,7 @@ const MAX_PASSES = 24;
 const NUMERAL = /\d+(?:[.,']\d+| \d{3}(?!\d))*/;
 const UNFINISHED = /^-?\d+(?:[.,' ]\d+)*[.,' ]?$/;
 
-/** Each captures the whole part and the fraction. `1,234` is a thousand and more, and `1.234` is not. */
+/** Each captures the whole part and the fraction. `1,234` is a thousand and more, and `1.234` is so only as an integer. */
 const NOTATIONS = [
   /^(\d+)(?:\.(\d+))?$/,
   /^([1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.(\d+))?$/,
@@ -23,7 +23,8 @@ const NOTATIONS = [
 ];
 
 /** An unsigned numeral as JSON spells it. Undefined if it is not one number. */
-export function plainNumber(numeral: string): string | undefined {
+export function plainNumber(numeral: string, isWhole = false): string | undefined {
+  if (isWhole && /^[1-9]\d{0,2}\.\d{3}$/.test(numeral)) return numeral.replace(".", "");
   const [, whole, fraction] = NOTATIONS.map((notation) => notation.exec(numeral)).find(Boolean) ?? [];
   return whole
     ?.replace(/\D/g, "")
@@ -61,10 +62,11 @@ export class NumeralReader {
   ) {}
 
   /** Looking ahead costs a pass, so a token that JSON allows is doubted only where the prompt has such a numeral. */
-  doubts({ id, place, matcher }: Drawn): boolean {
+  doubts(drawn: Drawn): boolean {
+    const { id, place, matcher } = drawn;
     const text = this.#textWith(id, place);
     if (!UNFINISHED.test(text)) return false;
-    if (text.endsWith(",") && !matcher.canRead(",")) return true;
+    if ((text.endsWith(",") && !matcher.canRead(",")) || this.#isRefusedPoint(drawn)) return true;
     const digits = text.replace("-", "");
     if (!/^0|\D/.test(digits)) return false;
     const inList = place.closers.endsWith("]") && digits.includes(",");
@@ -97,7 +99,7 @@ export class NumeralReader {
       ids.push(next);
     }
     const numeral = NUMERAL.exec(text)?.[0] ?? "";
-    const plain = plainNumber(numeral);
+    const plain = plainNumber(numeral, this.#isRefusedPoint({ id, place, matcher }));
     if (plain === undefined || plain === numeral) return undefined;
     const number = (text.startsWith("-") ? "-" : "") + plain;
     // An integer keeps the whole part.
@@ -106,6 +108,10 @@ export class NumeralReader {
       .flatMap((each) => (place.number ? each.slice(place.number.length) : [each, ` ${each}`]))
       .find((each) => matcher.canRead(each));
     return rest ? { wish: { text: rest, next: AFTER_NUMBER }, logProbability } : undefined;
+  }
+
+  #isRefusedPoint({ id, place, matcher }: Drawn): boolean {
+    return place.at === "number" && bytesOf(this.bundle, id).startsWith(".") && !matcher.canRead(".");
   }
 
   #textWith(id: number, { at, number }: JsonPlace): ByteString {

@@ -9,7 +9,7 @@ import type { JsonPlace } from "./json-place.ts";
 import { asWritten } from "./logprobs.ts";
 import { foldWishes, type Observation, observe } from "./observation.ts";
 import { allows, logTotal, only, unusableLogits } from "./probabilities.ts";
-import { type Wish, Wishes } from "./wishes.ts";
+import { firstToken, type Wish, Wishes } from "./wishes.ts";
 
 const MAX_BLANKS = 6;
 const LOG_MEANT = Math.log(0.1);
@@ -71,15 +71,9 @@ export async function chooseToken(
   // The sampler may write to the logits.
   const scores = rules.observesAll || isShaped ? (await logits.read()).slice() : undefined;
   const wishes = place?.json && new Wishes(bundle, place.matcher, place.mask, place.json, rules.bias);
-  const isSettled = place?.settledId !== undefined && allows(place.mask, place.settledId);
-  const { excluded, afterBlanks, ...draw } =
-    place && wishes && !isSettled
-      ? await drawWish(rules, logits, place, wishes)
-      : await drawFrom(
-          rules,
-          logits,
-          isSettled ? only(place.settledId as number, place.mask.length) : place?.mask,
-        );
+  const { excluded, afterBlanks, ...draw } = await (place
+    ? drawAt(rules, logits, place, wishes)
+    : drawFrom(rules, logits));
   const id = place && forcer ? forcer.wholeToken(place.matcher, draw.id) : draw.id;
   if (!scores) return { ...draw, id };
 
@@ -116,20 +110,28 @@ async function drawFrom({ sampler }: ChoiceRules, logits: Logits, mask?: Int32Ar
   return { id, drawn: id, logprob };
 }
 
-/** Each draw is from a part of the mask before it, since a sampler may have masked the logits in place. */
+async function drawAt(rules: ChoiceRules, row: Logits, place: MaskedPlace, wishes?: Wishes): Promise<Draw> {
+  const { mask, settledId, wish } = place;
+  if (settledId !== undefined && allows(mask, settledId))
+    return drawFrom(rules, row, only(settledId, mask.length));
+  const wide = wishes?.widened() ?? mask;
+  const ways = wish?.isOpen ? wishes?.among(wish, wide) : undefined;
+  const dueId = wish && !ways ? firstToken(rules.bundle, mask, rules.bias, wish) : -1;
+  if (dueId >= 0) return { ...(await drawFrom(rules, row, only(dueId, mask.length))), wish };
+  if (!wishes) return drawFrom(rules, row, mask);
+  const excluded = ways && wide.map((word, index) => word & ~ways[index]);
+  return { ...(await drawWish(rules, row, place, wishes, ways ?? wide)), excluded };
+}
+
+/** Each draw is from a part of the tokens before it, since a sampler may have masked the logits in place. */
 async function drawWish(
   rules: ChoiceRules,
   firstRow: Logits,
-  { mask, json, wish: earlier, rowAfter }: MaskedPlace,
+  { mask, json, rowAfter }: MaskedPlace,
   wishes: Wishes,
+  firstTokens: Int32Array,
 ): Promise<Draw> {
-  const wide = wishes.widened();
-  let tokens = (earlier?.isOpen && wishes.among(earlier, wide)) || wide;
-  const dueId = earlier && tokens === wide ? wishes.firstToken(earlier) : -1;
-  if (earlier && dueId >= 0)
-    return { ...(await drawFrom(rules, firstRow, only(dueId, mask.length))), wish: earlier };
-
-  const excluded = tokens === wide ? undefined : wide.map((word, index) => word & ~tokens[index]);
+  let tokens = firstTokens;
   const first = await drawFrom(rules, firstRow, tokens);
   let [{ id }, row] = [first, firstRow];
   let laterScores: Float32Array | undefined;
@@ -165,7 +167,7 @@ async function drawWish(
   const afterBlanks =
     laterScores && Math.exp(laterScores[drawn] - logTotal(laterScores, wishes.withoutBlanks(tokens)));
   // A space after digits may group them.
-  return { id, drawn: json?.at === "number" ? first.id : drawn, wish, logprob, excluded, afterBlanks };
+  return { id, drawn: json?.at === "number" ? first.id : drawn, wish, logprob, afterBlanks };
 }
 
 /** A model that only wanders among the many kinds of white space is worth no pass. */

@@ -133,13 +133,8 @@ export class Wishes {
     return some;
   }
 
-  /** The longest token that the mask allows of those that begin the text, or -1. It is none that is biased against. */
-  firstToken({ text, hinted = 0 }: Wish): number {
-    for (let length = text.length - hinted || text.length; length > 0; length--) {
-      const id = longestTokenAt(this.bundle, text.slice(0, length));
-      if (id >= 0 && allows(this.mask, id) && (this.bias.get(id) ?? 0) >= 0) return id;
-    }
-    return -1;
+  firstToken(wish: Wish): number {
+    return firstToken(this.bundle, this.mask, this.bias, wish);
   }
 
   #sameJson(token: Respelling): Wish | undefined {
@@ -174,6 +169,15 @@ export class Wishes {
     const isMakeshift = text !== "" || this.place.closers !== "" || bytes.trim() !== "";
     return { text, next: AFTER_NUMBER, isOpen: text === "", isMakeshift };
   }
+}
+
+/** The longest token that the mask allows of those that begin the text, or -1. It is none that is biased against. */
+export function firstToken(bundle: Bundle, mask: Int32Array, bias: Bias, { text, hinted = 0 }: Wish): number {
+  for (let length = text.length - hinted || text.length; length > 0; length--) {
+    const id = longestTokenAt(bundle, text.slice(0, length));
+    if (id >= 0 && allows(mask, id) && (bias.get(id) ?? 0) >= 0) return id;
+  }
+  return -1;
 }
 
 /** What is left of a wish once a token has been written. */

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { jsonPlace } from "../../src/decode/json-place.ts";
 import { plainNumber } from "../../src/decode/numerals.ts";
@@ -24,7 +24,10 @@ const MORE_TOKENS = [
   "007",
 ];
 const VOCABULARIES = {
-  "few tokens": scriptedBundle(),
+  "few tokens": scriptedBundle(
+    false,
+    TOY_TOKENS.filter((token) => token !== "\\n"),
+  ),
   "tokens that end in line breaks": scriptedBundle(false, [...new Set([...TOY_TOKENS, ...MORE_TOKENS])]),
 };
 
@@ -80,6 +83,8 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
     test.each([2, 4, "\t"])(
       "is not what a model reads that indents by %j, and keeps its jumps",
       async (indent) => {
+        // The engine times its passes, and would give up jumps on a busy machine.
+        vi.spyOn(performance, "now").mockReturnValue(0);
         const list = [{ first: "x", second: [1, 2], third: [] }];
         const item = z.object({ first: z.string(), second: z.array(z.int()), third: z.array(z.int()) });
         for (const [schema, meant, rival] of [
@@ -235,6 +240,12 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
     test("in an integer field keeps its whole part", async () => {
       expect((await answer(last(z.int()), ['{"a": 12.75}', '{"a": 1275}'])).value).toEqual({ a: 12 });
       expect((await answer(last(z.int()), '{"a": 2,412.47}')).value).toEqual({ a: 2412 });
+    });
+
+    test("with three digits after a point is in thousands only in an integer field", async () => {
+      expect((await answer(last(z.int()), '{"a": 12.500}')).value).toEqual({ a: 12500 });
+      expect((await answer(last(z.int().max(99)), '{"a": 12.500}')).value).toEqual({ a: 12 });
+      expect((await answer(last(z.number()), '{"a": 12.500}')).value).toEqual({ a: 12.5 });
     });
 
     test("that the schema forbids ends as soon as it can, and shows as masked", async () => {

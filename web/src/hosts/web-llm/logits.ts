@@ -30,6 +30,8 @@ export class DeviceLogits {
   #masker?: LogitsMasker;
   /** web-llm's kernels take no offset, so a row is copied here. */
   #oneRow?: Tensor;
+  /** Which row that is. It is copied once, so that it keeps what the sampler wrote, as a lone row does. */
+  #copied?: { rows: Tensor; row: number };
   #latest: Tensor[] = [];
 
   constructor(pipeline: Pipeline) {
@@ -82,6 +84,8 @@ export class DeviceLogits {
     const { tvm, device, fullVocabSize } = this.#pipeline;
     this.#oneRow ??= scoped(tvm, () => tvm.empty([1, 1, fullVocabSize], "float32", device));
     const target = this.#oneRow;
+    if (this.#copied?.rows === rows && this.#copied.row === row) return target;
+    this.#copied = { rows, row };
     const rowBytes = fullVocabSize * 4;
     this.#submit((encoder, gpu) => {
       const [from, to] = [rows, target].map((tensor) => gpu.gpuBufferFromPtr(tensor.getDataPtr()));

@@ -12,6 +12,9 @@ import type { Model } from "./model.ts";
 const BANNED = -1e30;
 const STEPS = ["logitProcessor", "logitBias", "penalty", "sample", "total", "grammarBitmask"];
 
+/** web-llm adds these to the logits in place, so a second draw from one row must leave them out. */
+const UNADJUSTED = { logit_bias: null, repetition_penalty: 1, frequency_penalty: 0, presence_penalty: 0 };
+
 const secondsSince = (began: number) => (performance.now() - began) / 1000;
 
 /** Made while the model's lock is held. */
@@ -25,6 +28,7 @@ export class PipelineSampler implements Sampler {
   /** As wide as the model's logits: a bundle may pad the same vocabulary to another size. */
   readonly #mask: Int32Array;
   #hasSampled = false;
+  #latestRow?: Row;
 
   constructor(model: Model, bundle: Bundle, settings: SamplingSettings) {
     const { pipeline } = model;
@@ -76,14 +80,19 @@ export class PipelineSampler implements Sampler {
     const needsCpu = wide !== undefined && !logits.mask(tensor, wide);
     if (mask) times?.grammarBitmaskTime.push(secondsSince(began));
 
+    const isRedraw = row === this.#latestRow;
+    this.#latestRow = row;
     const options = {
       ...this.#settings,
+      ...(isRedraw && UNADJUSTED),
       // With 0, web-llm leaves out the sampled token's own entry too.
       top_logprobs: Math.max(this.#settings.top_logprobs ?? 0, 1),
       enable_latency_breakdown: times !== undefined,
     };
-    const { logitProcessor: ofApp } = pipeline;
-    const restore = override(pipeline, ofApp || needsCpu ? { logitProcessor: masking(ofApp, wide) } : {});
+    const ofApp = isRedraw ? undefined : pipeline.logitProcessor;
+    const restore = override(pipeline, {
+      logitProcessor: ofApp || needsCpu ? masking(ofApp, wide) : undefined,
+    });
     const sample = pipeline.sampleFromRawLogits ?? pipeline.sampleTokenFromLogits;
     const count = times?.totalTime.length ?? 0;
     try {
