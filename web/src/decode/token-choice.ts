@@ -74,7 +74,8 @@ export async function chooseToken(
   const { excluded, afterBlanks, ...draw } = await (place
     ? drawAt(rules, logits, place, wishes)
     : drawFrom(rules, logits));
-  const id = place && forcer ? forcer.wholeToken(place.matcher, draw.id) : draw.id;
+  // A hinted bracket is left to the model, whose token for it also says whether a comma follows.
+  const id = place && forcer && !draw.wish?.hinted ? forcer.wholeToken(place.matcher, draw.id) : draw.id;
   if (!scores) return { ...draw, id };
 
   const denied = isShaped ? deniedIn(rules, scores, place, wishes) : undefined;

@@ -149,6 +149,7 @@ export class Wishes {
       .find((each) => this.matcher.canRead(each));
     if (text === undefined) return undefined;
     // Writers of JSON put white space into a container only if it has contents.
+    if (hint && text.endsWith("{") && this.matcher.canRead(`${text}"`)) return { text: `${text}"` };
     if (hint && /[[{]$/.test(text || last)) return { text, next: CONTENTS, isOpen: text === "" };
     return text === "" ? undefined : { text, hinted: closer.length, isOpen: text === closer };
   }

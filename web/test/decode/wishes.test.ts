@@ -264,6 +264,26 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
   });
 });
 
+describe("a model that knows a brace only with its line break is never asked after a lone one", () => {
+  const bundle = VOCABULARIES["tokens that end in line breaks"];
+  const item = z.object({ a: z.string() });
+
+  test.each([
+    [z.array(item), [{ a: "x" }, { a: "y" }, { a: "z" }]],
+    [item.partial(), { a: "x" }],
+  ])("in answer %#", async (schema, meant) => {
+    const { engine, seen, spell } = scriptedEngine({
+      bundle,
+      restOf,
+      writes: JSON.stringify(meant, null, 2),
+    });
+    const request = { messages: asking("Hi"), temperature: 0, ...withOptions({ drafts: false }) };
+    vi.spyOn(performance, "now").mockReturnValue(0);
+    expect((await generate(engine, { schema }, request)).value).toEqual(meant);
+    expect(seen.passes.map(spell).filter((text) => /[{}]$/.test(text))).toEqual([]);
+  });
+});
+
 test.each([
   ['{"a": [1, -2.', { at: "number", closers: "}]", number: "-2." }],
   ['{"a": "x\\"]', { at: "string", closers: "}" }],
