@@ -121,6 +121,7 @@ export class TurnBuilder {
       stop: [...stopsOf(request), ...hostStops].filter(Boolean),
       ignoresStops: request.ignore_eos === true,
       answersInJson: answer !== undefined && "schema" in answer,
+      holdsJson: Boolean(offer || (answer && ("schema" in answer || "structuralTag" in answer))),
       read: (text, final) => readReply(text, final, syntax, thought),
     };
   }

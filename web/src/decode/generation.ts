@@ -246,7 +246,7 @@ export class Generation {
       matcher,
       mask: matcher.mask(),
       answer,
-      json: thinking ? undefined : jsonPlace(answer, this.#rules.inJson),
+      json: thinking || !this.fitted.turn.holdsJson ? undefined : jsonPlace(answer, this.#rules.inJson),
       settledId: this.#digits?.avoidsDeadEnd ? this.#digits.ids[0] : undefined,
       wish: this.#wish,
       // Without a rewind, a look ahead costs the whole prompt, which is too much for every line break.

@@ -55,6 +55,8 @@ export interface Drawn {
 export class NumeralReader {
   /** Those of the prompt that JSON spells otherwise. */
   #numerals?: Numeral[];
+  /** The latest number that was read to its end, and needed no change. */
+  #cleared = "";
 
   constructor(
     private readonly bundle: Bundle,
@@ -65,11 +67,12 @@ export class NumeralReader {
   doubts(drawn: Drawn): boolean {
     const { id, place, matcher } = drawn;
     const text = this.#textWith(id, place);
-    if (!UNFINISHED.test(text)) return false;
-    if ((text.endsWith(",") && !matcher.canRead(",")) || this.#isRefusedPoint(drawn)) return true;
+    if (place.at !== "number") this.#cleared = "";
+    if (!UNFINISHED.test(text) || this.#cleared.startsWith(text)) return false;
     const digits = text.replace("-", "");
-    if (!/^0|\D/.test(digits)) return false;
     const inList = place.closers.endsWith("]") && digits.includes(",");
+    if ((text.endsWith(",") && !inList && !matcher.canRead(",")) || this.#isRefusedPoint(drawn)) return true;
+    if (!/^0|\D/.test(digits)) return false;
     this.#numerals ??= this.#findNumerals();
     return this.#numerals.some(({ text, plain, isPrice }) => {
       if (!text.startsWith(digits) || plain.startsWith(digits)) return false;
@@ -100,6 +103,7 @@ export class NumeralReader {
     }
     const numeral = NUMERAL.exec(text)?.[0] ?? "";
     const plain = plainNumber(numeral, this.#isRefusedPoint({ id, place, matcher }));
+    if (plain === numeral) this.#cleared = text;
     if (plain === undefined || plain === numeral) return undefined;
     const number = (text.startsWith("-") ? "-" : "") + plain;
     // An integer keeps the whole part.

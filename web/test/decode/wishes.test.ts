@@ -237,6 +237,25 @@ describe.each(Object.entries(VOCABULARIES))("with %s", (_, bundle) => {
       expect(value).toEqual({ a: 2, b: [100, 200], c: [2412.47] });
     });
 
+    test("in a full list does not take in the next item", async () => {
+      const writes = ['{"a": [10,20]}', '{"a": [10]}'];
+      expect((await answer(last(z.array(z.number()).max(1)), writes)).value).toEqual({ a: [10] });
+    });
+
+    test("that needs no change is looked through once", async () => {
+      const passesAfter = async (content) => {
+        const request = { messages: asking(content) };
+        return (await answer(last(z.number()), '{"a": 9.876}', { jumpForward: false }, request)).passes;
+      };
+      expect(await passesAfter("9.876 or 9.876,50")).toBeLessThanOrEqual((await passesAfter("9.876")) + 4);
+    });
+
+    test("under a regular expression is only text", async () => {
+      const { engine } = scriptedEngine({ bundle, writes: "[2,412]" });
+      const request = { messages: asking("It is $2,412."), temperature: 0 };
+      expect((await generate(engine, { regex: /\[[\d,]+\]/ }, request)).text).toBe("[2,412]");
+    });
+
     test("in an integer field keeps its whole part", async () => {
       expect((await answer(last(z.int()), ['{"a": 12.75}', '{"a": 1275}'])).value).toEqual({ a: 12 });
       expect((await answer(last(z.int()), '{"a": 2,412.47}')).value).toEqual({ a: 2412 });

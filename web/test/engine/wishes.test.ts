@@ -35,6 +35,13 @@ test.each([
   expect(forcedTokens).toBeGreaterThan(10);
 });
 
+test("the default layout drops no row", async () => {
+  const schema = z.array(z.object({ name: z.string(), pets: z.array(z.string()) }));
+  const messages = asking("Ann has a cat and a dog. Bob has no pets. Cy has a fish.");
+  const { value } = await generate(engine, { schema }, { messages, temperature: 0 });
+  expect(value.map(({ name }) => name)).toEqual(["Ann", "Bob", "Cy"]);
+});
+
 const answer = (shape, text) =>
   generate(engine, { schema: z.object(shape) }, { messages: asking(text), temperature: 0 });
 
