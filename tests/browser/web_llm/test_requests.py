@@ -164,7 +164,7 @@ def test_queued_requests_keep_their_order_and_their_own_constraint(engine):
 
 
 def test_the_empty_think_block_stays_out_of_the_answer(main):
-    request = {"extra_body": {"enable_thinking": False}, "max_tokens": 28}
+    request = {"extra_body": {"enable_thinking": False}, "max_tokens": 28, "options": REPORT}
     valid_value(main.choice(TEXT, **request), TEXT)
     assert "<think>\n\n</think>\n\n" in main.seen()["text"]
     valid_value(joined(main.create(PERSON, **request | {"max_tokens": 64}, stream=True)), PERSON)
