@@ -2,7 +2,7 @@
 
 import type { Tensor } from "@huggingface/transformers";
 import { StructuredOutputProcessor } from "@huggingface/transformers-structured-output";
-import { defaultWording } from "../../web/src/chat/instructions/wording.ts";
+import { schemaWording } from "../../web/src/chat/instructions/wording.ts";
 import { probabilities, type State } from "../../webconstrain/node/runner.mjs";
 import { firstObject, lenientValue, type Schema, writtenCalls } from "./lenient.ts";
 
@@ -14,7 +14,7 @@ interface Asked {
   input: string;
 }
 
-const generatesPrompt = (schema: Schema) => defaultWording({ schema: JSON.stringify(schema) }, false);
+const generatesPrompt = (schema: Schema) => schemaWording({ schema: JSON.stringify(schema) }, false);
 
 const PROMPTS = {
   schema: (schema: Schema) => `${generatesPrompt(schema)}\n${COPY}`,

@@ -16,8 +16,8 @@ import type { LabelSet } from "./labels.ts";
 import type { ChatRequest, ResponseFormat } from "./request.ts";
 
 export type PlainConstraint =
-  // Only `extract` sets `quotes`.
-  | { schema: string; quotes?: Quotes }
+  // Only `extract` sets `quotes`, and `shown`: the schema of the prompt, where the answer is a part of it.
+  | { schema: string; quotes?: Quotes; shown?: string }
   | { regex: string | { source: string; flags: string } }
   | { ebnf: string }
   | { structuralTag: string };
@@ -40,7 +40,8 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
   const value = fields[kinds[0]];
   if (kinds[0] === "schema") {
     const schema = jsonText(value);
-    return fields.quotes === undefined ? { schema } : { schema, quotes: plainQuotes(fields.quotes) };
+    if (fields.quotes === undefined) return { schema };
+    return { schema, quotes: plainQuotes(fields.quotes), shown: jsonText(fields.shown ?? schema) };
   }
   if (kinds[0] === "structuralTag") {
     if (!holdsRefinement(value)) return { structuralTag: jsonText(value) };
@@ -65,7 +66,9 @@ function plainQuotes(quotes: unknown): Quotes {
   throw invalidRequest("/constraint/quotes/unquoted", message);
 }
 
-export const hasQuotes = (constraint?: AnswerConstraint): constraint is { schema: string; quotes: Quotes } =>
+export const hasQuotes = (
+  constraint?: AnswerConstraint,
+): constraint is { schema: string; quotes: Quotes; shown?: string } =>
   constraint !== undefined && "schema" in constraint && constraint.quotes !== undefined;
 
 function holdsRefinement(value: unknown, seen = new Set<unknown>()): boolean {

@@ -83,16 +83,20 @@ export class TurnBuilder {
       emptyThought: this.#hostTemplate?.emptyThought,
     });
     const { strict } = settings.compile;
+    const told = hasQuotes(answer)
+      ? { schema: answer.shown ?? answer.schema, quotes: answer.quotes }
+      : answer;
     // Examples quote texts of their own.
-    const free = hasQuotes(answer) ? { schema: answer.schema } : answer;
-    const form = answer && {
+    const free = hasQuotes(told) ? { schema: told.schema } : told;
+    const form = told && {
       // A faulty constraint is refused in the compiler's words, before the instructions read it.
       grammar: this.#grammars.get({ answer: free, wrapper: { lead: "", trail: "" } }, settings.compile)
         .grammar,
-      constraint: strict ? constraintAsMeant(answer) : answer,
+      constraint: strict ? constraintAsMeant(told) : told,
       besideTools: offer !== undefined,
     };
-    const input = textOf(given.findLast(({ role }) => role === "user")?.content);
+    const message = textOf(given.findLast(({ role }) => role === "user")?.content);
+    const input = hasQuotes(answer) ? answer.quotes.text : message;
     const examples = picked ?? (form ? await this.#examples(input, form, settings) : []);
     const messages = form ? withInstructions(given, form, settings, examples) : given;
     const tools = (offer?.listed ?? []).map((tool) => (strict ? toolAsMeant(tool) : tool));

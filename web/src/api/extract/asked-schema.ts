@@ -8,7 +8,7 @@ import { isRecord, keysOf, objectOf } from "../../grammar/front-ends/json-text.t
 type Fields = Record<string, unknown>;
 
 /** A reference of these kinds may lead to a field, and would then reach its nullable form. */
-const REFERS_TO_FIELD = /"\$(anchor|dynamicAnchor)":|"\$ref":"([^#]|[^"]*\/properties\/)/;
+export const REFERS_TO_FIELD = /"\$(anchor|dynamicAnchor)":|"\$ref":"([^#]|[^"]*\/properties\/)/;
 const MAY_FORBID_NULL = /^(const|allOf|anyOf|oneOf|not|if|\$ref|\$dynamicRef)$/;
 
 /** The result is JSON text. An answer to it fits the app's schema once the nulls that that forbids are left out. */

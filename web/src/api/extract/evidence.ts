@@ -7,22 +7,22 @@ import { quotePlaces } from "../../grammar/quotes/places.ts";
 import { branchOf, type Key, keyOf, Leaf, type Tree } from "./findings.ts";
 import type { Source } from "./pieces.ts";
 import { likeliestPlace, mentionsKey } from "./place-choice.ts";
-import { spelledPlaces } from "./spellings/index.ts";
+import { convertedFormat, spelledPlaces } from "./spellings/index.ts";
 import { isUnquoted } from "./unquoted.ts";
 
 /** The least likelihood of a value that stands in the text. */
-const LIKELY = Number(process.env.LIKELY ?? 0.2);
+const LIKELY = Number(process.env.LIKELY ?? 0.15);
 /** A longer quote has more tokens to lose likelihood in: one of this length needs the square of the above. */
 const LONG_QUOTE = 60;
 /** The least likelihood of a choice that the text does not spell, or of a value whose place another field has. */
-const SURE = Number(process.env.SURE ?? 0.95);
-const CONVERTED_FORMAT = /^(date|time|date-time|date-time-local|duration)$/;
+const SURE = 0.95;
 
 /** The model's answer so far. */
 export interface Written {
   value: unknown;
   /** The pointers of the values that are complete. */
   finished: ReadonlySet<string>;
+  /** As a leaf's. */
   confidence: Record<string, Confidence>;
 }
 
@@ -75,10 +75,7 @@ function lookUp(value: Leaf["value"], outline: Outline, text: string): Pick<Leaf
   if (outline.stated("const").includes(value)) return { kind: "free", places: spelledPlaces(text, value) };
   if (outline.stated("enum").flat().includes(value))
     return { kind: "choice", places: spelledPlaces(text, value) };
-  const format = outline
-    .stated("format")
-    .map(String)
-    .find((name) => CONVERTED_FORMAT.test(name));
+  const format = convertedFormat(outline.stated("format"));
   if (format || typeof value === "number")
     return { kind: "converted", places: spelledPlaces(text, value, format) };
   return { kind: "quote", places: quotePlaces(text, value) };
@@ -105,10 +102,13 @@ function sharePlaces(candidates: readonly Candidate[], text: string, read: strin
     families.get(parentOf(candidate))?.find(({ leaf }) => keyOf(leaf) === keyOf(candidate.leaf)) !==
       candidate;
   /** Rows take the places of a value in their order, so one field's values all have the rank of its first. */
-  const rankOf = (candidate: Candidate) =>
-    rivals
-      .get(JSON.stringify(candidate.leaf.places[0]))
-      ?.find((rival) => fieldOf(rival) === fieldOf(candidate))?.leaf.likelihood ?? 0;
+  const rankOf = (candidate: Candidate) => {
+    const alike = rivals.get(JSON.stringify(candidate.leaf.places[0])) ?? [];
+    const first = alike.find((rival) => fieldOf(rival) === fieldOf(candidate)) ?? candidate;
+    // Once a model has begun a list it is sure of each next item, so an item is only as good as the way to it.
+    const family = isItem(first) ? (families.get(parentOf(first)) ?? []) : [first];
+    return family.slice(0, family.indexOf(first) + 1).reduce((all, { leaf }) => all * leaf.likelihood, 1);
+  };
   const ranks = new Map(candidates.map((candidate) => [candidate, rankOf(candidate)]));
 
   for (const candidate of candidates.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {
@@ -137,6 +137,6 @@ function standsAlone({ leaf, keys }: Candidate, text: string): boolean {
 
 function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
   return groups;
 }

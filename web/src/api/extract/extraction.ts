@@ -3,47 +3,40 @@
 import type { Outline } from "../../chat/outline.ts";
 import { budgetCut } from "../../decode/denial.ts";
 import { WebConstrainError } from "../../errors.ts";
-import type { Constraint } from "../../types.ts";
-import { stream } from "../helpers.ts";
-import type { Answer, ChatEngine } from "../types.ts";
-import { askedSchema } from "./asked-schema.ts";
+import type { ChatEngine } from "../types.ts";
+import { Asker, type Reply } from "./asker.ts";
 import { type Written, weighed } from "./evidence.ts";
 import { Leaf, leavesOf, partsOf, type Tree, treeOf } from "./findings.ts";
 import { merged } from "./merge.ts";
 import { pieceFrom, type Source, startAfter } from "./pieces.ts";
 import { ProgressReporter, sourcesByPointer } from "./progress.ts";
 import { pruned } from "./prune.ts";
+import { type Question, Questions } from "./questions.ts";
+import { withField } from "./second-look.ts";
 import type { Extracted, ExtractOptions } from "./types.ts";
 
-/** In characters. It is halved for as long as the window has no room for a piece and its answer. */
-const PIECE_LENGTH = Number(process.env.PIECE ?? 6000);
+/** In characters. It shrinks for as long as the window has no room for a piece and its answer. */
+const PIECE_LENGTH = 6000;
 const MIN_PIECE_LENGTH = 200;
 
-type PieceAnswer = Answer<unknown> & Written;
+const NOTHING: Reply = { value: {}, finished: new Set(), confidence: {}, text: "", cut: [] };
 
 export class Extraction {
-  readonly #schema: string;
+  readonly #questions: Questions;
+  readonly #asker: Asker;
   readonly #progress: ProgressReporter;
-  readonly #report = {
-    budgetShaped: false,
-    cut: [] as string[],
-    forcedTokens: 0,
-    draftedTokens: 0,
-    passes: 0,
-    findings: [] as Answer<unknown>["findings"],
-    usage: { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 },
-  };
   #found?: Tree;
   /** Why some piece had no value that fits. It matters only if no other piece makes up for it. */
   #noQuote?: unknown;
 
   constructor(
-    private readonly engine: ChatEngine,
+    engine: ChatEngine,
     private readonly outline: Outline,
     private readonly text: string,
     private readonly options: ExtractOptions,
   ) {
-    this.#schema = askedSchema(outline);
+    this.#questions = new Questions(outline, options.unquoted ?? []);
+    this.#asker = new Asker(engine, this.#questions.shown, options);
     this.#progress = new ProgressReporter(text.length, options.onProgress);
   }
 
@@ -71,95 +64,80 @@ export class Extraction {
       throw this.#noQuote;
     this.#progress.report(found, text.length);
     return {
-      ...this.#report,
+      ...this.#asker.report,
       text: JSON.stringify(found),
       sources: sourcesByPointer(found),
       unsourced: leaves.filter(([, leaf]) => !leaf.source).map(([pointer]) => pointer),
-      confidence: Object.fromEntries(
-        leaves.map(([pointer, { likelihood, confidence }]) => [
-          pointer,
-          { ...confidence, probability: likelihood },
-        ]),
-      ),
+      confidence: Object.fromEntries(leaves.map(([pointer, leaf]) => [pointer, leaf.confidence])),
     };
   }
 
   /** Undefined if the piece has to be shorter. */
   async #read(piece: Source, canShrink: boolean): Promise<Tree | undefined> {
-    const { text, outline, options } = this;
-    let answer: PieceAnswer;
-    try {
-      answer = await this.#ask(piece, options.unquoted ?? []).catch((error) => {
-        if (Object(error).code !== "no-quote" || piece.end - piece.start === text.length) throw error;
-        this.#noQuote ??= error;
-        return this.#ask(piece, [""]);
-      });
-    } catch (error) {
-      if (canShrink && overflowsWindow(error)) return undefined;
-      throw error;
+    const { outline, options } = this;
+    const replies: Reply[] = [];
+    const written = await this.#ask(piece, replies).catch((error) => {
+      if (!canShrink || !overflowsWindow(error)) throw error;
+    });
+    if (!written) return undefined;
+    (globalThis as any).RAW?.push(written); // SCRATCH
+    for (const reply of replies.filter(({ cut }) => cut.length > 0)) {
+      if (!rambles(this.#weighed(reply, piece))) {
+        if (canShrink && options.max_tokens == null) return undefined;
+        if (options.extra_body?.webconstrain?.onCut !== "report") throw budgetCut(reply.text, reply.cut);
+      }
+      const { report } = this.#asker;
+      Object.assign(report, { budgetShaped: true, cut: [...new Set([...report.cut, ...reply.cut])] });
     }
-    (globalThis as any).RAW?.push({
-      piece,
-      value: answer.value,
-      confidence: answer.confidence,
-      cut: answer.cut,
-    }); // SCRATCH
-    const tree = weighed(answer, { text, piece, outline, unquoted: options.unquoted ?? [] });
-    if (answer.cut.length > 0 && !rambles(tree)) {
-      if (canShrink && options.max_tokens == null) return undefined;
-      if (options.extra_body?.webconstrain?.onCut !== "report") throw budgetCut(answer.text, answer.cut);
-    }
-    this.#count(answer);
-    return pruned(tree, outline, (value) => outline.fits(value));
+    return pruned(this.#weighed(written, piece), outline, (value) => outline.fits(value));
   }
 
-  async #ask(piece: Source, unquoted: readonly string[]): Promise<PieceAnswer> {
-    const { examples, unquoted: free = [], onProgress, extra_body, ...fields } = this.options;
-    const { outline, text } = this;
-    const content = text.slice(piece.start, piece.end);
-    const constraint = { schema: this.#schema, quotes: { text: content, unquoted } } as Constraint;
-    const webconstrain = {
-      ...extra_body?.webconstrain,
-      ...(examples && { examples }),
-      confidence: true,
-      onCut: "report",
-    } as const;
-    const request = {
-      ...fields,
-      temperature: fields.temperature ?? 0,
-      messages: [{ role: "user", content } as const],
-      extra_body: { ...extra_body, webconstrain },
+  /** Adds to `replies` those that have to be whole. */
+  async #ask(piece: Source, replies: Reply[]): Promise<Written> {
+    const { outline, options } = this;
+    const text = this.text.slice(piece.start, piece.end);
+    const isOnlyAnswer = text === this.text && !this.#questions.mayFollowUp;
+    const show = (written: Written) => {
+      if (!options.onProgress) return;
+      const draft = pruned(this.#weighed(written, piece), outline, () => true);
+      this.#progress.report(this.#joined(draft, piece), piece.start, isOnlyAnswer);
     };
-    let finishedCount = 0;
-    for await (const update of stream(this.engine, constraint, request)) {
-      const written = {
-        value: update.partial,
-        finished: update.finished,
-        confidence: update.confidence ?? {},
-      };
-      if (update.done) return { ...update, ...written };
-      if (!onProgress || written.finished.size === finishedCount) continue;
-      finishedCount = written.finished.size;
-      const tree = weighed(written, { text, piece, outline, unquoted: free });
-      const draft = pruned(tree, outline, () => true);
-      this.#progress.report(this.#joined(draft, piece), piece.start, content === text);
+    const ask = (question: Question, unquoted: readonly string[]) =>
+      this.#asker.ask(question, { text, unquoted }, show);
+
+    const question = this.#questions.form(text);
+    let written: Written = NOTHING;
+    if (question) {
+      let lacksQuote = false;
+      const form = await ask(question, options.unquoted ?? []).catch((error) => {
+        if (Object(error).code !== "no-quote" || text === this.text) throw error;
+        this.#noQuote ??= error;
+        lacksQuote = true;
+        return ask(question, [""]);
+      });
+      replies.push(form);
+      written = form;
+      if (lacksQuote) return written;
     }
-    throw new Error("A stream ends with its answer.");
+    for (const field of this.#questions.fields(text, written)) {
+      const earlier = written;
+      const withList = (list: Written) => show(withField(earlier, field.key, list, outline));
+      const isList = field.maxTokens === undefined;
+      const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? withList : undefined);
+      if (isList) replies.push(reply);
+      if (isList || reply.cut.length === 0) written = withField(earlier, field.key, reply, outline);
+      show(written);
+    }
+    return written;
+  }
+
+  #weighed(written: Written, piece: Source): Tree {
+    const { text, outline, options } = this;
+    return weighed(written, { text, piece, outline, unquoted: options.unquoted ?? [] });
   }
 
   #joined(tree: Tree, piece: Source): Tree {
     return this.#found === undefined ? tree : merged(this.#found, tree, this.outline, piece.start);
-  }
-
-  #count(answer: Answer<unknown>): void {
-    const report = this.#report;
-    for (const name of ["forcedTokens", "draftedTokens", "passes"] as const) report[name] += answer[name];
-    for (const name of ["prompt_tokens", "completion_tokens", "total_tokens"] as const)
-      report.usage[name] += answer.usage[name];
-    report.budgetShaped ||= answer.budgetShaped;
-    report.cut = [...new Set([...report.cut, ...answer.cut])];
-    report.findings = answer.findings;
-    if (answer.prompt) Object.assign(report, { prompt: answer.prompt });
   }
 }
 

@@ -15,14 +15,14 @@ export class Leaf {
     readonly value: string | number | boolean,
     /** A "free" value is not held to the text: the app has said so, or the schema left no choice. */
     readonly kind: "quote" | "converted" | "choice" | "free",
+    /** Its `probability` is that before any mask, so it is low if the model wanted text that is not there. */
     readonly confidence: Confidence,
     /** Wherever the text gives the value. */
     readonly places: readonly Source[],
   ) {}
 
-  /** How likely the model found the value before any mask. It is low if the model wanted text that is not there. */
   get likelihood(): number {
-    return this.confidence.probability * (1 - this.confidence.masked);
+    return this.confidence.probability;
   }
 
   toJSON(): unknown {

@@ -13,14 +13,14 @@ export class ProgressReporter {
   ) {}
 
   /** Tells the listener only of changes. */
-  report(tree: Tree | undefined, read: number, isOnlyPiece = false): void {
+  report(tree: Tree | undefined, read: number, isOnlyAnswer = false): void {
     if (!this.listener) return;
     const last = this.#last;
     const isWhole = read === this.total;
     const partial = tree === undefined ? undefined : valueSharing(tree, last?.partial);
     const parts = tree === undefined ? [] : [...partsOf(tree)];
     const finished = new Set(
-      isWhole ? parts.map(([pointer]) => pointer) : tree ? finishedIn(tree, isOnlyPiece) : [],
+      isWhole ? parts.map(([pointer]) => pointer) : tree ? finishedIn(tree, isOnlyAnswer) : [],
     );
     if (last && last.partial === partial && last.read >= read && last.finished.size === finished.size) return;
     const sources = sourcesByPointer(tree ?? null);
@@ -29,14 +29,19 @@ export class ProgressReporter {
   }
 }
 
-/** A later piece may add to any list and outdo any single value, so only a list's items `canFinish` in a long text. */
+/** A later answer may add to any list and outdo any single value, so until the last one only rows `canFinish`. */
 function* finishedIn(tree: Tree, canFinish: boolean, pointer = "", depth = 0): Generator<string> {
   const leaves = leavesOf(tree);
   const isClosed =
     tree === null || (leaves.length > 0 && leaves.every(({ openCount }) => openCount <= depth));
   if (canFinish && isClosed) yield pointer;
   for (const [key, inner] of entriesOf(tree))
-    yield* finishedIn(inner, canFinish || Array.isArray(tree), pointerTo(pointer, String(key)), depth + 1);
+    yield* finishedIn(
+      inner,
+      canFinish || (Array.isArray(tree) && isBranch(inner)),
+      pointerTo(pointer, String(key)),
+      depth + 1,
+    );
 }
 
 export function sourcesByPointer(tree: Tree): Record<string, Source> {

@@ -39,7 +39,14 @@ export function defaultWording({ constraint, grammar, besideTools }: AnswerForm)
   const source = sourceOf(constraint);
   if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
   if ("ebnf" in constraint) return grammarWording(source, samplesOf(grammar));
-  if (!("schema" in constraint)) return "";
+  return "schema" in constraint ? schemaWording(constraint, besideTools) : "";
+}
+
+export function schemaWording(
+  constraint: AnswerConstraint & { schema: string },
+  besideTools: boolean,
+): string {
+  const source = sourceOf(constraint);
   const role = besideTools ? ROLE_BESIDE_TOOLS : ROLE;
   if (SAYS_ONLY_JSON.test(source)) return role;
   // This is close to the system prompt that IBM suggests for granite, and it measures best on SmolLM2 too.
