@@ -49,6 +49,8 @@ CONTENDERS = {
         Contender("choose-embed", "choose", embeds=True),
         Contender("choose-one-example-embed", "choose", examples="one a label", embeds=True),
         Contender("choose-examples-embed", "choose", examples="all", embeds=True),
+        Contender("vote-one-example", "vote", examples="one a label"),
+        Contender("vote-examples", "vote", examples="all"),
         Contender("embedding", "nearestLabel", embeds=True),
         Contender("embedding-one-example", "nearestLabel", examples="one a label", embeds=True),
         Contender("embedding-examples", "nearestLabel", examples="all", embeds=True),

@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from bench.quality.questions import FIELDS, question_rows
 from bench.quality.rows import load_rows
 from webconstrain.evaluation.calls import judge_calls
 from webconstrain.evaluation.rows import Row
 from webconstrain.evaluation.tasks import Task, schema_task
+from webconstrain.evaluation.verdicts import judge_label
 
 SHORT_JOBS = ("buses", "restaurants", "music", "receipts")
 # Each job's kind, which decides its contenders and its table.
 JOBS = dict.fromkeys([*SHORT_JOBS, "contracts"], "extraction") | {
     "banking": "labels",
+    "questions": "labels",
     "calls": "calls",
     "abstentions": "calls",
 }
@@ -35,10 +38,16 @@ def load_job(job: str, part: str) -> Task:
             for row in load_rows(job, part)[:count]
         ]
         return Task("call", {}, rows, judge_calls)
+    task, train = _labelled(job, part), _labelled(job, "train").rows
+    rows, pool = (task.rows, train) if part == "test" else (train[::2], train[1::2])
+    examples = [{"input": row.text, "value": row.expected} for row in pool]
+    return replace(task, rows=rows, setup=task.setup | {"examples": examples})
+
+
+@cache
+def _labelled(job: str, part: str) -> Task:
+    if job == "questions":
+        rows = question_rows({each: _labelled(each, part).rows for each in FIELDS})
+        return Task("choose", {"labels": ["yes", "no"]}, rows, judge_label)
     folder = Path(os.environ["CORPUS"], "jobs", job)
-    schema, train = str(folder / "schema.json"), folder / "train.jsonl.gz"
-    if part == "test":
-        return schema_task(schema, folder / "test.jsonl.gz", train, [])
-    task = schema_task(schema, train, None, [])
-    examples = [{"input": row.text, "value": row.expected} for row in task.rows[1::2]]
-    return replace(task, rows=task.rows[::2], setup=task.setup | {"examples": examples})
+    return schema_task(str(folder / "schema.json"), folder / f"{part}.jsonl.gz", None, [])

@@ -2,7 +2,8 @@
 
 import type { Tensor } from "@huggingface/transformers";
 import { StructuredOutputProcessor } from "@huggingface/transformers-structured-output";
-import { defaultWording } from "../../web/src/chat/instructions/wording.ts";
+import { Pools } from "../../web/src/chat/examples/pool.ts";
+import { type AnswerForm, defaultWording } from "../../web/src/chat/instructions/wording.ts";
 import { probabilities, type State } from "../../webconstrain/node/runner.mjs";
 import { firstObject, lenientValue, type Schema, writtenCalls } from "./lenient.ts";
 
@@ -14,7 +15,8 @@ interface Asked {
   input: string;
 }
 
-const generatesPrompt = (schema: Schema) => defaultWording({ schema: JSON.stringify(schema) }, false);
+const generatesPrompt = (schema: Schema) =>
+  defaultWording({ constraint: { schema: JSON.stringify(schema) }, besideTools: false } as AnswerForm);
 
 const PROMPTS = {
   schema: (schema: Schema) => `${generatesPrompt(schema)}\n${COPY}`,
@@ -78,6 +80,14 @@ export async function prompts({ host, engine, pipeline, task: { schema } }: Stat
   const { prompt } = await host.generate(engine, { schema }, request);
   const settings = { add_generation_prompt: true, tokenize: false };
   return [prompt, pipeline.tokenizer.apply_chat_template(turns(generatesPrompt(schema), input), settings)];
+}
+
+const pools = new Pools();
+
+/** The vote that `choose` weighs with the model, alone: by the words that a message shares with examples and labels. */
+export async function vote({ task: { labels, examples } }: State, { input }: Asked) {
+  const votes = await (await pools.of(examples).voteAmong({ labels }, true)).on(input);
+  return { value: labels[votes.indexOf(Math.max(...votes))] };
 }
 
 let centres: number[][] | undefined;

@@ -324,4 +324,34 @@ export const CASES = {
     expect(written.map(({ text }) => text).join("")).to.equal('{"city": "Oslo"}');
     expect(written.filter(({ id }) => banned.includes(id))).to.eql([]);
   },
+
+  async "a pool of examples crosses once, and its nearest row is shown"({ expect, generate, engine, base }) {
+    const examples = Array.from({ length: 300 }, (_, n) => ({ input: `row ${n}`, value: { city: "Rome" } }));
+    examples.push({ input: "Fjords", value: { city: "Oslo" } }, { input: "Pasta", value: { city: "Rome" } });
+    let crossings = 0;
+    const watched = {
+      chatCompletion(request) {
+        if (JSON.stringify(request).includes("row 299")) crossings++;
+        return engine.chatCompletion(request);
+      },
+    };
+    const own = options({ examples, exampleCount: 1, instructions: false, trace: true });
+    const promptFor = async (text) =>
+      (await generate(watched, { schema: CITY }, { ...base, messages: asking(text), ...own })).prompt;
+    expect(await promptFor("A fjord")).to.include("Fjords");
+    expect(await promptFor("Some pasta")).to.include("Pasta");
+    expect(crossings).to.equal(1);
+    examples[7].value.city = "Bonn";
+    expect((await failure(promptFor("A fjord"))).message).to.include("examples[7].value does not fit");
+  },
+
+  async "examples vote for a label, and top leaves most labels unread"({ expect, choose, engine, base }) {
+    const labels = [..."abcdefghijklmnopqrstuvwxyz"];
+    const examples = labels.map((value) => ({ input: value.repeat(6), value }));
+    const request = { ...base, messages: asking("ffffff gggggg"), ...options({ examples, exampleCount: 0 }) };
+    const { label, probabilities } = await choose(engine, labels, { ...request, top: 1 });
+    expect(label).to.be.oneOf(["f", "g"]);
+    expect(probabilities).to.have.keys(labels);
+    expect(Object.values(probabilities).filter(Boolean)).to.have.length(8);
+  },
 };

@@ -74,6 +74,11 @@ export function createHost(engine) {
   return {
     /** `names` is one variant's name, or has one for each model id, or is null for no bundle. */
     async attach(names, options) {
+      // A function cannot cross from the test, so `embed` comes as a list of patterns, one for each dimension.
+      const { embed: patterns } = options ?? {};
+      if (patterns)
+        options.embed = async (texts) =>
+          texts.map((text) => patterns.map((each) => +RegExp(each).test(text)));
       if (names === null) {
         attachment = await attach(engine, undefined, options);
         return;

@@ -61,6 +61,20 @@ def test_the_options_of_attach_hold_for_a_request_with_no_constraint(engine):
     assert (message["reasoning_content"], message["content"]) == ("Hm", "Hi")
 
 
+def test_embed_finds_examples_and_spares_the_model_a_sure_label(engine):
+    engine.attach(BOTH, embed=["cat|kitten", "dog|puppy"])
+    examples = [{"input": text, "value": [True, None]} for text in ("puppy", "kitten")]
+    choice = engine.choice(
+        PAIR, messages=[user("cat")], options={"examples": examples, "exampleCount": 1, "trace": True}
+    )
+    assert "kitten" in choice["webconstrain"]["prompt"]
+
+    engine.host("prepare", "tiny")
+    request = {"model": "tiny", "messages": [user("puppy")]}
+    assert engine.run("(request) => choose(engine, ['cat', 'dog'], request)", request)["label"] == "dog"
+    assert engine.seen()["passes"] == []
+
+
 def test_a_bundle_of_another_tokenizer_is_refused_and_the_earlier_one_stays(engine):
     with rejection("bundle-mismatch", 'bundle for "mistral".*tokenizer of "tiny"'):
         engine.attach("mistral")

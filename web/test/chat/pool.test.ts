@@ -2,6 +2,7 @@ import { MessageChannel } from "node:worker_threads";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { generate } from "../../src/api/index.ts";
 import { ReceivedPools } from "../../src/api/pool-transfer.ts";
+import { Embedder } from "../../src/chat/examples/embedder.ts";
 import { Likeness } from "../../src/chat/examples/likeness.ts";
 import { connectEngine, exposeEngine } from "../../src/hosts/transformers/worker.ts";
 import { CompiledGrammar } from "../../src/matcher/grammar.ts";
@@ -156,6 +157,33 @@ describe("embed", () => {
     examples.push({ input: "dog", value: {} });
     await shown(engine, "cat", { examples });
     expect(embed.mock.calls.flat(2)).toHaveLength(73);
+  });
+
+  test("works in a worker, which alone has the function", async () => {
+    const { port1, port2 } = new MessageChannel();
+    onTestFinished(() => port1.close());
+    exposeEngine(engineOf({ embed: byKind }), port2);
+    expect((await shown(connectEngine(port1), "cat", { examples: poolWith("kitten") })).at(-1)).toBe(
+      "kitten",
+    );
+  });
+
+  test("finds in a large pool what a scan of every vector finds", async () => {
+    let state = 1;
+    const noise = () => {
+      state = (state * 48271) % 0x7fffffff;
+      return state / 0x7fffffff - 0.5;
+    };
+    // As with real models, all vectors lean the same way.
+    const topics = Array.from({ length: 100 }, () => Array.from({ length: 100 }, () => 1 + noise()));
+    const embed = async (texts) => texts.map((text) => topics[text % 100].map((each) => each + noise() / 2));
+    const rows = [...Array(3000).keys()];
+    const likeness = await Likeness.of(rows.map(String), new Embedder(embed));
+    for (const text of ["3001", "3050", "7"]) {
+      const point = await likeness.pointOf(text);
+      const scores = likeness.between(point, rows);
+      expect(likeness.nearest(point, 6)).toEqual(rows.toSorted((a, b) => scores[b] - scores[a]).slice(0, 6));
+    }
   });
 
   test("may fail once, and work for the next request", async () => {

@@ -2,6 +2,7 @@
 
 import { inSlices } from "../../bundle/slices.ts";
 import { dot, type Embedder } from "./embedder.ts";
+import { Sketches } from "./sketches.ts";
 import { type Pieces, WordIndex } from "./word-index.ts";
 
 /** Beside an embedding. With this share, labels were right one or two times in 100 more often than with none. */
@@ -9,6 +10,8 @@ const WORDS_SHARE = 0.3;
 /** These bound an index's memory. Of a longer text, the start and the end are read. */
 const MAX_TEXT_LENGTH = 4000;
 const MAX_TOTAL_LENGTH = 4_000_000;
+/** Comparing 10,000 meanings in full takes 5 ms or more. So only this many are, or this many for each that is wanted. */
+const [SHORTLIST_COUNT, SHORTLIST_PER_WANTED] = [500, 8];
 
 /** A text, as it is compared. */
 export interface Point {
@@ -22,6 +25,7 @@ export class Likeness {
     private readonly maxLength: number,
     private readonly embedder?: Embedder,
     private readonly meanings?: Float32Array[],
+    private readonly sketches?: Sketches,
   ) {}
 
   static async of(texts: readonly string[], embedder?: Embedder): Promise<Likeness> {
@@ -29,7 +33,10 @@ export class Likeness {
     const maxLength = total > MAX_TOTAL_LENGTH ? MAX_TOTAL_LENGTH / texts.length : MAX_TEXT_LENGTH;
     const read = texts.map((text) => clipped(text, maxLength));
     const words = await inSlices(WordIndex.of(read));
-    return new Likeness(words, maxLength, embedder, await embedder?.vectorsOf(read));
+    const meanings = await embedder?.vectorsOf(read);
+    const sketches =
+      meanings && meanings.length > SHORTLIST_COUNT ? await inSlices(Sketches.of(meanings)) : undefined;
+    return new Likeness(words, maxLength, embedder, meanings, sketches);
   }
 
   async pointOf(text: string): Promise<Point> {
@@ -44,15 +51,12 @@ export class Likeness {
   /** The indices of the texts that are most like the point, the nearest first. None has nothing in common with it. */
   nearest({ words, meaning }: Point, count: number): number[] {
     const scores = this.words.search(words);
-    const best: number[] = [];
-    for (let index = 0; index < scores.length; index++) {
-      scores[index] = this.#mixed(scores[index], meaning, index);
-      if (scores[index] <= (best.length < count ? 0 : scores[best[count - 1]])) continue;
-      let place = Math.min(best.length, count - 1);
-      for (; place > 0 && scores[best[place - 1]] < scores[index]; place--) best[place] = best[place - 1];
-      best[place] = index;
-    }
-    return best;
+    if (!meaning) return highest(scores, count);
+    const shortlist = this.sketches?.near(meaning, Math.max(SHORTLIST_COUNT, SHORTLIST_PER_WANTED * count));
+    const mixed = new Float32Array(scores.length);
+    for (const index of shortlist?.concat(highest(scores, count)) ?? scores.keys())
+      mixed[index] = this.#mixed(scores[index], meaning, index);
+    return highest(mixed, count);
   }
 
   between({ words, meaning }: Point, indices: readonly number[]): number[] {
@@ -63,6 +67,18 @@ export class Likeness {
     if (!meaning || !this.meanings) return byWords;
     return WORDS_SHARE * byWords + (1 - WORDS_SHARE) * dot(meaning, this.meanings[index]);
   }
+}
+
+/** The indices of the highest scores above 0, the highest first. */
+function highest(scores: Float32Array, count: number): number[] {
+  const best: number[] = [];
+  for (let index = 0; index < scores.length; index++) {
+    if (scores[index] <= (best.length < count ? 0 : scores[best[count - 1]])) continue;
+    let place = Math.min(best.length, count - 1);
+    for (; place > 0 && scores[best[place - 1]] < scores[index]; place--) best[place] = best[place - 1];
+    best[place] = index;
+  }
+  return best;
 }
 
 function clipped(text: string, maxLength: number): string {
