@@ -71,6 +71,14 @@ def test_the_engine_and_the_ai_sdk(app, granite):
 
 
 @pytest.mark.slow
+def test_labels_and_examples(app, granite):
+    pool, by_meaning, _ = examples("docs/examples.md")
+    download = 'import { env } from "@huggingface/transformers"; env.allowRemoteModels = true;'
+    (described, _), *rest = printed(app, ON_GRANITE, *examples("docs/labels.md"), pool, download, by_meaning)
+    assert [described, *rest] == ["billing", ["dairy"], [{"dish": "pizza", "count": 2}], ["stolen_card"]]
+
+
+@pytest.mark.slow
 def test_the_invoice_app(app, granite):
     shutil.copy(ROOT / "examples/invoice/main.js", app)
     invoice, _, _, call, *answer = run("node", "main.js", granite, cwd=app).split("\n")

@@ -20,7 +20,7 @@ const BLANK = "N/A";
 const PRIOR_SHARE = 0.7;
 /** A small model is too sure of itself. Its weight falls from the first figure to the second as the vote grows sure. */
 const [MODEL_ALONE, MODEL_BESIDE_VOTE] = [0.7, 0.2];
-/** With `embed`, the model is not asked if the vote gives one label this much. */
+/** The model is not asked if the vote gives one label this much, and rests on meaning or on enough examples. */
 const SURE = 0.95;
 const KEPT_COUNT = 8;
 
@@ -56,9 +56,10 @@ export class Chooser {
     // An app that words the prompt itself may well put its list of labels into the message.
     const isPlainMessage = calibrate === true || prompt.instructions !== false;
     if (!isPlainMessage && pool.rows.length === 0) return () => this.#weigh(choosing, turn);
-    const vote = await (await pool.voteAmong(set, isPlainMessage)).on(turn.input);
+    const voters = await pool.voteAmong(set, isPlainMessage);
+    const vote = await voters.on(turn.input);
     const shares = sharesOf(vote);
-    if (pool.embedder && Math.max(...shares) >= SURE) return async () => shares;
+    if ((pool.embedder || voters.isProven) && Math.max(...shares) >= SURE) return async () => shares;
     const last = request.messages.findLastIndex(({ role }) => role === "user");
     if (!isPlainMessage || last < 0 || answersYesOrNo(set)) return () => this.#weigh(choosing, turn, vote);
     const messages = request.messages.with(last, { role: "user", content: BLANK });

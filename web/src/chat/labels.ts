@@ -12,6 +12,8 @@ const MAX_SPOKEN_LENGTH = 100;
 const WORD = /\p{L}{3}|[\p{sc=Han}\p{sc=Hang}]{2}/u;
 /** They answer a question, and say nothing of a message's topic. */
 const VERDICT = /^(yes|no|true|false|maybe|oui|non|nein|não|нет|はい|いいえ|不是|아니요)$/i;
+/** Nor do these. "I do not love it" is most like a text of the opposite label. */
+const SENTIMENT = /^(very[ _-])?(positive|negative|neutral|mixed|good|bad)$/i;
 
 export function isListed(set: LabelSet): boolean {
   return set.labels.length <= (areTopics(set) ? MAX_LISTED_TOPICS : MAX_LISTED_OTHERS);
@@ -24,9 +26,14 @@ export function answersYesOrNo({ labels }: LabelSet): boolean {
 
 function areTopics({ labels, descriptions }: LabelSet): boolean {
   const topics = labels.filter(
-    (label, at) => !VERDICT.test(label) && (descriptions?.[at] || WORD.test(label)),
+    (label, at) => !VERDICT.test(label) && !SENTIMENT.test(label) && (descriptions?.[at] || WORD.test(label)),
   );
   return 2 * topics.length > labels.length;
+}
+
+/** Whatever it is told, a model writes these two with a capital. */
+function areYesAndNo({ labels, descriptions }: LabelSet): boolean {
+  return !descriptions?.some(Boolean) && labels.length === 2 && /^(yes,no|no,yes)$/i.test(labels.join());
 }
 
 /** Sorted, so that the order in which an app lists them does not sway the choice. */
@@ -37,6 +44,7 @@ export function listOf({ labels, descriptions }: LabelSet): string {
 }
 
 export function labelWording(set: LabelSet): string {
+  if (areYesAndNo(set)) return "Answer yes or no.";
   return isListed(set)
     ? `Answer with exactly one of these labels: ${listOf(set)}`
     : "Answer with only a short label.";
@@ -44,7 +52,9 @@ export function labelWording(set: LabelSet): string {
 
 /** The reply that stands for each label. A model that has not seen the labels would write words, not identifiers. */
 export function repliesOf(set: LabelSet, instructions: boolean | string): readonly string[] {
-  if (instructions !== true || isListed(set)) return set.labels;
+  if (instructions !== true) return set.labels;
+  if (areYesAndNo(set)) return set.labels.map((label) => (/yes/i.test(label) ? "Yes" : "No"));
+  if (isListed(set)) return set.labels;
   return set.labels.map((label, at) => {
     const isCode = !WORD.test(label) || /\d/.test(label);
     const description = Array.from(set.descriptions?.[at] ?? "").slice(0, MAX_SPOKEN_LENGTH);

@@ -44,7 +44,7 @@ describe("a label's prior", () => {
   });
 
   test("stays in for yes and no", async () => {
-    expect((await chooser(biased(["no", "yes"])).ask(["no", "yes"], "zzz")).label).toBe("no");
+    expect((await chooser(biased(["No", "Yes"])).ask(["no", "yes"], "zzz")).label).toBe("no");
   });
 
   test("is read once for each system message", async () => {
@@ -79,10 +79,14 @@ describe("likeness", () => {
     expect((await blind.ask(TOPICS, "Are the rates of exchange good?")).label).toBe("exchange_rate");
   });
 
-  test("to yes or no does not", async () => {
-    const { ask } = chooser(() => ["yes", "no"]);
-    const [plain, echo] = [await ask(["yes", "no"], "a"), await ask(["yes", "no"], "no no no")];
-    expect(echo.probabilities.no).toBeCloseTo(plain.probabilities.no, 6);
+  test.each([
+    ["yes", "no"],
+    ["negative", "positive"],
+  ])("to %s or %s does not", async (first, second) => {
+    const labels = [first, second];
+    const { ask } = chooser(() => repliesOf({ labels }, true));
+    const [plain, echo] = [await ask(labels, "a"), await ask(labels, `Not ${second}`)];
+    expect(echo.probabilities[second]).toBeCloseTo(plain.probabilities[second], 6);
   });
 
   const rows = (labelOf) =>
@@ -93,9 +97,17 @@ describe("likeness", () => {
 
   test("to examples outweighs the model where it predicts their labels", async () => {
     const examples = rows((n) => (n % 2 ? "yes" : "no"));
-    expect((await chooser(() => ["no", "yes"]).ask(["yes", "no"], "an apple", { examples })).label).toBe(
-      "yes",
-    );
+    const { ask } = chooser(() => ["No", "Yes"]);
+    expect(await ask(["yes", "no"], "apple", { examples })).toMatchObject({ label: "yes", passCount: 0 });
+  });
+
+  test("to a few examples is too little to spare the model", async () => {
+    const examples = rows((n) => TOPICS[n % 2]).slice(0, 8);
+    const { probabilities, passCount } = await chooser(() => TOPICS).ask(TOPICS.slice(0, 2), "apple", {
+      examples,
+    });
+    expect(probabilities[TOPICS[1]]).toBeGreaterThan(0.95);
+    expect(passCount).toBeGreaterThan(0);
   });
 
   test("to examples gives way to the model where it does not", async () => {
@@ -141,6 +153,12 @@ describe("the prompt", () => {
     expect([...prompts].at(-1)).not.toContain("refund");
     await ask(TOPICS, "Hi", { instructions: "One of {constraint}" });
     expect([...prompts].at(-1)).toContain("refund");
+  });
+
+  test("asks for yes or no as a model writes them", async () => {
+    const { ask, prompts } = chooser(() => ["Yes"]);
+    expect((await ask(["NO", "yes"], "Hi")).probabilities.yes).toBeGreaterThan(0.9);
+    expect([...prompts].at(-1)).toContain("Answer yes or no.");
   });
 
   test("asks for unlisted labels in words", () => {

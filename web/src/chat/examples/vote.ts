@@ -1,6 +1,6 @@
 /**
  * What a message's likeness to the examples, and to the labels' own words, says about its label. It is ridge regression
- * over the nearest texts: it needs no training, and is right more often than a count of them (87% against 81%).
+ * over the nearest texts: it needs no training, and a text that is repeated does not count twice.
  */
 
 import { forEachInSlices } from "../../bundle/slices.ts";
@@ -12,7 +12,7 @@ const RIDGE = 0.3;
 /** A vote times its scale is a log probability. Examples move the scale from what is usual, as far as they bear that out. */
 const SCALES = [0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40];
 const SCALE_SPREAD = 6;
-const MAX_TRIALS = 200;
+const [ENOUGH_TRIALS, MAX_TRIALS] = [30, 200];
 
 /** A text, and the index of its label. */
 export interface Voter {
@@ -30,6 +30,8 @@ export interface Electorate {
 }
 
 export class Vote {
+  /** Whether enough examples have shown how far the vote can be trusted. */
+  isProven = false;
   #scale = 0;
 
   private constructor(
@@ -42,7 +44,7 @@ export class Vote {
     const voters = [...electorate.examples, ...electorate.names];
     const texts = voters.map(({ text }) => text);
     const vote = new Vote(electorate.labelCount, voters, await Likeness.of(texts, embedder));
-    vote.#scale = await vote.#bestScale(electorate);
+    await vote.#fitScale(electorate);
     return vote;
   }
 
@@ -64,7 +66,7 @@ export class Vote {
   }
 
   /** Votes on some examples without themselves. Where a task needs reading, likeness fails these trials, and gets no say. */
-  async #bestScale({ examples, usualScale }: Electorate): Promise<number> {
+  async #fitScale({ examples, usualScale }: Electorate): Promise<void> {
     const counts = Array(this.labelCount).fill(0);
     for (const { label } of examples) counts[label]++;
     // Without its only example, a label is bound to lose.
@@ -80,7 +82,8 @@ export class Vote {
       for (const [at, scale] of SCALES.entries())
         losses[at] -= Math.log(sharesOf(votes.map((vote) => scale * vote))[examples[index].label]);
     });
-    return SCALES[losses.indexOf(Math.min(...losses))];
+    this.#scale = SCALES[losses.indexOf(Math.min(...losses))];
+    this.isProven = trialCount >= ENOUGH_TRIALS;
   }
 }
 
