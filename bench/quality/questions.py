@@ -1,19 +1,19 @@
-"""A job that needs reading: yes or no to whether a spoken request states something, as its human labels say."""
+"""A job that needs reading: yes or no to whether a request states something, by its human labels."""
 
 import random
 
 from webconstrain.evaluation.rows import Row
 
 QUESTIONS = {
-    "from_city": "Does the message say which city the trip starts from?",
-    "to_city": "Does the message say which city the trip goes to?",
-    "departure_date": "Does the message name a day or a date?",
-    "num_passengers": "Does the message say how many people travel?",
-    "restaurant_name": "Does the message give the name of a restaurant?",
-    "date": "Does the message name a day or a date?",
-    "time": "Does the message name a time of day?",
-    "location": "Does the message name a city?",
-    "category": "Does the message name a kind of food?",
+    "from_city": "Does the text say which city the trip starts from?",
+    "to_city": "Does the text say which city the trip goes to?",
+    "departure_date": "Does the text mention a day or a date?",
+    "num_passengers": "Does the text say how many people travel?",
+    "restaurant_name": "Does the text give the name of a restaurant?",
+    "date": "Does the text mention a day or a date?",
+    "time": "Does the text mention a time of day?",
+    "location": "Does the text mention a city?",
+    "category": "Does the text mention a kind of food?",
 }
 # The fields that are asked about in each job. A bus's `category` is no food.
 FIELDS = {
@@ -36,6 +36,6 @@ def question_rows(rows_by_job: dict[str, list[Row]]) -> list[Row]:
     chance.shuffle(answers)
     chance.shuffle(texts)
     return [
-        Row(line, {"input": f"Message: {text}\n\n{QUESTIONS[fields[answer]]}"}, answer)
+        Row(line, {"input": f'Text: "{text}"\n\nQuestion: {QUESTIONS[fields[answer]]}'}, answer)
         for line, ((text, fields), answer) in enumerate(zip(texts, answers, strict=True), 1)
     ]

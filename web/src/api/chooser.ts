@@ -14,15 +14,17 @@ import { type Input, sizeOf } from "../decode/host.ts";
 import { searchLikeliest, searchPromising } from "../decode/label-search.ts";
 import { type Branch, LabelScores, LabelTree, promptForLabels } from "../decode/labels.ts";
 
-/** A label's prior is its probability after this message, which says nothing. */
+/** A message that says nothing, after which the model shows which labels it favours. */
 const BLANK = "N/A";
-/** Taking out all of a prior favours rare labels too much. */
-const PRIOR_SHARE = 0.7;
+/** Taking out all of that prior favours rare labels too much. */
+const BLANK_SHARE = 0.7;
 /** A small model is too sure of itself. Its weight falls from the first figure to the second as the vote grows sure. */
 const [MODEL_ALONE, MODEL_BESIDE_VOTE] = [0.7, 0.2];
 /** The model is not asked if the vote gives one label this much, and rests on meaning or on enough examples. */
 const SURE = 0.95;
 const KEPT_COUNT = 8;
+/** Of priors, for each set of labels. */
+const KEPT_SCORES = 500;
 
 export interface Choosing {
   set: LabelSet;
@@ -34,10 +36,16 @@ export interface Choosing {
   signal: AbortSignal;
 }
 
+/** A label's prior is its mean log probability after these turns, and this share of it is taken out. */
+interface Baseline {
+  turns: Turn[];
+  share: number;
+}
+
 interface KnownLabels {
   tree: LabelTree;
-  /** By the tokens of a blank prompt. */
-  priors: Memo<Map<Branch, number>>;
+  /** By the tokens of a baseline's prompt. */
+  known: Memo<Map<Branch, number>>;
 }
 
 export class Chooser {
@@ -48,36 +56,50 @@ export class Chooser {
   /** Does all that needs no model. The function does the rest, and gives each label's probability. */
   async prepare(choosing: Choosing): Promise<() => Promise<number[]>> {
     const { set, request, settings, pool, turnOf } = choosing;
-    const prompt = { ...settings.prompt, examples: pool.rows };
     const { calibrate } = settings.choice;
-    const turn = await turnOf(request, { ...settings, prompt });
-    if (calibrate === false) return () => this.#weigh(choosing, turn);
-
+    const last = request.messages.findLastIndex(({ role }) => role === "user");
+    /** `content` stands in for the user's last message. */
+    function turnWith(options: Partial<Settings["prompt"]>, content?: string): Promise<Turn> {
+      const messages =
+        content === undefined ? request.messages : request.messages.with(last, { role: "user", content });
+      const prompt = { ...settings.prompt, examples: pool.rows, ...options };
+      return turnOf({ ...request, messages }, { ...settings, prompt });
+    }
+    const turn = await turnWith({});
     // An app that words the prompt itself may well put its list of labels into the message.
-    const isPlainMessage = calibrate === true || prompt.instructions !== false;
-    if (!isPlainMessage && pool.rows.length === 0) return () => this.#weigh(choosing, turn);
+    const isPlainMessage = calibrate === true || settings.prompt.instructions !== false;
+    if (calibrate === false || (!isPlainMessage && pool.rows.length === 0))
+      return () => this.#weigh(choosing, turn);
+
     const voters = await pool.voteAmong(set, isPlainMessage);
     const vote = await voters.on(turn.input);
     const shares = sharesOf(vote);
     if ((pool.embedder || voters.isProven) && Math.max(...shares) >= SURE) return async () => shares;
-    const last = request.messages.findLastIndex(({ role }) => role === "user");
-    if (!isPlainMessage || last < 0 || answersYesOrNo(set)) return () => this.#weigh(choosing, turn, vote);
-    const messages = request.messages.with(last, { role: "user", content: BLANK });
-    const blank = await turnOf(
-      { ...request, messages },
-      { ...settings, prompt: { ...prompt, examplePick: "fixed" } },
-    );
-    return () => this.#weigh(choosing, turn, vote, blank);
+    if (!isPlainMessage || last < 0) return () => this.#weigh(choosing, turn, vote);
+    if (!answersYesOrNo(set)) {
+      const turns = [await turnWith({ examplePick: "fixed" }, BLANK)];
+      return () => this.#weigh(choosing, turn, vote, { turns, share: BLANK_SHARE });
+    }
+
+    // Shown examples of yes and no, a small model gets no better. Its own answers to them tell how far it leans.
+    const { exampleCount, examplePick } = settings.prompt;
+    const inputs = exampleCount === "auto" ? await pool.balanced(turn.input, set, examplePick) : [];
+    if (inputs.length === 0) return () => this.#weigh(choosing, turn, vote);
+    const bare = await turnWith({ exampleCount: 0 });
+    // An example may be too long for the window.
+    const built = inputs.map((input) => turnWith({ exampleCount: 0 }, input).catch(() => []));
+    const turns = (await Promise.all(built)).flat();
+    return () => this.#weigh(choosing, bare, vote, { turns, share: 1 });
   }
 
   /** Without a `vote`, these are the model's own shares. */
-  async #weigh(choosing: Choosing, turn: Turn, vote?: number[], blank?: Turn): Promise<number[]> {
+  async #weigh(choosing: Choosing, turn: Turn, vote?: number[], baseline?: Baseline): Promise<number[]> {
     const { set, settings, signal } = choosing;
     const { host, cache } = this.model;
     const replies = repliesOf(set, settings.prompt.instructions);
-    const { tree, priors } = await this.#known.get(JSON.stringify(replies), async () => ({
+    const { tree, known } = await this.#known.get(JSON.stringify(replies), async () => ({
       tree: new LabelTree(host, replies),
-      priors: new Memo(KEPT_COUNT),
+      known: new Memo(Math.max(KEPT_COUNT, KEPT_SCORES / replies.length)),
     }));
     const promptOf = async (given: Turn) =>
       promptForLabels(host, await fitWithExamples(host, given, settings.decode, signal, tree.maxTokens));
@@ -85,17 +107,16 @@ export class Chooser {
     const prompt = await promptOf(turn);
     requireRoom(host, prompt, tree.maxTokens);
     const scores = new LabelScores(this.model, tree, prompt, new Map());
-    // The blank may be longer than the message, and then too long.
-    const blankPrompt = blank && (await promptOf(blank).catch(() => signal.throwIfAborted()));
-    const prior =
-      blankPrompt && sizeOf(blankPrompt) + tree.maxTokens <= host.contextWindow
-        ? new LabelScores(
-            this.model,
-            tree,
-            blankPrompt,
-            await priors.get(keyOf(blankPrompt), async () => new Map()),
-          )
-        : undefined;
+    const priors: LabelScores[] = [];
+    for (const other of baseline?.turns ?? []) {
+      // It may be longer than the message, and then too long.
+      const inputs = await promptOf(other).catch(() => signal.throwIfAborted());
+      if (!inputs || sizeOf(inputs) + tree.maxTokens > host.contextWindow) continue;
+      const logs = await known.get(keyOf(inputs), async () => new Map());
+      priors.push(new LabelScores(this.model, tree, inputs, logs));
+    }
+    const priorBy = (logOf: (prior: LabelScores) => number) =>
+      priors.reduce((sum, prior) => sum + (Number(baseline?.share) * logOf(prior)) / priors.length, 0);
     cache.beginReply(prompt, settings.decode.reusePrompt);
 
     const weight = vote ? modelWeight(vote) : 1;
@@ -104,20 +125,20 @@ export class Chooser {
     let read = tree.order;
     if (top === false || top >= read.length) {
       // The message comes last, so that the cache is left with it.
-      await prior?.read(read, signal);
+      for (const prior of priors) await prior.read(read, signal);
       await scores.read(read, signal);
     } else if (vote) {
-      await prior?.readFirstFork(signal);
-      const priorOf = (first: Branch) => PRIOR_SHARE * (prior?.logs.get(first) ?? 0);
+      for (const prior of priors) await prior.readFirstFork(signal);
+      const priorOf = (first: Branch) => priorBy(({ logs }) => logs.get(first) ?? 0);
       read = await searchPromising(scores, top, priorOf, combined, signal);
-      await prior?.read(read, signal);
+      for (const prior of priors) await prior.read(read, signal);
     } else {
       read = await searchLikeliest(scores, top, signal);
     }
 
     const logs = replies.map(() => -Infinity);
     for (const label of read)
-      logs[label] = combined(label, scores.atMost(label) - PRIOR_SHARE * (prior?.atMost(label) ?? 0));
+      logs[label] = combined(label, scores.atMost(label) - priorBy((prior) => prior.atMost(label)));
     return sharesOf(logs);
   }
 }

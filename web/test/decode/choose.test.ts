@@ -47,6 +47,25 @@ describe("a label's prior", () => {
     expect((await chooser(biased(["No", "Yes"])).ask(["no", "yes"], "zzz")).label).toBe("no");
   });
 
+  test("of yes and no comes from the model's answers to the examples, which it reads once", async () => {
+    const labels = ["yes", "no"];
+    const { ask, prompts } = chooser(biased(["No", "Yes"]));
+    const examples = [..."abcdef"].map((letter, at) => ({
+      input: at % 2 ? letter : `${letter}zzz${letter}`,
+      value: labels[at % 2],
+    }));
+    const [first, second] = [await ask(labels, "1zzz1", { examples }), await ask(labels, "2", { examples })];
+    expect([first.label, second.label]).toEqual(labels);
+    expect(first.passCount).toBe((1 + examples.length) * second.passCount);
+    expect([...prompts].at(-1)).not.toContain("azzza");
+    const long = examples.with(0, { input: "long ".repeat(100_000), value: "yes" });
+    expect((await ask(labels, "1zzz1", { examples: long })).label).toBe("yes");
+    for (const options of [{ examples: examples.slice(0, 5) }, { examples, exampleCount: 6 }]) {
+      expect((await ask(labels, "1zzz1", options)).label).toBe("no");
+      expect([...prompts].at(-1)).toContain("azzza");
+    }
+  });
+
   test("is read once for each system message", async () => {
     const { ask } = chooser();
     const [first, second] = [await ask(TOPICS, "a"), await ask(TOPICS, "b")];

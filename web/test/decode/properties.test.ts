@@ -45,7 +45,7 @@ const exchange = fc
     return { request: { messages, ...fields }, options: { reasoning } };
   });
 const exchanges = fc.array(exchange, { minLength: 2, maxLength: 4 });
-const writes = (prompt) => Buffer.from(/Write (.*)<\|end/s.exec(prompt)[1], "latin1").toString();
+const writes = (prompt) => Buffer.from(/Write (.*)<\|end/s.exec(prompt)?.[1] ?? "", "latin1").toString();
 
 const send = (engine, { request, options }, more = {}, fields = {}) =>
   chat(engine, { ...request, ...fields, ...withOptions({ ...options, ...more }) });

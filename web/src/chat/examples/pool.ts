@@ -17,6 +17,8 @@ const PICKED_COUNT = 6;
 const PICKED_LENGTH = 6000;
 /** Rows that are looked at for each one that is shown, since repeats and long rows are passed over. */
 const CANDIDATES_PER_ROW = 4;
+/** Rows of each label that make a balanced sample. */
+const [MIN_BALANCED, MAX_BALANCED] = [3, 6];
 const KEPT_CONSTRAINTS = 8;
 /** How far likeness is trusted until examples show otherwise. It says much of a topic, and little of yes or no. */
 const [TOPIC_SCALE, VERDICT_SCALE] = [12, 3];
@@ -80,6 +82,18 @@ export class Pool {
       lengthLeft -= lengthOf(shown);
     }
     return [...picked.values()].reverse();
+  }
+
+  /** The inputs of equally many rows of each label, or none if a label has too few. */
+  async balanced(input: string, { labels }: LabelSet, pick: "nearest" | "fixed"): Promise<string[]> {
+    const lookedAt = CANDIDATES_PER_ROW * MAX_BALANCED * labels.length;
+    const near = pick === "nearest" && this.rows.length > 0 ? await this.#nearest(input, lookedAt) : [];
+    const rows = [...new Set([...near, ...this.#varied().slice(0, lookedAt)])].map((at) => this.rows[at]);
+    const byLabel = labels.map((label) => rows.filter(({ value }) => value === label));
+    const count = Math.min(MAX_BALANCED, ...byLabel.map(({ length }) => length));
+    return count < MIN_BALANCED
+      ? []
+      : byLabel.flatMap((some) => some.slice(0, count).map((row) => row.input));
   }
 
   /** The rows' values must have been checked against the labels. With `byTopics`, the labels' own words vote too. */
