@@ -16,6 +16,7 @@ import onnx
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
+from tests.model.integer_graph import use_integers
 from tests.support.bundles import tokenizer_folder
 from tests.support.onnx_model import write_onnx_model
 from tests.support.paths import CACHE
@@ -36,7 +37,7 @@ TEMPLATE_FILES = {"granite": "chat_template.jinja"}
 def onnx_model_folder(name: str, *, lean: bool = False) -> Path:
     """The model's folder, which appears whole or not at all. `webconstrain package` reads it too.
 
-    A `lean` graph reads a prompt faster: it scales weights in larger blocks, and takes `num_logits_to_keep`.
+    A `lean` graph reads a prompt faster: it multiplies integers, and takes `num_logits_to_keep`.
     """
     folder = HOME / (f"{name}-lean" if lean else name)
     HOME.mkdir(parents=True, exist_ok=True)
@@ -58,7 +59,7 @@ def _build(name: str, source: Path, work: Path, folder: Path, lean: bool) -> Non
     else:
         _download(name, source)
     # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
-    precision = "fp32" if name == "noise" else "int8"
+    precision = "fp32" if name == "noise" or lean else "int8"
     _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx", lean)
     _copy_settings(source, folder)
 
@@ -85,7 +86,7 @@ def _download(name: str, source: Path) -> None:
 
 def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: bool) -> None:
     options = ["--input", source, "--output", work, "--cache_dir", work, "-p", precision, "-e", "cpu"]
-    options += ["--extra_options", "block_size=128"] if lean else []
+    options += ["--extra_options", "shared_embeddings=false"] if lean else []
     command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
@@ -99,6 +100,7 @@ def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: 
         axis.dim_value = config["hidden_size"] // config["num_attention_heads"]
     if lean:
         _keep_last_logits(model.graph)
+        use_integers(model.graph)
     target.parent.mkdir(parents=True)
     onnx.save(model, target)
 
@@ -108,7 +110,7 @@ def _keep_last_logits(graph: onnx.GraphProto) -> None:
     position, head = next(
         (i, node)
         for i, node in enumerate(graph.node)
-        if node.op_type == "MatMulNBits" and "lm_head" in node.name
+        if node.op_type == "MatMul" and "lm_head" in node.name
     )
     added = onnx.parser.parse_graph(f"""keep (int64 num_logits_to_keep) => (float kept) {{
         minus_one = Constant<value_ints = [-1]>()

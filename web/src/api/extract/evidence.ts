@@ -11,7 +11,7 @@ import { convertedFormat, spelledPlaces } from "./spellings/index.ts";
 import { isUnquoted } from "./unquoted.ts";
 
 /** The least likelihood of a value that stands in the text. */
-const LIKELY = Number(process.env.LIKELY ?? 0.15);
+const LIKELY = 0.15;
 /** A longer quote has more tokens to lose likelihood in: one of this length needs the square of the above. */
 const LONG_QUOTE = 60;
 /** The least likelihood of a choice that the text does not spell, or of a value whose place another field has. */

@@ -80,7 +80,6 @@ export class Extraction {
       if (!canShrink || !overflowsWindow(error)) throw error;
     });
     if (!written) return undefined;
-    (globalThis as any).RAW?.push(written); // SCRATCH
     for (const reply of replies.filter(({ cut }) => cut.length > 0)) {
       if (!rambles(this.#weighed(reply, piece))) {
         if (canShrink && options.max_tokens == null) return undefined;

@@ -43,7 +43,7 @@ export function defaultWording({ constraint, grammar, besideTools }: AnswerForm)
 }
 
 export function schemaWording(
-  constraint: AnswerConstraint & { schema: string },
+  constraint: Extract<AnswerConstraint, { schema: string }>,
   besideTools: boolean,
 ): string {
   const source = sourceOf(constraint);

@@ -1,0 +1,190 @@
+/** What `extract` makes of a model's answer to a short text. */
+
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { extract } from "../../src/api/extract/index.ts";
+import { quoted, read, reader } from "./support.ts";
+
+test("each value has its place, however the text spells it", async () => {
+  const text = 'Café "Nord"\r\nsent three boxes for 1.234,56 € on Dec 18, 2026, by express.';
+  const schema = z.object({
+    seller: z.string(),
+    count: z.int(),
+    total: z.number(),
+    day: z.iso.date(),
+    mode: z.enum(["post", "express"]),
+  });
+  const form = { seller: 'Café "Nord"', count: 3, total: 1234.56, day: "2026-12-18", mode: "express" };
+  const model = reader(form, {
+    restOf: (script, reply) => {
+      const bytes = Buffer.from(script).toString("latin1");
+      return [script, bytes].find((each) => each.startsWith(reply))?.slice(reply.length);
+    },
+  });
+  const { value, sources, unsourced } = await extract(model.engine, { schema }, text);
+  expect([value, unsourced]).toEqual([form, []]);
+  expect(quoted(text, sources)).toEqual({
+    "/seller": 'Café "Nord"',
+    "/count": "three",
+    "/total": "1.234,56",
+    "/day": "Dec 18, 2026",
+    "/mode": "express",
+  });
+});
+
+test("what the text does not say is absent, null or empty", async () => {
+  const schema = z.object({
+    to: z.string().optional(),
+    from: z.string().optional(),
+    via: z.string().nullable(),
+    seats: z.int().optional(),
+    direct: z.boolean().optional(),
+    stops: z.array(z.string()),
+    payer: z.object({ name: z.string() }).optional(),
+  });
+  const form = {
+    to: "Oslo",
+    from: "Paris",
+    via: "Bonn",
+    seats: 1,
+    direct: false,
+    stops: ["Kiel"],
+    payer: { name: "Jo" },
+  };
+  const { value, unsourced } = await read(form, schema, "A bus to Oslo");
+  expect([value, unsourced]).toStrictEqual([{ to: "Oslo", via: null, stops: [] }, []]);
+});
+
+test("a required field gets a quote, and a required number with no source is named", async () => {
+  const text = "A bus to Oslo";
+  const schema = z.object({ from: z.string().min(1), seats: z.int() });
+  const { value, sources, unsourced, confidence } = await read({ from: "Paris", seats: 4 }, schema, text);
+  expect(quoted(text, sources)).toEqual({ "/from": value.from });
+  expect(unsourced).toEqual(["/seats"]);
+  expect(confidence["/from"].probability).toBeLessThan(0.01);
+});
+
+test("a name that is written under two fields stays in one", async () => {
+  const schema = z.object({
+    to: z.string().optional(),
+    bands: z.array(z.string()),
+    songs: z.array(z.string()),
+  });
+  const { value } = await read({ to: null, bands: ["Abba", "Abba"], songs: ["Abba"] }, schema, "We saw Abba");
+  expect([...value.bands, ...value.songs]).toEqual(["Abba"]);
+});
+
+test("rows take the places that are near their other values", async () => {
+  const text = "Tea: 2 cups.\nCake: 2 slices.\nJam: 5 jars.";
+  const rows = [
+    { name: "Cake", count: 2 },
+    { name: "Tea", count: 2 },
+    { name: "Bread", count: 9 },
+  ];
+  const { value, sources } = await read(rows, z.array(z.object({ name: z.string(), count: z.int() })), text);
+  expect(value).toEqual(rows.slice(0, 2));
+  expect([sources["/0/count"].start, sources["/1/count"].start]).toEqual([19, 5]);
+});
+
+test("a value that stands twice gets the place after its field's name", async () => {
+  const text = "Subtotal 12.50\nCash 20.00\nTotal: 12.50";
+  const { sources } = await read({ total: 12.5 }, z.object({ total: z.number() }), text);
+  expect(sources["/total"].start).toBe(text.lastIndexOf("12.50"));
+});
+
+test("a field that is asked for alone replaces a whole line, and finds a choice that the form left out", async () => {
+  const schema = z.object({
+    date: z.string(),
+    route: z.enum(["direct", "scenic"]).optional(),
+    note: z.string().optional(),
+  });
+  const model = reader(
+    { date: "9 May 11:12", route: null, note: null },
+    { alone: { date: "9 May", route: "direct" } },
+  );
+  const { value } = await extract(model.engine, { schema }, "9 May 11:12\nA direct bus");
+  expect(value).toStrictEqual({ date: "9 May", route: "direct" });
+  expect(model.asked).toEqual(["form", "date", "route"]);
+});
+
+test("an unquoted field is in the model's own words", async () => {
+  const schema = z.object({ city: z.string(), summary: z.string() });
+  const form = { city: "Oslo", summary: "Wants to travel north" };
+  const { value, unsourced } = await read(form, schema, "A bus to Oslo", { unquoted: ["/summary"] });
+  expect([value, unsourced]).toEqual([form, ["/summary"]]);
+});
+
+test("a union keeps its tag, a reference is followed, and zod's transforms run", async () => {
+  const Node = z.object({
+    name: z.string().transform((name) => name.toUpperCase()),
+    get kids() {
+      return z.array(Node);
+    },
+  });
+  const schema = z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("tree"), root: Node }),
+    z.object({ kind: z.literal("none") }),
+  ]);
+  const kids = [
+    { name: "Bo", kids: [] },
+    { name: "Zed", kids: [] },
+  ];
+  const { value } = await read({ kind: "tree", root: { name: "Al", kids } }, schema, "Al has Bo");
+  expect(value).toEqual({ kind: "tree", root: { name: "AL", kids: [{ name: "BO", kids: [] }] } });
+});
+
+test("an empty text needs no model", async () => {
+  const { engine, seen } = reader({});
+  const schema = z.object({ a: z.string().optional(), b: z.int().nullable(), c: z.array(z.string()) });
+  expect((await extract(engine, { schema }, " \n")).value).toStrictEqual({ b: null, c: [] });
+  expect(seen.passes).toEqual([]);
+});
+
+const CITY = z.object({ city: z.string().min(1) });
+
+test.each([
+  ["no-quote", /text is empty/, CITY, "", {}],
+  ["no-quote", /zip/, z.object({ zip: z.string().regex(/^\d{5}$/) }), "No digits here", {}],
+  ["limit", /2,000,000/, CITY, "a".repeat(2_000_001), {}],
+  ["invalid-request", /third argument/, CITY, { messages: [] }, {}],
+  ["invalid-option", /"\/town"/, CITY, "Oslo", { unquoted: ["/town"] }],
+  ["invalid-option", /no option "unqoted"/, CITY, "Oslo", { unqoted: [] }],
+])("%s: %s", async (code, message, schema, text, options) => {
+  await expect(read({}, schema, text, options)).rejects.toMatchObject({
+    code,
+    message: expect.stringMatching(message),
+  });
+});
+
+test("an abort ends the work, and frees the engine", async () => {
+  const stop = new AbortController();
+  const { engine } = reader({ city: "Oslo" }, { onPass: (count) => count === 2 && stop.abort() });
+  const aborted = extract(engine, { schema: CITY }, "To Oslo or Rome", { signal: stop.signal });
+  await expect(aborted).rejects.toMatchObject({ name: "AbortError" });
+  expect((await extract(engine, { schema: CITY }, "To Oslo")).value).toEqual({ city: "Oslo" });
+});
+
+test("examples are shown as whole forms, with null for what they lack", async () => {
+  const schema = z.object({ to: z.string().optional(), from: z.string().optional() });
+  const examples = [{ input: "Off to Rome", value: { to: "Rome" } }];
+  const options = { examples, extra_body: { webconstrain: { trace: true } } };
+  const { prompt } = await read({ to: "Oslo", from: null }, schema, "To Oslo", options);
+  expect(prompt).toContain('Off to Rome<|end|><|assistant|>{"to": "Rome", "from": null}');
+});
+
+test("progress keeps finished rows identical, and ends with the answer", async () => {
+  const rows = [
+    { name: "Tea", price: 1249.99 },
+    { name: "Cake", price: 4 },
+  ];
+  const schema = z.object({ rows: z.array(z.object({ name: z.string(), price: z.number() })) });
+  const updates = [];
+  const text = "Tea 1249.99, Cake 4";
+  const { value, sources } = await read({ rows }, schema, text, { onProgress: (each) => updates.push(each) });
+  const withFirst = updates.filter(({ finished }) => finished.has("/rows/0"));
+  expect(withFirst.length).toBeGreaterThan(1);
+  expect(new Set(withFirst.map(({ partial }) => partial.rows[0])).size).toBe(1);
+  const prices = updates.map(({ partial }) => partial?.rows?.[0]?.price);
+  expect(prices.filter((price, at) => at === 0 || price !== prices[at - 1])).toEqual([undefined, 1249.99]);
+  expect(updates.at(-1)).toMatchObject({ partial: value, sources, read: text.length, total: text.length });
+});
