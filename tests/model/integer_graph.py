@@ -9,10 +9,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-# Both sides are unsigned, since a CPU with AVX2 and no VNNI overflows on unsigned times signed.
-ZERO = 128
+HEAD = "lm_head.MatMul.weight"
 CONSTANTS = {
-    "q/zero": np.array(ZERO, np.uint8),
+    "q/zero": np.array(128, np.uint8),
     "q/step": np.array(1 / 127, np.float32),
     "q/least": np.array(1e-12, np.float32),
     "q/last_axis": np.array([-1], np.int64),
@@ -27,24 +26,25 @@ def use_integers(graph: onnx.GraphProto) -> None:
     for node in graph.node:
         if node.op_type == "MatMul" and node.input[1] in floats:
             source, weights = node.input
-            added |= _quantised(weights, floats.pop(weights), axis=0)
+            added |= _quantised(weights, floats.pop(weights))
             nodes += [] if source in scaled else _scale_tokens(source)
             scaled.add(source)
             nodes += _multiply(source, weights, node.output[0])
         elif node.op_type == "Gather" and "embed_tokens" in node.input[0]:
-            added |= _quantised(node.input[0], floats.pop(node.input[0]), axis=1)
-            nodes += _look_up(node.input[0], node.input[1], node.output[0])
+            table = numpy_helper.to_array(floats.pop(node.input[0]))
+            if not np.array_equal(table.T, numpy_helper.to_array(floats[HEAD])):
+                raise ValueError("The model's embeddings must be those of its output layer.")
+            nodes += _look_up(node.input[1], node.output[0])
         else:
             nodes.append(node)
     tensors = [*floats.values(), *(numpy_helper.from_array(array, name) for name, array in added.items())]
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors))
 
 
-def _quantised(name: str, tensor: onnx.TensorProto, axis: int) -> dict[str, np.ndarray]:
+def _quantised(name: str, tensor: onnx.TensorProto) -> dict[str, np.ndarray]:
     weights = numpy_helper.to_array(tensor)
-    scale = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / 127
-    integers = (np.rint(weights / scale) + ZERO).astype(np.uint8)
-    return {f"{name}/q": integers, f"{name}/scale": scale if axis else scale[0]}
+    scale = np.maximum(np.abs(weights).max(axis=0), 1e-12) / 127
+    return {f"{name}/q": np.rint(weights / scale).astype(np.int8), f"{name}/scale": scale}
 
 
 def _scale_tokens(x: str) -> list[onnx.NodeProto]:
@@ -58,19 +58,19 @@ def _scale_tokens(x: str) -> list[onnx.NodeProto]:
 
 
 def _multiply(x: str, weights: str, y: str) -> list[onnx.NodeProto]:
-    inputs = [f"{x}/q", f"{weights}/q", "q/step", f"{weights}/scale", "q/zero", "q/zero"]
+    inputs = [f"{x}/q", f"{weights}/q", "q/step", f"{weights}/scale", "q/zero"]
     return [
         helper.make_node("MatMulIntegerToFloat", inputs, [f"{y}/unit"], domain="com.microsoft"),
         helper.make_node("Mul", [f"{y}/unit", f"{x}/scale"], [y]),
     ]
 
 
-def _look_up(table: str, ids: str, y: str) -> list[onnx.NodeProto]:
+def _look_up(ids: str, y: str) -> list[onnx.NodeProto]:
+    """From the output layer's weights, so that the file holds its largest table once."""
     return [
-        helper.make_node("Gather", [f"{table}/q", ids], [f"{y}/q"]),
-        helper.make_node("Gather", [f"{table}/scale", ids], [f"{y}/scale"]),
-        helper.make_node("Cast", [f"{y}/q"], [f"{y}/shifted"], to=onnx.TensorProto.FLOAT),
-        helper.make_node("Cast", ["q/zero"], [f"{y}/zero"], to=onnx.TensorProto.FLOAT),
-        helper.make_node("Sub", [f"{y}/shifted", f"{y}/zero"], [f"{y}/unit"]),
-        helper.make_node("Mul", [f"{y}/unit", f"{y}/scale"], [y]),
+        helper.make_node("Gather", [f"{HEAD}/q", ids], [f"{y}/q"], axis=1),
+        helper.make_node("Gather", [f"{HEAD}/scale", ids], [f"{y}/scale"]),
+        helper.make_node("Cast", [f"{y}/q"], [f"{y}/unit"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("Mul", [f"{y}/unit", f"{y}/scale"], [f"{y}/columns"]),
+        helper.make_node("Transpose", [f"{y}/columns"], [y], perm=[1, 2, 0]),
     ]

@@ -325,6 +325,24 @@ export const CASES = {
     expect(written.filter(({ id }) => banned.includes(id))).to.eql([]);
   },
 
+  async "extract quotes the text, and reports its progress"({ expect, extract, engine, base }) {
+    const text = 'Zoë said "hi" at RM21.40';
+    const name = { type: "string", minLength: 2, maxLength: 12 };
+    const schema = {
+      type: "object",
+      properties: { name, price: { type: "string", pattern: "^\\d+\\.\\d+$" } },
+      required: ["name", "price"],
+    };
+    const updates = [];
+    const onProgress = (update) => updates.push(update);
+    const { value, sources } = await extract(engine, { schema }, text, { model: base.model, onProgress });
+    expect(value.name).to.equal(text.slice(sources["/name"].start, sources["/name"].end));
+    expect([value.price, sources["/price"]]).to.eql(["21.40", { start: 19, end: 24 }]);
+    expect(updates.at(-1).partial).to.eql(value);
+    const error = await failure(extract(engine, { schema }, "No price", { model: base.model }));
+    expect(error).to.include({ code: "no-quote" });
+  },
+
   async "a pool of examples crosses once, and its nearest row is shown"({ expect, generate, engine, base }) {
     const examples = Array.from({ length: 300 }, (_, n) => ({ input: `row ${n}`, value: { city: "Rome" } }));
     examples.push({ input: "Fjords", value: { city: "Oslo" } }, { input: "Pasta", value: { city: "Rome" } });

@@ -17,7 +17,9 @@ export class SchemaGuide {
   readonly #tests = new Map<unknown, (text: string) => boolean>();
   /** The compiler counts the places that it makes, so each is made once, however long the value is. */
   readonly #children = new Map<Place, Map<string, Place>>();
-  readonly #targets = new Map<Place, Place>();
+  readonly #targets = new Map<Place, Place | undefined>();
+  /** By path. All references to a schema lead to one place, so a walk through a recursive schema comes to an end. */
+  readonly #named = new Map<string, Place>();
 
   /** `json` has no wrapper. */
   constructor(json: unknown) {
@@ -43,7 +45,9 @@ export class SchemaGuide {
     const reference = this.at(place, "$ref") ?? this.at(place, "$dynamicRef");
     if (reference && !this.#targets.has(reference)) {
       try {
-        this.#targets.set(reference, this.#document.resolve(reference));
+        const target = this.#document.resolve(reference);
+        if (!this.#named.has(target.path)) this.#named.set(target.path, target);
+        this.#targets.set(reference, this.#named.get(target.path));
       } catch (error) {
         // The compiler has refused it, unless the caller asked for a report.
         if (!(error instanceof WebConstrainError)) throw error;
@@ -68,6 +72,8 @@ export class SchemaGuide {
   }
 
   fits(place: Place, value: unknown): boolean {
+    // The limit on places is for one compilation, and each part that is tested has its own.
+    place.source.visits = 0;
     return this.#test(place.given, place)(JSON.stringify(value));
   }
 
