@@ -92,5 +92,10 @@ function findRespelt(bundle: Bundle, setting: Setting): RespeltTokens {
     for (const anchor of new Set(texts.map((text) => longestTokenAt(bundle, text))))
       if (anchor >= 0 && anchor !== id) table.anchored.push(id, anchor);
   }
+  const [comma, lineBreak] = [",", "\\n"].map((text) => longestTokenAt(bundle, text));
+  if (inString && comma >= 0 && lineBreak >= 0) {
+    table.byId.set(comma, { spaced: " ", compact: " ", content: " ", brackets: "" });
+    table.anchored.push(comma, lineBreak);
+  }
   return table;
 }

@@ -102,6 +102,9 @@ export class Wishes {
       return (token && !/^[-\d]/.test(token.compact) && this.#sameJson(token)) || this.#numberEnd(bytes);
     }
     if (!token || this.isIdle(id)) return undefined;
+    // A model joins the lines of an address with commas. Refused one, it would end its quote with the first line.
+    if (place.at === "string" && bytes === ",")
+      return matcher.canRead("\\n") && matcher.canRead(" ") ? { text: " ", isOpen: true } : undefined;
     const { content, compact } = token;
     const closesString = content !== "" && (content !== compact || token.hint);
     const makeshift = closesString && matcher.canRead(content);

@@ -15,7 +15,7 @@ import { isUnquoted } from "./unquoted.ts";
 const NEGLIGIBLE = 0.04;
 /** Line breaks make a model copy whole lines. A text up to this long is worth reading again without them. */
 const MAX_REREAD_LENGTH = 2000;
-const SPARE_TOKENS = 64;
+const SPARE_TOKENS = 32;
 /** A text may hold one of these choices by chance. */
 const COMMON_WORD = /^([\d.]+|true|false|yes|no|none|other|unknown|.)$/i;
 
@@ -74,9 +74,9 @@ export class Questions {
     return this.#keys.flatMap((key) => {
       const description = this.outline.child(key).stated("description")[0];
       const message = `${shown}\n\nFrom the text above, copy "${key}"${description ? `: ${description}` : "."}`;
-      if (this.#listKeys.includes(key)) return { key, message, schema: this.#only([key]) };
+      if (this.#listKeys.includes(key)) return { key, message, schema: this.#only([key], noRepeats) };
       if (!this.#isWorthAsking(key, text, form)) return [];
-      const maxTokens = SPARE_TOKENS + 2 * JSON.stringify([key, Object(form.value)[key]]).length;
+      const maxTokens = SPARE_TOKENS + JSON.stringify([key, Object(form.value)[key]]).length;
       return { key, message, schema: this.#only([key], notNull), maxTokens };
     });
   }
@@ -104,6 +104,9 @@ export class Questions {
 }
 
 const notNull = (field: unknown) => ({ allOf: [field, { not: { type: "null" } }] });
+
+/** A small model would repeat an item until the budget ends. */
+const noRepeats = (field: unknown) => ({ allOf: [field, { uniqueItems: true }] });
 
 function isListOfQuotes(field: Outline): boolean {
   const item = field.child(0);
