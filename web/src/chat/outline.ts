@@ -27,9 +27,9 @@ export class Outline {
     this.places = [...places];
   }
 
-  /** `json` has no wrapper. */
-  static of(json: unknown): Outline {
-    const guide = new SchemaGuide(json);
+  /** `json` has no wrapper. `strict` is the compiler's option. */
+  static of(json: unknown, strict = true): Outline {
+    const guide = new SchemaGuide(json, strict);
     return new Outline(guide, [guide.root]);
   }
 
@@ -52,6 +52,11 @@ export class Outline {
 
   get required(): string[] {
     return this.stated("required").flatMap((keys) => (Array.isArray(keys) ? keys : []));
+  }
+
+  /** The schema leaves one value, and no null beside it. */
+  get isConstant(): boolean {
+    return new Set([...this.stated("const"), ...this.stated("enum").flat()]).size === 1 && !this.fits(null);
   }
 
   get isTuple(): boolean {

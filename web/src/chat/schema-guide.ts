@@ -9,7 +9,7 @@ import { matchesAsText } from "../grammar/terms/mismatch.ts";
 
 export type { Place };
 
-const ANY_SPELLING = { strict: false, keyOrder: "any", onUnsupported: "report" } as const;
+const ANY_SPELLING = { keyOrder: "any", onUnsupported: "report" } as const;
 
 export class SchemaGuide {
   readonly root: Place;
@@ -21,8 +21,11 @@ export class SchemaGuide {
   /** By path. All references to a schema lead to one place, so a walk through a recursive schema comes to an end. */
   readonly #named = new Map<string, Place>();
 
-  /** `json` has no wrapper. */
-  constructor(json: unknown) {
+  /** `json` has no wrapper. With `strict`, only values fit that the compiler's option of that name allows. */
+  constructor(
+    json: unknown,
+    private readonly strict = false,
+  ) {
     this.root = rootPlace(json, "", true);
     this.#document = new Document(this.root);
   }
@@ -65,7 +68,7 @@ export class SchemaGuide {
       return [this.at(place, first, String(key)) ?? this.at(place, rest) ?? []].flat();
     }
     const patterned = this.each(place, "patternProperties").filter(({ key: pattern }) =>
-      this.#test(pattern, { pattern })(JSON.stringify(key)),
+      this.#test(pattern, { pattern }, false)(JSON.stringify(key)),
     );
     const listed = [this.at(place, "properties", key) ?? [], patterned].flat();
     return listed.length > 0 ? listed : [this.at(place, "additionalProperties") ?? []].flat();
@@ -74,19 +77,19 @@ export class SchemaGuide {
   fits(place: Place, value: unknown): boolean {
     // The limit on places is for one compilation, and each part that is tested has its own.
     place.source.visits = 0;
-    return this.#test(place.given, place)(JSON.stringify(value));
+    return this.#test(place.given, place, this.strict)(JSON.stringify(value));
   }
 
-  #test(key: unknown, schema: object): (text: string) => boolean {
-    const test = this.#tests.get(key) ?? textTest(schema);
+  #test(key: unknown, schema: object, strict: boolean): (text: string) => boolean {
+    const test = this.#tests.get(key) ?? textTest(schema, strict);
     this.#tests.set(key, test);
     return test;
   }
 }
 
-function textTest(schema: object): (text: string) => boolean {
+function textTest(schema: object, strict: boolean): (text: string) => boolean {
   try {
-    const { context, root } = compileConstraint(FULL_ALPHABET, { schema }, ANY_SPELLING);
+    const { context, root } = compileConstraint(FULL_ALPHABET, { schema }, { ...ANY_SPELLING, strict });
     return (text) => context.pool.work.run(() => matchesAsText(context.terms, root, text));
   } catch (error) {
     if (Object(error).code === "unsatisfiable") return () => false;

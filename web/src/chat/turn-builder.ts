@@ -145,7 +145,7 @@ export class TurnBuilder {
     const picked = await this.pools.of(settings.prompt.examples).pick(input, writer, settings.prompt);
     const showsAbsence =
       picked.length === 0 && hasQuotes(constraint) && settings.prompt.instructions === true;
-    return showsAbsence ? exampleOfAbsence(constraint.schema, writer) : picked;
+    return showsAbsence ? exampleOfAbsence(constraint.schema, writer, settings.compile.strict) : picked;
   }
 
   /** `media` is the place of an image or a sound in the messages. */

@@ -1,9 +1,11 @@
 /** What `extract` makes of a model's answer to a short text. */
 
-import { expect, test } from "vitest";
+import { MessageChannel } from "node:worker_threads";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { extract } from "../../src/api/extract/index.ts";
-import { quoted, read, reader } from "./support.ts";
+import { connectEngine, exposeEngine } from "../../src/hosts/transformers/worker.ts";
+import { quoted, read, reader, watched } from "./support.ts";
 
 test("each value has its place, however the text spells it", async () => {
   const text = 'Café "Nord"\r\nsent three boxes for 1.234,56 € on Dec 18, 2026, by express.';
@@ -169,19 +171,33 @@ test("examples are shown as whole forms, with null for what they lack", async ()
   expect(prompt).toContain('Off to Rome<|end|><|assistant|>{"to": "Rome", "from": null}');
 });
 
-test("progress keeps finished rows identical, and ends with the answer", async () => {
-  const rows = [
-    { name: "Tea", price: 1249.99 },
-    { name: "Cake", price: 4 },
-  ];
-  const schema = z.object({ rows: z.array(z.object({ name: z.string(), price: z.number() })) });
-  const updates = [];
-  const text = "Tea 1249.99, Cake 4";
-  const { value, sources } = await read({ rows }, schema, text, { onProgress: (each) => updates.push(each) });
-  const withFirst = updates.filter(({ finished }) => finished.has("/rows/0"));
-  expect(withFirst.length).toBeGreaterThan(1);
-  expect(new Set(withFirst.map(({ partial }) => partial.rows[0])).size).toBe(1);
-  const prices = updates.map(({ partial }) => partial?.rows?.[0]?.price);
-  expect(prices.filter((price, at) => at === 0 || price !== prices[at - 1])).toEqual([undefined, 1249.99]);
-  expect(updates.at(-1)).toMatchObject({ partial: value, sources, read: text.length, total: text.length });
+test("a literal is a choice like any other, unless the schema leaves no other", async () => {
+  const schema = z.object({
+    kind: z.literal("stay"),
+    floor: z.union([z.literal(1), z.literal(2)]).optional(),
+    smoking: z.literal(false).optional(),
+  });
+  const { engine } = reader({ kind: "stay", floor: 1, smoking: false });
+  expect((await extract(engine, { schema }, "Five nights")).value).toStrictEqual({ kind: "stay" });
+});
+
+test("a sure choice does not carry a row whose quotes are wrong", async () => {
+  const schema = z.array(z.object({ way: z.enum(["debit", "credit"]), shop: z.string() }));
+  expect((await read([{ way: "debit", shop: "Acme" }], schema, "Your password changed")).value).toEqual([]);
+});
+
+test("an unquoted list that the budget cuts is an error", async () => {
+  const notes = Array.from({ length: 20 }, (_, n) => `note ${n}`);
+  const options = { unquoted: [""], max_tokens: 100 };
+  await expect(read(notes, z.array(z.string()), "Notes", options)).rejects.toMatchObject({
+    code: "budget-cut",
+  });
+});
+
+test("the answer is the same across a port", async () => {
+  const { port1, port2 } = new MessageChannel();
+  onTestFinished(() => port1.close());
+  exposeEngine(reader({ city: "Oslo" }).engine, port2);
+  const { value, sources } = await watched(connectEngine(port1), CITY, "To Oslo");
+  expect([value, sources]).toEqual([{ city: "Oslo" }, { "/city": { start: 3, end: 7 } }]);
 });

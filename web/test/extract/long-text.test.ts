@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { extract } from "../../src/api/extract/index.ts";
 import { pieceFrom, startAfter } from "../../src/api/extract/pieces.ts";
-import { quoted, reader } from "./support.ts";
+import { quoted, reader, watched } from "./support.ts";
 
 const FILLER = "the other party shall keep the secret. ";
 const schema = z.object({
@@ -48,6 +48,20 @@ test("a required quote may be in any one piece, and is an error only if it is in
   const filler = FILLER.repeat(60);
   expect((await extract(engine, zip, `${filler}02134 ${filler}`)).value).toEqual({ zip: "02134" });
   await expect(extract(engine, zip, filler + filler)).rejects.toMatchObject({ code: "no-quote" });
+});
+
+test("a piece that lacks a required quote gives its lists, and nothing that is made up", async () => {
+  const names = z.array(z.string());
+  const rows = z.array(z.object({ id: z.string(), role: z.string() }));
+  const schema = z.object({ zip: z.string().regex(/^\d{5}$/), rows, people: names, firms: names });
+  const form = (piece) => ({
+    zip: piece.includes("02134") ? "02134" : "99999",
+    rows: piece.includes("Bo") ? [{ id: "Bo", role: "chief" }] : [],
+  });
+  const { engine } = reader(form, { alone: { people: ["Ann"], firms: [] }, contextWindow: 16384 });
+  const { value, updates } = await watched(engine, schema, `Ann and Bo. ${FILLER.repeat(170)}02134`);
+  expect(value).toEqual({ zip: "02134", rows: [], people: ["Ann"], firms: [] });
+  expect(JSON.stringify(updates)).not.toContain("99999");
 });
 
 test("over a megabyte is read whole, with no more tokens a character", {

@@ -4,9 +4,10 @@ import type { Outline } from "../../chat/outline.ts";
 import type { Confidence } from "../../decode/value-report.ts";
 import { pointerTo } from "../../grammar/front-ends/json-text.ts";
 import { quotePlaces } from "../../grammar/quotes/places.ts";
-import { branchOf, type Key, keyOf, Leaf, type Tree } from "./findings.ts";
+import { branchOf, type Key, keyOf, Leaf, leavesOf, type Tree } from "./findings.ts";
 import type { Source } from "./pieces.ts";
 import { likeliestPlace, mentionsKey } from "./place-choice.ts";
+import { makeFinal, openEndedLists } from "./rows.ts";
 import { convertedFormat, spelledPlaces } from "./spellings/index.ts";
 import { isUnquoted } from "./unquoted.ts";
 
@@ -43,37 +44,42 @@ export function weighed(written: Written, { text, piece, outline, unquoted }: Re
   const read = text.slice(piece.start, piece.end);
   const candidates: Candidate[] = [];
 
-  function grow(value: unknown, outline: Outline, keys: Key[]): Tree | undefined {
+  function grow(value: unknown, outline: Outline, keys: Key[], isRequired = true): Tree | undefined {
     if (value === null) return outline.fits(null) ? null : undefined;
     if (typeof value === "object") {
       const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
-      const grown = entries.map(([key, inner]) => [key, grow(inner, outline.child(key), [...keys, key])]);
+      const required: Key[] = outline.required;
+      const grown = entries.map(([key, inner]) => [
+        key,
+        grow(inner, outline.child(key), [...keys, key], required.includes(key)),
+      ]);
       return branchOf(value, grown.filter(([, tree]) => tree !== undefined) as [Key, Tree][]);
     }
     const pointer = pointerOf(keys);
     if (!written.finished.has(pointer)) return undefined;
     const { kind, places } = lookUp(value as Leaf["value"], outline, read);
+    const isFixed = isRequired && kind === "choice" && outline.isConstant;
     const leaf = new Leaf(
       value as Leaf["value"],
-      isUnquoted(unquoted, keys) ? "free" : kind,
+      isFixed || isUnquoted(unquoted, keys) ? "free" : kind,
       written.confidence[pointer],
       places.map(({ start, end }) => ({ start: start + piece.start, end: end + piece.start })),
     );
-    leaf.openCount = keys.filter((_, depth) => !written.finished.has(pointerOf(keys.slice(0, depth)))).length;
     candidates.push({ leaf, keys });
     return leaf;
   }
 
   const tree = grow(written.value, outline, []) ?? null;
-  sharePlaces(candidates, text, read);
+  const lists = openEndedLists(tree, outline);
+  sharePlaces(candidates, lists.flat(), text, read);
+  // A list's last row may be unfinished, or cut short by the budget or by the piece's end.
+  for (const rows of lists) makeFinal(rows.slice(0, -1));
   return tree;
 }
 
 function lookUp(value: Leaf["value"], outline: Outline, text: string): Pick<Leaf, "kind" | "places"> {
-  if (typeof value === "boolean")
-    return { kind: outline.stated("const").includes(value) ? "free" : "choice", places: [] };
-  if (outline.stated("const").includes(value)) return { kind: "free", places: spelledPlaces(text, value) };
-  if (outline.stated("enum").flat().includes(value))
+  if (typeof value === "boolean") return { kind: "choice", places: [] };
+  if ([...outline.stated("const"), ...outline.stated("enum").flat()].includes(value))
     return { kind: "choice", places: spelledPlaces(text, value) };
   const format = convertedFormat(outline.stated("format"));
   if (format || typeof value === "number")
@@ -88,9 +94,15 @@ const isItem = ({ keys }: Candidate) => typeof keys.at(-1) === "number";
 
 /**
  * A small model writes one name under several fields. So each place goes to one field, that of the likeliest value,
- * though all the rows of a list may share it, as they do a currency that is named once.
+ * though all the rows of a list may share it, as they do a currency that is named once. `rows` go first, in their
+ * order, so that nothing written later changes one.
  */
-function sharePlaces(candidates: readonly Candidate[], text: string, read: string): void {
+function sharePlaces(
+  candidates: readonly Candidate[],
+  rows: readonly Tree[],
+  text: string,
+  read: string,
+): void {
   const families = groupBy(candidates, parentOf);
   const rivals = groupBy(candidates, ({ leaf }) => JSON.stringify(leaf.places[0]));
   const owners = new Map<string, Candidate>();
@@ -110,8 +122,11 @@ function sharePlaces(candidates: readonly Candidate[], text: string, read: strin
     return family.slice(0, family.indexOf(first) + 1).reduce((all, { leaf }) => all * leaf.likelihood, 1);
   };
   const ranks = new Map(candidates.map((candidate) => [candidate, rankOf(candidate)]));
+  const lead = (a: Candidate, b: Candidate) => Number(ranks.get(a)) - Number(ranks.get(b));
+  const turns = new Map(rows.flatMap((row, turn) => leavesOf(row).map((leaf) => [leaf, turn])));
+  const turnOf = ({ leaf }: Candidate) => turns.get(leaf) ?? rows.length;
 
-  for (const candidate of candidates.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {
+  for (const candidate of candidates.toSorted((a, b) => turnOf(a) - turnOf(b) || lead(b, a))) {
     const { leaf, keys } = candidate;
     const open = leaf.places.filter((place) => !ownerOf(place));
     const neighbours = (families.get(parentOf(candidate)) ?? []).filter((other) => other !== candidate);
@@ -119,8 +134,9 @@ function sharePlaces(candidates: readonly Candidate[], text: string, read: strin
     leaf.source = likeliestPlace(text, open.length > 0 ? open : leaf.places, keys, landmarks);
     if (isRepeat(candidate)) continue;
     const owner = leaf.source && ownerOf(leaf.source);
-    if (leaf.source && !owner && leaf.kind !== "free") owners.set(JSON.stringify(leaf.source), candidate);
-    const isTaken = owner !== undefined && fieldOf(owner) !== fieldOf(candidate);
+    const isBest = !owner || lead(candidate, owner) > 0;
+    if (leaf.source && isBest && leaf.kind !== "free") owners.set(JSON.stringify(leaf.source), candidate);
+    const isTaken = !isBest && fieldOf(owner) !== fieldOf(candidate);
     leaf.isSupported = isTaken ? !isItem(candidate) && leaf.likelihood >= SURE : standsAlone(candidate, read);
   }
 }

@@ -7,11 +7,12 @@ import type { ChatEngine } from "../types.ts";
 import { Asker, type Reply } from "./asker.ts";
 import { type Written, weighed } from "./evidence.ts";
 import { Leaf, leavesOf, partsOf, type Tree, treeOf } from "./findings.ts";
-import { merged } from "./merge.ts";
+import { type LaterPiece, merged } from "./merge.ts";
 import { pieceFrom, type Source, startAfter } from "./pieces.ts";
 import { ProgressReporter, sourcesByPointer } from "./progress.ts";
 import { pruned } from "./prune.ts";
-import { type Question, Questions } from "./questions.ts";
+import { Questions } from "./questions.ts";
+import { finalRows, makeFinalBefore } from "./rows.ts";
 import { withField } from "./second-look.ts";
 import type { Extracted, ExtractOptions } from "./types.ts";
 
@@ -26,6 +27,8 @@ export class Extraction {
   readonly #asker: Asker;
   readonly #progress: ProgressReporter;
   #found?: Tree;
+  /** What the model has so far written about the piece that it is reading. */
+  #written: Written = NOTHING;
   /** Why some piece had no value that fits. It matters only if no other piece makes up for it. */
   #noQuote?: unknown;
 
@@ -49,19 +52,21 @@ export class Extraction {
       if (text.slice(start, piece.end).trim()) {
         const tree = await this.#read(piece, size >= 2 * MIN_PIECE_LENGTH);
         if (tree === undefined) {
+          const rows = finalRows(this.#draft(piece));
+          if (rows) this.#found = this.#joined(rows, piece);
           length = Math.ceil(size * 0.6);
           continue;
         }
         this.#found = this.#joined(tree, piece);
       }
       if (piece.end === text.length) break;
-      this.#progress.report(this.#found, piece.end);
       start = startAfter(text, piece);
+      makeFinalBefore(start, this.#found ?? null, outline);
+      this.#progress.report(this.#found, piece.end);
     }
     const found = this.#found === undefined ? emptyOf(outline) : this.#found;
     const leaves = [...partsOf(found)].filter((part): part is [string, Leaf] => part[1] instanceof Leaf);
-    if (this.#noQuote && leaves.some(([, leaf]) => leaf.kind === "quote" && !leaf.source))
-      throw this.#noQuote;
+    if (this.#noQuote && leaves.some(([, leaf]) => leaf.isMadeUp)) throw this.#noQuote;
     this.#progress.report(found, text.length);
     return {
       ...this.#asker.report,
@@ -76,10 +81,12 @@ export class Extraction {
   async #read(piece: Source, canShrink: boolean): Promise<Tree | undefined> {
     const { outline, options } = this;
     const replies: Reply[] = [];
-    const written = await this.#ask(piece, replies).catch((error) => {
-      if (!canShrink || !overflowsWindow(error)) throw error;
-    });
-    if (!written) return undefined;
+    try {
+      await this.#ask(piece, replies);
+    } catch (error) {
+      if (canShrink && overflowsWindow(error)) return undefined;
+      throw error;
+    }
     for (const reply of replies.filter(({ cut }) => cut.length > 0)) {
       if (!rambles(this.#weighed(reply, piece))) {
         if (canShrink && options.max_tokens == null) return undefined;
@@ -88,46 +95,47 @@ export class Extraction {
       const { report } = this.#asker;
       Object.assign(report, { budgetShaped: true, cut: [...new Set([...report.cut, ...reply.cut])] });
     }
-    return pruned(this.#weighed(written, piece), outline, (value) => outline.fits(value));
+    return pruned(this.#weighed(this.#written, piece), outline, (value) => outline.fits(value));
   }
 
   /** Adds to `replies` those that have to be whole. */
-  async #ask(piece: Source, replies: Reply[]): Promise<Written> {
+  async #ask(piece: Source, replies: Reply[]): Promise<void> {
     const { outline, options } = this;
     const text = this.text.slice(piece.start, piece.end);
-    const isOnlyAnswer = text === this.text && !this.#questions.mayFollowUp;
     const show = (written: Written) => {
+      this.#written = written;
       if (!options.onProgress) return;
-      const draft = pruned(this.#weighed(written, piece), outline, () => true);
-      this.#progress.report(this.#joined(draft, piece), piece.start, isOnlyAnswer);
+      const draft = this.#joined(this.#draft(piece), { ...piece, isDraft: true });
+      this.#progress.report(draft, piece.start);
     };
-    const ask = (question: Question, unquoted: readonly string[]) =>
-      this.#asker.ask(question, { text, unquoted }, show);
 
+    this.#written = NOTHING;
     const question = this.#questions.form(text);
-    let written: Written = NOTHING;
+    let lacksQuote = false;
     if (question) {
-      let lacksQuote = false;
-      const form = await ask(question, options.unquoted ?? []).catch((error) => {
+      const ask = (unquoted: readonly string[]) => this.#asker.ask(question, { text, unquoted }, show);
+      const form = await ask(options.unquoted ?? []).catch((error) => {
         if (Object(error).code !== "no-quote" || text === this.text) throw error;
         this.#noQuote ??= error;
         lacksQuote = true;
-        return ask(question, [""]);
+        return ask([""]);
       });
       replies.push(form);
-      written = form;
-      if (lacksQuote) return written;
+      show(form);
     }
-    for (const field of this.#questions.fields(text, written)) {
-      const earlier = written;
-      const withList = (list: Written) => show(withField(earlier, field.key, list, outline));
+    for (const field of this.#questions.fields(text, this.#written)) {
       const isList = field.maxTokens === undefined;
-      const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? withList : undefined);
+      if (lacksQuote && !isList) continue;
+      const earlier = this.#written;
+      const add = (answer: Written) => show(withField(earlier, field.key, answer, outline));
+      const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? add : undefined);
       if (isList) replies.push(reply);
-      if (isList || reply.cut.length === 0) written = withField(earlier, field.key, reply, outline);
-      show(written);
+      if (isList || reply.cut.length === 0) add(reply);
     }
-    return written;
+  }
+
+  #draft(piece: Source): Tree {
+    return pruned(this.#weighed(this.#written, piece), this.outline, () => true);
   }
 
   #weighed(written: Written, piece: Source): Tree {
@@ -135,8 +143,8 @@ export class Extraction {
     return weighed(written, { text, piece, outline, unquoted: options.unquoted ?? [] });
   }
 
-  #joined(tree: Tree, piece: Source): Tree {
-    return this.#found === undefined ? tree : merged(this.#found, tree, this.outline, piece.start);
+  #joined(tree: Tree, piece: LaterPiece): Tree {
+    return this.#found === undefined ? tree : merged(this.#found, tree, this.outline, piece);
   }
 }
 
@@ -149,10 +157,8 @@ function overflowsWindow(error: unknown): boolean {
 /** A model that goes round in circles would fill any budget, and has said what it knows. */
 function rambles(tree: Tree): boolean {
   const leaves = leavesOf(tree);
-  return (
-    new Set(leaves.filter((leaf) => leaf.isSupported).map(({ source }) => source?.start)).size <
-    leaves.length / 4
-  );
+  const supported = leaves.filter((leaf) => leaf.isSupported);
+  return new Set(supported.map(({ source, value }) => source?.start ?? value)).size < leaves.length / 4;
 }
 
 /** For a text with nothing in it, which needs no model. */

@@ -8,8 +8,8 @@ export class Leaf {
   source?: Source;
   /** The text bears the value out. Any other value stays only where the schema cannot do without it. */
   isSupported = false;
-  /** How many of the lists and objects around it the model has not yet closed. */
-  openCount = 0;
+  /** Its row will not change any more. */
+  isFinal = false;
 
   constructor(
     readonly value: string | number | boolean,
@@ -23,6 +23,11 @@ export class Leaf {
 
   get likelihood(): number {
     return this.confidence.probability;
+  }
+
+  /** Only a piece that has no quote for some required field is read without the quote mask. */
+  get isMadeUp(): boolean {
+    return this.kind === "quote" && !this.source;
   }
 
   toJSON(): unknown {
@@ -61,7 +66,10 @@ export function isSupported(tree: Tree): boolean {
   const leaves = leavesOf(tree);
   const held = leaves.filter(({ kind }) => kind !== "free");
   if (held.length === 0) return leaves.length > 0;
-  return held.some((leaf) => leaf.isSupported);
+  if (held.some((leaf) => leaf.isMadeUp)) return false;
+  // Once a model has begun a row it is sure of some choice, so one that the text does not spell carries nothing else.
+  const hasOnlyChoices = held.every(({ kind }) => kind === "choice");
+  return held.some((leaf) => leaf.isSupported && (hasOnlyChoices || leaf.source));
 }
 
 /** For comparing two candidates for one part. Any support outweighs any likelihood, and free values are all alike. */

@@ -37,7 +37,7 @@ export async function extract<Given extends Constraint & { schema: unknown }>(
   options.signal?.throwIfAborted();
   const given = jsonText(constraint.schema);
   const isStrict = options.extra_body?.webconstrain?.strict ?? true;
-  const outline = Outline.of(isStrict ? parseJson(schemaAsMeant(given), "") : unwrap(given, "")[0]);
+  const outline = Outline.of(isStrict ? parseJson(schemaAsMeant(given), "") : unwrap(given, "")[0], isStrict);
   checkUnquoted(options.unquoted ?? [], outline);
 
   const found = await new Extraction(engine, outline, text, options as ExtractOptions).run();

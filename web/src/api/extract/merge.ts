@@ -2,24 +2,30 @@
 
 import type { Outline } from "../../chat/outline.ts";
 import { isBranch, isSupported, keyOf, sharesPlaces, sourcesOf, type Tree, weightOf } from "./findings.ts";
+import { isFinal } from "./rows.ts";
 
 type Members = { [key: string]: Tree };
 
-/** `start` is where the later piece begins. */
-export function merged(earlier: Tree, later: Tree, outline: Outline, start: number): Tree {
+export interface LaterPiece {
+  start: number;
+  /** The model is still writing its answer. */
+  isDraft?: boolean;
+}
+
+export function merged(earlier: Tree, later: Tree, outline: Outline, piece: LaterPiece): Tree {
   if (isBranch(earlier) && isBranch(later) && !outline.isTuple) {
     const isList = Array.isArray(earlier);
     if (isList === Array.isArray(later)) {
       const joined = isList
-        ? joinedLists(earlier, later as Tree[], outline, start)
-        : joinedObjects(earlier, later as Members, outline, start);
+        ? joinedLists(earlier, later as Tree[], outline, piece)
+        : joinedObjects(earlier, later as Members, outline, piece);
       if (outline.isPlain || outline.fits(joined)) return joined;
     }
   }
   return weightOf(later) > weightOf(earlier) ? later : earlier;
 }
 
-function joinedObjects(earlier: Members, later: Members, outline: Outline, start: number): Tree {
+function joinedObjects(earlier: Members, later: Members, outline: Outline, piece: LaterPiece): Tree {
   const keys = new Set([...outline.keys, ...Object.keys(earlier), ...Object.keys(later)]);
   return Object.fromEntries(
     [...keys].flatMap((key) => {
@@ -27,17 +33,18 @@ function joinedObjects(earlier: Members, later: Members, outline: Outline, start
         .filter((each) => Object.hasOwn(each, key))
         .map((each) => each[key]);
       if (first === undefined) return [];
-      return [[key, second === undefined ? first : merged(first, second, outline.child(key), start)]];
+      return [[key, second === undefined ? first : merged(first, second, outline.child(key), piece)]];
     }),
   );
 }
 
-function joinedLists(earlier: Tree[], later: Tree[], outline: Outline, start: number): Tree {
+function joinedLists(earlier: Tree[], later: Tree[], outline: Outline, { start, isDraft }: LaterPiece): Tree {
   // Both pieces have read the overlap. Of two readings of one row, the one from the piece that holds its start is whole.
   const overlapping = earlier.filter((row) => factsOf(row).isSupported && factsOf(row).end > start);
   const rivalsOf = (row: Tree) =>
     overlapping.filter((old) => sharesPlaces(row, old) && keyOf(old) !== keyOf(row));
-  const fresh = later.filter((row) => !rivalsOf(row).some((old) => factsOf(old).start < start));
+  const stays = (old: Tree) => isDraft || isFinal(old) || factsOf(old).start < start;
+  const fresh = later.filter((row) => !rivalsOf(row).some(stays));
   const outdone = new Set(fresh.filter(isSupported).flatMap(rivalsOf));
   const kept = earlier.filter((row) => !outdone.has(row));
   const known = new Set(kept.filter((row) => factsOf(row).isSupported).map((row) => factsOf(row).key));
@@ -50,7 +57,7 @@ function joinedLists(earlier: Tree[], later: Tree[], outline: Outline, start: nu
   const supportedCount = rows.filter((row) => factsOf(row).isSupported).length;
   const count = Math.min(most, Math.max(fewest, supportedCount));
   if (rows.length < count) return earlier;
-  if (rows.length === count) return rows;
+  if (rows.length === count && count === supportedCount) return rows;
   const rank = (row: Tree) => (factsOf(row).isSupported ? Number.MAX_SAFE_INTEGER / 1e6 : 0) + weightOf(row);
   const best = new Set(rows.toSorted((a, b) => rank(b) - rank(a)).slice(0, count));
   const chosen = rows.filter((row) => best.has(row));

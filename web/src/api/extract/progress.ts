@@ -1,7 +1,8 @@
 /** Turns each state of the findings into an update for a UI. */
 
 import { pointerTo } from "../../grammar/front-ends/json-text.ts";
-import { branchOf, entriesOf, isBranch, Leaf, leavesOf, partsOf, type Tree } from "./findings.ts";
+import { branchOf, entriesOf, isBranch, type Key, Leaf, partsOf, type Tree } from "./findings.ts";
+import { finalRows } from "./rows.ts";
 import type { Progress, Source } from "./types.ts";
 
 export class ProgressReporter {
@@ -13,14 +14,14 @@ export class ProgressReporter {
   ) {}
 
   /** Tells the listener only of changes. */
-  report(tree: Tree | undefined, read: number, isOnlyAnswer = false): void {
+  report(tree: Tree | undefined, read: number): void {
     if (!this.listener) return;
     const last = this.#last;
     const isWhole = read === this.total;
-    const partial = tree === undefined ? undefined : valueSharing(tree, last?.partial);
-    const parts = tree === undefined ? [] : [...partsOf(tree)];
+    const isBlank = tree === undefined || (tree === null && !isWhole);
+    const partial = isBlank ? undefined : valueSharing(tree, last?.partial);
     const finished = new Set(
-      isWhole ? parts.map(([pointer]) => pointer) : tree ? finishedIn(tree, isOnlyAnswer) : [],
+      isBlank ? [] : isWhole ? pointersOf(tree) : rowPointers(finalRows(tree) ?? null),
     );
     if (last && last.partial === partial && last.read >= read && last.finished.size === finished.size) return;
     const sources = sourcesByPointer(tree ?? null);
@@ -29,19 +30,12 @@ export class ProgressReporter {
   }
 }
 
-/** A later answer may add to any list and outdo any single value, so until the last one only rows `canFinish`. */
-function* finishedIn(tree: Tree, canFinish: boolean, pointer = "", depth = 0): Generator<string> {
-  const leaves = leavesOf(tree);
-  const isClosed =
-    tree === null || (leaves.length > 0 && leaves.every(({ openCount }) => openCount <= depth));
-  if (canFinish && isClosed) yield pointer;
-  for (const [key, inner] of entriesOf(tree))
-    yield* finishedIn(
-      inner,
-      canFinish || (Array.isArray(tree) && isBranch(inner)),
-      pointerTo(pointer, String(key)),
-      depth + 1,
-    );
+const pointersOf = (tree: Tree, pointer = "") => Array.from(partsOf(tree, pointer), ([each]) => each);
+
+/** A later answer may add to any list and outdo any single value, so until the end only rows are finished. */
+function rowPointers(tree: Tree, pointer = ""): string[] {
+  const within = Array.isArray(tree) ? pointersOf : rowPointers;
+  return entriesOf(tree).flatMap(([key, inner]) => within(inner, pointerTo(pointer, String(key))));
 }
 
 export function sourcesByPointer(tree: Tree): Record<string, Source> {
@@ -55,9 +49,13 @@ export function sourcesByPointer(tree: Tree): Record<string, Source> {
 function valueSharing(tree: Tree, before: unknown): unknown {
   if (!isBranch(tree)) return tree?.value ?? null;
   const old = typeof before === "object" ? Object(before) : {};
-  const entries = entriesOf(tree).map(
-    ([key, inner]) => [key, valueSharing(inner, Object.hasOwn(old, key) ? old[key] : undefined)] as const,
-  );
+  const isShown = ([, inner]: [Key, Tree]) =>
+    Array.isArray(tree) || !(inner instanceof Leaf && inner.isMadeUp);
+  const entries = entriesOf(tree)
+    .filter(isShown)
+    .map(
+      ([key, inner]) => [key, valueSharing(inner, Object.hasOwn(old, key) ? old[key] : undefined)] as const,
+    );
   const isSame =
     old === before &&
     Array.isArray(old) === Array.isArray(tree) &&

@@ -12,6 +12,7 @@ import {
   type Tree,
   weightOf,
 } from "./findings.ts";
+import { isFinal } from "./rows.ts";
 
 /** `accepts` says whether the whole value would still be valid, with its argument in the place of `tree`. */
 export function pruned(tree: Tree, outline: Outline, accepts: (tree: Tree) => boolean): Tree {
@@ -22,6 +23,7 @@ export function pruned(tree: Tree, outline: Outline, accepts: (tree: Tree) => bo
 function prunedWithin(tree: Tree, outline: Outline, accepts: (tree: Tree) => boolean): Tree {
   if (!isBranch(tree)) return tree;
   const isList = Array.isArray(tree);
+  const required: Key[] = outline.isPlain ? outline.required : [];
   const kept = new Map(entriesOf(tree));
   const changed = (key: Key, part?: Tree) =>
     branchOf(
@@ -35,12 +37,19 @@ function prunedWithin(tree: Tree, outline: Outline, accepts: (tree: Tree) => boo
     ? [...kept].reverse()
     : [...kept].sort(([, a], [, b]) => weightOf(a) - weightOf(b));
   for (const [key, written] of order) {
-    const part = pruned(written, outline.child(key), (each) => accepts(changed(key, each)));
+    const child = outline.child(key);
+    // An unfinished value cannot be tested whole, but its final rows can.
+    const isWhole = isList && isFinal(written);
+    const part = pruned(
+      written,
+      child,
+      (each) => (!isWhole || child.fits(each)) && accepts(changed(key, each)),
+    );
     kept.set(key, part);
     const isWanted = isList
       ? isSupported(part) && !repeatsRow(tree, key as number)
       : part === null || isSupported(part);
-    const mayGo = !outline.isTuple || key === kept.size - 1;
+    const mayGo = isList ? !outline.isTuple || key === kept.size - 1 : !required.includes(key);
     if (!isWanted && mayGo && accepts(changed(key))) kept.delete(key);
   }
   return branchOf(tree, [...kept]);

@@ -4,7 +4,7 @@
  */
 
 import { showAsGiven } from "../../chat/instructions/json.ts";
-import { Outline } from "../../chat/outline.ts";
+import type { Outline } from "../../chat/outline.ts";
 import { objectOf, parseJson, pointerTo } from "../../grammar/front-ends/json-text.ts";
 import { askedSchema, REFERS_TO_FIELD } from "./asked-schema.ts";
 import type { Written } from "./evidence.ts";
@@ -34,7 +34,6 @@ export interface FieldQuestion extends Question {
 export class Questions {
   /** The schema that the prompt shows. */
   readonly shown: string;
-  readonly #asked: Outline;
   /** The fields that can be asked for by themselves. */
   readonly #keys: string[];
   /** Of those, the lists of quotes that the form leaves out, since the first would take the items of them all. */
@@ -45,10 +44,11 @@ export class Questions {
     unquoted: readonly string[],
   ) {
     this.shown = askedSchema(outline);
-    this.#asked = Outline.of(parseJson(this.shown, ""));
     const canSplit =
       outline.isPlain &&
       outline.places.length === 1 &&
+      !outline.fits(null) &&
+      outline.required.every((key) => outline.keys.includes(key)) &&
       outline.stated("additionalProperties").every((others) => others === false) &&
       !REFERS_TO_FIELD.test(this.shown) &&
       !this.shown.includes('"$ref":"#"');
@@ -97,7 +97,7 @@ export class Questions {
   }
 
   #only(keys: readonly string[], narrowed = (field: unknown) => field): string {
-    const root = Object(this.#asked.guide.root.given);
+    const root = Object(parseJson(this.shown, ""));
     const properties = objectOf(new Map(keys.map((key) => [key, narrowed(root.properties[key])])));
     return showAsGiven({ ...root, properties, required: keys }, "");
   }

@@ -16,10 +16,10 @@ export interface ExtractOptions<Written = unknown>
 }
 
 export interface Progress<Written = unknown> {
-  /** What has been found so far. Later evidence may still replace a value. A part that has not changed is the same object. */
+  /** What has been found so far. Later evidence may replace what is not finished. A part that has not changed is the same object. */
   partial: Growing<Written> | undefined;
   sources: Record<string, Source>;
-  /** The pointers of the parts that the model has finished writing. */
+  /** The pointers of the parts that will not change any more. Until the last update, those are rows of lists. */
   finished: ReadonlySet<string>;
   /** How many of the text's characters have been dealt with. */
   read: number;

@@ -29,7 +29,8 @@ export function answerWriter(
 ): AnswerWriter {
   if ("labels" in constraint) return labelWriter(constraint, prompt.instructions);
   const schema = "schema" in constraint ? once(() => parseJson(constraint.schema, "")) : undefined;
-  const outline = schema && hasQuotes(constraint) ? once(() => Outline.of(schema())) : undefined;
+  const outline =
+    schema && hasQuotes(constraint) ? once(() => Outline.of(schema(), compile.strict)) : undefined;
   const space = compile.whitespace === "compact" ? "" : " ";
   const fitting = new Set<string>();
   return {
@@ -52,8 +53,8 @@ export function answerWriter(
 }
 
 /** Shown one text that states nothing, a small model invents far less. */
-export function exampleOfAbsence(schema: string, writer: AnswerWriter): Shown[] {
-  const value = Outline.of(parseJson(schema, "")).empty();
+export function exampleOfAbsence(schema: string, writer: AnswerWriter, strict?: boolean): Shown[] {
+  const value = Outline.of(parseJson(schema, ""), strict).empty();
   return value === undefined ? [] : [{ input: "Hello, can you help me?", answer: writer.write(value, 0) }];
 }
 
