@@ -181,6 +181,29 @@ test("a literal is a choice like any other, unless the schema leaves no other", 
   expect((await extract(engine, { schema }, "Five nights")).value).toStrictEqual({ kind: "stay" });
 });
 
+test.each([
+  [z.iso.time(), "15:30", "3:30 pm"],
+  [z.iso.datetime({ local: true }), "2031-05-14T15:30", "14 May 2031 at 3:30 pm"],
+  [{ type: "string", format: "time-local" }, "15:30:00", "3:30 pm"],
+])("a time with no zone is converted: %#", async (schema, time, source) => {
+  const text = "We meet on 14 May 2031 at 3:30 pm";
+  const { value, sources } = await read(time, schema, text);
+  expect([value, quoted(text, sources)]).toEqual([time, { "": source }]);
+});
+
+test("a date is kept though the model would rather have copied it", async () => {
+  const writes = ['{"day": "May 14, 2031"}', '{"day": "2031-05-14"}'];
+  const schema = z.object({ day: z.iso.date().optional() });
+  const { value } = await extract(reader({}, { writes }).engine, { schema }, "On May 14, 2031");
+  expect(value).toEqual({ day: "2031-05-14" });
+});
+
+test("a date is kept though a second answer gets its year wrong", async () => {
+  const { engine } = reader({ day: "2031-05-14" }, { alone: { day: "2023-05-14" } });
+  const schema = z.object({ day: z.iso.date().optional() });
+  expect((await extract(engine, { schema }, "On 14 May 2031")).value).toEqual({ day: "2031-05-14" });
+});
+
 test("a sure choice does not carry a row whose quotes are wrong", async () => {
   const schema = z.array(z.object({ way: z.enum(["debit", "credit"]), shop: z.string() }));
   expect((await read([{ way: "debit", shop: "Acme" }], schema, "Your password changed")).value).toEqual([]);

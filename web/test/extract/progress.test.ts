@@ -45,11 +45,11 @@ test("a later field takes no place from a finished row", async () => {
   expect(value.rows[0]).toEqual({ name: "Tea" });
 });
 
-test("a required number stays in sight when a second answer casts doubt on it", async () => {
+test("a required number neither blinks nor yields to a second answer that the text lacks", async () => {
   const schema = z.object({ total: z.number(), shop: z.string() });
   const { engine } = reader({ total: 12, shop: "Acme" }, { alone: { total: 99 } });
   const { updates } = await watched(engine, schema, "Acme 12");
-  expect(updates.slice(1).map(({ partial }) => partial.total)).not.toContain(undefined);
+  expect(new Set(updates.slice(1).map(({ partial }) => partial.total))).toEqual(new Set([12]));
 });
 
 test.each([

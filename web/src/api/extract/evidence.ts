@@ -2,13 +2,14 @@
 
 import type { Outline } from "../../chat/outline.ts";
 import type { Confidence } from "../../decode/value-report.ts";
+import { isClockPattern, isTemporalFormat } from "../../grammar/front-ends/json-schema/formats.ts";
 import { pointerTo } from "../../grammar/front-ends/json-text.ts";
 import { quotePlaces } from "../../grammar/quotes/places.ts";
 import { branchOf, type Key, keyOf, Leaf, leavesOf, type Tree } from "./findings.ts";
 import type { Source } from "./pieces.ts";
 import { likeliestPlace, mentionsKey } from "./place-choice.ts";
 import { makeFinal, openEndedLists } from "./rows.ts";
-import { convertedFormat, spelledPlaces } from "./spellings/index.ts";
+import { spelledPlaces } from "./spellings/index.ts";
 import { isUnquoted } from "./unquoted.ts";
 
 /** The least likelihood of a value that stands in the text. */
@@ -59,10 +60,13 @@ export function weighed(written: Written, { text, piece, outline, unquoted }: Re
     if (!written.finished.has(pointer)) return undefined;
     const { kind, places } = lookUp(value as Leaf["value"], outline, read);
     const isFixed = isRequired && kind === "choice" && outline.isConstant;
+    const { probability, masked } = written.confidence[pointer];
+    // Told to copy, a model wants a date as the text spells it. That the mask refuses this is no sign of absence.
+    const isRespelled = kind === "converted" && typeof value === "string" && places.length > 0;
     const leaf = new Leaf(
       value as Leaf["value"],
       isFixed || isUnquoted(unquoted, keys) ? "free" : kind,
-      written.confidence[pointer],
+      { probability: isRespelled ? Math.min(1, probability / (1 - masked)) || 0 : probability, masked },
       places.map(({ start, end }) => ({ start: start + piece.start, end: end + piece.start })),
     );
     candidates.push({ leaf, keys });
@@ -81,7 +85,9 @@ function lookUp(value: Leaf["value"], outline: Outline, text: string): Pick<Leaf
   if (typeof value === "boolean") return { kind: "choice", places: [] };
   if ([...outline.stated("const"), ...outline.stated("enum").flat()].includes(value))
     return { kind: "choice", places: spelledPlaces(text, value) };
-  const format = convertedFormat(outline.stated("format"));
+  const format = outline.stated("pattern").some(isClockPattern)
+    ? "time"
+    : outline.stated("format").map(String).find(isTemporalFormat);
   if (format || typeof value === "number")
     return { kind: "converted", places: spelledPlaces(text, value, format) };
   return { kind: "quote", places: quotePlaces(text, value) };

@@ -130,8 +130,19 @@ export class Extraction {
       const add = (answer: Written) => show(withField(earlier, field.key, answer, outline));
       const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? add : undefined);
       if (isList) replies.push(reply);
-      if (isList || reply.cut.length === 0) add(reply);
+      if (isList || (reply.cut.length === 0 && !this.#losesSource(field.key, reply, piece))) add(reply);
     }
+  }
+
+  /**
+   * A second answer that the text lacks is a slip, such as 2023 for 2031, and counts for nothing against one that it has.
+   * Only an invented number tells something: that its field may be absent.
+   */
+  #losesSource(key: string, reply: Reply, piece: Source): boolean {
+    const mayBeEmpty = !this.outline.required.includes(key) || this.outline.child(key).fits(null);
+    if (mayBeEmpty && typeof Object(reply.value)[key] === "number") return false;
+    const sourceIn = (written: Written) => Object(this.#weighed(written, piece))[key]?.source;
+    return !sourceIn(reply) && Boolean(sourceIn(this.#written));
   }
 
   #draft(piece: Source): Tree {

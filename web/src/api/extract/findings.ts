@@ -15,7 +15,7 @@ export class Leaf {
     readonly value: string | number | boolean,
     /** A "free" value is not held to the text: the app has said so, or the schema left no choice. */
     readonly kind: "quote" | "converted" | "choice" | "free",
-    /** Its `probability` is that before any mask, so it is low if the model wanted text that is not there. */
+    /** Its `probability` is that before any mask, but for a date's, so it is low if the model wanted text that is not there. */
     readonly confidence: Confidence,
     /** Wherever the text gives the value. */
     readonly places: readonly Source[],

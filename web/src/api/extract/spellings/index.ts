@@ -12,11 +12,6 @@ import { namePlaces, phrasePlaces } from "./words.ts";
 /** The most characters between a date and its time, as in "May 2, starting at 3 pm". */
 const MAX_GAP = 20;
 
-/** The first of these formats whose values a text spells in other ways than JSON does. */
-export function convertedFormat(formats: readonly unknown[]): string | undefined {
-  return formats.map(String).find((name) => /^(date|time|date-time|date-time-local|duration)$/.test(name));
-}
-
 /** Every place that gives the value, in order and without overlaps. `format` is JSON Schema's. */
 export function spelledPlaces(text: string, value: string | number, format?: string): Place[] {
   const places: Place[] = [];

@@ -217,6 +217,14 @@ export const USUAL_FORMATS: ReadonlyMap<string, Format> = new Map([
 export const isFormat = (name: unknown): boolean =>
   FORMATS.has(name as string) || USUAL_FORMATS.has(name as string);
 
+/** Of a date, a time or a duration, which a text spells in other ways than JSON does. */
+export const isTemporalFormat = (name: unknown): boolean =>
+  isFormat(name) && /^(date|time|duration)\b/.test(String(name));
+
+/** zod states a time that has no zone by a pattern alone, with or without a date before it. */
+export const isClockPattern = (source: unknown): boolean =>
+  /(^\^|\)T\(\?:)\(\?:\[01]\\d\|2\[0-3]\):\[0-5]\\d/.test(String(source));
+
 const SYNONYMS = Object.entries({
   uri: /^url$/i,
   uuid: /^guid$/i,

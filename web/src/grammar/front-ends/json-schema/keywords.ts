@@ -3,7 +3,7 @@
 import { containsRule, itemsRule, prefixRule, uniqueRule } from "./array-keywords.ts";
 import { decimal } from "./decimal.ts";
 import type { Place } from "./document.ts";
-import { FORMATS, ISO_DURATION, USUAL_FORMATS } from "./formats.ts";
+import { FORMATS, ISO_DURATION, isClockPattern, isTemporalFormat, USUAL_FORMATS } from "./formats.ts";
 import {
   dependencyRule,
   everyKeyRule,
@@ -58,7 +58,7 @@ const format: ReadKeyword = (place, schema, { context }) => {
   if (known.omits)
     context.report("narrowed", "narrowed", path, `The format ${value} leaves out ${known.omits}.`);
   const whole = (source: string) => patternExpr(context, `^(?:${source})$`, path);
-  const traits = { maxLength: known.maxLength, isTemporal: /^(date|time|duration)\b/.test(value as string) };
+  const traits = { maxLength: known.maxLength, isTemporal: isTemporalFormat(value) };
   return [formatRule(path, whole(known.narrow), () => whole(known.wide), traits)];
 };
 
@@ -168,7 +168,9 @@ export const KEYWORDS: ReadonlyMap<string, ReadKeyword> = new Map(
     maxLength: count("string"),
     pattern: (place, _, { context }) => {
       if (typeof place.value !== "string") throw place.invalid("a string");
-      return [patternRule(place.path, patternExpr(context, place.value, place.path))];
+      return [
+        patternRule(place.path, patternExpr(context, place.value, place.path), isClockPattern(place.value)),
+      ];
     },
     format,
 

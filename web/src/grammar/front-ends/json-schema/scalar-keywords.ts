@@ -77,10 +77,11 @@ export function countRule(
   });
 }
 
-export function patternRule(path: string, expr: CharExpr): Rule {
+export function patternRule(path: string, expr: CharExpr, isTemporal = false): Rule {
   return keywordFor("string", path, (shape, positive, logic) => {
     const wanted = positive ? expr : logic.context.pool.strings.exprs.not(expr);
-    return changeString(shape, { patterns: [...shape.patterns, wanted] }, logic);
+    const change = { patterns: [...shape.patterns, wanted] };
+    return changeString(shape, positive && isTemporal ? { ...change, isTemporal } : change, logic);
   });
 }
 
