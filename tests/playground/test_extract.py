@@ -56,7 +56,9 @@ def test_sources_that_overlap_are_marked_and_linked_until_the_question_changes(l
     assert loaded["main img[onerror]"].count() == 0
 
     lit = loaded["#fields .lit td:first-child"]
-    loaded["#passage mark"].get_by_text("& Co").hover()
+    # The middle of this mark is the label of the name that ends inside it.
+    firm = loaded["#passage mark"].get_by_text("& Co")
+    firm.hover(position={"x": firm.bounding_box()["width"] - 4, "y": 8})
     expect(lit).to_have_text(["/firm", "/again"])
     loaded["#unquoted"].press("Tab")
     expect(loaded["#passage mark.lit"]).to_have_text(["Zoë", "Lind"])

@@ -1,5 +1,6 @@
 /** One run of `extract`: asks the model about each piece of the text, and merges the answers. */
 
+import { nextTask } from "../../bundle/slices.ts";
 import type { Outline } from "../../chat/outline.ts";
 import { budgetCut } from "../../decode/denial.ts";
 import { WebConstrainError } from "../../errors.ts";
@@ -63,6 +64,8 @@ export class Extraction {
       start = startAfter(text, piece);
       makeFinalBefore(start, this.#found ?? null, outline);
       this.#progress.report(this.#found, piece.end);
+      // An answer that the grammar forces takes no pass of the model, and so would leave no time to hear of an abort.
+      await nextTask();
     }
     const found = this.#found === undefined ? emptyOf(outline) : this.#found;
     const leaves = [...partsOf(found)].filter((part): part is [string, Leaf] => part[1] instanceof Leaf);
