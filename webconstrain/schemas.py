@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import re
 import sys
 from contextlib import redirect_stdout
@@ -36,9 +37,13 @@ def read_schema(source: str) -> str:
 
 
 def _class_schema(module: str, name: str) -> str:
-    module_name = ".".join(Path(module.removesuffix(".py")).parts)
     # An installed command does not look in the current folder, as `python -m` does.
-    sys.path.insert(0, folder := str(Path.cwd()))
+    folder, module_name = Path.cwd(), module
+    if module.endswith(".py"):
+        file = Path(os.path.abspath(local_path(module, code="not-found")))
+        folder = folder if file.is_relative_to(folder) else file.parent
+        module_name = ".".join(file.relative_to(folder).with_suffix("").parts)
+    sys.path.insert(0, str(folder))
     try:
         with redirect_stdout(sys.stderr):
             found: Json = reduce(getattr, name.split("."), import_module(module_name))
@@ -51,7 +56,7 @@ def _class_schema(module: str, name: str) -> str:
             code="bad-class",
         ) from error
     finally:
-        sys.path.remove(folder)
+        sys.path.remove(str(folder))
 
 
 def check_schema(node: Node, schema: str, bundle: Path | None = None) -> dict[str, Json]:

@@ -38,6 +38,13 @@ def test_each_file_and_class_gets_its_verdict(cli, tmp_path):
     assert verdicts[2]["findings"][0]["path"] == "/properties/code/pattern"
 
 
+def test_a_class_may_be_in_a_file_outside_the_current_folder(cli, tmp_path, monkeypatch):
+    (tmp_path / "outer_models.py").write_text(MODELS)
+    (tmp_path / "app").mkdir()
+    monkeypatch.chdir(tmp_path / "app")
+    assert cli("check", "../outer_models.py:Good", f"{tmp_path}/outer_models.py:Good").code == 0
+
+
 def test_a_warning_fails_only_under_strict(cli, tmp_path):
     (tmp_path / "slip.json").write_text('{"type": "string", "maxlength": 3}')
     result = cli("check", "slip.json")

@@ -7,6 +7,7 @@ import pytest
 
 from webconstrain import PackagingError
 from webconstrain.evaluation.rows import read_call_rows, read_rows
+from webconstrain.evaluation.tasks import schema_task
 
 LABELS = {"enum": ["billing", "bug"]}
 ORDER = {
@@ -69,6 +70,9 @@ def test_cells_take_their_schemas_types(read, capsys):
         ("total", ";", ["1,234", "1.234"], [1.234, 1234]),
         ("total", ";", ["1.234", "0.5"], [1.234, 0.5]),
         ("total", ",", ["12,5", "-1,234"], [12.5, -1.234]),
+        ("due", ",", ["3/4/2025", "3/25/2025"], ["2025-03-04", "2025-03-25"]),
+        ("due", ",", ["03/04/2025", "25/03/2025"], ["2025-04-03", "2025-03-25"]),
+        ("due", ";", ["03.04.2025"], ["2025-04-03"]),
         ("tags", ",", ["a, b", "c"], [["a", "b"], ["c"]]),
         ("tags", ",", ["a, b", "c|d"], [["a, b"], ["c", "d"]]),
         ("tags", ",", ["a\nb;c"], [["a", "b;c"]]),
@@ -98,6 +102,14 @@ def test_a_price_in_cents_and_a_javascript_pattern_are_no_faults(read):
         read("input,name,total\nx,É,19.995", schema)
 
 
+def test_a_label_keeps_its_description(tmp_path):
+    schema = {"oneOf": [{"const": "bug", "description": "A crash"}, {"const": 7}], "description": "Kinds"}
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
+    (tmp_path / "rows.csv").write_text("input,label\nx,7")
+    task = schema_task(str(tmp_path / "schema.json"), tmp_path / "rows.csv", None, [])
+    assert (task.command, task.setup) == ("choose", {"labels": {"bug": "A crash", "7": ""}})
+
+
 def test_one_column_may_hold_the_whole_value(read):
     assert read('input,value\nx,"{""total"": 2}"') == [(2, "x", {"total": 2})]
 
@@ -113,7 +125,8 @@ def test_jsonl_may_have_a_bom_blank_lines_and_other_fields(read):
     ("content", "message"),
     [
         ('input,total\n"a\nb",1\nc,lots\nd,1\ne,1.2.3', r"line 4: /total .*'lots'.*\n.*line 6: /total"),
-        ("input,due\nx,03/04/2025", "line 2: /due .* is not a 'date'"),
+        ("input,due\nx,03/04/2025", "line 2: /due .* is not a 'date'. Write it as YYYY-MM-DD"),
+        ("input,total\nx,1\n,1", "line 3: its input is empty"),
         ("input,total\nHello, world,1", "line 2: this row has 3 cells"),
         ('input,total\nx,1\n"open,2\ny,3', "line 3: a quoted cell is not closed"),
         ("Hello,5\nBye,6", 'line 1: .*"input"'),

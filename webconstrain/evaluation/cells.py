@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from contextlib import suppress
+from datetime import datetime
 
 from ..node import Json
 from .shape import Shape
@@ -13,6 +14,8 @@ _TRUE = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "waar", "
 _FALSE = ("false", "no", "n", "0", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz")
 _TRUTHS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _SEPARATORS = "\n;|"
+# A spreadsheet saves a date as its locale writes one, however it was typed.
+_DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%m/%d/%Y")
 
 
 def read_column(cells: list[str], shape: Shape, *, decimal_comma: bool) -> list[Json]:
@@ -23,6 +26,8 @@ def read_column(cells: list[str], shape: Shape, *, decimal_comma: bool) -> list[
     cells = [cell.strip() for cell in cells]
     if shape.types & {"array", "object"}:
         return _structures(cells, shape, decimal_comma)
+    if "date" in shape.formats:
+        cells = _iso_dates(cells)
     if shape.types & {"number", "integer"}:
         ways = [decimal_comma, not decimal_comma]
         decimal_comma = min(ways, key=lambda way: sum(_number(cell, way) is None for cell in cells))
@@ -45,6 +50,15 @@ def _number(cell: str, decimal_comma: bool) -> int | float | None:
         return None
     plain = bare.replace(group, "").replace(point, ".")
     return int(plain) if plain.lstrip("+-").isdecimal() else float(plain)
+
+
+def _iso_dates(cells: list[str]) -> list[str]:
+    """Unchanged unless the column can be read in just one way, which 03/04/2025 alone cannot."""
+    readings = set()
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            readings.add(tuple(cell and datetime.strptime(cell, form).date().isoformat() for cell in cells))
+    return list(readings.pop()) if len(readings) == 1 else cells
 
 
 def _structures(cells: list[str], shape: Shape, decimal_comma: bool) -> list[Json]:

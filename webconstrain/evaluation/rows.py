@@ -49,6 +49,8 @@ def read_rows(path: Path, schema: Json) -> list[Row]:
     def labelled(line: int, record: Json) -> Row:
         if not (isinstance(record, dict) and isinstance(record.get("input"), str) and "value" in record):
             raise _RowFault('a row must be {"input": TEXT, "value": ...}')
+        if not record["input"].strip():
+            raise _RowFault("its input is empty")
         row = Row(line, {"input": record["input"]}, shape.tidy(record["value"]))
         if fault := fault_in(row.expected):
             raise _RowFault(fault)

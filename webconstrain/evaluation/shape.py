@@ -48,6 +48,19 @@ class Shape:
         return [choice for choices in lists for choice in choices]
 
     @cached_property
+    def described(self) -> list[tuple[Json, str]]:
+        """Each choice that has a description of its own."""
+        return [
+            (part["const"], part["description"])
+            for part in self._parts
+            if {"const", "description"} <= part.keys()
+        ]
+
+    @cached_property
+    def formats(self) -> list[Json]:
+        return [part["format"] for part in self._parts if "format" in part]
+
+    @cached_property
     def types(self) -> set[str]:
         stated = [part.get("type", []) for part in self._parts]
         types = {name for each in stated for name in ([each] if isinstance(each, str) else each)}

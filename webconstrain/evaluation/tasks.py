@@ -52,7 +52,9 @@ def schema_task(source: str, data: Path, examples: Path | None, unquoted: list[s
             f"{source} is one enum, which has no quotes. Remove --unquoted.", code="bad-option"
         )
     rows, pool = ([replace(row, expected=_label(row.expected)) for row in each] for each in (rows, pool))
-    labels = list(dict.fromkeys(map(_label, shape.choices)))
+    names = dict.fromkeys(map(_label, shape.choices), "")
+    described = {_label(choice): text for choice, text in shape.described}
+    labels = names | described if described else list(names)
     return Task("choose", {"labels": labels, **_examples(pool)}, rows, judge_label)
 
 

@@ -42,7 +42,8 @@ def fault_finder(schema: Json) -> Callable[[Json], str | None]:
         with suppress(re.error):  # in `patternProperties`
             if error := best_match(validator.iter_errors(value)):
                 place = "".join(f"/{step}" for step in error.absolute_path)
-                return f"{place or 'the value'} breaks the schema: {error.message}"
+                advice = ". Write it as YYYY-MM-DD" * (error.validator_value == "date")
+                return f"{place or 'the value'} breaks the schema: {error.message}{advice}"
         return None
 
     return fault_in

@@ -3,7 +3,7 @@
 import { Memo } from "../chat/examples/memo.ts";
 import type { Pool } from "../chat/examples/pool.ts";
 import { sharesOf } from "../chat/examples/vote.ts";
-import { answersYesOrNo, type LabelSet, repliesOf } from "../chat/labels.ts";
+import { answersYesOrNo, areOpposites, type LabelSet, repliesOf } from "../chat/labels.ts";
 import type { Settings } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import type { Turn } from "../chat/turn.ts";
@@ -76,20 +76,23 @@ export class Chooser {
     const shares = sharesOf(vote);
     if ((pool.embedder || voters.isProven) && Math.max(...shares) >= SURE) return async () => shares;
     if (!isPlainMessage || last < 0) return () => this.#weigh(choosing, turn, vote);
+
+    // Shown examples of opposites, a small model gets fewer right than with none.
+    const { exampleCount, examplePick } = settings.prompt;
+    const hides = exampleCount === "auto" && areOpposites(set);
+    const shown = hides ? { exampleCount: 0 } : {};
+    const asked = hides ? await turnWith(shown) : turn;
     if (!answersYesOrNo(set)) {
-      const turns = [await turnWith({ examplePick: "fixed" }, BLANK)];
-      return () => this.#weigh(choosing, turn, vote, { turns, share: BLANK_SHARE });
+      const turns = [await turnWith({ ...shown, examplePick: "fixed" }, BLANK)];
+      return () => this.#weigh(choosing, asked, vote, { turns, share: BLANK_SHARE });
     }
 
-    // Shown examples of yes and no, a small model gets no better. Its own answers to them tell how far it leans.
-    const { exampleCount, examplePick } = settings.prompt;
-    const inputs = exampleCount === "auto" ? await pool.balanced(turn.input, set, examplePick) : [];
-    if (inputs.length === 0) return () => this.#weigh(choosing, turn, vote);
-    const bare = await turnWith({ exampleCount: 0 });
+    // The model's own answers to examples of yes and no tell how far it leans.
+    const inputs = hides ? await pool.balanced(turn.input, set, examplePick) : [];
     // An example may be too long for the window.
-    const built = inputs.map((input) => turnWith({ exampleCount: 0 }, input).catch(() => []));
+    const built = inputs.map((input) => turnWith(shown, input).catch(() => []));
     const turns = (await Promise.all(built)).flat();
-    return () => this.#weigh(choosing, bare, vote, { turns, share: 1 });
+    return () => this.#weigh(choosing, asked, vote, { turns, share: 1 });
   }
 
   /** Without a `vote`, these are the model's own shares. */

@@ -93,6 +93,9 @@ export function requireOneAnswer(request: ChatRequest): void {
       "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
     throw invalidRequest("", message);
   }
+  // `extract` takes them there, and to ignore them would go unnoticed.
+  if (Object(request).examples !== undefined)
+    throw invalidRequest("/examples", "Pass the examples as extra_body: { webconstrain: { examples } }.");
 }
 
 function answerRequest(constraint: Constraint, request: ChatRequest): ChatRequest {

@@ -24,10 +24,17 @@ export function answersYesOrNo({ labels }: LabelSet): boolean {
   return labels.length <= 3 && labels.some((label) => VERDICT.test(label));
 }
 
+/** A model knows what these mean, and one "not" can turn a text from one into another. */
+export function areOpposites(set: LabelSet): boolean {
+  return answersYesOrNo(set) || 2 * set.labels.filter(isOpposite).length > set.labels.length;
+}
+
+function isOpposite(label: string): boolean {
+  return VERDICT.test(label) || SENTIMENT.test(label);
+}
+
 function areTopics({ labels, descriptions }: LabelSet): boolean {
-  const topics = labels.filter(
-    (label, at) => !VERDICT.test(label) && !SENTIMENT.test(label) && (descriptions?.[at] || WORD.test(label)),
-  );
+  const topics = labels.filter((label, at) => !isOpposite(label) && (descriptions?.[at] || WORD.test(label)));
   return 2 * topics.length > labels.length;
 }
 

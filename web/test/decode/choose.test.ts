@@ -60,10 +60,8 @@ describe("a label's prior", () => {
     expect([...prompts].at(-1)).not.toContain("azzza");
     const long = examples.with(0, { input: "long ".repeat(100_000), value: "yes" });
     expect((await ask(labels, "1zzz1", { examples: long })).label).toBe("yes");
-    for (const options of [{ examples: examples.slice(0, 5) }, { examples, exampleCount: 6 }]) {
+    for (const options of [{ examples: examples.slice(0, 5) }, { examples, exampleCount: 6 }])
       expect((await ask(labels, "1zzz1", options)).label).toBe("no");
-      expect([...prompts].at(-1)).toContain("azzza");
-    }
   });
 
   test("is read once for each system message", async () => {
@@ -140,6 +138,38 @@ describe("likeness", () => {
     expect([await labelFor([]), await labelFor(twins)]).toEqual(["stone", "fruit"]);
   });
 
+  test("to a few examples of opposites does not overrule a model that has read the message", async () => {
+    const labels = ["negative", "positive"];
+    const examples = [
+      ...["I love this blender", "This blender I love!"].map((input) => ({ input, value: "positive" })),
+      ...["Awful kettle", "Kettle, awful"].map((input) => ({ input, value: "negative" })),
+    ];
+    const { ask } = chooser((message) => (message.includes("not") ? labels : []));
+    const [without, given] = [
+      await ask(labels, "I do not love this blender"),
+      await ask(labels, "I do not love this blender", { examples }),
+    ];
+    const odds = ({ probabilities }) => Math.log(probabilities.negative / probabilities.positive);
+    expect(odds(without) - odds(given)).toBeLessThan(2);
+  });
+
+  test("to the examples of one label does not draw the messages of the others", async () => {
+    const examples = ["Could you please tell me about it", "Can I have my money back?"].map((input) => ({
+      input,
+      value: "refund",
+    }));
+    const { ask } = chooser(() => TOPICS, indifferent);
+    const labelOf = async (text) => (await ask(TOPICS, text, { examples })).label;
+    expect(await labelOf("Could you tell me the exchange fee")).toBe("exchange_rate");
+    expect(await labelOf("Can I have the money back?")).toBe("refund");
+  });
+
+  test("to many examples of a single label proves nothing", async () => {
+    const examples = rows(() => "yes");
+    const chosen = await chooser(() => ["No"]).ask(["yes", "no"], "apple", { examples });
+    expect(chosen.label).toBe("no");
+  });
+
   test("to one example a label is enough, even for labels that mean nothing", async () => {
     const labels = Array.from({ length: 24 }, (_, index) => `c${index}`);
     const examples = labels.map((value, index) => ({
@@ -178,6 +208,17 @@ describe("the prompt", () => {
     const { ask, prompts } = chooser(() => ["Yes"]);
     expect((await ask(["NO", "yes"], "Hi")).probabilities.yes).toBeGreaterThan(0.9);
     expect([...prompts].at(-1)).toContain("Answer yes or no.");
+  });
+
+  test.each([
+    [["yes", "no"], {}, false],
+    [["positive", "neutral", "negative"], {}, false],
+    [["positive", "negative"], { exampleCount: 2 }, true],
+    [["spam", "ham"], {}, true],
+  ])("shows examples of %j with %j: %s", async (labels, options, isShown) => {
+    const { ask, prompts } = chooser();
+    await ask(labels, "Hi", { examples: [{ input: "An example", value: labels[0] }], ...options });
+    expect([...prompts].map((prompt) => prompt.includes("An example"))).not.toContain(!isShown);
   });
 
   test("asks for unlisted labels in words", () => {
@@ -230,6 +271,11 @@ describe("many labels", () => {
         );
     },
   );
+});
+
+test("examples beside the messages are refused, not ignored", async () => {
+  const asked = chooser().ask(["a"], "a", {}, { examples: [] });
+  await expect(asked).rejects.toMatchObject({ path: "/examples" });
 });
 
 test("one label is certain", async () => {

@@ -1,7 +1,7 @@
 /** An app's examples on the engine's side: checked and indexed once, and picked from for each request. */
 
 import { forEachInSlices } from "../../bundle/slices.ts";
-import { isListed, type LabelSet, topicsOf } from "../labels.ts";
+import { areOpposites, isListed, type LabelSet, topicsOf } from "../labels.ts";
 import { once } from "../once.ts";
 import type { Settings } from "../options.ts";
 import type { Embedder } from "./embedder.ts";
@@ -20,8 +20,12 @@ const CANDIDATES_PER_ROW = 4;
 /** Rows of each label that make a balanced sample. */
 const [MIN_BALANCED, MAX_BALANCED] = [3, 6];
 const KEPT_CONSTRAINTS = 8;
-/** How far likeness is trusted until examples show otherwise. It says much of a topic, and little of yes or no. */
-const [TOPIC_SCALE, VERDICT_SCALE] = [12, 3];
+/** How far likeness is trusted until examples show otherwise. It is blind to "not", so opposites need many examples. */
+const TRUST = {
+  topics: { scale: 12, spread: 6 },
+  opposites: { scale: 0.5, spread: 1.5 },
+  others: { scale: 3, spread: 6 },
+};
 
 /** An example as the model reads it. */
 export interface Shown {
@@ -106,8 +110,9 @@ export class Pool {
       }));
       const topics = topicsOf(set);
       const names = byTopics ? topics.map((text, label) => ({ text, label })) : [];
-      const usualScale = topics.length > 0 || !isListed(set) ? TOPIC_SCALE : VERDICT_SCALE;
-      return Vote.of({ labelCount: indices.size, examples, names, usualScale }, this.embedder);
+      const kind =
+        topics.length > 0 || !isListed(set) ? "topics" : areOpposites(set) ? "opposites" : "others";
+      return Vote.of({ labelCount: indices.size, examples, names, usual: TRUST[kind] }, this.embedder);
     });
   }
 
