@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import os
 import re
 import sys
 from contextlib import redirect_stdout
@@ -40,7 +39,7 @@ def _class_schema(module: str, name: str) -> str:
     # An installed command does not look in the current folder, as `python -m` does.
     folder, module_name = Path.cwd(), module
     if module.endswith(".py"):
-        file = Path(os.path.abspath(local_path(module, code="not-found")))
+        file = local_path(module, code="not-found").resolve()
         folder = folder if file.is_relative_to(folder) else file.parent
         module_name = ".".join(file.relative_to(folder).with_suffix("").parts)
     sys.path.insert(0, str(folder))

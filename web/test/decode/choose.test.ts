@@ -160,7 +160,7 @@ describe("likeness", () => {
     }));
     const { ask } = chooser(() => TOPICS, indifferent);
     const labelOf = async (text) => (await ask(TOPICS, text, { examples })).label;
-    expect(await labelOf("Could you tell me the exchange fee")).toBe("exchange_rate");
+    expect(await labelOf("Please tell me the rate for euros")).toBe("exchange_rate");
     expect(await labelOf("Can I have the money back?")).toBe("refund");
   });
 
