@@ -19,7 +19,7 @@ export const DEFAULTS: Settings = {
     instructions: true,
     examples: [],
     exampleCount: "auto",
-    examplePick: "nearest",
+    examplePick: "auto",
     reasoning: false,
   },
   decode: {
@@ -38,7 +38,7 @@ const CHOICES: Record<string, readonly unknown[]> = {
   ...COMPILE_CHOICES,
   onCut: ["length", "report", "error"],
   calibrate: ["auto", true, false],
-  examplePick: ["nearest", "fixed"],
+  examplePick: ["auto", "nearest", "fixed"],
 };
 
 /** `otherNames` are options that the caller has taken out already, for the message about an unknown one. */

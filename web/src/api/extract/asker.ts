@@ -23,13 +23,12 @@ export class Asker {
 
   constructor(
     private readonly engine: ChatEngine,
-    private readonly shown: string,
     private readonly options: ExtractOptions,
   ) {}
 
   /** `onValue` hears of the answer so far, whenever one more of its values is finished. */
   async ask(
-    { schema, message, maxTokens }: Question & Partial<FieldQuestion>,
+    { schema, shown, message, maxTokens }: Question & Partial<FieldQuestion>,
     quotes: { text: string; unquoted: readonly string[] },
     onValue?: (written: Written) => void,
   ): Promise<Reply> {
@@ -42,7 +41,7 @@ export class Asker {
       messages: [{ role: "user", content: message } as const],
       extra_body: { ...extra_body, webconstrain: { ...extra_body?.webconstrain, ...ours } },
     };
-    const constraint = { schema, quotes, shown: this.shown } as Constraint;
+    const constraint = { schema, quotes, shown } as Constraint;
     let finishedCount = 0;
     for await (const update of stream(this.engine, constraint, request)) {
       const { partial: value, finished, confidence = {} } = update;

@@ -112,6 +112,7 @@ function sharePlaces(
   const families = groupBy(candidates, parentOf);
   const rivals = groupBy(candidates, ({ leaf }) => JSON.stringify(leaf.places[0]));
   const owners = new Map<string, Candidate>();
+  const items: Leaf[] = [];
   const ownerOf = (place: Source) => owners.get(JSON.stringify(place));
   /** Having written a text once makes the model sure of it, so its repeats in a list count for nothing. */
   const isRepeat = (candidate: Candidate) =>
@@ -122,10 +123,7 @@ function sharePlaces(
   /** Rows take the places of a value in their order, so one field's values all have the rank of its first. */
   const rankOf = (candidate: Candidate) => {
     const alike = rivals.get(JSON.stringify(candidate.leaf.places[0])) ?? [];
-    const first = alike.find((rival) => fieldOf(rival) === fieldOf(candidate)) ?? candidate;
-    // Once a model has begun a list it is sure of each next item, so an item is only as good as the way to it.
-    const family = isItem(first) ? (families.get(parentOf(first)) ?? []) : [first];
-    return family.slice(0, family.indexOf(first) + 1).reduce((all, { leaf }) => all * leaf.likelihood, 1);
+    return (alike.find((rival) => fieldOf(rival) === fieldOf(candidate)) ?? candidate).leaf.likelihood;
   };
   const ranks = new Map(candidates.map((candidate) => [candidate, rankOf(candidate)]));
   const lead = (a: Candidate, b: Candidate) => Number(ranks.get(a)) - Number(ranks.get(b));
@@ -138,13 +136,21 @@ function sharePlaces(
     const neighbours = (families.get(parentOf(candidate)) ?? []).filter((other) => other !== candidate);
     const landmarks = neighbours.flatMap(({ leaf: { places } }) => (places.length === 1 ? places : []));
     leaf.source = likeliestPlace(text, open.length > 0 ? open : leaf.places, keys, landmarks);
-    if (isRepeat(candidate)) continue;
+    if (isRepeat(candidate) || (isItem(candidate) && items.some((item) => isRecut(item, leaf)))) continue;
     const owner = leaf.source && ownerOf(leaf.source);
     const isBest = !owner || lead(candidate, owner) > 0;
     if (leaf.source && isBest && leaf.kind !== "free") owners.set(JSON.stringify(leaf.source), candidate);
     const isTaken = !isBest && fieldOf(owner) !== fieldOf(candidate);
     leaf.isSupported = isTaken ? !isItem(candidate) && leaf.likelihood >= SURE : standsAlone(candidate, read);
+    if (leaf.isSupported && isItem(candidate)) items.push(leaf);
   }
+}
+
+/** One name with other ends, as "Hey Jude" and "the song Hey Jude". A far longer quote, such as a sentence, may hold a name. */
+function isRecut({ source: a }: Leaf, { source: b }: Leaf): boolean {
+  if (!a || !b) return false;
+  const shared = Math.min(a.end, b.end) - Math.max(a.start, b.start);
+  return shared > Math.max(a.end - a.start, b.end - b.start) / 3;
 }
 
 function standsAlone({ leaf, keys }: Candidate, text: string): boolean {

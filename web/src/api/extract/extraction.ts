@@ -39,8 +39,9 @@ export class Extraction {
     private readonly text: string,
     private readonly options: ExtractOptions,
   ) {
-    this.#questions = new Questions(outline, options.unquoted ?? []);
-    this.#asker = new Asker(engine, this.#questions.shown, options);
+    const hasExamples = Object(options.examples ?? options.extra_body?.webconstrain?.examples).length > 0;
+    this.#questions = new Questions(outline, options.unquoted ?? [], hasExamples);
+    this.#asker = new Asker(engine, options);
     this.#progress = new ProgressReporter(text.length, options.onProgress);
   }
 

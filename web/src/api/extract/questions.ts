@@ -1,6 +1,6 @@
 /**
  * What the model is asked about a piece. Filling in a whole form, a small model tends to hand out the text's lines or
- * names to the fields in order. So it is also asked for single fields. Every question begins with the same prompt.
+ * names to the fields in order. So, unless examples show it better, it is also asked for single fields.
  */
 
 import { showAsGiven } from "../../chat/instructions/json.ts";
@@ -15,6 +15,8 @@ import { isUnquoted } from "./unquoted.ts";
 const NEGLIGIBLE = 0.04;
 /** Line breaks make a model copy whole lines. A text up to this long is worth reading again without them. */
 const MAX_REREAD_LENGTH = 2000;
+/** A model that is not shown the form answers better for one field, but the text must then be read again. */
+const NO_FORM = '{"type": "object"}';
 const SPARE_TOKENS = 32;
 /** A text may hold one of these choices by chance. */
 const COMMON_WORD = /^([\d.]+|true|false|yes|no|none|other|unknown|.)$/i;
@@ -22,6 +24,8 @@ const COMMON_WORD = /^([\d.]+|true|false|yes|no|none|other|unknown|.)$/i;
 export interface Question {
   /** Of the answer, as JSON text. */
   schema: string;
+  /** The schema that the prompt shows. Questions that show the same one share the cached prompt. */
+  shown: string;
   message: string;
 }
 
@@ -32,52 +36,53 @@ export interface FieldQuestion extends Question {
 }
 
 export class Questions {
-  /** The schema that the prompt shows. */
-  readonly shown: string;
+  readonly #whole: string;
   /** The fields that can be asked for by themselves. */
   readonly #keys: string[];
-  /** Of those, the lists of quotes that the form leaves out, since the first would take the items of them all. */
-  readonly #listKeys: string[];
+  /** Of those, the lists of quotes. */
+  readonly #lists: string[];
+  /** Those that the form leaves out, since the first would take the items of them all. */
+  readonly #listsApart: string[];
 
   constructor(
     private readonly outline: Outline,
     unquoted: readonly string[],
+    private readonly hasExamples: boolean,
   ) {
-    this.shown = askedSchema(outline);
+    this.#whole = askedSchema(outline);
     const canSplit =
       outline.isPlain &&
       outline.places.length === 1 &&
       !outline.fits(null) &&
       outline.required.every((key) => outline.keys.includes(key)) &&
       outline.stated("additionalProperties").every((others) => others === false) &&
-      !REFERS_TO_FIELD.test(this.shown) &&
-      !this.shown.includes('"$ref":"#"');
+      !REFERS_TO_FIELD.test(this.#whole) &&
+      !this.#whole.includes('"$ref":"#"');
     this.#keys = canSplit ? outline.keys.filter((key) => !isUnquoted(unquoted, [key, 0])) : [];
-    const lists = this.#keys.filter((key) => isListOfQuotes(outline.child(key)));
-    this.#listKeys = lists.length > 1 ? lists : [];
-  }
-
-  get mayFollowUp(): boolean {
-    return this.#keys.length > 0;
+    this.#lists = this.#keys.filter((key) => isListOfQuotes(outline.child(key)));
+    this.#listsApart = this.#lists.length > 1 && !hasExamples ? this.#lists : [];
   }
 
   /** Undefined if the lists are all that there is. */
   form(text: string): Question | undefined {
-    if (this.#listKeys.length === 0) return { schema: this.shown, message: text };
-    const keys = this.outline.keys.filter((key) => !this.#listKeys.includes(key));
-    return keys.length > 0 ? { schema: this.#only(keys), message: text } : undefined;
+    const asked = { shown: this.#whole, message: text };
+    if (this.#lists.length === 0) return { ...asked, schema: this.#whole };
+    const keys = this.outline.keys.filter((key) => !this.#listsApart.includes(key));
+    return keys.length > 0 ? { ...asked, schema: this.#only(keys) } : undefined;
   }
 
   /** `form` is the answer to the form. */
   fields(text: string, form: Written): FieldQuestion[] {
-    const shown = text.length <= MAX_REREAD_LENGTH ? text.replace(/\s*\n\s*/g, " ") : text;
+    if (this.hasExamples) return [];
+    const read = text.length <= MAX_REREAD_LENGTH ? text.replace(/\s*\n\s*/g, " ") : text;
+    const shown = read === text ? this.#whole : NO_FORM;
     return this.#keys.flatMap((key) => {
       const description = this.outline.child(key).stated("description")[0];
-      const message = `${shown}\n\nFrom the text above, copy "${key}"${description ? `: ${description}` : "."}`;
-      if (this.#listKeys.includes(key)) return { key, message, schema: this.#only([key], noRepeats) };
+      const message = `${read}\n\nFrom the text above, copy "${key}"${description ? `: ${description}` : "."}`;
+      if (this.#listsApart.includes(key)) return { key, shown, message, schema: this.#only([key]) };
       if (!this.#isWorthAsking(key, text, form)) return [];
       const maxTokens = SPARE_TOKENS + JSON.stringify([key, Object(form.value)[key]]).length;
-      return { key, message, schema: this.#only([key], notNull), maxTokens };
+      return { key, shown, message, schema: this.#only([key], notNull), maxTokens };
     });
   }
 
@@ -97,8 +102,9 @@ export class Questions {
   }
 
   #only(keys: readonly string[], narrowed = (field: unknown) => field): string {
-    const root = Object(parseJson(this.shown, ""));
-    const properties = objectOf(new Map(keys.map((key) => [key, narrowed(root.properties[key])])));
+    const root = Object(parseJson(this.#whole, ""));
+    const fieldAt = (key: string) => (this.#lists.includes(key) ? noRepeats : narrowed)(root.properties[key]);
+    const properties = objectOf(new Map(keys.map((key) => [key, fieldAt(key)])));
     return showAsGiven({ ...root, properties, required: keys }, "");
   }
 }

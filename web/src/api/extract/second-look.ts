@@ -6,6 +6,8 @@ import type { Written } from "./evidence.ts";
 
 /** From this likelihood on, the second answer is the better one even where the first was likelier. */
 const TRUSTED = 0.5;
+/** An item this likely costs the later ones nothing, so a long list does not fade. */
+const FREE_STEP = 0.8;
 
 export function withField(form: Written, key: string, answer: Written, outline: Outline): Written {
   const pointer = pointerTo("", key);
@@ -20,7 +22,7 @@ export function withField(form: Written, key: string, answer: Written, outline: 
       confidence: { ...form.confidence, ...confidence },
     };
   };
-  if (typeof second === "object") return joined(second, answer.confidence);
+  if (Array.isArray(second)) return joined(second, chained(pointer, second, answer));
 
   const [p, q] = [form, answer].map(({ confidence }) => confidence[pointer]?.probability ?? 0);
   const { masked } = answer.confidence[pointer];
@@ -31,6 +33,20 @@ export function withField(form: Written, key: string, answer: Written, outline: 
   const probability = Math.max(overlaps(first, second) ? Math.sqrt(p * q) : 0, q / 2);
   const [value, from] = q >= TRUSTED || q > p ? [second, answer] : [first, form];
   return joined(value, { [pointer]: { probability, masked: from.confidence[pointer].masked } });
+}
+
+/** Once a model has begun a list it is sure of each next item, so an item is only as likely as the way to it. */
+function chained(pointer: string, items: unknown[], { confidence }: Written): Written["confidence"] {
+  let way = 1;
+  return Object.fromEntries(
+    items.flatMap((_, index) => {
+      const at = `${pointer}/${index}`;
+      if (!confidence[at]) return [];
+      const probability = way * confidence[at].probability;
+      way = Math.min(way, probability / FREE_STEP);
+      return [[at, { ...confidence[at], probability }]];
+    }),
+  );
 }
 
 function overlaps(a: unknown, b: unknown): boolean {

@@ -15,6 +15,8 @@ const WHOLE_COUNT = 16;
 /** Of a larger one this many are, or as many as have this many characters. */
 const PICKED_COUNT = 6;
 const PICKED_LENGTH = 6000;
+/** With `examplePick: "auto"`, rows with longer inputs than this are too slow to read anew for each request. */
+const LONG_INPUT = 400;
 /** Rows that are looked at for each one that is shown, since repeats and long rows are passed over. */
 const CANDIDATES_PER_ROW = 4;
 /** Rows of each label that make a balanced sample. */
@@ -26,6 +28,8 @@ const TRUST = {
   opposites: { scale: 0.5, spread: 1.5 },
   others: { scale: 3, spread: 6 },
 };
+
+type Picking = Settings["prompt"]["examplePick"];
 
 /** An example as the model reads it. */
 export interface Shown {
@@ -58,6 +62,9 @@ export class Pool {
   readonly #likeness = new Memo<Likeness>(1);
   readonly #votes = new Memo<Vote>(KEPT_CONSTRAINTS);
   readonly #varied = once(() => variedOrder(this.rows));
+  readonly #meanLength = once(
+    () => this.rows.reduce((sum, { input }) => sum + input.length, 0) / this.rows.length,
+  );
 
   constructor(
     readonly rows: Rows,
@@ -76,7 +83,7 @@ export class Pool {
 
     const count = exampleCount === "auto" ? PICKED_COUNT : exampleCount;
     const lookedAt = CANDIDATES_PER_ROW * count;
-    const near = examplePick === "nearest" && count > 0 ? await this.#nearest(input, lookedAt) : [];
+    const near = count > 0 && this.#picksNearest(examplePick) ? await this.#nearest(input, lookedAt) : [];
     const picked = new Map<string, Shown>();
     let lengthLeft = exampleCount === "auto" ? PICKED_LENGTH : Infinity;
     for (const shown of [...near, ...this.#varied().slice(0, lookedAt)].map(shownAt)) {
@@ -89,9 +96,9 @@ export class Pool {
   }
 
   /** The inputs of equally many rows of each label, or none if a label has too few. */
-  async balanced(input: string, { labels }: LabelSet, pick: "nearest" | "fixed"): Promise<string[]> {
+  async balanced(input: string, { labels }: LabelSet, pick: Picking): Promise<string[]> {
     const lookedAt = CANDIDATES_PER_ROW * MAX_BALANCED * labels.length;
-    const near = pick === "nearest" && this.rows.length > 0 ? await this.#nearest(input, lookedAt) : [];
+    const near = this.rows.length > 0 && this.#picksNearest(pick) ? await this.#nearest(input, lookedAt) : [];
     const rows = [...new Set([...near, ...this.#varied().slice(0, lookedAt)])].map((at) => this.rows[at]);
     const byLabel = labels.map((label) => rows.filter(({ value }) => value === label));
     const count = Math.min(MAX_BALANCED, ...byLabel.map(({ length }) => length));
@@ -114,6 +121,10 @@ export class Pool {
         topics.length > 0 || !isListed(set) ? "topics" : areOpposites(set) ? "opposites" : "others";
       return Vote.of({ labelCount: indices.size, examples, names, usual: TRUST[kind] }, this.embedder);
     });
+  }
+
+  #picksNearest(pick: Picking): boolean {
+    return pick === "auto" ? this.#meanLength() <= LONG_INPUT : pick === "nearest";
   }
 
   async #written(writer: AnswerWriter): Promise<string[]> {
