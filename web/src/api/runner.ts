@@ -70,7 +70,7 @@ export class Runner {
         return { thinks: await this.#turns.canThink(), takesTopK: topK, takesMedia: media };
       }
       case "reset":
-        return this.#whenFree(this.#prepared, async () => void this.#model.cache.keepStartOf([]));
+        return this.#whenFree(this.#prepared, async () => void this.#model.cache.clear());
       case "interrupt":
         return this.#interrupt();
     }

@@ -75,6 +75,10 @@ export interface HostCache {
   keep(count: number): void;
   /** Adds the inputs, in as many passes as it takes, and gives the logits after each of the last `rowCount`. */
   forward(inputs: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]>;
+  /** Holds an earlier prompt's cache in place of this one, if that has more of the new prompt. */
+  recall?(prompt: readonly Input[]): void;
+  /** Drops the earlier prompts' caches. */
+  forget?(): void;
   /** A reply begins. It `carriesOn` if its prompt starts with all that the cache held. */
   beginReply?(carriesOn: boolean): void;
 }

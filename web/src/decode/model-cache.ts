@@ -7,6 +7,7 @@ export class ModelCache {
 
   /** Returns how many of the prompt's tokens need not be run again. The last one always is, for its logits. */
   beginReply(prompt: readonly Input[], reusesPrompt: boolean): number {
+    if (reusesPrompt) this.cache.recall?.(prompt.slice(0, -1));
     const before = this.cache.held.length;
     this.keepStartOf(reusesPrompt ? prompt.slice(0, -1) : []);
     const { held } = this.cache;
@@ -19,6 +20,11 @@ export class ModelCache {
     signal.throwIfAborted();
     this.keepStartOf(sequence.slice(0, -rowCount));
     return this.cache.forward(sequence.slice(this.cache.held.length), rowCount, signal);
+  }
+
+  clear(): void {
+    this.cache.keep(0);
+    this.cache.forget?.();
   }
 
   /** Drops all that is not a start of the sequence. */

@@ -56,6 +56,16 @@ describe("the examples that are shown", () => {
       expect(await shown(engineOf(), input, options)).toEqual(["cat", "row 0"]);
   });
 
+  test("are fixed where inputs are long, unless the nearest are asked for", async () => {
+    const examples = filler(20).map((row) => ({ ...row, input: `${row.input} ${"ab ".repeat(150)}` }));
+    const last = async (options) =>
+      (await shown(engineOf(), "row 13", { examples, exampleCount: 1, ...options }))[0];
+    expect([await last({}), await last({ examplePick: "nearest" })]).toEqual([
+      examples[0].input,
+      examples[13].input,
+    ]);
+  });
+
   test("are fewer where rows are long", async () => {
     const examples = filler(20).map((row) => ({ ...row, input: `${row.input} ${"ab ".repeat(800)}` }));
     expect(await shown(engineOf({}, { contextWindow: 1e5 }), "ab", { examples })).toHaveLength(2);

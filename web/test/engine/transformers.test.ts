@@ -289,3 +289,40 @@ test("the logits processor rejects an answer that its budget cut, and passes one
   );
   expect(JSON.parse(whole.at(-1).content)).toEqual({ on: true });
 });
+
+describe("earlier prompts", () => {
+  const request = (word, end = "") => ({
+    messages: asking(`${` ${word}`.repeat(100)}${end}`),
+    max_tokens: 4,
+    temperature: 0,
+    logprobs: true,
+  });
+  const cachedOf = ({ usage }) => usage.prompt_tokens_details.cached_tokens;
+  const logprobsOf = ({ choices }) => choices[0].logprobs.content.map(({ logprob }) => logprob);
+
+  test("are not read again, and give the same logits each time", async () => {
+    const engine = await engineOn("noise");
+    const words = ["one", "two", "red"];
+    for (const word of words) await chat(engine, request(word));
+    const twin = await engineOn("noise", { reusePrompt: false });
+    for (const [turn, word] of [...words, ...words].entries()) {
+      const [reply, plain] = [
+        await chat(engine, request(word, ` ${turn}`)),
+        await chat(twin, request(word, ` ${turn}`)),
+      ];
+      expect(cachedOf(reply)).toBeGreaterThan(100);
+      expect(logprobsOf(reply)).toEqual(logprobsOf(plain).map((each) => expect.closeTo(each, 3)));
+    }
+    await engine.resetChat();
+    expect(cachedOf(await chat(engine, request("one")))).toBe(0);
+  });
+
+  test("stay within promptCacheBytes, and the least recently used goes", async () => {
+    // A token of this model takes 512 bytes, so two prompts fit.
+    const engine = await engineOn("noise", { promptCacheBytes: 300 * 512 });
+    const kept = [];
+    for (const word of ["one", "two", "red", "one", "blue", "green", "two"])
+      kept.push(cachedOf(await chat(engine, request(word))) > 100);
+    expect(kept).toEqual([false, false, false, true, false, false, false]);
+  });
+});

@@ -224,3 +224,38 @@ test("the answer is the same across a port", async () => {
   const { value, sources } = await watched(connectEngine(port1), CITY, "To Oslo");
   expect([value, sources]).toEqual([{ city: "Oslo" }, { "/city": { start: 3, end: 7 } }]);
 });
+
+test("a comma where the text breaks a line does not end the quote", async () => {
+  const writes = [
+    '{"address": "1 Bay Road, Leith"}',
+    '{"address": "1 Bay Road Leith"}',
+    '{"address": "1 Bay Road"}',
+  ];
+  // The model's second choice after "Road" is the closing quote. Given a space, it goes on as it meant to.
+  const restOf = (script, reply) =>
+    script.startsWith(reply) && (script !== writes[1] || reply.includes("Road "))
+      ? script.slice(reply.length)
+      : undefined;
+  const { engine } = reader({}, { writes: [writes[0], writes[2], writes[1]], restOf });
+  const { value } = await extract(
+    engine,
+    { schema: z.object({ address: z.string() }) },
+    "1 Bay Road\nLeith\nTel 5",
+  );
+  expect(value.address).toBe("1 Bay Road Leith");
+});
+
+test("one name with other ends stays in one list, but a sentence may hold a name", async () => {
+  const schema = z.object({
+    songs: z.array(z.string()),
+    albums: z.array(z.string()),
+    lines: z.array(z.string()),
+  });
+  const text = "All of us like to sing along to the song Hey Jude";
+  const { value } = await read(
+    { songs: ["Hey Jude"], albums: ["song Hey Jude"], lines: [text] },
+    schema,
+    text,
+  );
+  expect([[...value.songs, ...value.albums].length, value.lines]).toEqual([1, [text]]);
+});

@@ -28,12 +28,14 @@ export class Asker {
 
   /** `onValue` hears of the answer so far, whenever one more of its values is finished. */
   async ask(
-    { schema, shown, message, maxTokens }: Question & Partial<FieldQuestion>,
+    { schema, shown, message, key, maxTokens }: Question & Partial<FieldQuestion>,
     quotes: { text: string; unquoted: readonly string[] },
     onValue?: (written: Written) => void,
   ): Promise<Reply> {
     const { examples, unquoted, onProgress, extra_body, ...fields } = this.options;
-    const ours = { ...(examples && { examples }), confidence: true, onCut: "report" } as const;
+    // Examples are answers to the whole form.
+    const shownRows = key === undefined ? examples && { examples } : { examples: [] };
+    const ours = { ...shownRows, confidence: true, onCut: "report" } as const;
     const request = {
       ...fields,
       max_tokens: maxTokens ?? fields.max_tokens,

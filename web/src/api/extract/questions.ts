@@ -1,6 +1,6 @@
 /**
  * What the model is asked about a piece. Filling in a whole form, a small model tends to hand out the text's lines or
- * names to the fields in order. So, unless examples show it better, it is also asked for single fields.
+ * names to the fields in order. So it is also asked for single fields.
  */
 
 import { showAsGiven } from "../../chat/instructions/json.ts";
@@ -13,6 +13,8 @@ import { isUnquoted } from "./unquoted.ts";
 
 /** A value that is less likely than this, in a field that may be empty, is not worth a question. */
 const NEGLIGIBLE = 0.04;
+/** After examples, only a value that is less likely than this is. */
+const DOUBTED = 0.75;
 /** Line breaks make a model copy whole lines. A text up to this long is worth reading again without them. */
 const MAX_REREAD_LENGTH = 2000;
 /** A model that is not shown the form answers better for one field, but the text must then be read again. */
@@ -73,9 +75,8 @@ export class Questions {
 
   /** `form` is the answer to the form. */
   fields(text: string, form: Written): FieldQuestion[] {
-    if (this.hasExamples) return [];
     const read = text.length <= MAX_REREAD_LENGTH ? text.replace(/\s*\n\s*/g, " ") : text;
-    const shown = read === text ? this.#whole : NO_FORM;
+    const shown = read === text && !this.hasExamples ? this.#whole : NO_FORM;
     return this.#keys.flatMap((key) => {
       const description = this.outline.child(key).stated("description")[0];
       const message = `${read}\n\nFrom the text above, copy "${key}"${description ? `: ${description}` : "."}`;
@@ -89,6 +90,8 @@ export class Questions {
   #isWorthAsking(key: string, text: string, form: Written): boolean {
     const field = this.outline.child(key);
     const value = Object(form.value)[key] ?? null;
+    if (this.hasExamples && !(Object(form.confidence[pointerTo("", key)]).probability < DOUBTED))
+      return false;
     const choices = field.stated("enum").flat();
     if (choices.length > 0) {
       // A small model writes null even for a choice that the text spells out.

@@ -13,11 +13,15 @@ import type { Library, Model, Session, Tokenizer } from "./library.ts";
 import { Sequence } from "./sequence.ts";
 import { bundleOf } from "./vocabulary.ts";
 
+const PROMPT_CACHE_BYTES = 256 * 2 ** 20;
+
 export interface EngineOptions extends SharedEngineOptions {
   /** By default, one is made from the model's tokenizer. */
   bundle?: Bundle | PromiseLike<Bundle>;
   /** How many tokens a prompt and its reply may have together. By default, what the model's config says. */
   contextWindow?: number;
+  /** How much memory the attention caches of earlier prompts may take. */
+  promptCacheBytes?: number;
 }
 
 /** `source` is a text-generation pipeline, or `{ model, tokenizer }`. It stays the app's, to use and to dispose of. */
@@ -28,11 +32,15 @@ export async function createEngine(
 ): Promise<Engine> {
   const library = checkLibrary(transformers);
   if (isBundle(options)) throw invalidOption("Pass the bundle among the options, as { bundle }.");
-  const { bundle: coming, contextWindow, ...shared } = options ?? {};
-  const settings = engineSettings(shared, ["bundle", "contextWindow"]);
+  const { bundle: coming, contextWindow, promptCacheBytes = PROMPT_CACHE_BYTES, ...shared } = options ?? {};
+  const settings = engineSettings(shared, ["bundle", "contextWindow", "promptCacheBytes"]);
   if (contextWindow !== undefined && !(Number.isInteger(contextWindow) && contextWindow > 0)) {
     throw invalidOption(`contextWindow must be a number of tokens, but is ${JSON.stringify(contextWindow)}.`);
   }
+  if (!(typeof promptCacheBytes === "number" && promptCacheBytes >= 0))
+    throw invalidOption(
+      `promptCacheBytes must be a number of bytes, but is ${JSON.stringify(promptCacheBytes)}.`,
+    );
   const [{ model, tokenizer, session }, given] = await Promise.all([
     Promise.resolve(source).then(checkSource),
     coming,
@@ -42,7 +50,7 @@ export async function createEngine(
 
   const modelId = model.config._name_or_path || given?.manifest.model || model.config.model_type || "model";
   const bundle = given ?? (await bundleOf(model, tokenizer, modelId));
-  const sequence = new Sequence(library, model, session);
+  const sequence = new Sequence(library, model, session, promptCacheBytes);
   const host = transformersHost({ modelId, bundle, model, tokenizer, sequence, contextWindow });
   const runner = new Runner(host, settings, given ? "given" : "made from the tokenizer");
   await runner.verified;

@@ -2,25 +2,22 @@
 
 import type { Library, Tensor } from "./library.ts";
 
-/** Reuses the tensor's memory. The library's own `slice` copies number by number, and takes longer than a pass. */
-export function cutOnCpu(library: Library, tensor: Tensor, length: number): Tensor {
+/** The library's own `slice` copies number by number, and takes longer than a pass. `inPlace` reuses the tensor's memory. */
+export function cutOnCpu(library: Library, tensor: Tensor, length: number, inPlace: boolean): Tensor {
   const [batch, heads, tokens, size] = tensor.dims;
   const { data } = tensor;
+  const total = batch * heads * length * size;
+  const cut = inPlace ? data.subarray(0, total) : data.slice(0, total);
   for (let row = 1; row < batch * heads; row++) {
-    data.copyWithin(row * length * size, row * tokens * size, (row * tokens + length) * size);
+    cut.set(data.subarray(row * tokens * size, (row * tokens + length) * size), row * length * size);
   }
-  return new library.Tensor(tensor.type, data.subarray(0, batch * heads * length * size), [
-    batch,
-    heads,
-    length,
-    size,
-  ]);
+  return new library.Tensor(tensor.type, cut, [batch, heads, length, size]);
 }
 
-/** Disposes of the tensor. */
+/** Gives a copy. */
 export function cutOnGpu(library: Library, device: GPUDevice, tensor: Tensor, length: number): Tensor {
   const [batch, heads, tokens, size] = tensor.dims;
-  const tokenBytes = size * (tensor.type === "float16" ? 2 : 4);
+  const tokenBytes = size * numberBytes(tensor);
   const buffer = device.createBuffer({
     // ONNX Runtime binds buffers in units of 16 bytes.
     size: Math.ceil((batch * heads * length * tokenBytes) / 16) * 16,
@@ -38,6 +35,7 @@ export function cutOnGpu(library: Library, device: GPUDevice, tensor: Tensor, le
     dims: [batch, heads, length, size],
     dispose: () => buffer.destroy(),
   };
-  tensor.dispose();
   return new library.Tensor(OrtTensor.fromGpuBuffer(buffer, description));
 }
+
+export const numberBytes = ({ type }: Tensor): number => (type === "float16" ? 2 : 4);

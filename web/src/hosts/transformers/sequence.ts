@@ -2,13 +2,19 @@
 
 import { nextTask } from "../../bundle/slices.ts";
 import type { HostCache, Input, Logits } from "../../decode/host.ts";
-import { cutOnCpu, cutOnGpu } from "./cut-tensor.ts";
+import { sharedLength } from "../../decode/model-cache.ts";
+import { cutOnCpu, cutOnGpu, numberBytes } from "./cut-tensor.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
+import { isMostlyIn, Shelf } from "./shelf.ts";
 
 /** Most graphs give logits for every token, so a long prompt in one pass would take gigabytes. */
 const MAX_PASS_TOKENS = 256;
 /** On longer passes, ONNX Runtime's attention gives wrong logits where subgroups have 4 lanes, as in SwiftShader. */
 const MAX_NARROW_PASS_TOKENS = 31;
+/** Fewer tokens than this are not worth a copy of the cache. */
+const MIN_RECALLED = 16;
+
+type Cache = Record<string, Tensor>;
 
 /** Whatever the cache lacks is run again. So a model with no cache, or one that cannot be cut, is slower but never wrong. */
 export class Sequence implements HostCache {
@@ -21,16 +27,18 @@ export class Sequence implements HostCache {
   readonly #model: Model;
   readonly #session: Session;
   readonly #hasCache: boolean;
-  #cache: Record<string, Tensor> = {};
+  readonly #shelf: Shelf<Cache>;
+  #cache: Cache = {};
   /** How many tokens the cache's tensors hold. */
   #storedCount = 0;
   /** Where the cache cannot be cut, an earlier state of it that prompts have been seen to return to. */
-  #checkpoint?: { count: number; cache: Record<string, Tensor> };
+  #checkpoint?: { count: number; cache: Cache };
   /** Where the next checkpoint belongs. */
   #sharedCount = 0;
   #device?: GPUDevice;
 
-  constructor(library: Library, model: Model, session: Session) {
+  constructor(library: Library, model: Model, session: Session, shelfBytes: number) {
+    this.#shelf = new Shelf(shelfBytes, (cache) => this.#free(cache));
     this.#library = library;
     this.#model = model;
     this.#session = session;
@@ -53,6 +61,26 @@ export class Sequence implements HostCache {
       if (!this.#checkpoint || count > this.#checkpoint.count + 64) this.#sharedCount = count;
     }
     this.held.length = Math.min(count, this.#storedCount);
+  }
+
+  recall(inputs: readonly Input[]): void {
+    if (!this.rewinds) return;
+    const prompt = inputs as number[];
+    const { held } = this;
+    const shared = sharedLength(held, prompt);
+    const found = this.#shelf.find(prompt, shared + MIN_RECALLED);
+    // Shelving may drop what was found, so that is copied first.
+    const recalled = found && this.#startOf(found.cache, found.count);
+    if (held.length > shared + MIN_RECALLED && !isMostlyIn(held, prompt))
+      this.#shelf.add(held, tokenBytes(this.#cache), (count) => this.#startOf(this.#cache, count));
+    if (!recalled) return;
+    this.#setCheckpoint(undefined);
+    this.#store(recalled, found.count);
+    this.held = prompt.slice(0, found.count);
+  }
+
+  forget(): void {
+    this.#shelf.clear();
   }
 
   async forward(ids: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
@@ -143,28 +171,31 @@ export class Sequence implements HostCache {
   #cut(length: number): void {
     // Cutting overwrites tensors that the checkpoint may share.
     this.#setCheckpoint(undefined);
-    for (const [name, tensor] of Object.entries(this.#cache)) {
-      this.#cache[name] = isOnGpu(tensor)
-        ? cutOnGpu(this.#library, this.#device as GPUDevice, tensor, length)
-        : cutOnCpu(this.#library, tensor, length);
-    }
-    this.#storedCount = length;
+    this.#store(this.#startOf(this.#cache, length, true), length);
   }
 
-  #store(cache: Record<string, Tensor>, count: number): void {
+  #startOf(cache: Cache, length: number, mayOverwrite = false): Cache {
+    const cut = (tensor: Tensor) =>
+      isOnGpu(tensor)
+        ? cutOnGpu(this.#library, this.#device as GPUDevice, tensor, length)
+        : cutOnCpu(this.#library, tensor, length, mayOverwrite);
+    return Object.fromEntries(Object.entries(cache).map(([name, tensor]) => [name, cut(tensor)]));
+  }
+
+  #store(cache: Cache, count: number): void {
     const old = this.#cache;
     this.#cache = cache;
     this.#storedCount = count;
     this.#free(old);
   }
 
-  #setCheckpoint(checkpoint: { count: number; cache: Record<string, Tensor> } | undefined): void {
+  #setCheckpoint(checkpoint: { count: number; cache: Cache } | undefined): void {
     const old = this.#checkpoint?.cache;
     this.#checkpoint = checkpoint;
     if (old) this.#free(old);
   }
 
-  #free(cache: Record<string, Tensor>): void {
+  #free(cache: Cache): void {
     if (cache === this.#cache || cache === this.#checkpoint?.cache) return;
     for (const tensor of Object.values(cache).filter(isOnGpu)) tensor.dispose();
   }
@@ -172,4 +203,11 @@ export class Sequence implements HostCache {
 
 function isOnGpu(tensor: Tensor): boolean {
   return tensor.location === "gpu-buffer";
+}
+
+function tokenBytes(cache: Cache): number {
+  return Object.values(cache).reduce(
+    (sum, tensor) => sum + tensor.dims[1] * tensor.dims[3] * numberBytes(tensor),
+    0,
+  );
 }
