@@ -108,9 +108,7 @@ def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: 
 def _keep_last_logits(graph: onnx.GraphProto) -> None:
     """Slices the positions that reach the output layer. To Transformers.js, a count of 0 means all."""
     position, head = next(
-        (i, node)
-        for i, node in enumerate(graph.node)
-        if node.op_type == "MatMul" and "lm_head" in node.name
+        (i, node) for i, node in enumerate(graph.node) if node.op_type == "MatMul" and "lm_head" in node.name
     )
     added = onnx.parser.parse_graph(f"""keep (int64 num_logits_to_keep) => (float kept) {{
         minus_one = Constant<value_ints = [-1]>()

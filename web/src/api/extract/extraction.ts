@@ -131,7 +131,8 @@ export class Extraction {
       const isList = field.maxTokens === undefined;
       if (lacksQuote && !isList) continue;
       const earlier = this.#written;
-      const add = (answer: Written) => show(withField(earlier, field.key, answer, outline));
+      const add = (answer: Written) =>
+        show(withField(earlier, field.key, answer, outline, this.#questions.hasExamples));
       const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? add : undefined);
       if (isList) replies.push(reply);
       if (isList || (reply.cut.length === 0 && !this.#losesSource(field.key, reply, piece))) add(reply);

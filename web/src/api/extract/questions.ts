@@ -12,12 +12,12 @@ import { spelledPlaces } from "./spellings/index.ts";
 import { isUnquoted } from "./unquoted.ts";
 
 /** A value that is less likely than this, in a field that may be empty, is not worth a question. */
-const NEGLIGIBLE = 0.04;
-/** After examples, only a value that is less likely than this is. */
+const NEGLIGIBLE = 0.01;
+/** A null that is less likely than this is worth one. After examples, only values that are less likely are. */
 const DOUBTED = 0.75;
-/** Line breaks make a model copy whole lines. A text up to this long is worth reading again without them. */
+/** Line breaks make a model copy whole lines, so a text up to this long is read again without them. */
 const MAX_REREAD_LENGTH = 2000;
-/** A model that is not shown the form answers better for one field, but the text must then be read again. */
+/** A model that is shown the form wants to fill in all of it, and so seems unsure of any one field. */
 const NO_FORM = '{"type": "object"}';
 const SPARE_TOKENS = 32;
 /** A text may hold one of these choices by chance. */
@@ -49,7 +49,7 @@ export class Questions {
   constructor(
     private readonly outline: Outline,
     unquoted: readonly string[],
-    private readonly hasExamples: boolean,
+    readonly hasExamples: boolean,
   ) {
     this.#whole = askedSchema(outline);
     const canSplit =
@@ -76,22 +76,21 @@ export class Questions {
   /** `form` is the answer to the form. */
   fields(text: string, form: Written): FieldQuestion[] {
     const read = text.length <= MAX_REREAD_LENGTH ? text.replace(/\s*\n\s*/g, " ") : text;
-    const shown = read === text && !this.hasExamples ? this.#whole : NO_FORM;
     return this.#keys.flatMap((key) => {
       const description = this.outline.child(key).stated("description")[0];
       const message = `${read}\n\nFrom the text above, copy "${key}"${description ? `: ${description}` : "."}`;
-      if (this.#listsApart.includes(key)) return { key, shown, message, schema: this.#only([key]) };
+      if (this.#listsApart.includes(key)) return { key, shown: NO_FORM, message, schema: this.#only([key]) };
       if (!this.#isWorthAsking(key, text, form)) return [];
       const maxTokens = SPARE_TOKENS + JSON.stringify([key, Object(form.value)[key]]).length;
-      return { key, shown, message, schema: this.#only([key], notNull), maxTokens };
+      return { key, shown: NO_FORM, message, schema: this.#only([key], notNull), maxTokens };
     });
   }
 
   #isWorthAsking(key: string, text: string, form: Written): boolean {
     const field = this.outline.child(key);
     const value = Object(form.value)[key] ?? null;
-    if (this.hasExamples && !(Object(form.confidence[pointerTo("", key)]).probability < DOUBTED))
-      return false;
+    const { probability = 1 } = Object(form.confidence[pointerTo("", key)]);
+    if (this.hasExamples && probability >= DOUBTED) return false;
     const choices = field.stated("enum").flat();
     if (choices.length > 0) {
       // A small model writes null even for a choice that the text spells out.
@@ -99,9 +98,11 @@ export class Questions {
         typeof choice === "string" && !COMMON_WORD.test(choice) && spelledPlaces(text, choice).length > 0;
       return !isSpelled(value) && choices.some(isSpelled);
     }
-    if (!["string", "number"].includes(typeof value) || field.stated("const").length > 0) return false;
+    if (field.stated("const").length > 0) return false;
+    if (value === null) return probability < DOUBTED && field.stated("type").flat().includes("string");
+    if (!["string", "number"].includes(typeof value)) return false;
     const mayBeEmpty = field.fits(null) || !this.outline.required.includes(key);
-    return !mayBeEmpty || form.confidence[pointerTo("", key)].probability >= NEGLIGIBLE;
+    return !mayBeEmpty || probability >= NEGLIGIBLE;
   }
 
   #only(keys: readonly string[], narrowed = (field: unknown) => field): string {

@@ -7,9 +7,15 @@ import type { Written } from "./evidence.ts";
 /** From this likelihood on, the second answer is the better one even where the first was likelier. */
 const TRUSTED = 0.5;
 /** An item this likely costs the later ones nothing, so a long list does not fade. */
-const FREE_STEP = 0.8;
+const FREE_STEP = 0.9;
 
-export function withField(form: Written, key: string, answer: Written, outline: Outline): Written {
+export function withField(
+  form: Written,
+  key: string,
+  answer: Written,
+  outline: Outline,
+  hasExamples: boolean,
+): Written {
   const pointer = pointerTo("", key);
   const [first, second] = [form, answer].map(({ value }) => Object(value)[key]);
   if (second === undefined) return form;
@@ -29,8 +35,11 @@ export function withField(form: Written, key: string, answer: Written, outline: 
   // The question was which choice, so a wish for null does not count against the answer.
   if (outline.child(key).stated("enum").length > 0)
     return joined(second, { [pointer]: { probability: Math.min(1, q / (1 - masked)) || 0, masked } });
-  // Two answers that agree bear each other out. The second alone counts half, as the model had to name something.
-  const probability = Math.max(overlaps(first, second) ? Math.sqrt(p * q) : 0, q / 2);
+  // The second answer alone counts half, as the model had to name something.
+  if (first === null) return joined(second, { [pointer]: { probability: Math.min(1 - p, q / 2), masked } });
+  // Two answers that agree bear each other out. A model that has seen examples needs no such support.
+  const [agreed, alone] = hasExamples ? [p + q - p * q, p] : [Math.sqrt(p * q), 0];
+  const probability = Math.max(overlaps(first, second) ? agreed : alone, q / 2);
   const [value, from] = q >= TRUSTED || q > p ? [second, answer] : [first, form];
   return joined(value, { [pointer]: { probability, masked: from.confidence[pointer].masked } });
 }
