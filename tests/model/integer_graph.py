@@ -1,8 +1,8 @@
-"""Rewrites a float graph to multiply 8-bit integers, which CPUs and wasm do much faster than blocks of weights.
+"""Rewrites a float graph to multiply 8-bit integers, which is much faster than with blocks of weights.
 
-Weights have a scale for each output, and activations one for each token. ONNX Runtime's own dynamic quantisation has
-one for the whole pass, so the first token's huge activations would drown the others, and a result would depend on
-how the prompt was cut into passes.
+Weights have a scale for each output, and activations one for each token. ONNX Runtime's own dynamic
+quantisation has one for the whole pass, so the first token's huge activations would drown the others, and a
+result would depend on how the prompt was cut into passes.
 """
 
 import numpy as np

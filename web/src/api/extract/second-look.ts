@@ -29,6 +29,7 @@ export function withField(
     };
   };
   if (Array.isArray(second)) return joined(second, chained(pointer, second, answer));
+  if (first === undefined || typeof second === "object") return joined(second, answer.confidence);
 
   const [p, q] = [form, answer].map(({ confidence }) => confidence[pointer]?.probability ?? 0);
   const { masked } = answer.confidence[pointer];
