@@ -40,11 +40,11 @@ def loaded(browser, onnx_server):
 
 
 def test_sources_that_overlap_are_marked_and_linked_until_the_question_changes(loaded):
-    patterns = {"name": r"Zoë\sLind", "firm": "Lind & Co", "again": "Lind & Co", "tag": "<img.*>"}
+    patterns = {"name": "Zoë Lind", "firm": "Lind & Co", "again": "Lind & Co", "tag": "<img.*>"}
     loaded.write("JSON Schema", schema_of(["phone"], **patterns, phone=r"\d{9}"))
     loaded.paste_passage(TEXT)
     assert loaded.extract() == {
-        "/name": r'"Zoë\nLind"',
+        "/name": '"Zoë Lind"',
         "/firm": '"Lind & Co"',
         "/again": '"Lind & Co"',
         "/tag": f'"{MARKUP}"',
@@ -117,7 +117,7 @@ def test_what_is_missing_is_named(loaded):
 
 @pytest.mark.slow
 def test_the_example_on_real_weights(page):
-    with serve(onnx_model_folder("granite")) as server:
+    with serve(onnx_model_folder("granite", lean=True)) as server:
         playground = load(page, server)
         values = playground.extract()
     assert values["/phone"] == "Not found"

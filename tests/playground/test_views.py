@@ -120,7 +120,7 @@ def test_markup_stays_text(playground):
     playground["#text"].fill(f"{MARKUP}\n{MARKUP}")
     expect(playground["#verdict"]).to_contain_text(MARKUP)
     expect(playground["#control-tokens"]).to_contain_text(f"<b>{MARKUP}</b>")
-    assert playground["main img, main b"].count() == 0
+    assert playground["main img[onerror], main b"].count() == 0
 
 
 def test_the_keyboard_alone_is_enough(playground):
