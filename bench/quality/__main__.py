@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     names = list(dict.fromkeys(each.name for contenders in CONTENDERS.values() for each in contenders))
     add("--part", choices=PARTS, default="test", help="tune on train, and report on test")
-    add("--models", nargs="+", default=["granite-lean", "smol360"], help="folders of .cache/onnx")
+    add("--models", nargs="+", default=["granite-lean", "smol360-lean"], help="folders of .cache/onnx")
     add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     add("--contenders", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
     add("--limit", type=int, help="use only the first N rows of each job")

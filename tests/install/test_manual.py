@@ -15,6 +15,7 @@ from tests.support.paths import ROOT, WEB
 SET_UP = """
 import { env } from "@huggingface/transformers";
 Object.assign(env, { localModelPath: "./models/", allowRemoteModels: false });
+console.info = () => {};
 console.log = (...values) => process.stdout.write(`${JSON.stringify(values)}\\n`);
 """
 ON_GRANITE = """
@@ -57,7 +58,8 @@ def test_the_first_examples(app):
     # The web-llm one needs a browser, and is run with that host's pages.
     quick_start, _, bundle = examples("README.md")
     scripts = [quick_start, bundle.replace('"/bundle"', '"./bundle"'), examples("docs/transformers.md")[0]]
-    assert printed(app, *scripts) == [[{"name": "Maria Lopez", "age": 34}], [[2]], ["1969"]]
+    extracted = [[{"name": "Maria Lopez", "age": 34}], [{"start": 0, "end": 11}]]
+    assert printed(app, *scripts) == [*extracted, [[2]], ["1969"]]
 
 
 @pytest.mark.slow
@@ -68,6 +70,17 @@ def test_the_engine_and_the_ai_sdk(app, granite):
     assert label == "billing"
     assert tortoise["age"] <= 99 and doubted["masked"] > 0.5
     assert person == {"name": "Maria Lopez", "age": 34} and sure["/age"]["masked"] < 0.1
+
+
+@pytest.mark.slow
+def test_extraction(app, granite):
+    [invoice], [issued], *_, (menu, finished, share) = printed(
+        app, ON_GRANITE, *examples("docs/extraction.md")
+    )
+    assert invoice == {"seller": "Harbour Supply", "issued": "2025-03-03", "total": 1249.99}
+    assert issued == "3 March 2025"
+    assert menu == {"items": [{"name": "Espresso", "price": 2.5}, {"name": "Croissant", "price": 3.2}]}
+    assert (finished, share) == (True, 1)
 
 
 @pytest.mark.slow
