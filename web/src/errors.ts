@@ -2,6 +2,7 @@
 export type ErrorCode =
   | "budget-cut"
   | "budget-too-small"
+  | "bundle-changed"
   | "bundle-damaged"
   | "bundle-fetch"
   | "bundle-format"

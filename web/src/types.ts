@@ -49,6 +49,10 @@ export interface Bundle {
 }
 
 export interface LoadOptions {
+  /** The hash that `webconstrain package` printed. Any other bundle is refused with `bundle-changed`. */
+  hash?: string;
+  /** The download fails after this many milliseconds without a byte. Default 30,000. */
+  stallMs?: number;
   signal?: AbortSignal;
   onProgress?: (progress: { loaded: number; total: number }) => void;
 }
@@ -76,6 +80,7 @@ export interface CompileOptions {
 type WarningCode =
   | "ambiguous-escape"
   | "generic-tools"
+  | "ignored-field"
   | "ignored-keyword"
   | "impossible-part"
   | "misspelt"

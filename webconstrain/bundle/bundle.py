@@ -57,6 +57,11 @@ class Bundle:
         return cls(manifest, read_file(payload_path))
 
     @property
+    def hash(self) -> str:
+        """What `loadBundle` takes as its option `hash`."""
+        return self.manifest.hash()
+
+    @property
     def vocab_size(self) -> int:
         return self.manifest.vocab_size
 
@@ -81,10 +86,10 @@ class Bundle:
         """The content of the bundle's two files, by name."""
         return {MANIFEST_NAME: self.manifest.to_bytes(), self.manifest.payload.name: self._payload}
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Writes the bundle, atomically replacing one that is there."""
+    def save(self, folder: str | PathLike[str]) -> bool:
+        """Writes the bundle, atomically replacing one that is there. False if that was this one already."""
         path = local_path(folder, code="unwritable")
-        write_bundle(path, self.manifest.to_bytes(), self._payload, self.manifest.payload.name)
+        return write_bundle(path, self.manifest.to_bytes(), self._payload, self.manifest.payload.name)
 
     def to_xgrammar(self) -> "xgrammar.TokenizerInfo":
         """The same vocabulary, size and stop tokens for Python XGrammar."""

@@ -1,5 +1,6 @@
 """The shape of webconstrain.json. The runtime checks it by the same rules, and the two share test cases."""
 
+import hashlib
 import json
 from typing import Annotated, Literal
 
@@ -86,3 +87,23 @@ class Manifest(_Part):
     def to_bytes(self) -> bytes:
         text = json.dumps(self.model_dump(), indent=2, ensure_ascii=False) + "\n"
         return text.encode(errors="replace")
+
+    def hash(self) -> str:
+        """Of all that a runtime acts on, as docs/bundle-format.md defines it. Pages are pinned to it."""
+        template, jinja = self.template, self.chat_template
+        reasoning = template.reasoning if template else None
+        markers = [reasoning.begin, reasoning.end] if reasoning else [None, None]
+        facts = [
+            self.payload.content_sha256,
+            self.strips_leading_space,
+            self.stop_token_ids,
+            [template.tool_format, *markers] if template else None,
+            [_pairs(jinja.templates), _pairs(jinja.special_tokens)] if jinja else None,
+        ]
+        text = json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _pairs(texts: dict[str, str]) -> list[tuple[str, str]]:
+    """In JavaScript's order."""
+    return sorted(texts.items(), key=lambda pair: pair[0].encode("utf-16-be", "replace"))

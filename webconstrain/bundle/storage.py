@@ -19,12 +19,16 @@ _PAYLOAD_PATTERN = r"^vocab-[0-9a-f]{16}\.bin$"
 _SCRATCH_PATTERN = r"^\.webconstrain-[0-9a-f]{32}\.tmp$"
 
 
-def write_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> None:
+def write_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> bool:
+    """False if the folder had this bundle already, and no file was touched."""
     new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
+            if _is_complete(folder, manifest, payload, payload_file):
+                return False
             _replace_bundle(folder, manifest, payload, payload_file)
+            return True
     except BaseException as error:
         for path in new_folders:
             with suppress(OSError):
@@ -38,12 +42,20 @@ def write_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: st
         ) from error
 
 
+def _is_complete(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> bool:
+    """A scratch file shows that a run was killed, and what it left is still to be swept away."""
+    if (_content(folder / MANIFEST_NAME), _content(folder / payload_file)) != (manifest, payload):
+        return False
+    return not any(re.match(_SCRATCH_PATTERN, path.name) for path in folder.iterdir())
+
+
 def _replace_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file: str) -> None:
     manifest_path, payload_path = folder / MANIFEST_NAME, folder / payload_file
     old_manifest = _content(manifest_path)
     payload_is_new = not payload_path.exists()
     try:
-        _replace_file(payload_path, payload)
+        if _content(payload_path) != payload:
+            _replace_file(payload_path, payload)
         _replace_file(manifest_path, manifest)
     except BaseException:
         # An interrupt can also arrive just after the manifest's rename, and then the payload must stay.
@@ -52,7 +64,7 @@ def _replace_bundle(folder: Path, manifest: bytes, payload: bytes, payload_file:
                 payload_path.unlink()
         raise
 
-    # The old manifest's payload stays until the next run, for a reader who is between its two requests.
+    # The old manifest's payload stays until the next change, for a reader who is between its two requests.
     for path in folder.iterdir():
         with suppress(OSError):
             if re.match(_SCRATCH_PATTERN, path.name) or _is_unused_payload(path, manifest + old_manifest):

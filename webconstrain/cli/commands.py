@@ -78,6 +78,13 @@ def package(
     revision: Annotated[
         str | None, typer.Option(metavar="REV", help="A branch, tag or commit of a Hugging Face id.")
     ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The model's name, in place of its id or folder's name."),
+    ] = None,
+    only_check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and fail if the bundle in the folder is stale.")
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Make every warning an error.")] = False,
     verify: Annotated[
         bool,
@@ -90,7 +97,8 @@ def package(
     """Write a model's vocabulary, stop tokens and chat template as a bundle."""
     from ..packager import package as make_bundle
     from . import report
-    from .default_folder import save_bundle
+    from .default_folder import default_folder, save_bundle
+    from .stale import require_current
 
     with errors_as_json(as_json):
         bundle = make_bundle(
@@ -100,14 +108,20 @@ def package(
             stop_tokens=[id_or_text(token) for token in stop_token or []],
             vocab_size=vocab_size,
             revision=revision,
+            name=name,
             strict=strict,
             verify=verify,
         )
-        folder = save_bundle(bundle, model, output)
+        if only_check:
+            folder, has_changed = output or default_folder(bundle.manifest.model), False
+            require_current(bundle, folder)
+        else:
+            folder, has_changed = save_bundle(bundle, model, output)
     if as_json:
-        echo_json({"path": str(folder), **report.bundle_facts(bundle), "verified": bundle.verified})
+        facts = report.bundle_facts(bundle)
+        echo_json({"path": str(folder), "changed": has_changed, **facts, "verified": bundle.verified})
     else:
-        echo_lines(report.summary(bundle, f"Wrote {folder}"))
+        echo_lines(report.summary(bundle, f"Wrote {folder}" if has_changed else f"{folder} is up to date"))
     echo_lines(report.findings(bundle), err=True)
 
 

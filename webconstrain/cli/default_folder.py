@@ -16,9 +16,9 @@ from ..errors import PackagingError
 from ..files import exists, local_path
 
 
-def save_bundle(bundle: Bundle, model: str, output: Path | None) -> Path:
-    """Says where it was written. With no `output`, it replaces only a bundle of the same model."""
-    default = _default_folder(bundle.manifest.model)
+def save_bundle(bundle: Bundle, model: str, output: Path | None) -> tuple[Path, bool]:
+    """Says where it is, and whether that changed. With no `output`, it replaces only the same model's."""
+    default = default_folder(bundle.manifest.model)
     record = default.with_name(f".{default.name}.source")
     origin, new = _origin(model, bundle), bundle.manifest.to_bytes()
     old = _content(default / MANIFEST_NAME)
@@ -30,17 +30,18 @@ def save_bundle(bundle: Bundle, model: str, output: Path | None) -> Path:
             code="bundle-exists",
         )
     folder = output or default
-    bundle.save(folder)
+    has_changed = bundle.save(folder)
     # A copy of another model gives the same bundle, and does not take over its folder.
     is_copy = output is None and old == new and is_others and exists(record)
-    if os.path.realpath(folder) == os.path.realpath(default) and not is_copy:
+    is_recorded = _content(record) == _stamp(origin, new)
+    if os.path.realpath(folder) == os.path.realpath(default) and not is_copy and not is_recorded:
         with suppress(OSError):  # with no record, the next run asks for -o
             record.unlink(missing_ok=True)
             record.write_bytes(_stamp(origin, new))
-    return folder
+    return folder, has_changed
 
 
-def _default_folder(model_name: str) -> Path:
+def default_folder(model_name: str) -> Path:
     """`serve` looks there. NAME has no owner, and needs no quoting in a URL or a shell."""
     name = re.sub(r"[^\w.-]+", "-", model_name.rpartition("/")[2]).strip("-.")
     return Path("bundles", name or "model")

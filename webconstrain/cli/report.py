@@ -17,6 +17,7 @@ def bundle_facts(bundle: Bundle) -> dict[str, Any]:
     control = [{"id": token_id, "text": name} for token_id, name in bundle.control_tokens.items()]
     prompt, failure = _sample_prompt(bundle)
     return bundle.manifest.model_dump() | {
+        "hash": bundle.hash,
         "counts": _counts(bundle),
         "control_tokens": control,
         "sample_prompt": prompt,
@@ -31,6 +32,7 @@ def summary(bundle: Bundle, heading: str) -> list[str]:
     space = "; the decoder strips a leading space" if manifest.strips_leading_space else ""
     rows = [
         ("model", manifest.model + revision),
+        ("hash", bundle.hash),
         ("payload", f"{manifest.payload.name}, {manifest.payload.size / 1000:,.1f} kB"),
         ("size", f"{manifest.vocab_size:,} ids, from {sources.get('vocab_size')}"),
         ("", ", ".join(f"{count:,} {kind}" for kind, count in counts.items())),

@@ -10,10 +10,8 @@ import type { ModelTraits } from "../api/jobs.ts";
 import { invalidRequest } from "../chat/errors.ts";
 import { unseen } from "../chat/messages.ts";
 import type { ChatRequest, Message, RequestOptions } from "../chat/request.ts";
+import { EFFORT_TOKENS } from "../chat/template-settings.ts";
 import { fromFile, textOfFile } from "./files.ts";
-
-/** Tokens of thought for each of the SDK's levels of effort. */
-const EFFORT = { minimal: 64, low: 256, medium: 1024, high: 2048, xhigh: 4096, max: 8192 };
 
 export interface ModelSettings extends RequestOptions {
   /** Which of a web-llm engine's models to use, if it has loaded several. */
@@ -37,7 +35,7 @@ export function toRequest(
   if (call.topK !== undefined && !traits.takesTopK) leaveOut("topK");
   const setsEffort = effort !== "provider-default" && (traits.thinks || Boolean(options.reasoning));
   if (effort !== "none" && effort !== "provider-default") {
-    if (setsEffort) options.reasoning ??= { maxTokens: EFFORT[effort] };
+    if (setsEffort) options.reasoning ??= { maxTokens: EFFORT_TOKENS[effort] };
     else leaveOut("reasoning");
   }
 

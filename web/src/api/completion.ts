@@ -1,8 +1,9 @@
 /** A chat request from the app's side, where its zod or arktype schemas stay: they check the reply when it comes back. */
 
 import { invalidRequest } from "../chat/errors.ts";
-import { meantField } from "../chat/offer.ts";
-import type { ChatRequest } from "../chat/request.ts";
+import { meantField, toolsOf } from "../chat/offer.ts";
+import type { CallOptions, ChatRequest } from "../chat/request.ts";
+import { withFunctionCall } from "./function-call.ts";
 import { submit } from "./job-client.ts";
 import type { Send } from "./jobs.ts";
 import { plainRequest } from "./plain-request.ts";
@@ -10,16 +11,22 @@ import type { Choice, Chunk, Completion, Delta, FinishReason, Reply } from "./ty
 import { holdsValidator, parseValue } from "./value.ts";
 
 /** What `chat.completions.create` does on any engine of ours. */
-export async function createCompletion(send: Send, request: ChatRequest): Promise<Reply> {
+export async function createCompletion(send: Send, request: ChatRequest, options?: CallOptions): Promise<Reply> {
   if (request?.constraint)
     throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
-  return complete(send, request);
+  return complete(send, request, options);
 }
 
-export async function complete(send: Send, request: ChatRequest): Promise<Reply> {
+export async function complete(send: Send, request: ChatRequest, options?: CallOptions): Promise<Reply> {
   const plain = plainRequest(request);
   const schemas = validatingSchemas(request);
-  const reply = await submit(send, { kind: "chat", request: plain }, request.signal);
+  const [own, other] = [request.signal, options?.signal];
+  const signal = own && other ? AbortSignal.any([own, other]) : (own ?? other);
+  const reply = await validated(await submit(send, { kind: "chat", request: plain }, signal), schemas);
+  return plain.functions?.length ? withFunctionCall(reply) : reply;
+}
+
+async function validated(reply: Reply, schemas: Schemas): Promise<Reply> {
   if (!schemas.answer && schemas.byTool.size === 0) return reply;
   if (Symbol.asyncIterator in reply) return withParsedValues(reply, schemas);
   for (const { message, finish_reason } of (reply as Completion).choices)
@@ -32,7 +39,9 @@ interface Schemas {
   byTool: Map<string, unknown>;
 }
 
-function validatingSchemas({ constraint, response_format: format, tools }: ChatRequest): Schemas {
+function validatingSchemas(request: ChatRequest): Schemas {
+  const { constraint, response_format: format } = request;
+  const tools = toolsOf(request);
   const answer = constraint?.schema ?? format?.schema ?? format?.json_schema?.schema;
   const byTool = new Map<string, unknown>();
   for (const tool of Array.isArray(tools) ? tools : []) {

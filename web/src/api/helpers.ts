@@ -12,7 +12,7 @@ import { GrowingValue } from "./growing-value.ts";
 import type { Answer, ChatEngine, Choice, Chunk, Completion, Report, Update, Usage } from "./types.ts";
 import { parseValue } from "./value.ts";
 
-type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
+type Tools = "tools" | "tool_choice" | "parallel_tool_calls" | "functions" | "function_call";
 export type AnswerRequest = Omit<
   ChatRequest,
   "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
@@ -88,7 +88,7 @@ export async function* stream<Given extends Constraint>(
 export function requireOneAnswer(request: ChatRequest): void {
   if (Object(request) !== request)
     throw invalidRequest("", "The last argument is a request, such as { messages }.");
-  if (request.tools?.length || (request.n ?? 1) !== 1) {
+  if (request.tools?.length || request.functions?.length || (request.n ?? 1) !== 1) {
     const message =
       "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
     throw invalidRequest("", message);

@@ -5,20 +5,21 @@ import { invalidRequest } from "../chat/errors.ts";
 import { rowsOf } from "../chat/examples/rows.ts";
 import { meantField } from "../chat/offer.ts";
 import type { ChatRequest } from "../chat/request.ts";
+import { standardRequest } from "../chat/standard-request.ts";
 import { pointerTo } from "../grammar/front-ends/json-text.ts";
 
 /** A reply's message may come back with what the app's validators made of it, which is not for the model. */
 const PARSED = /^\/messages\/\d+\/(?:parsed|tool_calls\/\d+\/function\/parsed_arguments)$/;
-const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body)\b/;
+const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body|chat_template_kwargs)\b/;
 const EXAMPLES = "/extra_body/webconstrain/examples";
-const TOOL_FIELD = /^\/tools\/\d+(?:\/function)?\/([^/]+)$/;
+const TOOL_FIELD = /^\/(?:tools|functions)\/\d+(?:\/function)?\/([^/]+)$/;
 
 /** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
 export function plainRequest(request: ChatRequest): ChatRequest {
   if (Object(request) !== request) throw invalidRequest("", "A request is an object, such as { messages }.");
   const { signal, constraint, response_format, ...rest } = request;
   return {
-    ...(copied(rest, "", []) as ChatRequest),
+    ...standardRequest(copied(rest, "", []) as ChatRequest),
     constraint: constraintOf(request) as ChatRequest["constraint"],
   };
 }
@@ -35,7 +36,8 @@ function copied(value: unknown, path: string, parents: readonly unknown[]): unkn
   if (Object(given) !== given) return given;
   const kind = {}.toString.call(given).slice("[object ".length, -1);
   if (kind !== "Object" && kind !== "Array") {
-    if (!READ_BY_MODEL.test(path)) return undefined;
+    // A field of the request itself, such as a callback, must stay visible for the engine to refuse it.
+    if (!READ_BY_MODEL.test(path)) return parents.length === 1 ? kind : undefined;
     throw invalidRequest(path, `The model cannot read a value of type ${kind}. Pass plain data, or text.`);
   }
   const within = [...parents, value];

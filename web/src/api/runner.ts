@@ -2,7 +2,9 @@
 
 import { nextTask } from "../bundle/slices.ts";
 import { type AnswerConstraint, constraintOf } from "../chat/constraint.ts";
+import { refuseUnreadFields } from "../chat/fields.ts";
 import type { LabelSet } from "../chat/labels.ts";
+import { toolsOf } from "../chat/offer.ts";
 import { type Settings, withOptions } from "../chat/options.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import type { Turn } from "../chat/turn.ts";
@@ -98,7 +100,7 @@ export class Runner {
   }
 
   async #choose(given: ChatRequest, set: LabelSet, signal: AbortSignal): Promise<number[]> {
-    const request = { ...given, max_tokens: undefined, max_completion_tokens: undefined };
+    const request = { ...given, max_tokens: undefined, max_completion_tokens: undefined, max_new_tokens: undefined };
     const settings = this.#settingsOf(request);
     const pool = this.#turns.pools.of(settings.prompt.examples);
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
@@ -118,12 +120,13 @@ export class Runner {
 
   #settingsOf(request: ChatRequest): Settings {
     if (this.#mismatch) throw this.#mismatch;
+    refuseUnreadFields(request, this.#model.host.abilities.topK);
     return withOptions(this.#settings.defaults, request.extra_body?.webconstrain);
   }
 
   /** All that needs no model, so that a faulty request is refused without waiting for it. */
   async #turnOf(request: ChatRequest, settings: Settings, constraint?: AnswerConstraint): Promise<Turn> {
-    refuseLongMessages(this.#model.host, request, constraint !== undefined || Boolean(request.tools?.length));
+    refuseLongMessages(this.#model.host, request, constraint !== undefined || toolsOf(request).length > 0);
     await this.#prepared;
     const turn = await this.#turns.build(request, settings, constraint);
     checkMaxTokens(turn, settings.decode);

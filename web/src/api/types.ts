@@ -60,8 +60,8 @@ export interface Usage {
 export interface Choice {
   index: number;
   finish_reason: FinishReason;
-  /** `parsed` is what a zod or arktype schema made of `content`. */
-  message: ReadMessage & { parsed?: unknown };
+  /** `parsed` is what a zod or arktype schema made of `content`. `function_call` answers `functions`. */
+  message: ReadMessage & { parsed?: unknown; function_call?: ToolCall["function"] };
   logprobs: { content: TokenLogprob[] | null } | null;
   webconstrain?: Report;
   tokens?: TracedToken[];
@@ -87,6 +87,8 @@ export interface Delta {
   reasoning_content?: string;
   /** With the finish reason, as are the calls' `parsed_arguments`. */
   parsed?: unknown;
+  /** In place of `tool_calls`, if the request has `functions`. */
+  function_call?: Partial<ToolCall["function"]>;
   /** A call's first part has its `id` and name, and later ones add to its `arguments`. */
   tool_calls?: { index: number; id?: string; type?: "function"; function?: Partial<ToolCall["function"]> }[];
 }

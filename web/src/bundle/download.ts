@@ -54,23 +54,50 @@ export async function readUpTo(
   return bytes;
 }
 
+/** Counts a timer's ticks and not the clock, so that a busy thread or a sleeping laptop is not taken for a stall. */
+function watchForStall(stallMs: number) {
+  const controller = new AbortController();
+  const tickMs = Math.min(stallMs / 10, 1000);
+  let quietMs = 0;
+  const timer = setInterval(() => {
+    quietMs += tickMs;
+    if (quietMs >= stallMs) controller.abort(new Error(`nothing arrived for ${stallMs / 1000} s`));
+  }, tickMs);
+  const heard = () => {
+    quietMs = 0;
+  };
+  return { signal: controller.signal, heard, end: () => clearInterval(timer) };
+}
+
 export async function download(
   url: URL,
-  init: RequestInit,
+  { stallMs, signal, cache }: RequestInit & { stallMs: number },
   limit: number,
   onChunk?: (loaded: number, first: Bytes) => void,
 ): Promise<Bytes> {
+  const stall = watchForStall(stallMs);
+  const init = { cache, signal: signal ? AbortSignal.any([signal, stall.signal]) : stall.signal };
+  const onBytes = (loaded: number, first: Bytes) => {
+    stall.heard();
+    onChunk?.(loaded, first);
+  };
   let bytes: Bytes;
   try {
     const fs = url.protocol === "file:" ? nodeModule("fs") : undefined;
     const response = fs ? new Response(await fs.promises.readFile(url, init)) : await fetch(url, init);
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    bytes = response.body ? await readUpTo(response.body, limit, onChunk) : new Uint8Array();
+    stall.heard();
+    bytes = response.body ? await readUpTo(response.body, limit, onBytes) : new Uint8Array();
   } catch (cause) {
     // As with fetch, an abort rejects with the signal's own reason.
-    init.signal?.throwIfAborted();
-    const message = `Could not fetch ${url}: ${(cause as Error).message}. Check that the whole bundle is there, and that a host on another origin allows CORS.`;
+    signal?.throwIfAborted();
+    const advice = stall.signal.aborted
+      ? "Check the connection, and try again."
+      : "Check that the whole bundle is there, and that a host on another origin allows CORS.";
+    const message = `Could not fetch ${url}: ${(stall.signal.reason ?? cause).message}. ${advice}`;
     throw new WebConstrainError("bundle-fetch", message, url.href, { cause });
+  } finally {
+    stall.end();
   }
   const start = new TextDecoder().decode(bytes.subarray(0, 200));
   if (/^\s*</.test(start)) {

@@ -9,7 +9,7 @@ import {
 } from "../grammar/front-ends/json-schema/library-schemas.ts";
 import type { Quotes } from "../grammar/front-ends/json-schema/quote-scope.ts";
 import { unwrap, wrappedField } from "../grammar/front-ends/json-schema/wrappers.ts";
-import { isRecord, pointerTo } from "../grammar/front-ends/json-text.ts";
+import { isRecord, parseJson, pointerTo } from "../grammar/front-ends/json-text.ts";
 import type { Constraint } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import type { LabelSet } from "./labels.ts";
@@ -148,12 +148,32 @@ export function fromResponseFormat(format: ResponseFormat | null | undefined): P
 
   const { schema, json_schema, grammar, structural_tag } = format;
   if (type === "text") return undefined;
+  refuseOtherFields(format, "/response_format", ["type", ...Object.values(FIELD_OF_TYPE), "name", "strict"]);
   if (type === "json_object") return toPlain({ schema: schema ?? { type: "object" } });
-  if (json_schema?.schema != null) return toPlain({ schema: json_schema.schema });
+  if (json_schema?.schema != null) {
+    refuseOtherFields(json_schema, "/response_format/json_schema", ["schema", "description", "name", "strict"]);
+    return { schema: described(jsonText(json_schema.schema), json_schema.description) };
+  }
   if (grammar != null) return { ebnf: grammar };
   if (structural_tag != null) return toPlain({ structuralTag: structural_tag });
   const field = type === "json_schema" ? "json_schema.schema" : type;
   throw invalidRequest("/response_format", `A response_format of type "${type}" needs its ${field}.`);
+}
+
+/** Under a misspelt `schema`, any JSON would pass. */
+function refuseOtherFields(given: object, path: string, fields: readonly string[]): void {
+  const [name] = Object.entries(given).find(([key, value]) => value != null && !fields.includes(key)) ?? [];
+  if (name === undefined) return;
+  const message = `response_format has no field "${name}" here. The fields are ${fields.join(", ")}.`;
+  throw invalidRequest(pointerTo(path, name), message);
+}
+
+/** The model is shown the format's description as the schema's, unless that has its own. In shorthand it would be a key. */
+function described(schema: string, description: unknown): string {
+  if (!description || typeof description !== "string") return schema;
+  const root = Object(parseJson(schema, ""));
+  const takesIt = (root.properties || root.items || root.anyOf || root.enum) && !("description" in root);
+  return takesIt ? schema.replace("{", () => `{"description":${JSON.stringify(description)},`) : schema;
 }
 
 /** The request's `constraint` or `response_format`. */

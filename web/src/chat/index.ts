@@ -3,9 +3,11 @@
 import { requireBundle } from "../bundle/argument.ts";
 import type { Bundle, Finding, Grammar } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
+import { ignoredField, unreadFields } from "./fields.ts";
 import { DEFAULTS, withOptions } from "./options.ts";
 import { messageOf, type ReadMessage } from "./reply-message.ts";
 import type { ChatRequest, RequestOptions } from "./request.ts";
+import { standardRequest } from "./standard-request.ts";
 import type { PromptPiece } from "./turn.ts";
 import { TurnBuilder } from "./turn-builder.ts";
 
@@ -20,7 +22,7 @@ export interface Prepared {
   pieces: PromptPiece[];
   /** Covers all that the model writes, thoughts included. */
   grammar: Grammar;
-  /** The grammar's, and those of the request's tools. */
+  /** The grammar's, and those of the request's fields and tools. */
   findings: readonly Finding[];
   /** Takes what the model wrote, with control tokens by their names and without its stop token. */
   read(text: string): ReadMessage;
@@ -30,11 +32,12 @@ const builders = new WeakMap<Bundle, TurnBuilder>();
 
 export async function prepare(
   bundle: Bundle,
-  request: ChatRequest,
+  given: ChatRequest,
   options?: RequestOptions,
 ): Promise<Prepared> {
   requireBundle(bundle);
-  if (Object(request) !== request) throw invalidRequest("", "A request is an object, as in { messages }.");
+  if (Object(given) !== given) throw invalidRequest("", "A request is an object, as in { messages }.");
+  const request = standardRequest(given);
   const settings = withOptions(withOptions(DEFAULTS, options), request.extra_body?.webconstrain);
   const builder = builders.get(bundle) ?? new TurnBuilder(bundle, { alwaysCompiles: true });
   builders.set(bundle, builder);
@@ -44,7 +47,8 @@ export async function prepare(
     prompt: pieces.map(({ text }) => text).join(""),
     pieces,
     grammar: turn.grammar as Grammar,
-    findings: turn.findings,
+    // The caller's own runtime may act on them.
+    findings: [...unreadFields(request, true).map(ignoredField), ...turn.findings],
     read: (text) => messageOf(turn.read(text, true)),
   };
 }

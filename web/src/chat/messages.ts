@@ -10,7 +10,6 @@ const OTHER_ROLES = new Map([
   ["ai", "assistant"],
   ["bot", "assistant"],
   ["human", "user"],
-  ["function", "tool"],
   ["ipython", "tool"],
 ]);
 const EXAMPLE = '{ role: "user", content: "..." }';

@@ -1,4 +1,4 @@
-/** Reads and checks a request's `tools`, `tool_choice` and `parallel_tool_calls`. */
+/** Reads and checks a request's `tools`, `tool_choice` and `parallel_tool_calls`, or its older `functions`. */
 
 import { isObject } from "../bundle/manifest.ts";
 import { unwrap } from "../grammar/front-ends/json-schema/wrappers.ts";
@@ -7,7 +7,7 @@ import { nearName } from "../grammar/front-ends/near-name.ts";
 import type { Finding } from "../types.ts";
 import { jsonText } from "./constraint.ts";
 import { invalidRequest } from "./errors.ts";
-import type { ChatRequest, ToolDefinition } from "./request.ts";
+import type { ChatRequest, FlatTool, ToolDefinition } from "./request.ts";
 
 export interface Tool {
   name: string;
@@ -36,44 +36,73 @@ const NO_PARAMETERS = '{"type":"object","properties":{},"additionalProperties":f
 const FIELDS = ["name", "description", "parameters", "strict"];
 /** What other APIs call `parameters`. */
 const OTHER_NAMES = ["input_schema", "schema", "params", "arguments", "parameters_json_schema"];
+/** MCP's and Anthropic's, which are no slips in a flat tool. */
+const FLAT_NAMES = ["inputSchema", "input_schema"];
 
 /** Undefined if the reply can hold no call. */
 export function offeredTools(request: ChatRequest): Offer | undefined {
   const findings: Finding[] = [];
-  const tools = readTools(request.tools ?? [], findings);
-  const choice = request.tool_choice ?? "auto";
-  const parallel = request.parallel_tool_calls !== false;
-  if (choice === "none" || (choice === "auto" && tools.length === 0)) return undefined;
-  if (tools.length === 0)
-    throw invalidRequest("/tool_choice", "tool_choice asks for a call, but tools is empty.");
-  if (choice === "auto" || choice === "required")
-    return { tools, listed: tools, findings, required: choice === "required", parallel };
+  const isOld = Boolean(request.functions?.length);
+  if ((isOld && request.tools?.length) || (request.function_call != null && request.tool_choice != null)) {
+    const message = "functions and function_call are the older names of tools and tool_choice. Give one of each.";
+    throw invalidRequest(request.function_call == null ? "/functions" : "/function_call", message);
+  }
+  const listed = readTools(toolsOf(request), isOld ? "functions" : "tools", findings);
+  const field = request.function_call == null ? "tool_choice" : "function_call";
+  const choice = request[field] ?? "auto";
+  if (choice === "none" || (choice === "auto" && listed.length === 0)) return undefined;
+  if (listed.length === 0) throw invalidRequest(`/${field}`, `${field} asks for a call, but tools is empty.`);
 
-  const named = tools.find((tool) => tool.name === choice.function?.name);
-  if (named) return { tools: [named], listed: tools, findings, required: true, parallel: false };
-  throw invalidRequest(
-    "/tool_choice",
-    `tool_choice is ${JSON.stringify(choice)}, but must be "auto", "required", "none", or ` +
-      `{ type: "function", function: { name } } with one of ${tools.map((tool) => tool.name).join(", ")}.`,
-  );
+  const offer = { listed, findings, parallel: !isOld && request.parallel_tool_calls !== false };
+  if (choice === "auto" || choice === "required")
+    return { ...offer, tools: listed, required: choice === "required" };
+  const named = (given: unknown) => {
+    const { name } = Object(Object(given).function ?? given);
+    const tool = listed.find((each) => each.name === name);
+    if (tool) return tool;
+    throw invalidRequest(
+      `/${field}`,
+      `${field} has ${JSON.stringify(given)}, but must be "auto", "required", "none", or ` +
+        `{ type: "function", function: { name } } with one of ${listed.map((each) => each.name).join(", ")}.`,
+    );
+  };
+  const { type, allowed_tools = choice } = Object(choice);
+  if (type !== "allowed_tools") return { ...offer, tools: [named(choice)], required: true, parallel: false };
+
+  const { mode, tools } = Object(allowed_tools);
+  if (!Array.isArray(tools) || !(mode === "auto" || (mode === "required" && tools.length > 0))) {
+    const message = 'allowed_tools is { mode: "auto" or "required", tools }. "required" needs at least one tool.';
+    throw invalidRequest(`/${field}`, message);
+  }
+  const allowed = [...new Set(tools.map(named))];
+  return allowed.length > 0 ? { ...offer, tools: allowed, required: mode === "required" } : undefined;
 }
 
-function readTools(tools: NonNullable<ChatRequest["tools"]>, findings: Finding[]): Tool[] {
-  if (!Array.isArray(tools)) throw invalidRequest("/tools", "tools must be an array.");
+/** As they were given, under either name. */
+export const toolsOf = ({ tools, functions }: ChatRequest) => (functions?.length ? functions : tools) ?? [];
+
+function readTools(tools: NonNullable<ChatRequest["tools"]>, field: string, findings: Finding[]): Tool[] {
+  if (!Array.isArray(tools)) {
+    const advice = "tools" in Object(tools) ? " Of an MCP server's list, pass its tools." : "";
+    throw invalidRequest(`/${field}`, `${field} must be an array.${advice}`);
+  }
   const names = new Set<string>();
   return tools.map((tool, index) => {
-    const place = `/tools/${index}`;
-    if (tool?.type !== "function" || !tool.function) {
+    const place = `/${field}/${index}`;
+    const isFlat = tool?.function == null && (tool?.type ?? "function") === "function" && tool?.name != null;
+    if (!isFlat && (tool?.type !== "function" || !tool.function)) {
       throw invalidRequest(
         place,
-        `Tool ${index} must be { type: "function", function: { name, parameters } }.`,
+        `Tool ${index} must be { type: "function", function: { name, parameters } }, ` +
+          "or a function in MCP's or the Responses API's shape.",
       );
     }
-    const { fields, path } = withoutSlips(tool, place, findings);
+    const { fields, path } = isFlat ? flatFields(tool, place, findings) : withoutSlips(tool, place, findings);
+    const owner = isFlat ? place : `${place}/function`;
     const { name, description } = fields;
     if (typeof name !== "string" || !NAME.test(name) || names.has(name)) {
       throw invalidRequest(
-        `${place}/function/name`,
+        `${owner}/name`,
         `Tool ${index} is named ${JSON.stringify(name)}. Give each tool a name of its own, ` +
           "of up to 128 letters, digits, spaces and _ . : / -",
       );
@@ -81,11 +110,11 @@ function readTools(tools: NonNullable<ChatRequest["tools"]>, findings: Finding[]
     names.add(name);
 
     if (typeof (description ?? "") !== "string") {
-      throw invalidRequest(`${place}/function/description`, `The description of "${name}" must be a string.`);
+      throw invalidRequest(`${owner}/description`, `The description of "${name}" must be a string.`);
     }
     const text = fields.parameters == null ? undefined : parametersOf(fields.parameters, name, path);
     const parameters = text === undefined || /^\{\s*\}$/.test(text) ? NO_PARAMETERS : text;
-    const given = { ...tool, function: { ...fields, parameters: text } };
+    const given = { ...(isFlat ? { type: "function" } : tool), function: { ...fields, parameters: text } };
     return { name, description, parameters, path, given };
   });
 }
@@ -113,6 +142,23 @@ function withoutSlips(tool: ToolDefinition, place: string, findings: Finding[]) 
       }
       if (isSlip || owner !== tool) fields[isSlip ? meant : key] = value;
     }
+  }
+  return { fields: fields as ToolDefinition["function"], path };
+}
+
+/** The model is shown only a function's fields, and not such others as MCP's `outputSchema` and `icons`. */
+function flatFields(tool: FlatTool, place: string, findings: Finding[]) {
+  const fields: Record<string, unknown> = {};
+  let path = `${place}/parameters`;
+  for (const meant of FIELDS) {
+    const given = Object.entries(tool).filter(([key, value]) => value != null && meantField(key) === meant);
+    const [key, value] = given.find(([each]) => each === meant) ?? given[0] ?? [];
+    if (key === undefined) continue;
+    fields[meant] = value;
+    if (meant === "parameters") path = `${place}/${key}`;
+    if (key === meant || FLAT_NAMES.includes(key)) continue;
+    const message = `"${key}" is read as "${meant}". Write it so.`;
+    findings.push({ level: "warning", code: "misspelt", path: `${place}/${key}`, message });
   }
   return { fields: fields as ToolDefinition["function"], path };
 }

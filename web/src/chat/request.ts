@@ -61,7 +61,10 @@ export interface DecodeOptions {
 }
 
 /** Only web-llm's vision and audio models take parts other than text. */
-export type ContentPart = { type: "text"; text: string } | { type: string; image_url?: unknown };
+export type ContentPart =
+  | { type: "text"; text: string }
+  | { type: "refusal"; refusal: string }
+  | { type: string; image_url?: unknown };
 
 export interface EarlierCall {
   id?: string;
@@ -76,11 +79,16 @@ export type Message =
       role: "assistant";
       content?: string | readonly ContentPart[] | null;
       reasoning_content?: string;
+      /** The model reads it as its own earlier words. */
+      refusal?: string | null;
       tool_calls?: readonly EarlierCall[];
+      function_call?: EarlierCall["function"] | null;
       name?: string;
     }
   /** `content` is text, a list of text parts, or any JSON value. */
-  | { role: "tool"; content: unknown; tool_call_id: string; name?: string };
+  | { role: "tool"; content: unknown; tool_call_id: string; name?: string }
+  /** The result of a `function_call`. */
+  | { role: "function"; content: unknown; name: string };
 
 type Schema = object | boolean | string | null;
 
@@ -98,14 +106,36 @@ export interface ToolDefinition {
   function: { name: string; description?: string; parameters?: object; strict?: boolean | null };
 }
 
+/** As an MCP server lists a tool, or as OpenAI's Responses API and its older `functions` take one. */
+export interface FlatTool {
+  type?: "function";
+  name: string;
+  description?: string | null;
+  parameters?: object | null;
+  inputSchema?: object;
+  strict?: boolean | null;
+}
+
+type NamedTool = { type: "function"; function: { name: string } } | { type: "function"; name: string };
+type AllowedTools = { mode: "auto" | "required"; tools: readonly NamedTool[] };
+
+export type ToolChoice =
+  | "none"
+  | "auto"
+  | "required"
+  | NamedTool
+  | ({ type: "allowed_tools" } & (AllowedTools | { allowed_tools: AllowedTools }));
+
 const PENALTIES = ["frequency_penalty", "presence_penalty", "repetition_penalty"] as const;
 /** `top_k` is for Transformers.js only. */
 const SAMPLING_NUMBERS = ["temperature", "top_p", "top_k", "top_logprobs", "seed", ...PENALTIES] as const;
-export const SAMPLING_FIELDS = [...SAMPLING_NUMBERS, "logit_bias", "logprobs"] as const;
+export const SAMPLING_FIELDS = [...SAMPLING_NUMBERS, "logit_bias", "logprobs", "do_sample"] as const;
 
 export interface SamplingOptions extends Partial<Record<(typeof SAMPLING_NUMBERS)[number], number | null>> {
   logit_bias?: Record<string, number> | null;
   logprobs?: boolean | null;
+  /** As in Transformers.js: false always picks the likeliest token, and true samples. */
+  do_sample?: boolean | null;
 }
 
 export interface ChatRequest extends SamplingOptions {
@@ -114,12 +144,26 @@ export interface ChatRequest extends SamplingOptions {
   /** Takes the place of `response_format`, in `chat` and `prepare`. */
   constraint?: Constraint;
   response_format?: ResponseFormat;
-  tools?: readonly ToolDefinition[];
-  tool_choice?: "none" | "auto" | "required" | { type: "function"; function: { name: string } };
+  tools?: readonly (ToolDefinition | FlatTool)[];
+  tool_choice?: ToolChoice;
+  /** OpenAI's older form of `tools`. The reply has at most one call, in `function_call`. */
+  functions?: readonly FlatTool[];
+  function_call?: "none" | "auto" | { name: string };
   parallel_tool_calls?: boolean;
   max_tokens?: number | null;
   /** OpenAI's newer name for `max_tokens`. */
   max_completion_tokens?: number | null;
+  /** Transformers.js's name for `max_tokens`. */
+  max_new_tokens?: number | null;
+  reasoning_effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
+  /** Further variables for the model's chat template. */
+  chat_template_kwargs?: Record<string, unknown> | null;
+  /** The reply carries on from the last message, which is the assistant's. */
+  continue_final_message?: boolean | null;
+  /** vLLM needs false here beside `continue_final_message`. It can be left out. */
+  add_generation_prompt?: boolean | null;
+  user?: string | null;
+  metadata?: object | null;
   n?: number | null;
   stop?: string | readonly string[] | null;
   ignore_eos?: boolean;
@@ -134,4 +178,13 @@ export interface ChatRequest extends SamplingOptions {
     resumable?: unknown;
     webconstrain?: RequestOptions;
   };
+}
+
+/** Of the limit's three names, the one that counts. */
+export const maxTokensField = (request: ChatRequest) =>
+  (["max_completion_tokens", "max_tokens"] as const).find((name) => request[name] != null) ?? "max_new_tokens";
+
+/** The second argument of `create`, as in OpenAI's client. */
+export interface CallOptions {
+  signal?: AbortSignal | null;
 }

@@ -6,6 +6,7 @@ import { PROSE, wrapped } from "./answers.ts";
 import { constraintAsMeant, toolAsMeant } from "./as-meant.ts";
 import type { WrittenCall } from "./calls/format.ts";
 import { type AnswerConstraint, constraintOf, hasQuotes } from "./constraint.ts";
+import { Continuation } from "./continuation.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { hostDialect } from "./dialects/host-dialect.ts";
 import { invalidRequest, shown } from "./errors.ts";
@@ -16,10 +17,11 @@ import { answerWriter, exampleOfAbsence } from "./instructions/examples.ts";
 import { withInstructions } from "./instructions/index.ts";
 import type { AnswerForm } from "./instructions/wording.ts";
 import { checkedMessages, mediaPath, textOf } from "./messages.ts";
-import { type Offer, offeredTools } from "./offer.ts";
+import { type Offer, offeredTools, toolsOf } from "./offer.ts";
 import type { Settings } from "./options.ts";
 import { ReplyGrammars, type ReplyParts } from "./reply-grammars.ts";
-import type { ChatRequest } from "./request.ts";
+import { type ChatRequest, maxTokensField } from "./request.ts";
+import { templateSettings } from "./template-settings.ts";
 import { type AnswerKind, decideThinking } from "./thinking.ts";
 import { closerOf, readReply } from "./thought.ts";
 import type { Prompt, Turn } from "./turn.ts";
@@ -32,11 +34,12 @@ export interface HostPrompting {
   hostTemplate?: HostTemplate;
 }
 
-/** The request has no constraint, no tools and no earlier calls. */
+/** The request has no constraint, no tools, no earlier calls, and nothing for the chat template. */
 export function isPlain(request: ChatRequest): boolean {
-  const { tools, messages } = request;
+  const { messages, reasoning_effort, continue_final_message, chat_template_kwargs } = request;
+  if (reasoning_effort || continue_final_message || Object.keys(chat_template_kwargs ?? {}).length) return false;
   const recallsTools = Array.isArray(messages) && messages.some((message) => message?.tool_calls?.length);
-  return !constraintOf(request) && !offeredTools(request) && !tools?.length && !recallsTools;
+  return !constraintOf(request) && !offeredTools(request) && !toolsOf(request).length && !recallsTools;
 }
 
 export class TurnBuilder {
@@ -73,12 +76,14 @@ export class TurnBuilder {
     const offer = offeredTools(request);
     const answer = offer?.required ? undefined : constraint;
     refuseClashes(request, answer, offer);
+    const continued = request.continue_final_message ? new Continuation(given, answer) : undefined;
 
     const dialect = await this.#dialect(offer !== undefined, mediaPath(given));
     const style = offer && (await dialect.callStyle());
+    const { asked, reasoning, kwargs, findings } = templateSettings(request, settings.prompt.reasoning, dialect);
     const { enableThinking, after } = decideThinking(dialect.layout, {
-      asked: request.extra_body?.enable_thinking,
-      reasoning: settings.prompt.reasoning,
+      asked,
+      reasoning,
       answer: kindOf(answer, offer),
       emptyThought: this.#hostTemplate?.emptyThought,
     });
@@ -100,11 +105,16 @@ export class TurnBuilder {
     const examples = picked ?? (form ? await this.#examples(input, form, settings) : []);
     const messages = form ? withInstructions(given, form, settings, examples) : given;
     const tools = (offer?.listed ?? []).map((tool) => (strict ? toolAsMeant(tool) : tool));
-    const { prompt, header } = await dialect.prompt({ messages, tools, enableThinking });
-    const { thought, addition } = after(header);
+    const { prompt, header } = await dialect.prompt({
+      messages: continued?.marked(messages) ?? messages,
+      tools,
+      enableThinking,
+      kwargs,
+    });
+    const { thought, addition } = continued?.after(dialect.layout.thought, reasoning) ?? after(header);
 
     const { lead, trail } = dialect.layout;
-    const wrapper = { lead: header.endsWith(lead) ? "" : lead, trail };
+    const wrapper = { lead: continued || header.endsWith(lead) ? "" : lead, trail };
     const parts = { answer, calls: offer && style && { offer, format: style.format }, wrapper, thought };
     const { syntax, grammar } = this.#needsGrammar(parts)
       ? this.#grammars.get(parts, settings.compile)
@@ -112,14 +122,15 @@ export class TurnBuilder {
     // Prose ends where it would without tools. No stop string can cut a call.
     const hostStops = offer && !offer.required && !answer ? (this.#hostTemplate?.stopStrings ?? []) : [];
     return {
-      prompt: addition ? ending(prompt, addition) : prompt,
+      prompt: continued?.cut(prompt) ?? (addition ? ending(prompt, addition) : prompt),
+      continuesProse: Boolean(continued?.text) && !answer,
       input,
       examples: examples[0] && {
         longestAnswer: examples.reduce((a, b) => (b.answer.length > a.answer.length ? b : a)).answer,
         withFewer: () => this.build(request, settings, constraint, fewer(examples)),
       },
       grammar,
-      findings: [...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
+      findings: [...findings, ...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
       thought,
       maxTokens: maxTokensOf(request),
       stop: [...stopsOf(request), ...hostStops].filter(Boolean),
@@ -209,7 +220,7 @@ function ending(prompt: Prompt, text: string): Prompt {
 }
 
 function maxTokensOf(request: ChatRequest): number | undefined {
-  const field = request.max_completion_tokens == null ? "max_tokens" : "max_completion_tokens";
+  const field = maxTokensField(request);
   const value = request[field];
   if (value == null) return undefined;
   if (typeof value === "number" && value >= 1) return Math.floor(value);

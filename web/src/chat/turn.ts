@@ -50,6 +50,8 @@ export interface Thought {
 
 export interface Turn {
   prompt: Prompt;
+  /** The reply goes on from the middle of a text, so a space at its start counts. */
+  continuesProse?: boolean;
   /** The text of the user's latest message. */
   input: string;
   /** Present if the prompt shows any. */

@@ -49,7 +49,7 @@ export class Decoder {
     this.#encode = encode;
     this.#maxTokens = maxTokens;
     this.#thoughtTokens = thoughtTokens;
-    this.#reply = new ReplyText(bundle);
+    this.#reply = new ReplyText(bundle, !turn.continuesProse);
     this.matcher = turn.grammar?.matcher({ maxTokens: settings.budget ? maxTokens : Infinity });
   }
 

@@ -8,9 +8,9 @@ export class ReplyText {
   readonly #utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
   #stripsSpace: boolean;
 
-  constructor(bundle: Bundle) {
+  constructor(bundle: Bundle, startsText = true) {
     this.#bundle = bundle;
-    this.#stripsSpace = bundle.manifest.strips_leading_space;
+    this.#stripsSpace = startsText && bundle.manifest.strips_leading_space;
   }
 
   /** Returns what the token adds. A control token adds its name, and an id past the vocabulary nothing. */

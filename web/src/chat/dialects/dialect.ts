@@ -19,6 +19,8 @@ export interface Conversation {
   /** Those that the model is told of. */
   tools: readonly Tool[];
   enableThinking?: boolean;
+  /** The request's own variables for the template. */
+  kwargs?: Record<string, unknown>;
 }
 
 export interface CallStyle {
@@ -30,6 +32,8 @@ export interface CallStyle {
 
 export interface Dialect {
   readonly layout: Layout;
+  /** Whether the template mentions a variable. Absent if it is the host's, which takes none. */
+  reads?(variable: string): boolean;
   callStyle(): Promise<CallStyle>;
   /** `header` is the end of the prompt. */
   prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }>;

@@ -51,6 +51,7 @@ export interface ProbeOptions {
   tools?: readonly Tool[];
   addsHeader?: boolean;
   enableThinking?: boolean;
+  kwargs?: Record<string, unknown>;
   wants?: Partial<Wants>;
 }
 

@@ -111,6 +111,10 @@ class TemplateDialect implements Dialect {
     );
   });
 
+  reads(variable: string): boolean {
+    return this.template.source.split(/\W+/).includes(variable);
+  }
+
   callStyle(): Promise<DerivedStyle> {
     this.#clock = new Clock();
     this.#style ??= this.#deriveStyle().catch((error) => {
@@ -166,6 +170,7 @@ class TemplateDialect implements Dialect {
       tools,
       addsHeader: true,
       enableThinking: conversation.enableThinking,
+      kwargs: conversation.kwargs,
       wants: { ...style?.wants, textParts },
     };
     const rendered = (given: readonly Message[]) => {
@@ -179,15 +184,17 @@ class TemplateDialect implements Dialect {
     // Some templates write the system message only in front of a last message that is the user's.
     if (lost?.role === "system") ({ text, variables, lost } = rendered(inUsersTurn(messages)));
     if (lost) throw lossError(lost);
-    const parts = [variables.tools, ...variables.messages].map((data) => ({
+    const parts = [conversation.kwargs ?? {}, variables.tools, ...variables.messages].map((data) => ({
       data,
       isModels: Object(data).role === "assistant",
     }));
     const pieces = this.#literals.pieces(
       text,
       parts,
-      ([altered, ...rest]) =>
-        orEmpty(() => this.template.render({ ...variables, tools: altered, messages: rest }, this.#clock)),
+      ([kwargs, altered, ...rest]) => {
+        const changed = { ...Object.fromEntries(kwargs as Map<string, unknown>), tools: altered, messages: rest };
+        return orEmpty(() => this.template.render({ ...variables, ...changed }, this.#clock));
+      },
       style?.example,
     );
     const last = pieces.at(-1);
@@ -197,7 +204,7 @@ class TemplateDialect implements Dialect {
   /** Throws the template's first error if no repair helps. */
   #render(
     messages: readonly Message[],
-    { tools = [], addsHeader = false, enableThinking, wants }: ProbeOptions,
+    { tools = [], addsHeader = false, enableThinking, kwargs, wants }: ProbeOptions,
   ) {
     const canRepair = tools.length > 0 || messages.some((message) => callsOf(message).length > 0);
     // A probe must see that a template takes only single calls.
@@ -211,6 +218,7 @@ class TemplateDialect implements Dialect {
         documents: null,
         add_generation_prompt: addsHeader,
         enable_thinking: enableThinking,
+        ...kwargs,
       };
       try {
         return { text: this.template.render(variables, this.#clock), variables };

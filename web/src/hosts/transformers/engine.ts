@@ -5,12 +5,12 @@ import { openEnvelope } from "../../api/envelope.ts";
 import { submit } from "../../api/job-client.ts";
 import type { Send } from "../../api/jobs.ts";
 import type { Chunk, Completion, Reply } from "../../api/types.ts";
-import type { ChatRequest } from "../../chat/request.ts";
+import type { CallOptions, ChatRequest } from "../../chat/request.ts";
 
 export interface CreateCompletion {
-  (request: ChatRequest & { stream: true }): Promise<AsyncIterable<Chunk>>;
-  (request: ChatRequest & { stream?: false | null }): Promise<Completion>;
-  (request: ChatRequest): Promise<Reply>;
+  (request: ChatRequest & { stream: true }, options?: CallOptions): Promise<AsyncIterable<Chunk>>;
+  (request: ChatRequest & { stream?: false | null }, options?: CallOptions): Promise<Completion>;
+  (request: ChatRequest, options?: CallOptions): Promise<Reply>;
 }
 
 export interface Engine {
@@ -23,8 +23,8 @@ export interface Engine {
 }
 
 export function engineOver(send: Send): Engine {
-  const create = ((request: ChatRequest) =>
-    openEnvelope(request, send) ?? createCompletion(send, request)) as CreateCompletion;
+  const create = ((request: ChatRequest, options?: CallOptions) =>
+    openEnvelope(request, send) ?? createCompletion(send, request, options)) as CreateCompletion;
   return {
     chat: { completions: { create } },
     chatCompletion: create,

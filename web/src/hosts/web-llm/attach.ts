@@ -8,8 +8,9 @@ import { JobServer } from "../../api/job-server.ts";
 import type { Send, Task } from "../../api/jobs.ts";
 import { fromResponseFormat } from "../../chat/constraint.ts";
 import { invalidRequest } from "../../chat/errors.ts";
+import { ignoredField, unreadFields } from "../../chat/fields.ts";
 import { checkChoice, type Settings, withOptions } from "../../chat/options.ts";
-import type { ChatRequest } from "../../chat/request.ts";
+import type { CallOptions, ChatRequest } from "../../chat/request.ts";
 import { isPlain } from "../../chat/turn-builder.ts";
 import { Bindings, type Bundles, type ClassifierPath } from "./bindings.ts";
 import { checkOptions } from "./dry-run.ts";
@@ -103,10 +104,14 @@ class Interceptor {
         return this.#inOrder(() => completion.call(engine, request as never));
       throw invalidRequest("/response_format", "web-llm ignores response_format here. Use chat.completions.");
     };
-    return override(engine, {
+    // web-llm's own `create` passes on only its first argument.
+    const unwrapCreate = override<object>(engine.chat.completions, {
+      create: (...args: unknown[]) => Reflect.apply(engine.chatCompletion, engine, args),
+    });
+    const unwrapEngine = override(engine, {
       ...lockedSteps(engine),
-      chatCompletion: (request: ChatRequest) =>
-        openEnvelope(request, this.#serve) ?? createCompletion(this.#serve, request).catch(fail),
+      chatCompletion: (request: ChatRequest, options?: CallOptions) =>
+        openEnvelope(request, this.#serve) ?? createCompletion(this.#serve, request, options).catch(fail),
       completion: (request: object) => completeText(request).catch(fail),
       reload: (...args: Parameters<typeof reload>) =>
         reload
@@ -118,6 +123,10 @@ class Interceptor {
         return unload.call(engine);
       },
     } as Partial<Engine>);
+    return () => {
+      unwrapCreate();
+      unwrapEngine();
+    };
   }
 
   async #perform(task: Task, signal: AbortSignal): Promise<unknown> {
@@ -128,8 +137,11 @@ class Interceptor {
       task.kind === "chat" &&
       !task.alwaysOurs &&
       needsNothingOfOurs(task.request, bindings.settings.defaults)
-    )
+    ) {
+      // web-llm has always answered such a request, and attaching must not break it.
+      for (const field of unreadFields(task.request, false)) bindings.settings.warn(ignoredField(field));
       return this.#inOrder(() => sendPlain(engine, task.request, signal, sendOwn));
+    }
     const ready = bindings.runnerFor(task.request?.model).then(async (runner) => {
       if (task.kind === "chat") await checkOptions(engine, task.request);
       return runner;

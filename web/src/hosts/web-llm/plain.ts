@@ -1,6 +1,6 @@
 /** Requests that web-llm answers by itself. They gain a `signal`, and the cache that our last reply left. */
 
-import type { ChatRequest } from "../../chat/request.ts";
+import { type ChatRequest, maxTokensField } from "../../chat/request.ts";
 import { sizeOf } from "../../decode/host.ts";
 import { ModelCache, sharedLength } from "../../decode/model-cache.ts";
 import { refuseLongMessages } from "../../decode/prompt-size.ts";
@@ -19,7 +19,7 @@ export async function sendPlain(
   send: (request: object) => Promise<unknown>,
 ): Promise<unknown> {
   const { tools, tool_choice, parallel_tool_calls, ...plain } = request;
-  if (plain.max_completion_tokens != null) plain.max_tokens = plain.max_completion_tokens;
+  plain.max_tokens = request[maxTokensField(request)];
   const [, pipeline] = engine.getLLMStates("ChatCompletionRequest", request.model);
   refuseLongMessages({ contextWindow: contextWindowOf(pipeline), overflowError }, request, false);
   signal.throwIfAborted();
