@@ -46,6 +46,32 @@ export const CASES = {
     expect(whole.choices[0].webconstrain.passes).to.be.below(whole.usage.completion_tokens - 5);
   },
 
+  async "a field is honoured or refused"({ expect, chat, engine, base }) {
+    const create = (fields) => engine.chat.completions.create({ ...base, ...fields });
+    const textOf = async (fields) => (await create(fields)).choices[0].message.content;
+    const short = { max_tokens: undefined, max_new_tokens: 2, user: "u", min_p: 0, top_logprobs: 0 };
+    expect(await textOf({ ...short, do_sample: false })).to.equal(
+      await textOf({ max_tokens: 2, temperature: 0 }),
+    );
+
+    const messages = [...asking("Hi"), { role: "assistant", content: "It is" }];
+    const continued = await create({
+      ...short,
+      messages,
+      continue_final_message: true,
+      ...options({ trace: true }),
+    });
+    expect(continued.choices[0].webconstrain.prompt).to.match(/assistant\nIt is$/);
+
+    const old = await create({ functions: [TOOLS[0].function], function_call: { name: "weather" } });
+    expect(JSON.parse(old.choices[0].message.function_call.arguments).city).to.be.oneOf(["Oslo", "Rome"]);
+
+    const constrained = { ...base, constraint: { regex: /a/ } };
+    const refused = await failure(chat(engine, { ...constrained, min_p: 0.1 }));
+    expect(refused).to.include({ code: "invalid-request", path: "/min_p" });
+    expect(await failure(chat(engine, constrained, { signal: AbortSignal.abort("no") }))).to.equal("no");
+  },
+
   async "choices differ, and have a log probability for each token"({ expect, chat, engine, base }) {
     const request = { ...base, constraint: { regex: /[a-z]{6}/ }, n: 2, logprobs: true, top_logprobs: 2 };
     const { choices, usage } = await chat(engine, request);

@@ -280,3 +280,23 @@ def test_the_apps_text_stays_text_in_web_llms_own_template(main):
     controls, text = run(forged, forged, "<|im_", "end|>")
     assert controls == run("plain", "plain")[0]
     assert text.count(forged) == 3
+
+
+def test_a_field_that_web_llm_lacks_is_refused_but_only_warned_of_in_its_own_requests(main):
+    with rejection("invalid-request", "Use top_p", "/top_k"):
+        main.create(PERSON, top_k=5)
+    with main.page.expect_console_message(lambda message: "top_k" in message.text):
+        choice = main.choice(top_k=5, max_tokens=2)
+    assert "webconstrain" not in choice
+    assert choice == main.choice(max_tokens=2)
+
+
+def test_create_takes_a_signal_as_its_second_argument(main):
+    script = """(messages) => {
+      const controller = new AbortController();
+      const request = { model: "tiny", messages, max_tokens: 200, ignore_eos: true };
+      const reply = engine.chat.completions.create(request, { signal: controller.signal });
+      controller.abort("stopped");
+      return reply.catch((reason) => reason);
+    }"""
+    assert main.run(script, HELLO) == "stopped"

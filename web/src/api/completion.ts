@@ -11,7 +11,11 @@ import type { Choice, Chunk, Completion, Delta, FinishReason, Reply } from "./ty
 import { holdsValidator, parseValue } from "./value.ts";
 
 /** What `chat.completions.create` does on any engine of ours. */
-export async function createCompletion(send: Send, request: ChatRequest, options?: CallOptions): Promise<Reply> {
+export async function createCompletion(
+  send: Send,
+  request: ChatRequest,
+  options?: CallOptions,
+): Promise<Reply> {
   if (request?.constraint)
     throw invalidRequest("/constraint", "The engine takes no constraint field. Call chat(engine, request).");
   return complete(send, request, options);

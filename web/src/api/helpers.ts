@@ -2,7 +2,7 @@
 
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
-import type { ChatRequest } from "../chat/request.ts";
+import type { CallOptions, ChatRequest } from "../chat/request.ts";
 import { budgetCut } from "../decode/denial.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
@@ -30,17 +30,24 @@ export type Typed<Given, Side extends "input" | "output"> = Given extends { sche
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream: true },
+  options?: CallOptions,
 ): Promise<AsyncIterable<Chunk>>;
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream?: false | null },
+  options?: CallOptions,
 ): Promise<Completion>;
-export function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
+export function chat(
+  engine: ChatEngine,
+  request: ChatRequest,
+  options?: CallOptions,
+): Promise<Completion | AsyncIterable<Chunk>>;
 export async function chat(
   engine: ChatEngine,
   request: ChatRequest,
+  options?: CallOptions,
 ): Promise<Completion | AsyncIterable<Chunk>> {
-  return complete(senderTo(engine, request?.model), request);
+  return complete(senderTo(engine, request?.model), request, options);
 }
 
 /** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */

@@ -100,7 +100,12 @@ export class Runner {
   }
 
   async #choose(given: ChatRequest, set: LabelSet, signal: AbortSignal): Promise<number[]> {
-    const request = { ...given, max_tokens: undefined, max_completion_tokens: undefined, max_new_tokens: undefined };
+    const request = {
+      ...given,
+      max_tokens: undefined,
+      max_completion_tokens: undefined,
+      max_new_tokens: undefined,
+    };
     const settings = this.#settingsOf(request);
     const pool = this.#turns.pools.of(settings.prompt.examples);
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);

@@ -55,8 +55,11 @@ export async function readUpTo(
 }
 
 /** Counts a timer's ticks and not the clock, so that a busy thread or a sleeping laptop is not taken for a stall. */
-function watchForStall(stallMs: number) {
+function watchForStall(stallMs: number, signal?: AbortSignal | null) {
+  signal?.throwIfAborted();
   const controller = new AbortController();
+  const abort = () => controller.abort();
+  signal?.addEventListener("abort", abort);
   const tickMs = Math.min(stallMs / 10, 1000);
   let quietMs = 0;
   const timer = setInterval(() => {
@@ -66,7 +69,11 @@ function watchForStall(stallMs: number) {
   const heard = () => {
     quietMs = 0;
   };
-  return { signal: controller.signal, heard, end: () => clearInterval(timer) };
+  const end = () => {
+    clearInterval(timer);
+    signal?.removeEventListener("abort", abort);
+  };
+  return { signal: controller.signal, heard, end };
 }
 
 export async function download(
@@ -75,8 +82,8 @@ export async function download(
   limit: number,
   onChunk?: (loaded: number, first: Bytes) => void,
 ): Promise<Bytes> {
-  const stall = watchForStall(stallMs);
-  const init = { cache, signal: signal ? AbortSignal.any([signal, stall.signal]) : stall.signal };
+  const stall = watchForStall(stallMs, signal);
+  const init = { cache, signal: stall.signal };
   const onBytes = (loaded: number, first: Bytes) => {
     stall.heard();
     onChunk?.(loaded, first);

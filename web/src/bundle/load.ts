@@ -24,7 +24,11 @@ export async function fetchBundle(location: string | URL, options: LoadOptions =
     throw new WebConstrainError("insecure-context", message, manifestUrl.href);
   }
   // A stale manifest would name a payload that repackaging has replaced.
-  const manifestBytes = await download(manifestUrl, { signal, stallMs, cache: "no-cache" }, MAX_MANIFEST_BYTES);
+  const manifestBytes = await download(
+    manifestUrl,
+    { signal, stallMs, cache: "no-cache" },
+    MAX_MANIFEST_BYTES,
+  );
   if (manifestBytes.length > MAX_MANIFEST_BYTES) throw damaged(manifestUrl.href, "it is larger than 1 MiB");
   const manifest = parseManifest(new TextDecoder().decode(manifestBytes), manifestUrl.href);
   const found = hash && (await bundleHash(manifest));

@@ -151,7 +151,12 @@ export function fromResponseFormat(format: ResponseFormat | null | undefined): P
   refuseOtherFields(format, "/response_format", ["type", ...Object.values(FIELD_OF_TYPE), "name", "strict"]);
   if (type === "json_object") return toPlain({ schema: schema ?? { type: "object" } });
   if (json_schema?.schema != null) {
-    refuseOtherFields(json_schema, "/response_format/json_schema", ["schema", "description", "name", "strict"]);
+    refuseOtherFields(json_schema, "/response_format/json_schema", [
+      "schema",
+      "description",
+      "name",
+      "strict",
+    ]);
     return { schema: described(jsonText(json_schema.schema), json_schema.description) };
   }
   if (grammar != null) return { ebnf: grammar };
@@ -172,7 +177,8 @@ function refuseOtherFields(given: object, path: string, fields: readonly string[
 function described(schema: string, description: unknown): string {
   if (!description || typeof description !== "string") return schema;
   const root = Object(parseJson(schema, ""));
-  const takesIt = (root.properties || root.items || root.anyOf || root.enum) && !("description" in root);
+  const takesIt =
+    (root.type ? root.properties || root.items || root.enum : root.anyOf) && !("description" in root);
   return takesIt ? schema.replace("{", () => `{"description":${JSON.stringify(description)},`) : schema;
 }
 

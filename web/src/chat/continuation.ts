@@ -51,7 +51,10 @@ export class Continuation {
   }
 
   /** The reply has a thought only if the message has left one open. */
-  after(own: ThoughtMarkers | undefined, reasoning: ThinkingWishes["reasoning"]): ReturnType<Thinking["after"]> {
+  after(
+    own: ThoughtMarkers | undefined,
+    reasoning: ThinkingWishes["reasoning"],
+  ): ReturnType<Thinking["after"]> {
     const { begin, end, maxTokens = Infinity } = { ...own, ...(reasoning || {}) } as Partial<Thought>;
     if (!begin?.trim() || !end) return {};
     const isOpen = this.text.lastIndexOf(begin.trim()) > this.text.lastIndexOf(closerOf(end));

@@ -102,7 +102,10 @@ export function unreadFields(request: ChatRequest, takesTopK: boolean): UnreadFi
     for (const [name, advice] of UNREAD_IN_MESSAGE) {
       const value = Object(message)[name];
       if (!value || isUnset(value)) continue;
-      found.push({ path: `/messages/${index}/${name}`, message: `The model is not shown "${name}". ${advice}` });
+      found.push({
+        path: `/messages/${index}/${name}`,
+        message: `The model is not shown "${name}". ${advice}`,
+      });
     }
   }
   return [...found, ...unmetFields(request, takesTopK)];
@@ -111,10 +114,13 @@ export function unreadFields(request: ChatRequest, takesTopK: boolean): UnreadFi
 /** Fields that are read, but not with this value or beside these others. */
 function unmetFields(request: ChatRequest, takesTopK: boolean): UnreadField[] {
   const found: UnreadField[] = [];
-  const add = (name: string, problem: string) => found.push({ path: `/${name}`, message: `${name} ${problem}` });
+  const add = (name: string, problem: string) =>
+    found.push({ path: `/${name}`, message: `${name} ${problem}` });
   for (const name of SWITCHES) {
     if (typeof (Object(request)[name] ?? false) !== "boolean") add(name, "must be true or false.");
   }
+  if (typeof (request.extra_body?.enable_thinking ?? false) !== "boolean")
+    found.push({ path: "/extra_body/enable_thinking", message: "enable_thinking must be true or false." });
   if (!takesTopK && request.top_k && request.temperature !== 0)
     add("top_k", "is not supported by web-llm's sampler. Use top_p.");
   const limit = request.max_completion_tokens ?? request.max_tokens;
@@ -133,7 +139,9 @@ function adviceOn(name: string): string {
     return "Put it into extra_body.webconstrain.";
   if (READ.includes(name)) return "Give it once, beside messages.";
   const meant = nearName(name, [...READ, ...READ_IN_EXTRA_BODY]);
-  return meant && meant !== name ? `Write "${meant}".` : "Remove it, or put it into metadata if it is your own.";
+  return meant && meant !== name
+    ? `Write "${meant}".`
+    : "Remove it, or put it into metadata if it is your own.";
 }
 
 export function refuseUnreadFields(request: ChatRequest, takesTopK: boolean): void {

@@ -44,7 +44,8 @@ export function offeredTools(request: ChatRequest): Offer | undefined {
   const findings: Finding[] = [];
   const isOld = Boolean(request.functions?.length);
   if ((isOld && request.tools?.length) || (request.function_call != null && request.tool_choice != null)) {
-    const message = "functions and function_call are the older names of tools and tool_choice. Give one of each.";
+    const message =
+      "functions and function_call are the older names of tools and tool_choice. Give one of each.";
     throw invalidRequest(request.function_call == null ? "/functions" : "/function_call", message);
   }
   const listed = readTools(toolsOf(request), isOld ? "functions" : "tools", findings);
@@ -71,7 +72,8 @@ export function offeredTools(request: ChatRequest): Offer | undefined {
 
   const { mode, tools } = Object(allowed_tools);
   if (!Array.isArray(tools) || !(mode === "auto" || (mode === "required" && tools.length > 0))) {
-    const message = 'allowed_tools is { mode: "auto" or "required", tools }. "required" needs at least one tool.';
+    const message =
+      'allowed_tools is { mode: "auto" or "required", tools }. "required" needs at least one tool.';
     throw invalidRequest(`/${field}`, message);
   }
   const allowed = [...new Set(tools.map(named))];

@@ -182,7 +182,8 @@ export interface ChatRequest extends SamplingOptions {
 
 /** Of the limit's three names, the one that counts. */
 export const maxTokensField = (request: ChatRequest) =>
-  (["max_completion_tokens", "max_tokens"] as const).find((name) => request[name] != null) ?? "max_new_tokens";
+  (["max_completion_tokens", "max_tokens"] as const).find((name) => request[name] != null) ??
+  "max_new_tokens";
 
 /** The second argument of `create`, as in OpenAI's client. */
 export interface CallOptions {

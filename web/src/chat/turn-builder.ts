@@ -37,7 +37,8 @@ export interface HostPrompting {
 /** The request has no constraint, no tools, no earlier calls, and nothing for the chat template. */
 export function isPlain(request: ChatRequest): boolean {
   const { messages, reasoning_effort, continue_final_message, chat_template_kwargs } = request;
-  if (reasoning_effort || continue_final_message || Object.keys(chat_template_kwargs ?? {}).length) return false;
+  if (reasoning_effort || continue_final_message || Object.keys(chat_template_kwargs ?? {}).length)
+    return false;
   const recallsTools = Array.isArray(messages) && messages.some((message) => message?.tool_calls?.length);
   return !constraintOf(request) && !offeredTools(request) && !toolsOf(request).length && !recallsTools;
 }
@@ -80,7 +81,11 @@ export class TurnBuilder {
 
     const dialect = await this.#dialect(offer !== undefined, mediaPath(given));
     const style = offer && (await dialect.callStyle());
-    const { asked, reasoning, kwargs, findings } = templateSettings(request, settings.prompt.reasoning, dialect);
+    const { asked, reasoning, kwargs, findings } = templateSettings(
+      request,
+      settings.prompt.reasoning,
+      dialect,
+    );
     const { enableThinking, after } = decideThinking(dialect.layout, {
       asked,
       reasoning,
@@ -130,7 +135,12 @@ export class TurnBuilder {
         withFewer: () => this.build(request, settings, constraint, fewer(examples)),
       },
       grammar,
-      findings: [...findings, ...(offer?.findings ?? []), ...(style?.findings ?? []), ...(grammar?.findings ?? [])],
+      findings: [
+        ...findings,
+        ...(offer?.findings ?? []),
+        ...(style?.findings ?? []),
+        ...(grammar?.findings ?? []),
+      ],
       thought,
       maxTokens: maxTokensOf(request),
       stop: [...stopsOf(request), ...hostStops].filter(Boolean),

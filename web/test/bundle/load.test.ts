@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createServer, type ServerResponse } from "node:http";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -118,6 +119,60 @@ test("an abort ends a download that hangs", async () => {
     name: "AbortError",
   });
 });
+
+test.each([
+  ["before it answers", () => {}],
+  ["in the manifest", (_url, response) => response.write("{")],
+  [
+    "in the payload",
+    (url, response) =>
+      url.pathname.endsWith(".json") ? response.end(JSON.stringify(toy.manifest)) : response.write("\x1f"),
+  ],
+])("a host that stalls %s is given up on", async (_name, stalling) => {
+  respond = stalling;
+  await expect(loadBundle(`${origin}/b`, { stallMs: 100 })).rejects.toMatchObject({
+    code: "bundle-fetch",
+    message: expect.stringContaining("nothing arrived for 0.1 s"),
+  });
+});
+
+test("a slow download is no stall, and nor is a busy thread", async () => {
+  respond = async (url, response) => {
+    if (url.pathname.endsWith(".json")) return response.end(JSON.stringify(toy.manifest));
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+    for (let at = 0; at < 15; at++) {
+      await new Promise((resume) => setTimeout(resume, 20));
+      response.write(toy.stored.subarray(at, at + 1));
+    }
+    response.end(toy.stored.subarray(15));
+  };
+  expect((await loadBundle(`${origin}/b`, { stallMs: 200 })).vocabSize).toBe(toy.manifest.vocab_size);
+});
+
+const packaged = (path) => readFileSync(new URL(`../../../tests/packaging/${path}`, import.meta.url));
+const HASH_CASES = JSON.parse(packaged("hash-cases.json"));
+
+test.each(HASH_CASES)(
+  "a pin takes only the bundle with the packager's hash: $name",
+  async ({ fields, hash }) => {
+    const manifest = { ...JSON.parse(packaged("format-1/webconstrain.json")), ...fields };
+    host({ manifest, stored: packaged(`format-1/${manifest.payload.name}`) });
+    expect((await loadBundle(`${origin}/b`, { hash })).vocabSize).toBe(512);
+    host({ manifest, stored: null });
+    const other = HASH_CASES.find((each) => each.hash !== hash).hash;
+    await expect(loadBundle(`${origin}/b`, { hash: other })).rejects.toMatchObject({
+      code: "bundle-changed",
+      message: expect.stringContaining(hash),
+    });
+  },
+);
+
+test.each([{ sha256: "a" }, { hash: "" }, { hash: null }, { stallMs: 0 }])(
+  "%j is refused",
+  async (options) => {
+    await expect(loadBundle(`${origin}/b`, options)).rejects.toMatchObject({ code: "invalid-option" });
+  },
+);
 
 test("any list of tokens comes back as it went in", () => {
   const token = fc.array(fc.constantFrom(0, 1, 97, 255), { maxLength: 5 });

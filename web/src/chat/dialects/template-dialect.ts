@@ -192,7 +192,11 @@ class TemplateDialect implements Dialect {
       text,
       parts,
       ([kwargs, altered, ...rest]) => {
-        const changed = { ...Object.fromEntries(kwargs as Map<string, unknown>), tools: altered, messages: rest };
+        const changed = {
+          ...Object.fromEntries(kwargs as Map<string, unknown>),
+          tools: altered,
+          messages: rest,
+        };
         return orEmpty(() => this.template.render({ ...variables, ...changed }, this.#clock));
       },
       style?.example,

@@ -53,7 +53,11 @@ export function samplingOf(
   });
   // These options mean nothing to greedy decoding, so they ask for sampling.
   const samples =
-    settings.do_sample || config.do_sample || settings.top_p != null || settings.top_k != null || settings.choiceCount > 1;
+    settings.do_sample ||
+    config.do_sample ||
+    settings.top_p != null ||
+    settings.top_k != null ||
+    settings.choiceCount > 1;
   return {
     temperature: settings.temperature ?? (samples ? (config.temperature ?? 1) : 0),
     topK: settings.top_k ?? config.top_k ?? 0,
