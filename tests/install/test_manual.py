@@ -63,9 +63,10 @@ def test_the_first_examples(app):
 @pytest.mark.slow
 def test_the_engine_and_the_ai_sdk(app, granite):
     lines = printed(app, ON_GRANITE, *examples("docs/engine.md"), *examples("docs/ai-sdk.md"))
-    [refund], *_, [streamed], (label, _), (tortoise, doubted), (person, sure) = lines
+    [refund], *_, [streamed], (label, _), [capital], (tortoise, doubted), (person, sure) = lines
     assert refund == streamed == {"order": 4417, "euros": 25}
     assert label == "billing"
+    assert capital.startswith(" Oslo")
     assert tortoise["age"] <= 99 and doubted["masked"] > 0.5
     assert person == {"name": "Maria Lopez", "age": 34} and sure["/age"]["masked"] < 0.1
 
