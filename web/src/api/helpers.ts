@@ -2,7 +2,7 @@
 
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
-import type { ChatRequest } from "../chat/request.ts";
+import type { CallOptions, ChatRequest } from "../chat/request.ts";
 import { budgetCut } from "../decode/denial.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
@@ -12,7 +12,7 @@ import { GrowingValue } from "./growing-value.ts";
 import type { Answer, ChatEngine, Choice, Chunk, Completion, Report, Update, Usage } from "./types.ts";
 import { parseValue } from "./value.ts";
 
-type Tools = "tools" | "tool_choice" | "parallel_tool_calls";
+type Tools = "tools" | "tool_choice" | "parallel_tool_calls" | "functions" | "function_call";
 export type AnswerRequest = Omit<
   ChatRequest,
   "constraint" | "response_format" | "stream" | "stream_options" | "n" | Tools
@@ -30,17 +30,24 @@ export type Typed<Given, Side extends "input" | "output"> = Given extends { sche
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream: true },
+  options?: CallOptions,
 ): Promise<AsyncIterable<Chunk>>;
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream?: false | null },
+  options?: CallOptions,
 ): Promise<Completion>;
-export function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
+export function chat(
+  engine: ChatEngine,
+  request: ChatRequest,
+  options?: CallOptions,
+): Promise<Completion | AsyncIterable<Chunk>>;
 export async function chat(
   engine: ChatEngine,
   request: ChatRequest,
+  options?: CallOptions,
 ): Promise<Completion | AsyncIterable<Chunk>> {
-  return complete(senderTo(engine, request?.model), request);
+  return complete(senderTo(engine, request?.model), request, options);
 }
 
 /** One answer under the constraint. A zod or arktype schema also types, validates and transforms its value. */
@@ -88,7 +95,7 @@ export async function* stream<Given extends Constraint>(
 export function requireOneAnswer(request: ChatRequest): void {
   if (Object(request) !== request)
     throw invalidRequest("", "The last argument is a request, such as { messages }.");
-  if (request.tools?.length || (request.n ?? 1) !== 1) {
+  if (request.tools?.length || request.functions?.length || (request.n ?? 1) !== 1) {
     const message =
       "generate, stream and choose give one answer. For tools or n, call chat(engine, request).";
     throw invalidRequest("", message);
