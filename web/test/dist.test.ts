@@ -1,6 +1,6 @@
 /** The built core is small, and the built entries work together. */
 
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -20,17 +20,23 @@ beforeAll(() => build({ root, logLevel: "error", build: { outDir: folder, emptyO
 
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test("the core entry is under 80 kB gzipped, and fetches no code later", () => {
+test("the core entry is under 80 kB gzipped", () => {
   const files = new Set(["index.js"]);
   let size = 0;
   for (const file of files) {
     const code = readFileSync(join(folder, file), "utf8");
     for (const [, chunk] of code.matchAll(/(?:from|import)\s*["'`]\.\/([\w.-]+)/g)) files.add(chunk);
-    expect(/\bimport\(/.test(code), `import() in ${file}`).toBe(false);
     size += gzipSync(code, { level: 9 }).length;
   }
   expect(files.size).toBeGreaterThan(1);
   expect(size).toBeLessThan(80_000);
+});
+
+// Service workers forbid it, Vite 6 and 7 cannot build a worker that has it, and its file is missing offline.
+test("no built file has an import()", () => {
+  const files = readdirSync(folder).filter((name) => name.endsWith(".js"));
+  expect(files).toContain("web-llm.js");
+  expect(files.filter((name) => /\bimport\s*\(/.test(readFileSync(join(folder, name), "utf8")))).toEqual([]);
 });
 
 test.each(Object.entries(config.build.lib.entry))(

@@ -14,11 +14,9 @@ def test_it_follows_reload_and_downloads_no_tokenizer_twice(page, models):
     engine.reload("tiny")
     engine.attach("tiny")
     with_bundle = engine.choice(PERSON)["message"]
-    assert "/dist/tokenizer.js" not in requested
 
     engine.attach(None)
     assert engine.choice(PERSON)["message"] == with_bundle
-    assert "/dist/tokenizer.js" in requested
     assert requested.count("/models/tiny/resolve/main/tokenizer.json") == 1
 
     page.route("**/models/**", lambda route: route.abort())

@@ -8,6 +8,7 @@ import type { WrittenCall } from "./calls/format.ts";
 import { type AnswerConstraint, constraintOf, hasQuotes } from "./constraint.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { hostDialect } from "./dialects/host-dialect.ts";
+import { templateDialect } from "./dialects/template-dialect.ts";
 import { invalidRequest, shown } from "./errors.ts";
 import type { Embedder } from "./examples/embedder.ts";
 import { fewer, Pools, type Shown } from "./examples/pool.ts";
@@ -168,9 +169,7 @@ export class TurnBuilder {
       );
     }
     if (!this.#dialects.has(source)) {
-      const loading = import("./dialects/template-dialect.ts").then(({ templateDialect }) =>
-        templateDialect(this.#bundle, source, this.#templates?.special_tokens ?? {}),
-      );
+      const loading = templateDialect(this.#bundle, source, this.#templates?.special_tokens ?? {});
       this.#dialects.set(source, loading);
       loading.catch(() => this.#dialects.delete(source));
     }

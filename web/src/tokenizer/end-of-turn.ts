@@ -1,6 +1,7 @@
 /** Finds the tokens with which a chat template ends an answer. The twin of the packager's audit/turns.py. */
 
 import { nextTask } from "../bundle/slices.ts";
+import { renderTemplate } from "../chat/jinja/index.ts";
 import type { WebConstrainError } from "../errors.ts";
 import type { ChatTemplates } from "../types.ts";
 import type { Audit } from "./faults.ts";
@@ -12,8 +13,6 @@ const MOST_CLOSING_MARKERS = 4;
 
 /** What a template writes after the answer that ends a conversation, and between one and the next question. */
 export type AfterAnswers = [last: string, earlier: string];
-
-export const loadRenderer = () => import("../chat/jinja/index.ts");
 
 /** Some templates insist on a system message, or on tools. */
 const CONTEXTS = [
@@ -27,7 +26,6 @@ async function renderTurns(
   { special_tokens }: ChatTemplates,
   { lead, tools }: (typeof CONTEXTS)[number],
 ): Promise<AfterAnswers | undefined> {
-  const { renderTemplate } = await loadRenderer();
   const turns = [...lead, ["user", QUESTION], ["assistant", ANSWER], ["user", NEXT_QUESTION]];
   const render = async (asContent: (text: string) => unknown) => {
     const messages = turns.map(([role, text]) => ({ role, content: asContent(text) }));
@@ -52,7 +50,6 @@ export async function renderAnswers(
   audit: Audit,
 ): Promise<AfterAnswers | undefined> {
   if (!chat) return undefined;
-  await loadRenderer();
   const options = ["--chat-template FILE"];
   const warn = (fault: string) =>
     audit.warn("chat-template-broken", `The default chat template ${fault}`, options);

@@ -7,7 +7,7 @@ import { TokenTrie } from "../bundle/token-trie.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Bundle, Manifest } from "../types.ts";
 import { specialTokensIn, templatesOf } from "./declarations.ts";
-import { endOfTurnIds, loadRenderer, renderAnswers } from "./end-of-turn.ts";
+import { endOfTurnIds, renderAnswers } from "./end-of-turn.ts";
 import { Audit, CONFIG, type Fields, malformed, TOKENIZER } from "./faults.ts";
 import { auditMarkers } from "./markers.ts";
 import { parseTokenizerFile } from "./sliced-json.ts";
@@ -47,8 +47,6 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
   const audit = new Audit(files.model);
   const given = templatesOf(files.chatTemplate, "chatTemplate");
   const templates = given ?? templatesOf(config.chat_template, CONFIG);
-  // Its download runs beside the reading. A failure shows where it is awaited.
-  if (templates) loadRenderer().catch(() => {});
   const file = await inSlices(parsed(files.tokenizer), signal);
   const vocabulary = await inSlices(readVocabulary(file, config, audit), signal);
   const vocabSize = files.vocabSize ?? vocabulary.pieces.size;

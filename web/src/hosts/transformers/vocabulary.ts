@@ -3,6 +3,7 @@
 import type { ModelTokenizer } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
 import { specialTokensIn, templatesOf } from "../../tokenizer/declarations.ts";
+import { bundleFromTokenizer } from "../../tokenizer/index.ts";
 import type { Bundle, ChatTemplates } from "../../types.ts";
 import type { Model, ModelConfig, Tokenizer } from "./library.ts";
 
@@ -49,7 +50,6 @@ export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: stri
     );
   }
   const config = languageConfig(model.config);
-  const { bundleFromTokenizer } = await import("../../tokenizer/index.ts");
   return bundleFromTokenizer({
     tokenizer: tokenizer._tokenizerJSON,
     tokenizerConfig: tokenizer.config,

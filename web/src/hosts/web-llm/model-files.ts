@@ -1,6 +1,7 @@
 /** Reads a loaded model's own files, from web-llm's cache or else from where web-llm got the rest. */
 
 import { WebConstrainError } from "../../errors.ts";
+import { bundleFromTokenizer } from "../../tokenizer/index.ts";
 import type { Bundle } from "../../types.ts";
 import type { Model } from "./model.ts";
 
@@ -71,8 +72,7 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
         throw refuse(`The ${filename} of "${model.id}" could not be read (${error.message})`, error);
       });
 
-  const [{ bundleFromTokenizer }, tokenizer, tokenizerConfig] = await Promise.all([
-    import("../../tokenizer/index.ts"),
+  const [tokenizer, tokenizerConfig] = await Promise.all([
     config.tokenizer_files.includes("tokenizer.json") && read("tokenizer.json", (file) => file.arrayBuffer()),
     read("tokenizer_config.json", (file) => file.json()),
   ]);
