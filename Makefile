@@ -59,6 +59,7 @@ test-all: export ROUND_SCALE ?= 1
 test-all: test test-slow
 
 test-slow: test-set-up bench/node_modules
+	$(PY) -m tests.support.chromium --full
 	$(PY) -m tests.model wide media
 	$(PY) -m tests.model.onnx granite
 	$(PY) -m pytest -m slow
@@ -123,7 +124,7 @@ browser: .venv/.dev
 	touch $@
 
 web/node_modules/.build-tools: web/package-lock.json | .venv/.base
-	cd web && $(NPM_CI) --workspace=demo --include-workspace-root
+	cd web && $(NPM_CI) --workspace=demo --include-workspace-root --legacy-peer-deps
 	touch $@
 
 web/node_modules/.dev-tools: web/package-lock.json | .venv/.base

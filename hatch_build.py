@@ -26,7 +26,8 @@ class WebBuildHook(BuildHookInterface):
         # A copy leaves the checkout's node_modules alone, and lets nothing stale in.
         web = Path(self.scratch.name, "web")
         shutil.copytree(Path(self.root, "web"), web, ignore=shutil.ignore_patterns("node_modules", "dist"))
-        packages = ["--workspace=demo", "--include-workspace-root", "--include=dev"]
+        # The last flag leaves out the optional peers, which the lock file has for the tests.
+        packages = ["--workspace=demo", "--include-workspace-root", "--include=dev", "--legacy-peer-deps"]
         self.npm(web, "ci", *packages, "--ignore-scripts", "--no-audit")
         self.npm(web, "run", "build:runtime")
         self.npm(web, "run", "build:demo")

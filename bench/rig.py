@@ -82,12 +82,11 @@ class Rig:
         }
 
 
-def module_files(entry: Path, with_lazy: bool = False) -> set[Path]:
-    """A built module and the chunks that it imports, and perhaps those that it fetches when it needs them."""
-    keyword = r"from|import\(?" if with_lazy else "from|import"
+def module_files(entry: Path) -> set[Path]:
+    """A built module and the chunks that it imports."""
     files = [entry]
     for file in files:
-        chunks = re.findall(rf"""(?:{keyword})\s*["'`]\./([\w.-]+\.js)["'`]""", file.read_text("utf-8"))
+        chunks = re.findall(r"""(?:from|import)\s*["'`]\./([\w.-]+\.js)["'`]""", file.read_text("utf-8"))
         files.extend({entry.with_name(chunk) for chunk in chunks}.difference(files))
     return set(files)
 

@@ -88,10 +88,10 @@ def download(_rig: Rig, plan: Plan) -> dict[str, int]:
 
     peer = WEB / "node_modules/@huggingface/transformers-structured-output/dist/index.js"
     core = MODULES["webconstrain"]
-    hosts = {name: module_files(core.with_name(f"{name}.js"), True) for name in ("transformers", "web-llm")}
+    hosts = {name: module_files(core.with_name(f"{name}.js")) for name in ("transformers", "web-llm")}
     return {
         "`webconstrain`": gzipped(module_files(core)),
-        **{f"`webconstrain/{name}`, all that it may fetch": gzipped(files) for name, files in hosts.items()},
+        **{f"`webconstrain/{name}`": gzipped(files) for name, files in hosts.items()},
         "web-xgrammar": gzipped([MODULES["web-xgrammar"]]),
         "structured-output": gzipped([peer]),
         **{f"A bundle for {VOCABULARIES[name]}": gzipped(bundle_files(name)) for name in plan.vocabularies},

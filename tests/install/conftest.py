@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.install.projects import project_with
 from tests.install.shell import run
 from tests.support.paths import ROOT
 
@@ -25,11 +26,26 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def packed_app(repository, tmp_path_factory):
+def tarball(repository, tmp_path_factory):
     home = tmp_path_factory.mktemp("pack")
     run("git", "clone", "--quiet", repository, "clone", cwd=home)
     [packed] = json.loads(run("npm", "pack", "--json", cwd=home / "clone/web"))
-    return _app_with(home / "clone/web" / packed["filename"], home)
+    return home / "clone/web" / packed["filename"]
+
+
+@pytest.fixture(scope="session")
+def packed_app(tarball, tmp_path_factory):
+    return _app_with(tarball, tmp_path_factory.mktemp("packed"))
+
+
+@pytest.fixture(scope="session")
+def newest(tarball):
+    return project_with("newest", tarball)
+
+
+@pytest.fixture(scope="session")
+def oldest(tarball):
+    return project_with("oldest", tarball)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
 """The examples of the README and the engine's pages, run as written in an installed app, on real weights."""
 
 import json
-import re
 import shutil
 
 import pytest
 
+from tests.install.projects import examples
 from tests.install.shell import run
 from tests.model.onnx import onnx_model_folder
 from tests.support.bundles import bundle_path
@@ -40,10 +40,6 @@ def app(packed_app, tmp_path_factory):
 def granite(app):
     (app / "models/granite").symlink_to(onnx_model_folder("granite"))
     return app / "models/granite"
-
-
-def examples(page):
-    return re.findall(r"```js\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
 def printed(app, *scripts):

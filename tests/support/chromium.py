@@ -1,6 +1,7 @@
 """Finds Chromium. `python -m tests.support.chromium [--full]` installs it if the machine has none.
 
-Tests prefer the headless shell, which opens a page in half the time. Benchmarks need the full browser.
+Tests prefer the headless shell, which opens a page in half the time. Benchmarks and extensions need
+the full browser.
 """
 
 import os

@@ -8,8 +8,9 @@ const run = (command) => execSync(command, { cwd: web, stdio: ["ignore", process
 
 if (!existsSync(new URL("node_modules/vite", web))) {
   // The flags of the npm that started us are inherited; these undo the ones that would get in the way.
+  // --legacy-peer-deps leaves out the optional peers, which the lock file has for the tests.
   run(
-    "npm ci --prefix . --workspaces=false --include=dev --ignore-scripts --no-global --no-dry-run --no-audit",
+    "npm ci --prefix . --workspaces=false --include=dev --legacy-peer-deps --ignore-scripts --no-global --no-dry-run --no-audit",
   );
 }
 run("npm run build --prefix . --no-global");

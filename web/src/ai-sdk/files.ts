@@ -1,22 +1,30 @@
 /** Gives a model the files that it can read, and refuses the rest: it would answer as if it had read them. */
 
-import type { LanguageModelV4FilePart as FilePart } from "@ai-sdk/provider";
+import type { LanguageModelV3DataContent, SharedV4FileData } from "@ai-sdk/provider";
 import { invalidRequest } from "../chat/errors.ts";
 import type { ContentPart } from "../chat/request.ts";
 
 /** Any other file is judged by its content: Windows calls a CSV file "application/vnd.ms-excel". */
 const NO_TEXT_TYPE = /^(image(?!\/svg)|audio|video)\b|^application\/pdf/i;
 
-type File = Pick<FilePart, "data" | "mediaType">;
+/** `ai` 7 leaves some files in the tagged form of its own specification. */
+type File = { data: LanguageModelV3DataContent | SharedV4FileData; mediaType: string };
 
-export function textOfFile({ data: file, mediaType }: File): string | undefined {
+function tagged(data: File["data"]): SharedV4FileData {
+  if (typeof data === "string" || ArrayBuffer.isView(data)) return { type: "data", data };
+  return "type" in data ? data : { type: "url", url: data };
+}
+
+export function textOfFile({ data, mediaType }: File): string | undefined {
+  const file = tagged(data);
   if (file.type === "text") return file.text;
   if (file.type !== "data" || NO_TEXT_TYPE.test(mediaType)) return undefined;
   const text = decoded(file.data, mediaType);
   return text?.includes("\0") ? undefined : text;
 }
 
-export function fromFile({ data: file, mediaType }: File, takesImages: boolean): ContentPart {
+export function fromFile({ data: given, mediaType }: File, takesImages: boolean): ContentPart {
+  const file = tagged(given);
   const text = textOfFile({ data: file, mediaType });
   if (text !== undefined) return { type: "text", text };
   if (file.type === "data" && mediaType.startsWith("image") && takesImages) {

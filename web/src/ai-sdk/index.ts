@@ -1,10 +1,10 @@
-/** An engine as a language model of the AI SDK (`ai`), following version 4 of its provider specification. */
+/** An engine as a language model of the AI SDK. It follows version 3 of the specification, which `ai` 6 and 7 both take. */
 
 import type {
-  LanguageModelV4CallOptions as CallOptions,
-  LanguageModelV4,
-  LanguageModelV4StreamPart as Part,
-  SharedV4Warning as Warning,
+  LanguageModelV3CallOptions as CallOptions,
+  LanguageModelV3,
+  LanguageModelV3StreamPart as Part,
+  SharedV3Warning as Warning,
 } from "@ai-sdk/provider";
 import { senderTo } from "../api/envelope.ts";
 import { submit } from "../api/job-client.ts";
@@ -19,7 +19,7 @@ export type { ModelSettings };
 export function languageModel(
   engine: ChatEngine | PromiseLike<ChatEngine>,
   settings: ModelSettings = {},
-): LanguageModelV4 {
+): LanguageModelV3 {
   async function start(call: CallOptions): Promise<{ parts: AsyncGenerator<Part>; warnings: Warning[] }> {
     const model = (call.providerOptions?.webconstrain?.model as string | undefined) ?? settings.model;
     const send = senderTo(await engine, model);
@@ -32,7 +32,7 @@ export function languageModel(
   }
 
   return {
-    specificationVersion: "v4",
+    specificationVersion: "v3",
     provider: "webconstrain",
     modelId: settings.model ?? "local",
     supportedUrls: {},

@@ -1,13 +1,13 @@
 /** Turns a reply's chunks into the AI SDK's stream parts. */
 
 import type {
-  LanguageModelV4CallOptions as CallOptions,
-  SharedV4ProviderMetadata as Metadata,
-  LanguageModelV4StreamPart as Part,
-  LanguageModelV4GenerateResult as Result,
-  LanguageModelV4FinishReason as SdkFinishReason,
-  LanguageModelV4Usage as SdkUsage,
-  SharedV4Warning as Warning,
+  LanguageModelV3CallOptions as CallOptions,
+  SharedV3ProviderMetadata as Metadata,
+  LanguageModelV3StreamPart as Part,
+  LanguageModelV3GenerateResult as Result,
+  LanguageModelV3FinishReason as SdkFinishReason,
+  LanguageModelV3Usage as SdkUsage,
+  SharedV3Warning as Warning,
 } from "@ai-sdk/provider";
 import type { Chunk, FinishReason, Report, TracedToken, Usage } from "../api/types.ts";
 import { requireExactNumbers } from "../api/value.ts";

@@ -1,10 +1,10 @@
 /** Turns the AI SDK's call options into a chat request, and says what had to be left out. */
 
 import type {
-  LanguageModelV4CallOptions as CallOptions,
-  LanguageModelV4Message as SdkMessage,
-  LanguageModelV4ToolResultOutput as ToolOutput,
-  SharedV4Warning as Warning,
+  LanguageModelV3CallOptions as CallOptions,
+  LanguageModelV3Message as SdkMessage,
+  LanguageModelV3ToolResultOutput as ToolOutput,
+  SharedV3Warning as Warning,
 } from "@ai-sdk/provider";
 import type { ModelTraits } from "../api/jobs.ts";
 import { invalidRequest } from "../chat/errors.ts";
@@ -22,8 +22,13 @@ export interface ModelSettings extends RequestOptions {
   parallelToolCalls?: boolean;
 }
 
+/** `ai` 7 passes this on to a model of any version. */
+type Effort = {
+  reasoning?: "provider-default" | "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+};
+
 export function toRequest(
-  call: CallOptions,
+  call: CallOptions & Effort,
   settings: ModelSettings,
   traits: ModelTraits,
 ): { request: ChatRequest; warnings: Warning[] } {
@@ -135,12 +140,11 @@ function toResult(output: ToolOutput): unknown {
   if (output.type === "error-json") return `Error: the tool failed. ${JSON.stringify(output.value)}`;
   if (output.type !== "content") return output.value;
   return output.value
-    .map((part) =>
-      part.type === "text"
-        ? part.text
-        : part.type === "file"
-          ? (textOfFile(part) ?? unseen(part.mediaType))
-          : "",
-    )
+    .map((part) => {
+      if (part.type === "text") return part.text;
+      if (part.type === "custom") return "";
+      if ("data" in part) return textOfFile(part) ?? unseen(part.mediaType);
+      return unseen(Object(part).mediaType ?? (part.type.startsWith("image") ? "image" : "unknown"));
+    })
     .join("\n");
 }

@@ -2,6 +2,7 @@
 
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
+import type { CalledFunction } from "../chat/reply-message.ts";
 import type { ChatRequest } from "../chat/request.ts";
 import { budgetCut } from "../decode/denial.ts";
 import { WebConstrainError } from "../errors.ts";
@@ -26,20 +27,34 @@ export type Typed<Given, Side extends "input" | "output"> = Given extends { sche
     : unknown
   : string;
 
+type AnyTools = NonNullable<ChatRequest["tools"]>;
+type Validator = { "~standard": object };
+
+/** A call of one of these tools. Its name tells which, and so what type its arguments have. */
+type CallOf<Tool> = Tool extends { function: infer Fields }
+  ? CallOf<Fields>
+  : Tool extends { name: infer Name }
+    ? Tool extends
+        | { parameters: infer Schema extends Validator }
+        | { inputSchema: infer Schema extends Validator }
+      ? { name: Name; arguments: string; parsed_arguments: Typed<{ schema: Schema }, "output"> }
+      : { name: Name; arguments: string; parsed_arguments?: unknown }
+    : CalledFunction;
+
 /** `engine.chat.completions.create`, with any constraint. Signals, zod schemas and errors cross to a worker and back. */
 export function chat(
   engine: ChatEngine,
   request: ChatRequest & { stream: true },
 ): Promise<AsyncIterable<Chunk>>;
-export function chat(
+export function chat<const Given extends AnyTools = AnyTools>(
   engine: ChatEngine,
-  request: ChatRequest & { stream?: false | null },
-): Promise<Completion>;
+  request: ChatRequest & { stream?: false | null; tools?: Given },
+): Promise<Completion<CallOf<Given[number]>>>;
 export function chat(engine: ChatEngine, request: ChatRequest): Promise<Completion | AsyncIterable<Chunk>>;
 export async function chat(
   engine: ChatEngine,
   request: ChatRequest,
-): Promise<Completion | AsyncIterable<Chunk>> {
+): Promise<Completion<unknown> | AsyncIterable<Chunk>> {
   return complete(senderTo(engine, request?.model), request);
 }
 

@@ -1,6 +1,6 @@
 /** Replies, in OpenAI's shape. They are assignable to web-llm's own reply types. */
 
-import type { ReadMessage, ToolCall } from "../chat/reply-message.ts";
+import type { CalledFunction, ReadMessage, ToolCall } from "../chat/reply-message.ts";
 import type { TracedToken } from "../decode/decoder.ts";
 import type { TokenLogprob } from "../decode/host.ts";
 import type { Confidence } from "../decode/value-report.ts";
@@ -57,11 +57,11 @@ export interface Usage {
   };
 }
 
-export interface Choice {
+export interface Choice<Called = CalledFunction> {
   index: number;
   finish_reason: FinishReason;
   /** `parsed` is what a zod or arktype schema made of `content`. */
-  message: ReadMessage & { parsed?: unknown };
+  message: ReadMessage<Called> & { parsed?: unknown };
   logprobs: { content: TokenLogprob[] | null } | null;
   webconstrain?: Report;
   tokens?: TracedToken[];
@@ -75,9 +75,9 @@ export interface ReplyHeader {
   system_fingerprint?: string;
 }
 
-export interface Completion extends ReplyHeader {
+export interface Completion<Called = CalledFunction> extends ReplyHeader {
   object: "chat.completion";
-  choices: Choice[];
+  choices: Choice<Called>[];
   usage?: Usage;
 }
 

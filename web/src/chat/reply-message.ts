@@ -3,20 +3,26 @@
 import { randomCallId } from "./messages.ts";
 import type { Reading } from "./turn.ts";
 
-export interface ToolCall {
-  id: string;
-  type: "function";
-  /** `parsed_arguments` is what a tool's zod or arktype schema made of `arguments`. */
-  function: { name: string; arguments: string; parsed_arguments?: unknown };
+export interface CalledFunction {
+  name: string;
+  arguments: string;
+  /** What a tool's zod or arktype schema made of `arguments`. */
+  parsed_arguments?: unknown;
 }
 
-export interface ReadMessage {
+export interface ToolCall<Called = CalledFunction> {
+  id: string;
+  type: "function";
+  function: Called;
+}
+
+export interface ReadMessage<Called = CalledFunction> {
   role: "assistant";
   /** Null if the reply holds only calls. */
   content: string | null;
   reasoning_content?: string;
   /** Whole calls only. Absent if there are none. */
-  tool_calls?: ToolCall[];
+  tool_calls?: ToolCall<Called>[];
 }
 
 export function messageOf({ content, reasoning, calls }: Reading): ReadMessage {

@@ -13,8 +13,15 @@ const root = join(web, "..");
 const SCRIPT =
   /(?<=^```(?:js|ts|javascript|typescript)\n).*?(?=^```)|(?<=<script type="module">).*?(?=<\/script>)/gms;
 
-/** What an example may use without making it. The last is a global that web-xgrammar sets and does not declare. */
+/**
+ * What an example may use without making it. The last is a global that web-xgrammar sets and does not declare.
+ * tests/install checks the examples of the two modules against the real ones.
+ */
 const AMBIENT = `
+declare module "openai";
+declare module "@langchain/openai";
+type Port = ConstructorParameters<typeof import("@mlc-ai/web-llm").ExtensionServiceWorkerMLCEngineHandler>[0];
+declare const chrome: { runtime: { onConnect: { addListener(listener: (port: Port) => void): void } } };
 declare const engine: import("webconstrain/transformers").Engine | import("@mlc-ai/web-llm").MLCEngine;
 declare const bundle: import("webconstrain").Bundle;
 declare var xgrammar: typeof import("@mlc-ai/web-xgrammar") | undefined;

@@ -4,4 +4,4 @@ export * from "../../api/index.ts";
 export { createEngine, type EngineOptions } from "./create-engine.ts";
 export type { Engine } from "./engine.ts";
 export { constrain, type GenerationOptions, type Transformers } from "./processor.ts";
-export { connectEngine, exposeEngine } from "./worker.ts";
+export { type ConnectedEngine, connectEngine, exposeEngine } from "./worker.ts";

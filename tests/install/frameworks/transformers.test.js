@@ -1,0 +1,36 @@
+import * as transformers from "@huggingface/transformers";
+import { chai, describe, expect, onTestFinished, test } from "vitest";
+import { compile } from "webconstrain";
+import { bundleFromTokenizer } from "webconstrain/tokenizer";
+import * as entry from "webconstrain/transformers";
+import { CASES } from "./behaviour.js";
+import { engine, pipelineOf } from "./engine.js";
+
+const messages = [{ role: "user", content: "Hi" }];
+
+describe("the engine", () => {
+  const base = { messages, seed: 1, temperature: 1, max_tokens: 48 };
+  for (const [name, run] of Object.entries(CASES))
+    test(name, () => run({ ...entry, expect: chai.expect, engine, base }));
+});
+
+test.each(["recurrent", "stateless"])("a %s model loads with progress, and answers", async (name) => {
+  const { port1, port2 } = new MessageChannel();
+  onTestFinished(() => port1.close());
+  const load = (progress_callback) =>
+    entry.createEngine(transformers, pipelineOf(name, { progress_callback }));
+  entry.exposeEngine(load, port1);
+  const fractions = [];
+  const onProgress = ({ loaded, total }) => fractions.push(loaded / total);
+  const connected = entry.connectEngine(port2, { onProgress });
+  expect((await entry.generate(connected, { regex: /[a-z]{9}/ }, { messages })).text).toMatch(/^[a-z]{9}$/);
+  expect(fractions.at(-1)).toBe(1);
+});
+
+test("the logits processor", async () => {
+  const pipeline = await pipelineOf("noise");
+  const { _tokenizerJSON: tokenizer, config: tokenizerConfig } = pipeline.tokenizer;
+  const grammar = compile(await bundleFromTokenizer({ tokenizer, tokenizerConfig }), { regex: /\d{4}/ });
+  const [{ generated_text }] = await pipeline(messages, entry.constrain(transformers, grammar));
+  expect(generated_text.at(-1).content).toMatch(/^\d{4}$/);
+});
