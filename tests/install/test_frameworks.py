@@ -46,8 +46,11 @@ def test_openai_and_langchain(newest):
 
 
 def test_the_manual_for_openai_clients(newest):
-    scripts = {f"example-{index}.js": text for index, text in enumerate(examples("docs/openai.md"))}
-    test = """import { expect, test } from "vitest";
+    # Random weights would never end their prose. Token 2 is the stop token.
+    stopping = "runTools({ logit_bias: { 2: 100 },"
+    texts = [text.replace("runTools({", stopping) for text in examples("docs/openai.md")]
+    scripts = {f"example-{index}.js": text for index, text in enumerate(texts)}
+    test = """import { test } from "vitest";
         globalThis.engine = (await import("./engine.js")).engine;"""
     test += "".join(f'test("{name}", () => import("./{name}"));' for name in scripts)
     vitest(newest, "manual", scripts | {"manual.test.js": test})

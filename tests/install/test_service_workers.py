@@ -42,24 +42,28 @@ def model(tmp_path_factory):
     return folder
 
 
-def test_a_service_worker_answers_its_first_request_offline(site, model, page):
-    with serve_folders({"/tiny": model, "": site}) as origin:
-        page.goto(f"{origin}/index.html")
-        page.evaluate(CALL, ["load", f"{origin}/tiny/resolve/main/"])
-    assert page.evaluate(CALL, ["ask"]) == ANSWERS
+def test_a_service_worker_answers_its_first_request_offline(site, model, playwright, tmp_path):
+    # A private window fails to store a script as large as web-llm.
+    with open_profile(playwright, tmp_path) as profile:
+        page = profile.new_page()
+        with serve_folders({"/tiny": model, "": site}) as origin:
+            page.goto(f"{origin}/index.html")
+            page.evaluate(CALL, ["load", f"{origin}/tiny/resolve/main/"])
+        assert page.evaluate(CALL, ["ask"]) == ANSWERS
 
 
 def test_an_extension(site, model, playwright, tmp_path):
-    chromium = find_chromium(playwright, full=True)
-    if chromium is None:
-        unavailable("The headless shell loads no extension: run python -m tests.support.chromium --full")
-    flags = [*FLAGS, f"--disable-extensions-except={site}", f"--load-extension={site}"]
-    with (
-        serve_folders({"/tiny": model}) as origin,
-        playwright.chromium.launch_persistent_context(tmp_path, executable_path=chromium, args=flags) as context,
-    ):
-        [worker] = context.service_workers or [context.wait_for_event("serviceworker")]
-        page = context.new_page()
+    flags = [f"--disable-extensions-except={site}", f"--load-extension={site}"]
+    with serve_folders({"/tiny": model}) as origin, open_profile(playwright, tmp_path, *flags) as profile:
+        [worker] = profile.service_workers or [profile.wait_for_event("serviceworker")]
+        page = profile.new_page()
         page.goto(worker.url.replace("background.js", "index.html"))
         page.evaluate(CALL, ["load", f"{origin}/tiny/resolve/main/"])
         assert page.evaluate(CALL, ["ask"]) == ANSWERS
+
+
+def open_profile(playwright, folder, *flags):
+    path = find_chromium(playwright, full=True)
+    if path is None:
+        unavailable("The full Chromium is missing: run python -m tests.support.chromium --full")
+    return playwright.chromium.launch_persistent_context(folder, executable_path=path, args=[*FLAGS, *flags])

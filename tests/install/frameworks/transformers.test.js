@@ -17,8 +17,11 @@ describe("the engine", () => {
 test.each(["recurrent", "stateless"])("a %s model loads with progress, and answers", async (name) => {
   const { port1, port2 } = new MessageChannel();
   onTestFinished(() => port1.close());
+  // 4.0 takes the shape of a recurrent state from the config, and later versions from the graph.
+  const config = await transformers.AutoConfig.from_pretrained(name);
+  if (name === "recurrent") Object.assign(config, { hidden_size: 1, conv_L_cache: config.hidden_size });
   const load = (progress_callback) =>
-    entry.createEngine(transformers, pipelineOf(name, { progress_callback }));
+    entry.createEngine(transformers, pipelineOf(name, { config, progress_callback }));
   entry.exposeEngine(load, port1);
   const fractions = [];
   const onProgress = ({ loaded, total }) => fractions.push(loaded / total);

@@ -25,7 +25,7 @@ test("the page hears of each percent of the download, and then that the engine i
   await new Promise((resolve) => port.addEventListener("message", resolve));
   await new Promise((resolve) => setTimeout(resolve, 20));
   report({ status: "progress", loaded: 5, total: 5 });
-  for (let loaded = 0; loaded <= 1000; loaded++) report({ status: "progress_total", loaded, total: 1000 });
+  for (let loaded = 0; loaded < 1000; loaded++) report({ status: "progress_total", loaded, total: 1000 });
   finish(scriptedEngine().engine);
   await ready;
   expect(heard).toEqual([...Array.from({ length: 101 }, (_, percent) => percent * 10), "ready"]);

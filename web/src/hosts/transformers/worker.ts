@@ -73,7 +73,9 @@ export function exposeEngine(
   }
   const load = async () => (typeof engine === "function" ? engine(report) : engine);
   const sender = load().then(senderTo);
-  sender.catch(() => {});
+  // The library's total can count a file that it never loads.
+  const finish = () => report({ status: "progress_total", loaded: progress?.total, total: progress?.total });
+  sender.then(finish, () => {});
   post({ state: "listening" });
 }
 
