@@ -1,6 +1,7 @@
 """The manual's scripts run web-llm in a service worker and in a Manifest V3 extension."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.install.projects import app_in, example_file
 from tests.install.shell import run
@@ -31,7 +32,8 @@ CALL = """([name, argument]) => new Promise((resolve, reject) => {
 def site(newest):
     scripts = {name: example_file("docs/apps.md", name) for name in ("service-worker.js", "background.js")}
     app = app_in(newest, "background", "background", scripts)
-    run("node", newest / "node_modules/vite/bin/vite.js", "build", cwd=app)
+    for config in ("vite.config.js", "content.config.js"):
+        run("node", newest / "node_modules/vite/bin/vite.js", "build", "--config", config, cwd=app)
     return app / "dist"
 
 
@@ -57,6 +59,8 @@ def test_an_extension(site, model, playwright, tmp_path):
     with serve_folders({"/tiny": model}) as origin, open_profile(playwright, tmp_path, *flags) as profile:
         [worker] = profile.service_workers or [profile.wait_for_event("serviceworker")]
         page = profile.new_page()
+        page.goto(origin)
+        expect(page).to_have_title("true true")
         page.goto(worker.url.replace("background.js", "index.html"))
         page.evaluate(CALL, ["load", f"{origin}/tiny/resolve/main/"])
         assert page.evaluate(CALL, ["ask"]) == ANSWERS

@@ -32,11 +32,15 @@ test("the core entry is under 80 kB gzipped", () => {
   expect(size).toBeLessThan(80_000);
 });
 
-// Service workers forbid it, Vite 6 and 7 cannot build a worker that has it, and its file is missing offline.
-test("no built file has an import()", () => {
+test.each([
+  // Service workers forbid it, Vite 6 and 7 cannot build a worker that has it, and its file is missing offline.
+  ["an import()", /\bimport\s*\(/],
+  // Chromium refuses an extension whose content script has one.
+  ["a noncharacter", /\p{Noncharacter_Code_Point}/u],
+])("no built file has %s", (_, pattern) => {
   const files = readdirSync(folder).filter((name) => name.endsWith(".js"));
   expect(files).toContain("web-llm.js");
-  expect(files.filter((name) => /\bimport\s*\(/.test(readFileSync(join(folder, name), "utf8")))).toEqual([]);
+  expect(files.filter((name) => pattern.test(readFileSync(join(folder, name), "utf8")))).toEqual([]);
 });
 
 test.each(Object.entries(config.build.lib.entry))(

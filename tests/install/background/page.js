@@ -10,7 +10,10 @@ globalThis.load = async (folder) => {
   if (location.protocol === "chrome-extension:") {
     engine = await CreateExtensionServiceWorkerMLCEngine("tiny", { appConfig });
   } else {
-    await navigator.serviceWorker.register("/service-worker.js", { type: "module" });
+    const { serviceWorker } = navigator;
+    await serviceWorker.register("/service-worker.js", { type: "module" });
+    if (!serviceWorker.controller)
+      await new Promise((resolve) => (serviceWorker.oncontrollerchange = resolve));
     engine = await CreateServiceWorkerMLCEngine("tiny", { appConfig });
   }
 };

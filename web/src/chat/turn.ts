@@ -11,7 +11,8 @@ export interface PromptPiece {
 }
 
 /** In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name. */
-export const TOKEN_BREAK = "\ufdd0";
+// U+FDD0. A minifier would write a literal as it is, and Chromium refuses a content script that holds one.
+export const TOKEN_BREAK = /* @__PURE__ */ new TextDecoder().decode(Uint8Array.of(0xef, 0xb7, 0x90));
 
 /** The text of the model's own template, or else messages that any template of the host's can take. */
 export type Prompt = { pieces: PromptPiece[] } | { messages: Message[]; replyStart?: string };

@@ -21,6 +21,7 @@ const AMBIENT = `
 declare module "openai";
 declare module "@langchain/openai";
 type Port = ConstructorParameters<typeof import("@mlc-ai/web-llm").ExtensionServiceWorkerMLCEngineHandler>[0];
+declare const clients: { claim(): Promise<void> };
 declare const chrome: { runtime: { onConnect: { addListener(listener: (port: Port) => void): void } } };
 declare const engine: import("webconstrain/transformers").Engine | import("@mlc-ai/web-llm").MLCEngine;
 declare const bundle: import("webconstrain").Bundle;
