@@ -10,8 +10,10 @@ export interface PromptPiece {
   literal: boolean;
 }
 
-/** In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name. */
-// U+FDD0. A minifier would write a literal as it is, and Chromium refuses a content script that holds one.
+/**
+ * In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name.
+ * It is U+FDD0. A minifier would unescape a literal, and Chromium refuses a content script that holds this character.
+ */
 export const TOKEN_BREAK = /* @__PURE__ */ new TextDecoder().decode(Uint8Array.of(0xef, 0xb7, 0x90));
 
 /** The text of the model's own template, or else messages that any template of the host's can take. */
