@@ -104,7 +104,7 @@ web-llm-model: .venv/.dev
 	$(PY) -m tests.model tiny
 
 onnx-models: .venv/.dev
-	$(PY) -m tests.model.onnx smol135 noise stateless recurrent
+	$(PY) -m tests.model.onnx smol135 noise stateless recurrent long-rope
 
 browser: .venv/.dev
 	$(PY) -m tests.support.chromium

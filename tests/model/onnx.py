@@ -27,8 +27,8 @@ REPOSITORIES = {
     "smol360": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smol135": "HuggingFaceTB/SmolLM2-135M-Instruct",
 }
-# Tiny, with random weights: one with an attention cache, one with no cache, and one with a recurrent state.
-RANDOM_MODELS = ["noise", "stateless", "recurrent"]
+# Tiny, with random weights: with an attention cache, with none, with a recurrent state, and with Phi's rope.
+RANDOM_MODELS = ["noise", "stateless", "recurrent", "long-rope"]
 SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
 # The others keep their template in tokenizer_config.json.
 TEMPLATE_FILES = {"granite": "chat_template.jinja"}
@@ -54,26 +54,32 @@ def _build(name: str, source: Path, work: Path, folder: Path, lean: bool) -> Non
     if name in ("stateless", "recurrent"):
         write_onnx_model(folder, tokenizer_folder("smollm2"), 49152, 2, recurrent=name == "recurrent")
         return
-    if name == "noise":
-        _write_noise(source)
+    if name in RANDOM_MODELS:
+        _write_noise(source, has_long_rope=name == "long-rope")
     else:
         _download(name, source)
     # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
-    precision = "fp32" if name == "noise" or lean else "int8"
+    precision = "fp32" if name in RANDOM_MODELS or lean else "int8"
     _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx", lean)
     _copy_settings(source, folder)
 
 
-def _write_noise(source: Path) -> None:
+def _write_noise(source: Path, has_long_rope: bool) -> None:
     import torch
-    from transformers import LlamaConfig, LlamaForCausalLM
+    from transformers import AutoModelForCausalLM, LlamaConfig, Phi3Config
 
     sizes = {"vocab_size": 49152, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
     heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
     # Large weights make every logit depend on the whole context, so that a stale cache shows.
-    config = LlamaConfig(**sizes, **heads, initializer_range=0.3, max_position_embeddings=1024)
+    settings = sizes | heads | {"initializer_range": 0.3, "max_position_embeddings": 1024}
+    config = LlamaConfig(**settings)
+    if has_long_rope:
+        # The real models change tables after 4,096 tokens. This limit is still above one pass of the engine.
+        rope = {"type": "longrope", "short_factor": [1.0] * 8, "long_factor": [4.0] * 8}
+        tokens = {"eos_token_id": 2, "pad_token_id": 2}
+        config = Phi3Config(**settings, **tokens, rope_parameters=rope, original_max_position_embeddings=280)
     torch.manual_seed(0)
-    LlamaForCausalLM(config).save_pretrained(source)
+    AutoModelForCausalLM.from_config(config).save_pretrained(source)
     for filename in ("tokenizer.json", "tokenizer_config.json"):
         shutil.copy(tokenizer_folder("smollm2") / filename, source)
 

@@ -20,6 +20,7 @@ from tests.support.bundles import tokenizer_folder
 from tests.support.paths import corpus
 from webconstrain import package
 from webconstrain.sandbox import client
+from webconstrain.sandbox.features import UNSUPPORTED, unsupported_features
 from webconstrain.sandbox.samples import render_sample
 
 CHATML = """{% for message in messages %}
@@ -220,3 +221,23 @@ def test_published_templates(model, name, endings):
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(model)
     expected = tokenizer.apply_chat_template(QUESTION, add_generation_prompt=True, tokenize=False)
     assert render_sample(template, bundle.manifest.chat_template.special_tokens).prompt == expected
+
+
+@pytest.mark.parametrize(("feature", "example"), UNSUPPORTED.items())
+def test_each_feature_that_the_engines_lack_is_found(feature, example):
+    assert unsupported_features(f"a\n{example}") == {feature: 2}
+
+
+def test_what_only_looks_like_such_a_feature_is_not_found():
+    source = """{% with a = 1, b = 2 %}{% set c, d = a, b %}{% endwith %}{# {% include 'a' %} #} 0x10, é
+    {% for block, random in x.items() if f(1, 2) %}{{ x.center ~ x.print ~ '| pprint' }}{% endfor %}
+    {{ x | selectattr('test') | map(attribute='slice') | join('filter') }}{% raw %}{{ 1, 2 }}{% endraw %}"""
+    assert unsupported_features(source) == {}
+    by_name = "{{ x | map('pprint') | selectattr('a', 'escaped') }}"
+    assert unsupported_features(by_name).keys() == {"the filter `pprint`", "the test `escaped`"}
+
+
+def test_a_template_that_the_engines_cannot_run_is_refused(model):
+    write_files(model, {"chat_template.jinja": CHATML + "{% if tools %}{{ tools | pprint }}{% endif %}"})
+    error = refusal(model)
+    assert (error.code, "the filter `pprint` (line 6)" in str(error)) == ("chat-template-broken", True)

@@ -29,7 +29,8 @@ def write_model(folder, case):
     conversation = stops | case.get("conv_template", {})
     write_json(folder / "tokenizer.json", file | case.get("file", {}))
     write_json(folder / "tokenizer_config.json", eos | case.get("config", {}))
-    write_json(folder / CONFIG, {"conv_template": conversation, "vocab_size": case.get("vocab_size")})
+    stated = {field: case.get(field) for field in ("vocab_size", "eos_token_id")}
+    write_json(folder / CONFIG, {"conv_template": conversation} | stated)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -7,6 +7,7 @@ from ..model.families import TemplateSpec
 from ..model.reader import Model
 from ..model.vocabulary import Vocabulary
 from ..sandbox.client import TemplateFailure
+from ..sandbox.features import unsupported_features
 from ..sandbox.samples import MessageLost, Sample, render_sample
 from .findings import Audit
 
@@ -22,6 +23,13 @@ def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
     samples: dict[str, Sample] = {}
     faults = [] if chief == "default" else [f"None of the chat templates from {source} is named 'default'"]
     for name in filter(templates.__contains__, dict.fromkeys([chief, "tool_use"])):
+        if features := unsupported_features(templates[name]):
+            uses = ", ".join(f"{feature} (line {line})" for feature, line in features.items())
+            raise PackagingError(
+                f"The {name} chat template, from {source}, uses {uses}, which the engines cannot run. "
+                f"Write that part another way, and pass the file with {OPTION} FILE.",
+                code="chat-template-broken",
+            )
         try:
             samples[name] = render_sample(
                 templates[name], model.special_token_texts, with_tools=name == "tool_use"

@@ -64,7 +64,7 @@ const commands = {
     /** @type {Host} */
     const host = await import(`${runtime}/transformers.js`);
     // `check` has shown a schema's warnings already.
-    const options = { ...(embed && { embed }), onWarning() {} };
+    const options = { ...(embed && { embed }), modelId: weights.name, onWarning() {} };
     const engine = await host.createEngine(await importPackage(TRANSFORMERS), pipeline, options);
     Object.assign(state, { host, engine, pipeline, task });
     return files;

@@ -49,13 +49,17 @@ def _to_json(
     )
 
 
-def _compile(source: str) -> Template:
+def make_environment() -> ImmutableSandboxedEnvironment:
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=[_GenerationTag, loopcontrols]
     )
     environment.filters["tojson"] = _to_json
+    return environment
+
+
+def _compile(source: str) -> Template:
     helpers = {"raise_exception": _raise_exception, "strftime_now": datetime.now().strftime}
-    return environment.from_string(source, globals=helpers)
+    return make_environment().from_string(source, globals=helpers)
 
 
 def _render(template: Template, variables: dict[str, Any], max_characters: int) -> str:

@@ -30,10 +30,27 @@ def test_it_follows_reload_and_downloads_no_tokenizer_twice(page, models):
     assert "[INST]" in engine.seen()["text"]
 
 
-def test_a_stop_id_that_is_text_is_refused_with_the_repair(engine):
-    with rejection("needs-packaging", '"#".*webconstrain package chatml'):
-        engine.attach(None)
-    assert finished_text(engine.choice(PAIR)) == "[true, null]"
+def test_a_stop_id_that_is_text_is_repaired_with_one_warning(page, models):
+    engine = Engine(page, models, in_worker=False)
+    engine.reload("chatml")
+    engine.run("() => attach(engine, undefined, { onWarning: (each) => (self.told ??= []).push(each) })")
+    assert [finished_text(engine.choice({"const": "#"})) for _ in range(2)] == ['"#"'] * 2
+    [warning] = engine.run("() => told")
+    assert (warning["code"], '"#"' in warning["message"]) == ("stop-token-repaired", True)
+
+
+def test_only_a_field_that_shapes_the_prompt_replaces_the_jinja_template(page, models):
+    engine = Engine(page, models, in_worker=False)
+    engine.reload("tiny")
+    template = "{% for m in messages %}<|im_start|>{{ m.content }} in Jinja<|im_end|>{% endfor %}"
+    config = {"eos_token": "<|im_end|>", "chat_template": template}
+    page.route("**/tokenizer_config.json", lambda route: route.fulfill(json=config))
+    engine.attach(None)
+    stops = {"stop_token_ids": [0, 2], "stop_str": ["END"], "seps": ["<|im_end|>\n"]}
+    for conv_config, expected in [(stops, "Hi in Jinja"), ({"system_message": "Own words"}, "Own words")]:
+        engine.run("(conv_config) => engine.reload('tiny', { conv_config })", conv_config)
+        engine.choice(PAIR)
+        assert expected in engine.seen()["text"]
 
 
 @pytest.mark.slow

@@ -43,7 +43,8 @@ async function load({ source, dtype, device }: OnnxModel, bundleUrl: string): Pr
     const { origin, pathname } = new URL(source.url);
     Object.assign(env, { remoteHost: origin, remotePathTemplate: pathname, useBrowserCache: false });
   }
-  pipeline = await transformers.pipeline("text-generation", "url" in source ? "served" : source.repository, {
+  const modelId = "url" in source ? "served" : source.repository;
+  pipeline = await transformers.pipeline("text-generation", modelId, {
     dtype: dtype as transformers.DataType,
     device,
     use_external_data_format: "url" in source ? source.externalData : undefined,
@@ -52,11 +53,11 @@ async function load({ source, dtype, device }: OnnxModel, bundleUrl: string): Pr
   // The first pass is slow, and would count against whichever side ran first.
   await pipeline("Hello", { max_new_tokens: 2 });
   try {
-    engine = await createEngine(transformers, pipeline, { bundle });
+    engine = await createEngine(transformers, pipeline, { bundle, modelId });
     return { ownVocabulary: false };
   } catch (error) {
     if (!(error instanceof WebConstrainError && error.code === "bundle-mismatch")) throw error;
-    engine = await createEngine(transformers, pipeline);
+    engine = await createEngine(transformers, pipeline, { modelId });
     return { ownVocabulary: true };
   }
 }

@@ -74,6 +74,11 @@ function syntaxOf(
 ): AnswerSyntax {
   const plain = wrapped(answer ? constrained(answer) : PROSE, wrapper);
   if (!offered) return plain;
+  if (offered.format.isContent && (wrapper.lead || wrapper.trail))
+    return wrapped(
+      syntaxOf({ answer, calls: offered, wrapper: { lead: "", trail: "" } }, grammarOf),
+      wrapper,
+    );
   const calls = new Calls(offered.format, offered.offer);
   if (offered.offer.required) return onlyCalls(calls);
   return answer ? callsOrJson(calls, plain, grammarOf) : proseOrCalls(calls, wrapper);

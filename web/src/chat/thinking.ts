@@ -29,16 +29,18 @@ export function decideThinking(layout: Layout, wishes: ThinkingWishes): Thinking
   const enableThinking = answer === "labels" ? false : (asked ?? (reasoning ? true : undefined));
   const markers = markersFor(layout.thought, reasoning || {});
   const opens = (header: string) => markers?.begin.trim() && header.trimEnd().endsWith(markers.begin.trim());
+  const wouldThink = layout.thought?.end.includes("</think>");
+  const closing = (header: string) => (/think>\s*$/.test(header) ? {} : { addition: emptyThought });
 
   if (enableThinking === false) {
     // An app that asks gets the host's custom on any model. Labels get it only if the model would think.
-    const isDue = !layout.readsThinkingFlag && (asked === false || layout.thought?.end.includes("</think>"));
+    const isDue = !layout.readsThinkingFlag && (asked === false || wouldThink);
     return {
       enableThinking,
       after(header) {
         if (markers && opens(header))
           return { thought: { begin: "", end: markers.end, maxTokens: 0, isOptional: false } };
-        return isDue && !/think>\s*$/.test(header) ? { addition: emptyThought } : {};
+        return isDue ? closing(header) : {};
       },
     };
   }
@@ -59,7 +61,16 @@ export function decideThinking(layout: Layout, wishes: ThinkingWishes): Thinking
     // Only JSON and calls are sure not to begin as a thought does.
     return { ...markers, maxTokens, isOptional: !reasoning && answer !== "other" };
   }
-  return { enableThinking, after: (header) => ({ thought: thoughtAfter(header) }) };
+  // Left to itself, a template may prompt for a thought that the grammar then forbids.
+  const answersAtOnce = enableThinking === undefined && answer !== "prose" && answer !== "calls";
+  return {
+    enableThinking: answersAtOnce ? false : enableThinking,
+    after(header) {
+      const thought = thoughtAfter(header);
+      const isDue = answersAtOnce && !thought && layout.isHosts && wouldThink;
+      return isDue ? closing(header) : { thought };
+    },
+  };
 }
 
 /** The app's markers come before the template's, but a closing tag that both name keeps the template's spacing. */

@@ -27,8 +27,6 @@ import type { Prompt, Turn } from "./turn.ts";
 
 /** What a host has to write a prompt with, besides the bundle. */
 export interface HostPrompting {
-  /** Stands in for a manifest with no `chat_template`. */
-  templates?: ChatTemplates | null;
   /** The host can fill in a template of its own, which serves where a Jinja template cannot. */
   hostTemplate?: HostTemplate;
 }
@@ -57,7 +55,7 @@ export class TurnBuilder {
   ) {
     this.pools = new Pools(options.embedder);
     this.#bundle = bundle;
-    this.#templates = bundle.manifest.chat_template ?? options.templates;
+    this.#templates = bundle.manifest.chat_template;
     this.#hostTemplate = options.hostTemplate;
     this.#alwaysCompiles = options.alwaysCompiles ?? false;
     this.#grammars = new ReplyGrammars(bundle);
@@ -165,7 +163,8 @@ export class TurnBuilder {
     if (source === undefined) {
       throw new WebConstrainError(
         "no-chat-template",
-        `The bundle for "${manifest.model}" has no chat template. Package the model again, with --chat-template FILE if it has none of its own.`,
+        `The bundle for "${manifest.model}" has no chat template. Package the model again, with --chat-template FILE if it has none of its own. ` +
+          "On Transformers.js, you can instead give createEngine a chatTemplate, or the modelId at which to find chat_template.jinja.",
       );
     }
     if (!this.#dialects.has(source)) {

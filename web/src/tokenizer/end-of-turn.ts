@@ -5,7 +5,6 @@ import { renderTemplate } from "../chat/jinja/index.ts";
 import type { WebConstrainError } from "../errors.ts";
 import type { ChatTemplates } from "../types.ts";
 import type { Audit } from "./faults.ts";
-import type { Vocabulary } from "./vocabulary.ts";
 
 const [QUESTION, ANSWER, NEXT_QUESTION] = ["What is the capital of France?", "It is Paris.", "And of Peru?"];
 const TOOL = { name: "get_capital", description: "A tool.", parameters: { type: "object", properties: {} } };
@@ -75,24 +74,24 @@ export async function renderAnswers(
  * They are the ones that follow an answer wherever it stands: Phi adds its EOS after the last one only.
  * Failing that, the last answer decides (gpt-oss), and then an earlier one (GLM, which stops on `<|user|>`).
  */
-export function endOfTurnIds(after: AfterAnswers, vocabulary: Vocabulary): number[] {
-  const lengthOf = (id: number) => vocabulary.pieces.get(id).length;
-  const markers = vocabulary
-    .markers()
-    .filter(lengthOf)
-    .sort((a, b) => lengthOf(b) - lengthOf(a));
+export function endOfTurnIds(
+  after: AfterAnswers,
+  markers: ReadonlyMap<number, string>,
+  control: { has(id: number): boolean },
+): number[] {
+  const longestFirst = [...markers].filter(([, text]) => text).sort(([, a], [, b]) => b.length - a.length);
   const [last, earlier] = after.map((text) => {
     const ids: number[] = [];
     for (let rest = text.trimStart(); ids.length < MOST_CLOSING_MARKERS; ) {
-      const id = markers.find((marker) => rest.startsWith(vocabulary.pieces.get(marker)));
-      if (id === undefined) break;
-      ids.push(id);
-      rest = rest.slice(lengthOf(id));
+      const found = longestFirst.find(([, marker]) => rest.startsWith(marker));
+      if (!found) break;
+      ids.push(found[0]);
+      rest = rest.slice(found[1].length);
     }
     return ids;
   });
   let sharedCount = 0;
   while (sharedCount < last.length && last[sharedCount] === earlier[sharedCount]) sharedCount++;
   const closing = last.length > 0 ? last.slice(0, sharedCount || 1) : earlier.slice(0, 1);
-  return closing.sort((a, b) => Number(vocabulary.control.has(b)) - Number(vocabulary.control.has(a)));
+  return closing.sort((a, b) => Number(control.has(b)) - Number(control.has(a)));
 }

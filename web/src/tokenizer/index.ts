@@ -20,8 +20,10 @@ export interface TokenizerFiles {
   tokenizer: object | ArrayBuffer | Uint8Array | string;
   /** `tokenizer_config.json`, parsed. */
   tokenizerConfig?: object | null;
-  /** An MLC config's `stop_token_ids`, or a generation config's `eos_token_id`. By default the tokenizer's EOS. */
+  /** An MLC config's `stop_token_ids`. By default `eosTokenIds`, and the tokenizer's EOS. */
   stopTokenIds?: number | readonly number[] | null;
+  /** The `eos_token_id` of the model's configs. These serve if `stopTokenIds` is absent or faulty. */
+  eosTokenIds?: number | readonly number[] | null;
   /** An MLC config's `stop_str`. Those that name a control token are stop tokens too. */
   stopStrings?: string | readonly string[] | null;
   /** An MLC config's `conv_template`, whose markers must be those of the chat template. */
@@ -42,7 +44,7 @@ const NO_PAYLOAD = { name: "", sha256: "", size: 0, content_sha256: "", content_
 
 /** The bundle that `webconstrain package` would write. Rejects with `needs-packaging` if the files disagree. */
 export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle> {
-  const { config, ids, strings } = checkedArguments(files);
+  const { config, ...stated } = checkedArguments(files);
   const { signal } = files;
   const audit = new Audit(files.model);
   const given = templatesOf(files.chatTemplate, "chatTemplate");
@@ -55,8 +57,9 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
   const specialTokens = specialTokensIn(file, config);
   const chat = templates ? { templates, special_tokens: specialTokens } : null;
   const after = await renderAnswers(chat, audit);
-  const closing = after ? endOfTurnIds(after, vocabulary) : [];
-  const evidence = { ids, strings, eos: specialTokens.eos_token, endOfTurnIds: closing };
+  const markers = new Map(vocabulary.markers().map((id) => [id, vocabulary.pieces.get(id)]));
+  const closing = after ? endOfTurnIds(after, markers, vocabulary.control) : [];
+  const evidence = { ...stated, eos: specialTokens.eos_token, endOfTurnIds: closing };
   const stops = chooseStopTokens(evidence, vocabulary, vocabSize, audit);
 
   const manifest: Manifest = {
@@ -82,15 +85,18 @@ export async function bundleFromTokenizer(files: TokenizerFiles): Promise<Bundle
   return inSlices(assemble(manifest, vocabulary), signal);
 }
 
-function checkedArguments(files: TokenizerFiles): { config: Fields; ids: number[]; strings: string[] } {
-  const { tokenizer, tokenizerConfig, stopTokenIds, stopStrings, vocabSize, model } = files ?? {};
+function checkedArguments(files: TokenizerFiles) {
+  const { tokenizer, tokenizerConfig, stopTokenIds, eosTokenIds, stopStrings, vocabSize, model } =
+    files ?? {};
   const config = tokenizerConfig ?? {};
   const [ids, strings] = [[stopTokenIds ?? []].flat(), [stopStrings ?? []].flat()];
+  const eosIds = [eosTokenIds ?? []].flat();
   const size = vocabSize ?? 1;
   const needs: [isMet: boolean, need: string][] = [
     [Boolean(tokenizer), `tokenizer: ${TOKENIZER}, parsed or as bytes`],
     [Object.prototype.toString.call(config) === "[object Object]", `tokenizerConfig: ${CONFIG}, parsed`],
     [ids.every(Number.isInteger), "stopTokenIds: a list of whole numbers"],
+    [eosIds.every(Number.isInteger), "eosTokenIds: a list of whole numbers"],
     [strings.every((text) => typeof text === "string"), "stopStrings: a list of texts"],
     [Number.isInteger(size) && size > 0 && size <= MAX_VOCAB_SIZE, `vocabSize: from 1 to ${MAX_VOCAB_SIZE}`],
     [typeof (model ?? "") === "string", "model: a text"],
@@ -98,7 +104,7 @@ function checkedArguments(files: TokenizerFiles): { config: Fields; ids: number[
   for (const [isMet, need] of needs) {
     if (!isMet) throw new WebConstrainError("invalid-argument", `bundleFromTokenizer needs ${need}.`);
   }
-  return { config: config as Fields, ids, strings };
+  return { config: config as Fields, ids, eosIds, strings };
 }
 
 function* parsed(given: TokenizerFiles["tokenizer"]): Work<Fields> {

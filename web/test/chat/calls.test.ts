@@ -7,7 +7,9 @@ import { randomWalk, seededRandom } from "../support/walks.ts";
 import {
   bundleFor,
   hostBuilder,
+  ODD,
   objectOf,
+  oddBundle,
   readGrowing,
   TEMPLATES,
   tool,
@@ -49,7 +51,7 @@ const LEAST = { city: "Oslo", nights: 1 };
 const VALID = [
   ["now", {}],
   ["say", { text: "" }],
-  ["say", { text: ' a "b" \\n é😀\n\tc\n' }],
+  ["say", { text: ' a "b" \\d é😀\n\tc\n' }],
   ["say", { text: "42" }],
   ["say", { text: "it's {a: [1]}, x=(2)" }],
   [
@@ -125,6 +127,9 @@ const TOKENS = [
 const builders = [
   ...Object.entries(TEMPLATES).map(
     ([name, source]) => [name, () => new TurnBuilder(bundleFor(source, { tokens: TOKENS }))] as const,
+  ),
+  ...ODD.filter(({ reply }) => reply).map(
+    (odd) => [odd.name, () => new TurnBuilder(oddBundle(odd, TOKENS))] as const,
   ),
   ...[...WORDINGS.keys()].map(
     (name) => [`the named format ${name}`, () => hostBuilder(name, TOKENS)] as const,

@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import UNSUPPORTED from "../../../webconstrain/sandbox/unsupported.json" with { type: "json" };
 import { renderTemplate } from "../../src/chat/jinja/index.ts";
 import { JsonText } from "../../src/chat/jinja/json.ts";
 import { CASES, DATA } from "./jinja-cases.ts";
-import { applyChatTemplate } from "./oracle.ts";
+import { applyChatTemplate, jinjaNames } from "./oracle.ts";
 
 const NAMES = Object.keys(JSON.parse(DATA));
 const withData = (source: string) => `{% set ${NAMES} = ${NAMES.map((name) => `data.${name}`)} %}\n${source}`;
@@ -28,6 +29,35 @@ describe("a template gives what Python gives", () => {
     const render = () => renderTemplate(withData(source), variables);
     if (expected[index].error === undefined) expect(render()).toBe(expected[index].text);
     else expect(render, expected[index].error).toThrow(fails("template-error"));
+  });
+});
+
+describe("the packager's list of what is not supported", () => {
+  test.each(Object.entries(UNSUPPORTED))("has %s", (_, example) => {
+    expect(() => renderTemplate(example, {})).toThrow(fails("template-error"));
+  });
+
+  test("has each of Jinja's names that the interpreter lacks", () => {
+    const uses = {
+      filter: (name) => `{{ 'a' | ${name} }}`,
+      test: (name) => `{{ ['a'] | select('${name}') | list }}`,
+      function: (name) => `{{ ${name}() }}`,
+      method: (name) => `{{ 'a'.${name}() }}`,
+    };
+    const lacks = (kind, name) => {
+      try {
+        return !renderTemplate(`${uses[kind](name)}.`, {});
+      } catch (error) {
+        return [`no ${kind} named`, `'${name}' is undefined`].some((phrase) =>
+          error.message.includes(phrase),
+        );
+      }
+    };
+    const lacking = Object.entries(jinjaNames()).flatMap(([kind, names]) =>
+      names.filter((name) => lacks(kind, name)).map((name) => `the ${kind} \`${name}\``),
+    );
+    const listed = Object.keys(UNSUPPORTED).filter((feature) => /^the (?!tag)/.test(feature));
+    expect(lacking.sort()).toEqual(listed.sort());
   });
 });
 

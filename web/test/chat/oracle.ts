@@ -15,3 +15,12 @@ export function applyChatTemplate(cases: string[]): { text?: string; error?: str
   });
   return JSON.parse(output.toString());
 }
+
+/** The names that Python gives a template, by kind. */
+export function jinjaNames(): Record<string, string[]> {
+  const script = `import jinja2, json
+e = jinja2.Environment()
+methods = [name for name in dir(str) if name[0] != "_"]
+print(json.dumps({"filter": [*e.filters], "test": [*e.tests], "function": [*e.globals], "method": methods}))`;
+  return JSON.parse(execFileSync(`${root}.venv/bin/python`, ["-c", script]).toString());
+}

@@ -146,6 +146,29 @@ describe("one request serves every template", () => {
     },
   );
 
+  const say = (role: string, content: string) => ({ role, content });
+  test.each(Object.keys(TEMPLATES))("%s takes turns in any order", async (name) => {
+    const spoken = [
+      "system",
+      "developer",
+      "assistant",
+      "user",
+      "user",
+      "assistant",
+      "assistant",
+      "system",
+      "user",
+    ];
+    const messages = [
+      ...spoken.map((role, index) => say(role, `Word${index}.`)),
+      ASKED,
+      RESULT,
+      say("user", "Word9."),
+    ];
+    const { prompt } = await prepared(name, { messages });
+    expect(prompt.match(/Word\d/g)?.sort()).toEqual(Array.from({ length: 10 }, (_, index) => `Word${index}`));
+  });
+
   test("plain text becomes a part for a template that takes only parts", async () => {
     const bundle = withTemplate(
       "{% for m in messages %}{% for part in m.content %}[{{ part.text }}]{% endfor %}{% endfor %}",
@@ -237,7 +260,7 @@ describe("a template's failure", () => {
     const bundle = withTemplate(
       "{% if messages | length > 1 %}{{ raise_exception('One turn only') }}{% endif %}{{ messages[0].content }}",
     );
-    await expect(prepare(bundle, { messages: [USER, USER] })).rejects.toMatchObject({
+    await expect(prepare(bundle, { messages: [USER, ANSWER, USER] })).rejects.toMatchObject({
       code: "template-error",
       message: expect.stringContaining("One turn only"),
     });
@@ -256,7 +279,7 @@ describe("a template's failure", () => {
   });
 });
 
-test("a system message that the template would drop leads the user's turn, or is refused", async () => {
+test("a system message that the template would drop leads the user's turn", async () => {
   const source =
     "{% for m in messages if m.role != 'system' %}[{{ m.role }}]" +
     "{% if loop.last and m.role == 'user' and messages[0].role == 'system' %}{{ messages[0].content }}: {% endif %}" +
@@ -267,5 +290,5 @@ test("a system message that the template would drop leads the user's turn, or is
   expect(await promptOf([system, USER, { role: "assistant", content: "Yes" }])).toBe(
     "[user]Be brief.\n\nHi[assistant]Yes",
   );
-  await expect(promptOf([USER, system, USER])).rejects.toMatchObject({ code: "template-error" });
+  expect(await promptOf([USER, system, USER])).toBe("[user]Hi[user]Be brief.[user]Hi");
 });

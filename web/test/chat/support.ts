@@ -53,6 +53,15 @@ export function withTemplate(
   return decoded({ ...manifest, chat_template: { templates, special_tokens: SPECIAL_TOKENS } }, content);
 }
 
+/** Small templates, each with one feature of a real one, and a request on which that shows. */
+export const ODD = readFileSync(new URL("odd-templates.jsonl", import.meta.url), "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+
+export const oddBundle = ({ template, stop, control }, tokens: string[] = []) =>
+  withTemplate(template, { tokens: [...BYTES, ...tokens], controls: [stop, ...control] });
+
 export const tool = (name: string, parameters?: object | string): ToolDefinition => ({
   type: "function",
   function: { name, description: `Does ${name}.`, parameters: parameters as object },

@@ -1,11 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { prepare } from "../../src/chat/index.ts";
 import { TurnBuilder } from "../../src/chat/turn-builder.ts";
+import { BYTES, bundleFiles, decoded } from "../support/bundles.ts";
 import { allowedIds, pickToken, seededRandom } from "../support/walks.ts";
 import {
   builderFor,
   bundleFor,
   CORPUS,
+  HOST_TEMPLATE,
   hostBuilder,
   OWN,
   objectOf,
@@ -25,6 +27,7 @@ const thinking = (enable_thinking: boolean) => ({ extra_body: { enable_thinking 
 /** By template: what the model writes before and after its thought, and around its answer. */
 const WRITTEN = {
   "action-lines": ["\n<|plan|>", "<|reply|>"],
+  "counted-calls": ["<|plan|>", "<|/plan|>", "<|say|>", "<|/say|>"],
   "empty-thought": ["\n<mull>", "</mull>\n"],
   "named-tags": ["", "\n</muse>\n\n"],
   "own-quotes": ["<|note|>\n", "\n<|/note|>\n", "<|say|>", "<|/say|>"],
@@ -38,6 +41,9 @@ const WRITTEN = {
   qwen3: ["<think>\n", "\n</think>\n\n"],
   qwen3_5_think: ["", "\n</think>\n\n"],
 };
+
+/** These open a thought in the prompt, whatever `enable_thinking` says. */
+const ALWAYS_THINKS = ["named-tags", "deepseek_r1_distill", "deepseekv3"];
 
 describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
   "%s",
@@ -74,15 +80,15 @@ describe.each(Object.entries(WRITTEN).filter(([name]) => name in TEMPLATES))(
       });
     });
 
-    test("a constrained reply holds a thought only if the prompt opens one, or the request asks", async () => {
-      const { grammar } = await turnOf(builder, { constraint });
+    test("a constrained reply holds a thought only if the template insists, or the request asks", async () => {
+      const { grammar, text } = await turnOf(builder, { constraint });
       const answer = `${lead}{"n": 1}`;
       expect([grammar.matches(answer), grammar.matches(begin + end + answer)]).toEqual([
-        begin !== "",
-        begin === "",
+        !ALWAYS_THINKS.includes(name),
+        ALWAYS_THINKS.includes(name),
       ]);
-      const { thought } = await turnOf(builder, { constraint, ...thinking(false) });
-      expect(thought?.maxTokens ?? 0).toBe(0);
+      const unthinking = await turnOf(builder, { constraint, ...thinking(false) });
+      expect([unthinking.text, unthinking.thought?.maxTokens ?? 0]).toEqual([text, 0]);
     });
 
     test("a plain reply's thought is taken out of its content", async () => {
@@ -103,6 +109,22 @@ test.each(Object.keys(TEMPLATES).filter((name) => !(name in WRITTEN)))("%s has n
 test.skipIf(!CORPUS.qwen3)("a thought that the prompt has closed is not opened again", async () => {
   const turn = await turnOf(builderFor(CORPUS.qwen3), { tools, ...thinking(false) });
   expect([turn.text.endsWith("<think>\n\n</think>\n\n"), turn.thought]).toEqual([true, undefined]);
+});
+
+test("a host's template asks a thinking model for no thought before a constrained answer", async () => {
+  const { manifest, content } = bundleFiles({ tokens: BYTES });
+  const hostTemplate = { ...HOST_TEMPLATE, emptyThought: "<think></think>" };
+  const startOf = async (reasoning, request) => {
+    const template = { name: "toy", family: "toy", tool_format: "json", reasoning };
+    const builder = new TurnBuilder(decoded({ ...manifest, template }, content), { hostTemplate });
+    return (await turnOf(builder, request)).prompt.replyStart;
+  };
+  const markers = { begin: "<think>", end: "</think>" };
+  expect(await startOf(markers, { constraint })).toBe("<think></think>");
+  expect([await startOf(markers, { tools }), await startOf(null, { constraint })]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });
 
 describe("the reasoning option", () => {

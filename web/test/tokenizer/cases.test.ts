@@ -18,6 +18,7 @@ function filesOf({ pieces = ["a"], model, file, added = [], config, no_eos, ...m
     },
     tokenizerConfig: { ...(!no_eos && { eos_token: { content: "</s>" } }), ...config },
     stopTokenIds: mlc.stop_token_ids,
+    eosTokenIds: mlc.eos_token_id,
     stopStrings: mlc.stop_str,
     convTemplate: mlc.conv_template,
     vocabSize: mlc.vocab_size,

@@ -62,6 +62,24 @@ test.skipIf(!process.env.CORPUS).each(Object.entries(ENDINGS))(
   },
 );
 
+test.skipIf(!process.env.CORPUS)("a published config's stale stop id is replaced", async () => {
+  const read = (path) => JSON.parse(readFileSync(path, "utf8"));
+  const { conv_template, eos_token_id, vocab_size } = read(
+    `${process.env.CORPUS}/mlc-configs/readerlm-chatml.json`,
+  );
+  const { stopTokenIds, manifest } = await bundleFromTokenizer({
+    tokenizer: readFileSync(fileAt(".cache/tokenizers/qwen3/tokenizer.json")),
+    stopTokenIds: conv_template.stop_token_ids,
+    stopStrings: conv_template.stop_str,
+    eosTokenIds: eos_token_id,
+    vocabSize: vocab_size,
+  });
+  expect(stopTokenIds).toEqual([151643, 151645]);
+  expect(manifest.warnings).toEqual([
+    { code: "stop-token-repaired", message: expect.stringContaining('"#"') },
+  ]);
+});
+
 test("any pieces, in any layout, give the trie that a plain sort gives", async () => {
   const piece = fc.string({ unit: fc.constantFrom(...'ab"\\:,]}é\0'), minLength: 1, maxLength: 4 });
   const long = fc

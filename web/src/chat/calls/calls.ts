@@ -15,6 +15,13 @@ import { ToolSchema } from "./schema.ts";
 /** The model's own id is never used, so it only has to be readable. */
 const ID_PATTERN = String.raw`[\w-]{1,40}`;
 
+/** A text of a format, with any id in its place. */
+export function fixedTerm(context: Context, text: string, write = marker): Term {
+  const { terms } = context;
+  const parts = text.split(ID).map((part) => write(context, part));
+  return parts.reduce((start, part) => terms.seqOf([start, pattern(context, ID_PATTERN), part]));
+}
+
 export class Calls {
   /** `term` finds these, and `read` needs them. */
   readonly #parameters = new Map<Tool, Parameters>();
@@ -28,15 +35,7 @@ export class Calls {
   term(context: Context, afterProse = false): Term {
     const { terms } = context;
     const { openers, joint, closers } = this.format;
-    const fixed = (text: string, write = marker) =>
-      terms.seqOf(
-        text
-          .split(ID)
-          .flatMap((part, index) => [
-            index ? pattern(context, ID_PATTERN) : terms.empty,
-            write(context, part),
-          ]),
-      );
+    const fixed = (text: string, write = marker) => fixedTerm(context, text, write);
     const call = terms.alt(
       this.offer.tools.map((tool) =>
         this.#call(new ToolSchema(context, tool), (text) => fixed(fill(text, NAME, tool.name))),

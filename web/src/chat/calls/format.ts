@@ -14,6 +14,8 @@ export interface CallFormat {
   /** Absent if a reply holds at most one call. */
   joint?: string;
   closers: string[];
+  /** The template takes the calls for an answer's text, so they stand inside whatever it puts around one. */
+  isContent?: boolean;
 }
 
 export interface JsonLayout {
@@ -41,9 +43,14 @@ export interface Container {
   first: string;
   /** Around a string. Absent if strings are JSON's, like any other value. */
   text?: Delimiters;
+  /** Around a string that the template sets off further, as CDATA does. Any string may be written so. */
+  quoted?: Delimiters;
   other: Delimiters;
-  /** Strings have Python's backslash escapes. Otherwise they are written as they are. */
-  hasEscapes?: boolean;
+  /**
+   * `text` has Python's backslash escapes. If they are "optional", a quote or a line break may also stand for itself.
+   * Without them, strings are written as they are.
+   */
+  escapes?: "required" | "optional";
   sortsKeys?: boolean;
 }
 
@@ -55,6 +62,12 @@ export interface Delimiters {
 }
 
 export const isJson = (layout: CallFormat["arguments"]): layout is JsonLayout => !("root" in layout);
+
+/** As in `f(a=1)`. A model writes Python's strings in such a call, whatever its template does with them. */
+export const isPython = ({ first, other }: Container) => first.endsWith("(") && other.open.trim() === "=";
+
+/** Strings may stand in double quotes, like any other value. */
+export const hasDoubleQuotes = ({ text, other }: Container) => !text || text.open === `${other.open}'`;
 
 /** Nothing marks a string, so only the schema tells `42` from `"42"`. */
 export const isBare = ({ text, other }: Container) => text?.open === other.open && text.last === other.last;

@@ -8,15 +8,15 @@ import {
   type Ending,
   endingOf,
   isBare,
+  isPython,
   type Notation,
   nonStringPattern,
   spellings,
 } from "./format.ts";
 import type { Parameters } from "./notation-terms.ts";
+import { unescaped, withoutEscapes } from "./python-strings.ts";
 
-const PYTHON_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const JSON_COMMAS = [",", ", "];
-const ESCAPED_TEXT = /^(?:[^'\\]+|\\(?:x..|u....|[^xu]))*/;
 
 export class NotationReader {
   constructor(
@@ -63,13 +63,12 @@ export class NotationReader {
   /** Passes a value with its opening delimiter and its padding. */
   private value(container: Container, key: string): Ending {
     const { cursor } = this;
-    const { text, other } = container;
-    const open = cursor.take(text ? [text.open, other.open] : [other.open]);
+    const { text, quoted, other } = container;
+    const open = cursor.take([text, quoted, other].flatMap((delimiters) => delimiters?.open ?? []));
     const endingIn = (delimiters = other) => endingOf(delimiters, key, this.call.name);
+    if (open === quoted?.open) return this.text(endingIn(quoted));
     if (open === text?.open && !(isBare(container) && this.isRetyped(key, endingIn(text)))) {
-      if (container.hasEscapes) this.escapedText();
-      else this.text(endingIn(text));
-      return endingIn(text);
+      return this.text(endingIn(text), container.escapes !== undefined);
     }
     const ending = endingIn(other);
     this.other(ending);
@@ -87,8 +86,11 @@ export class NotationReader {
     return isOther;
   }
 
-  private bodyUntil({ pad, stops, last }: Ending): { body: string; length: number; isWhole: boolean } {
-    const { rest, final } = this.cursor;
+  private bodyUntil(
+    { pad, stops, last }: Ending,
+    rest = this.cursor.rest,
+  ): { body: string; length: number; isWhole: boolean } {
+    const { final } = this.cursor;
     const places = stops.map((stop) => rest.indexOf(stop)).filter((place) => place >= 0);
     const length = Math.min(...places, final && last === "" ? rest.length : Infinity);
     if (length === Infinity) {
@@ -103,23 +105,12 @@ export class NotationReader {
     };
   }
 
-  private text(ending: Ending): void {
-    const { body, length, isWhole } = this.bodyUntil(ending);
-    this.string(body, isWhole);
+  private text(ending: Ending, hasEscapes = false): Ending {
+    const { rest } = this.cursor;
+    const { body, length, isWhole } = this.bodyUntil(ending, hasEscapes ? withoutEscapes(rest) : rest);
+    this.string(hasEscapes ? unescaped(rest.slice(0, body.length), isWhole) : body, isWhole);
     this.cursor.at += length;
-  }
-
-  private escapedText(): void {
-    const { cursor } = this;
-    const [written] = ESCAPED_TEXT.exec(cursor.rest) as RegExpExecArray;
-    const body = written.replace(/\\(x..|u....|.)/g, (_, code: string) =>
-      code.length > 1
-        ? String.fromCharCode(Number.parseInt(code.slice(1), 16))
-        : (PYTHON_ESCAPES[code] ?? code),
-    );
-    cursor.at += written.length;
-    const isWhole = cursor.text[cursor.at] === "'";
-    this.string(isWhole ? body : body.replace(/[\ud800-\udbff]$/, ""), isWhole);
+    return ending;
   }
 
   private string(body: string, isWhole: boolean): void {
@@ -134,6 +125,12 @@ export class NotationReader {
     if (container && !cursor.peek(['{"', "{\n"])) {
       if (cursor.take([container.empty, container.first]) === container.first) this.members(container);
       else this.write(container === notation.list ? "[]" : "{}");
+    } else if (cursor.text[start] === '"' && isPython(notation.root)) {
+      const isWhole = cursor.passJson();
+      this.string(
+        unescaped(cursor.text.slice(start + 1, cursor.at - Number(isWhole)), isWhole, true),
+        isWhole,
+      );
     } else if (/["[{]/.test(cursor.text[start] ?? "")) {
       const isWhole = cursor.passJson();
       this.write(cursor.text.slice(start, cursor.at));

@@ -19,13 +19,16 @@ import {
   type Delimiters,
   type Ending,
   endingOf,
+  hasDoubleQuotes,
   isBare,
+  isPython,
   KEY,
   type Notation,
   nonStringPattern,
   spellings,
 } from "./format.ts";
 import { itemsTerm, type Member, membersTerm } from "./members.ts";
+import { holdingAny, lineWithin, WHOLE_ESCAPES } from "./python-strings.ts";
 import type { ToolSchema } from "./schema.ts";
 
 /** What the reader must know of a tool's arguments. */
@@ -41,10 +44,11 @@ type Nested = (rules: readonly Rule[], inRoot: boolean) => Term;
 /** Keys have no escapes, so these are the ones that can stand in any notation. */
 const KEY_PATTERN = String.raw`[^\0-\x1f"'\\<>{}()[\]=:,;|]+`;
 const IS_KEY = new RegExp(`^${KEY_PATTERN}$`);
-const UNESCAPED = String.raw`[^'\\\0-\x1f]`;
-const ESCAPED = String.raw`(?:${UNESCAPED}|\\(?:[\\'nrt]|x[\da-f]{2}|u[\da-f]{4}))*`;
 /** A longer list is written as JSON, whose counters are never unrolled. */
 const MOST_REQUIRED_ITEMS = 200;
+
+const isFree = ({ values, patterns, min, max }: StringShape) =>
+  !values && patterns.length === 0 && min === 0 && max === Infinity;
 
 export class NotationTerms implements Parameters {
   readonly keys: readonly string[];
@@ -226,19 +230,18 @@ export class NotationTerms implements Parameters {
       const start = terms.seqOf([key, marker(context, delimiters.open), value(ending)]);
       if (start !== terms.never) ways.push({ start, ending });
     };
-    const { text, other } = container;
+    const { text, quoted, other } = container;
     const strings = shapes.filter((shape) => shape.type === "string");
     if (text)
       add(text, (ending) => terms.alt(strings.map((shape) => this.text(shape, container, ending, name))));
+    if (quoted) add(quoted, (ending) => terms.alt(strings.map((shape) => this.verbatim(shape, ending, []))));
     const words = shapes.flatMap((shape) =>
       shape.type === "boolean" || shape.type === "null" ? shape.values : [],
     );
-    // Python also has JSON's strings, which can hold what single quotes cannot.
-    const hasJsonStrings = !text || text.open === `${other.open}'`;
     const others = terms.alt([
       ...words.flatMap((word) => spellings(notation, word)).map((word) => marker(context, word)),
       this.json(rules, "number"),
-      hasJsonStrings ? this.json(rules, "string") : terms.never,
+      hasDoubleQuotes(container) ? this.doubleQuoted(rules, strings) : terms.never,
       nested(rules, container === notation.root),
     ]);
     add(other, ({ pad }) => terms.seq(others, context.literal(pad)));
@@ -249,25 +252,41 @@ export class NotationTerms implements Parameters {
       terms.alt(ways.map(({ start, ending }) => terms.seq(start, closed(ending, canEnd, rest))));
   }
 
+  /** JSON's strings can hold what single quotes cannot: an escape under a pattern or a length. */
+  private doubleQuoted(rules: readonly Rule[], strings: StringShape[]): Term {
+    const free = isPython(this.notation.root) && strings.find(isFree);
+    if (!free) return this.json(rules, "string");
+    const quote = this.context.literal('"');
+    return this.context.terms.seqOf([quote, this.string(free, [this.expr(lineWithin('"'))]), quote]);
+  }
+
   /** A string and the padding after it. It holds nothing that would make the reader end it early, or retype it. */
   private text(shape: StringShape, container: Container, ending: Ending, key?: string): Term {
-    const { context } = this;
+    const { context, notation } = this;
     const { exprs } = context.pool.strings;
-    const isFree = !shape.values && shape.patterns.length === 0 && shape.min === 0 && shape.max === Infinity;
-    const pad = context.literal(ending.pad);
-    // An escape would hide the character that a pattern or a length speaks of.
-    if (container.hasEscapes)
-      return context.terms.seq(this.string(shape, [this.expr(isFree ? ESCAPED : `${UNESCAPED}*`)]), pad);
-    const before = freeText(context, ending.stops, exprs);
-    const retyped = isBare(container) ? nonStringPattern(this.notation, this.typesOf(key)) : "[]";
-    const padded = isFree ? "" : ending.pad;
-    const conditions = [
-      before(padded + ending.next),
-      before(padded + ending.last),
-      exprs.not(this.expr(retyped)),
-    ];
+    const { escapes, text, quoted } = container;
+    if (escapes) {
+      const conditions =
+        escapes === "required"
+          ? [this.expr(lineWithin("'"))]
+          : [this.expr(WHOLE_ESCAPES), exprs.not(this.expr(holdingAny(ending.stops)))];
+      // An escape would hide the character that a pattern or a length speaks of.
+      if (!isFree(shape)) conditions.push(this.expr(String.raw`[^\\]*`));
+      return context.terms.seq(this.string(shape, conditions), context.literal(ending.pad));
+    }
+    const misread = [this.expr(isBare(container) ? nonStringPattern(notation, this.typesOf(key)) : "[]")];
+    if (quoted)
+      misread.push(exprs.seqOf([exprs.literal(quoted.open.slice(text?.open.length)), exprs.anyText]));
+    return this.verbatim(shape, ending, [exprs.not(exprs.or(misread))]);
+  }
+
+  private verbatim(shape: StringShape, { stops, pad, next, last }: Ending, conditions: CharExpr[]): Term {
+    const { context } = this;
+    const before = freeText(context, stops, context.pool.strings.exprs);
     // The padding of a free string is part of its text, which the reader takes off.
-    return context.terms.seq(this.string(shape, conditions), isFree ? context.terms.empty : pad);
+    const padding = isFree(shape) ? "" : pad;
+    const body = this.string(shape, [before(padding + next), before(padding + last), ...conditions]);
+    return context.terms.seq(body, context.literal(padding));
   }
 
   /** The strings of the shape that meet the conditions, with no quotes and no escapes. */

@@ -10,6 +10,7 @@ import type { Term } from "../../grammar/terms/term.ts";
 import { marker, optional, pattern, textExpr } from "../markers.ts";
 import type { Offer } from "../offer.ts";
 import type { AnswerReading, Call } from "../turn.ts";
+import { fixedTerm } from "./calls.ts";
 import { Cursor } from "./cursor.ts";
 import { type CallFormat, escapeRegex, isJson, type JsonLayout, NAME } from "./format.ts";
 import { ToolSchema } from "./schema.ts";
@@ -47,9 +48,23 @@ function wrapping(spell: Spell): string {
 
 const AFTER_NAME = `"${SPACE},${SPACE}"(?:${KEYS.join("|")})"${SPACE}:${SPACE}`;
 
-export function isUnmarked({ openers, head, arguments: layout }: CallFormat): boolean {
+export function isUnmarked({
+  openers,
+  head,
+  arguments: layout,
+  tail,
+  joint = "",
+  closers,
+}: CallFormat): boolean {
   const usual = new RegExp(`^\\s*${wrapping(escapeRegex)}${opening(escapeRegex)}${NAME}${AFTER_NAME}$`);
-  return isJson(layout) && usual.test(openers[0] + head);
+  const glued = new RegExp(`^${GLUE}(?:${opening(escapeRegex)})?$`);
+  const rest = [joint, ...closers];
+  return (
+    isJson(layout) &&
+    usual.test(openers[0] + head) &&
+    !tail.includes(NAME) &&
+    rest.every((text) => glued.test(text))
+  );
 }
 
 export class UnmarkedCalls {
@@ -98,7 +113,7 @@ export class UnmarkedCalls {
     );
     const call = terms.seq(
       terms.alt([...usual, terms.seq(context.text(otherOpening), terms.alt(named))]),
-      context.literal("}"),
+      terms.alt(["}", this.format.tail].map((text) => fixedTerm(context, text))),
     );
     const tag = terms.seqOf([
       terms.alt(TAGS.map((text) => delimiter(context, text))),

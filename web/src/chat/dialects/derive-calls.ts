@@ -1,12 +1,6 @@
-/** Finds how a template writes calls, and trusts that only if the template's own calls read back unchanged. */
+/** Finds how a template writes calls. */
 
-import { WebConstrainError } from "../../errors.ts";
-import { CompiledGrammar } from "../../matcher/grammar.ts";
-import type { Bundle } from "../../types.ts";
-import { Calls } from "../calls/calls.ts";
 import { type CallFormat, fill, ID, NAME, type WrittenCall } from "../calls/format.ts";
-import { toValue } from "../jinja/json.ts";
-import { equals } from "../jinja/values.ts";
 import { spacedJson } from "../messages.ts";
 import { TAG } from "../text.ts";
 import { afterThought, type DerivedLayout } from "./derive-layout.ts";
@@ -20,7 +14,6 @@ import {
   MARKS,
   PROBE_TOOLS,
   type Probe,
-  probeTools,
   withoutEnd,
 } from "./probe.ts";
 import type { Wants } from "./wire.ts";
@@ -31,7 +24,7 @@ export type CallWants = Omit<Wants, "textParts">;
 export type WriteCalls = (calls: readonly WrittenCall[]) => string;
 
 const { names, keys, values, ids, result } = MARKS;
-const callTo = (name: string, value: object): WrittenCall => ({
+export const callTo = (name: string, value: object): WrittenCall => ({
   name,
   arguments: spacedJson(JSON.stringify(value)),
 });
@@ -68,9 +61,10 @@ export function callWriter(
   layout: DerivedLayout,
   stops: readonly string[],
 ): WriteCalls {
-  const { footer, thought } = layout;
   // A template may list the tools after the question.
-  const [bare, listing] = [[], PROBE_TOOLS].map((tools) => probe.after([], { tools, addsHeader: true }));
+  const [bare, listing] = [{}, { tools: PROBE_TOOLS }].map((given) =>
+    probe.after([], { ...given, addsHeader: true }),
+  );
   const opening = bare.slice(layout.header.length);
   const header = listing.endsWith(opening) ? withoutEnd(listing, opening) : layout.header;
   return (calls) => {
@@ -84,15 +78,35 @@ export function callWriter(
         .filter((place) => place >= 0),
       turn.length,
     );
-    const reply = afterThought(turn.slice(shared.length, start), thought) + turn.slice(start);
-    const unfooted = withoutEnd(reply, commonEnd(reply, footer.slice(layout.trail.length)));
-    const stop = stops.find((name) => unfooted.trimEnd().endsWith(name));
-    return stop ? withoutEnd(unfooted.trimEnd(), stop) : unfooted;
+    const reply = afterThought(turn.slice(shared.length, start), layout.thought) + turn.slice(start);
+    return withoutFooter(reply, layout, stops);
+  };
+}
+
+/** The model writes any white space that stands in front of its stop token. */
+export function withoutFooter(
+  turn: string,
+  { footer, trail }: DerivedLayout,
+  stops: readonly string[],
+): string {
+  const unfooted = withoutEnd(turn, commonEnd(turn, footer.slice(trail.length).trimStart()));
+  const stop = stops.find((name) => unfooted.trimEnd().endsWith(name));
+  return stop ? withoutEnd(unfooted.trimEnd(), stop) : unfooted;
+}
+
+/** Some templates number the calls of a turn, in place of their ids. */
+function withIdSlots(writeCalls: WriteCalls): (...calls: WrittenCall[]) => string {
+  const counter = /(?<!\d)\d(?!\d)/g;
+  const call = callTo(names[0], BACKWARDS);
+  const [one, two] = [[call], [call, call]].map((calls) => new Set(writeCalls(calls).match(counter)));
+  return (...calls) => {
+    const text = ids.reduce((written, id) => fill(written, id, ID), writeCalls(calls));
+    return two.size > one.size ? text.replace(counter, ID) : text;
   };
 }
 
 export function deriveFormat(writeCalls: WriteCalls, endsOnOwnFooter: boolean): CallFormat | undefined {
-  const write = (...calls: WrittenCall[]) => ids.reduce((text, id) => fill(text, id, ID), writeCalls(calls));
+  const write = withIdSlots(writeCalls);
   const single = write(callTo(names[0], BACKWARDS));
   const json = jsonLayoutOf(single);
   const body = (json ? /\{\s*"zqk[^}]*\}/ : /zqk.*zqv[ab]/s).exec(single)?.[0];
@@ -109,10 +123,12 @@ export function deriveFormat(writeCalls: WriteCalls, endsOnOwnFooter: boolean): 
       ? undefined
       : fill(pair.slice(pair.lastIndexOf(body) + body.length), names[1], names[0]);
   const ownFooter = (endsOnOwnFooter && new RegExp(`(?:${TAG.source})\\s*$`).exec(ending)?.[0]) || "";
-  const tail =
+  const shared =
     afterFirst === undefined
       ? withoutEnd(ending, ownFooter)
       : commonStart(ending, afterFirst, afterSecond ?? "");
+  // White space at the end of a reply may be left out, so it belongs to what follows the call.
+  const tail = json || shared.trim() ? shared.trimEnd() : shared;
   const closer = ending.slice(tail.length);
   const closers = [
     closer,
@@ -123,7 +139,7 @@ export function deriveFormat(writeCalls: WriteCalls, endsOnOwnFooter: boolean): 
   const format = {
     openers: [...new Set([opener, opener.trimStart()])],
     joint: afterFirst?.slice(tail.length),
-    closers: [...new Set(closers)],
+    closers: [...new Set(closers.flatMap((text) => [text, text.trimEnd()]))],
   };
   if (json) return { ...format, head: slotted(head), arguments: json, tail: slotted(tail) };
   const notation = deriveNotation((value) =>
@@ -135,48 +151,5 @@ export function deriveFormat(writeCalls: WriteCalls, endsOnOwnFooter: boolean): 
 /** A turn of calls may end on a marker of its own, which is a stop token that the bundle may or may not list. */
 export function hasOwnFooter(probe: Probe, wants: CallWants, { footer, trail }: DerivedLayout): boolean {
   const turn = probe.after([calling([callTo(names[0], {})])], { tools: PROBE_TOOLS, wants });
-  return !turn.endsWith(footer.slice(trail.length));
-}
-
-const TRIAL_TOOLS = probeTools({
-  // In alphabetical order, since some templates sort keys.
-  [keys[0]]: { type: "string" },
-  [keys[1]]: { type: "string" },
-  zqkc: { type: "number" },
-  zqkd: { type: "boolean" },
-  zqke: { type: "null" },
-  zqkf: { type: "array", items: { type: ["object", "string", "boolean", "null"] } },
-  zqkg: { type: "object" },
-});
-
-const TRIAL_VALUES = [
-  { [keys[0]]: 'a "b" & <c>\nd\\e\'s', [keys[1]]: "12", zqkc: -1.5, zqkd: true, zqke: null },
-  { zqkd: false, zqkf: ["a b", true, null, { a: "b", c: [1] }], zqkg: { a: {}, b: "c", d: [false, 2] } },
-  {},
-];
-
-export function survivesRoundTrip(bundle: Bundle, format: CallFormat, write: WriteCalls): boolean {
-  const calls = new Calls(format, {
-    tools: TRIAL_TOOLS,
-    listed: TRIAL_TOOLS,
-    required: true,
-    parallel: true,
-    findings: [],
-  });
-  const each = TRIAL_VALUES.map((value, index) => callTo(names[index % 2], value));
-  const trials = format.joint === undefined ? each.map((call) => [call]) : [each.slice(0, 2), each.slice(2)];
-  const valuesOf = (list: readonly WrittenCall[]) =>
-    toValue(list.map((call) => [call.name, JSON.parse(call.arguments)]));
-  try {
-    const grammar = new CompiledGrammar(bundle, (context) => calls.term(context), { escapes: "needed" });
-    return trials.every((trial) => {
-      const text = write(trial);
-      return grammar.matches(text) && equals(valuesOf(calls.read(text, true)), valuesOf(trial));
-    });
-  } catch (error) {
-    const isUnreadable =
-      error instanceof SyntaxError || (error instanceof WebConstrainError && error.code !== "template-limit");
-    if (isUnreadable) return false;
-    throw error;
-  }
+  return !turn.endsWith(footer.slice(trail.length).trimStart());
 }

@@ -28,6 +28,8 @@ const { answer, thought: THOUGHT, names } = MARKS;
 const ANSWER = { role: "assistant", content: answer } as const;
 const LATER = { role: "user", content: "Go on." } as const;
 
+const UP_TO_TAG = new RegExp(`^[^]*?(?:${TAG.source})\\s*`);
+
 const tagsOf = (text: string) => atomsOf(text).filter((atom) => TAG.test(atom));
 
 /** `stops` are the names of the stop tokens. `callWants` is asked only if nothing else shows a thought. */
@@ -42,7 +44,7 @@ export function deriveLayout(
   const plain = between(probe.after([ANSWER, LATER]), "", answer) ?? between(latest, "", answer) ?? prompted;
   let header = commonStart(prompted, plain);
   let thought = shownThought(probe.after([{ ...ANSWER, reasoning_content: THOUGHT }]), answer, header, plain);
-  const wants = !thought && /reasoning|think|thought/.test(probe.source) && callWants();
+  const wants = !thought && /reasoning|think|thought|tool_plan/.test(probe.source) && callWants();
   if (wants) {
     const call = calling([{ name: names[0], arguments: "{}" }]);
     const [without, within] = [call, { ...call, reasoning_content: THOUGHT }].map((message) =>
@@ -84,8 +86,10 @@ function shownThought(text: string, next: string, header: string, plain: string)
   if (before === undefined || !after?.trim()) return undefined;
   const begin = before.slice(commonStart(before, header).length).trimEnd() || tagsOf(before).at(-1);
   const lead = plain.slice(header.length);
-  const end = lead.trim() ? withoutEnd(after, commonEnd(after, lead)) : after;
-  return begin ? { begin, end: (end.trim() ? end : after).trimStart() } : undefined;
+  const own = lead.trim() ? withoutEnd(after, commonEnd(after, lead)) : after;
+  // A template that always writes a thought, if only an empty one, shows nothing of where it ends.
+  const end = own.trim() ? own : (UP_TO_TAG.exec(after)?.[0] ?? after);
+  return begin ? { begin, end: end.trimStart() } : undefined;
 }
 
 /** A template that never writes a thought may still open one, close one, or cut one out of an earlier answer. */

@@ -4,6 +4,7 @@ import {
   type Container,
   type Delimiters,
   fill,
+  isPython,
   type JsonLayout,
   KEY,
   type Notation,
@@ -35,6 +36,13 @@ function delimitersOf(
   };
 }
 
+/** Undefined unless the template puts more around an awkward string, and leaves the string itself as it is. */
+function quotedOf(write: WriteArguments, plain: Delimiters): Delimiters | undefined {
+  const values = MARKS.values.map((mark) => `${mark} <&>,"\n${mark}`);
+  const quoted = delimitersOf(write({ [KEY_A]: values[0], [KEY_B]: values[1] }), values, false);
+  return quoted && quoted.open !== plain.open && quoted.open.startsWith(plain.open) ? quoted : undefined;
+}
+
 function containerOf(write: WriteArguments, isList: boolean): Container | undefined {
   const of = ([a, b]: readonly unknown[]) => write(isList ? [a, b] : { [KEY_A]: a, [KEY_B]: b });
   const [text, other] = [MARKS.values, NUMBERS].map((values) => delimitersOf(of(values), values, isList));
@@ -45,8 +53,9 @@ function containerOf(write: WriteArguments, isList: boolean): Container | undefi
     empty: write(isList ? [] : {}),
     first: isList ? "[" : (between(of(NUMBERS), "", KEY_A) as string),
     text: escaped && text.open === `${other.open}"` ? undefined : text,
+    quoted: isList ? undefined : quotedOf(write, text),
     other,
-    hasEscapes: escaped,
+    escapes: escaped ? "required" : undefined,
     sortsKeys: backwards.indexOf(KEY_A) < backwards.indexOf(KEY_B),
   };
 }
@@ -79,5 +88,8 @@ export function deriveNotation(write: WriteArguments): Notation | undefined {
   // JSON in the place of a list is read as that list.
   if (list && (list.other.open !== "" || list.other.last !== "]")) return undefined;
   const json = inList ?? { whitespace: list?.other.next === "," ? "compact" : "spaced" };
+  // Such a template only puts quotes around a string, but the model has learned from Python itself.
+  const quote = root.text?.open.slice(open.length);
+  if (isPython(root) && (quote === "'" || quote === '"')) root.escapes ??= "optional";
   return { root, list, dict, hasJsonDicts: asArgument !== undefined, json, words };
 }

@@ -12,6 +12,8 @@ export interface Layout extends Wrapper {
   thought?: ThoughtMarkers;
   /** The template has its own meaning for `enable_thinking`. */
   readsThinkingFlag: boolean;
+  /** The host fills in the prompt, so only the host's custom can ask for no thought. */
+  isHosts?: boolean;
 }
 
 export interface Conversation {

@@ -23,7 +23,7 @@ export function hostDialect({ manifest, controlTokens }: Bundle, template: HostT
   const hinted = sources.some((source) => source.includes("</think>")) ? COMMON_MARKERS : undefined;
   const thought = known ? markersOf(known.begin, known.end) : hinted;
   return {
-    layout: { lead: "", trail: "", thought, readsThinkingFlag: false },
+    layout: { lead: "", trail: "", thought, readsThinkingFlag: false, isHosts: true },
     async callStyle() {
       const { format } = wordingOf(manifest);
       return { format, findings: [], write: (calls) => writeCalls(format, calls) };

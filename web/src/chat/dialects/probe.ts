@@ -54,15 +54,31 @@ export interface ProbeOptions {
   wants?: Partial<Wants>;
 }
 
+const BRIEFING: Message = { role: "system", content: "Be brief." };
+
+/** Some templates insist on a system message, or on tools. */
+const CONTEXTS = [[], PROBE_TOOLS].flatMap((tools) => [[], [BRIEFING]].map((lead) => ({ tools, lead })));
+
 export class Probe {
+  readonly #context: (typeof CONTEXTS)[number];
+
   constructor(
     readonly source: string,
     private readonly render: (messages: readonly Message[], options: ProbeOptions) => string,
-  ) {}
+  ) {
+    const fitting = CONTEXTS.find(({ tools, lead }) => orEmpty(() => render([...lead, QUESTION], { tools })));
+    this.#context = fitting ?? CONTEXTS[0];
+  }
+
+  get needsSystem(): boolean {
+    return this.#context.lead.length > 0;
+  }
 
   /** Empty if the template raises. */
   whole(messages: readonly Message[], options: ProbeOptions = {}): string {
-    return orEmpty(() => this.render(messages, { enableThinking: true, ...options }));
+    const { lead, tools } = this.#context;
+    const all = messages[0].role === "system" ? messages : [...lead, ...messages];
+    return orEmpty(() => this.render(all, { enableThinking: true, tools, ...options }));
   }
 
   /** What follows the question, when these messages follow it. */

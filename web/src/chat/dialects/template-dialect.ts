@@ -3,8 +3,7 @@
 import { nextTask } from "../../bundle/slices.ts";
 import type { WebConstrainError } from "../../errors.ts";
 import { tablesOf } from "../../matcher/bundle-tables.ts";
-import type { Bundle, Finding } from "../../types.ts";
-import { writeCalls } from "../calls/calls.ts";
+import type { Bundle } from "../../types.ts";
 import { Clock } from "../jinja/evaluate.ts";
 import { Template } from "../jinja/index.ts";
 import { callsOf } from "../messages.ts";
@@ -13,37 +12,17 @@ import type { Message } from "../request.ts";
 import { TAG } from "../text.ts";
 import { markersOf } from "../thought.ts";
 import type { Prompt } from "../turn.ts";
-import {
-  type CallWants,
-  callWriter,
-  deriveFormat,
-  deriveWants,
-  hasOwnFooter,
-  survivesRoundTrip,
-} from "./derive-calls.ts";
+import { arrangementsOf } from "./arrangements.ts";
+import { type DerivedStyle, deriveStyle } from "./call-style.ts";
+import { deriveWants } from "./derive-calls.ts";
 import { type DerivedLayout, deriveLayout } from "./derive-layout.ts";
-import type { CallStyle, Conversation, Dialect } from "./dialect.ts";
+import type { Conversation, Dialect } from "./dialect.ts";
 import { Literals } from "./literals.ts";
 import { lossError, lostMessage } from "./lost-messages.ts";
-import { MARKS, orEmpty, PROBE_TOOLS, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
+import { MARKS, orEmpty, Probe, type ProbeOptions, QUESTION } from "./probe.ts";
+import { PYTHON_MARKERS } from "./python-wording.ts";
 import { REPAIRS, type Wants, wireMessages, wireTools } from "./wire.ts";
-import {
-  definitionOf,
-  exampleOf,
-  GENERIC,
-  HERMES,
-  type Wording,
-  withSystemText,
-  withTools,
-} from "./wordings.ts";
-
-interface DerivedStyle extends CallStyle {
-  /** Present if the template writes calls and results, and otherwise `wording` is. */
-  wants?: CallWants;
-  wording?: Wording;
-  /** Present if we list the tools, and show this as a call. */
-  example?: string;
-}
+import { definitionOf, GENERIC, withSystemText, withTools } from "./wordings.ts";
 
 const AS_WRITTEN = { defaultSystem: "", hasToolRole: false };
 
@@ -65,6 +44,7 @@ class TemplateDialect implements Dialect {
   readonly #probe: Probe;
   readonly #stops: string[];
   readonly #literals: Literals;
+  readonly #knowsPython: boolean;
   /** Renewed for each request, and shared by its probes and its prompt. */
   #clock = new Clock();
   /** What holds for every conversation, as far as it is known. */
@@ -88,6 +68,11 @@ class TemplateDialect implements Dialect {
     const { alphabet } = tablesOf(bundle);
     const tags = new Set(template.source.match(new RegExp(TAG, "g")));
     const markers = [...tags].filter((tag) => !alphabet.controlTokens.has(tag) && alphabet.findToken?.(tag));
+    this.#knowsPython = PYTHON_MARKERS.every(
+      (tag) => alphabet.controlTokens.has(tag) || alphabet.findToken?.(tag),
+    );
+    // Earlier calls may have to be written into the model's own words.
+    if (this.#knowsPython) markers.push(...PYTHON_MARKERS.filter((tag) => !tags.has(tag)));
     this.#literals = new Literals([...alphabet.controlTokens.keys()], markers);
   }
 
@@ -121,26 +106,14 @@ class TemplateDialect implements Dialect {
   }
 
   async #deriveStyle(): Promise<DerivedStyle> {
-    const listing = this.#probe.whole([QUESTION], { tools: PROBE_TOOLS, addsHeader: true });
-    const listsTools = listing.includes(MARKS.names[0]);
-    const wants = this.#callWants();
-    if (!wants) {
-      // A list that asks for calls in a form that is read anyway is better than ours.
-      const asked = listsTools ? /<\|?tool_call\|?>/.exec(listing)?.[0] : undefined;
-      if (!asked) return inOurWords("writes no calls, so tools, calls and results are");
-      const wording = asked === "<tool_call>" ? HERMES : GENERIC;
-      return { ...inOurWords("writes no calls, so calls and results are", wording), example: undefined };
-    }
-    await nextTask();
-    const write = callWriter(this.#probe, wants, this.layout, this.#stops);
-    const format = deriveFormat(write, hasOwnFooter(this.#probe, wants, this.layout));
-    await nextTask();
-    const isSound = format && survivesRoundTrip(this.bundle, format, write);
-    await nextTask();
-    if (!isSound) return inOurWords("writes calls that cannot be read back, so tools, calls and results are");
-    if (listsTools) return { format, write, wants, findings: [] };
-    const example = write([{ name: "function_name", arguments: '{"parameter": "value"}' }]);
-    return { format, write, wants, example, findings: [genericFinding("does not list tools, so they are")] };
+    const [probe, stops, knowsPython] = [this.#probe, this.#stops, this.#knowsPython];
+    return deriveStyle(this.bundle, {
+      probe,
+      layout: this.layout,
+      stops,
+      wants: this.#callWants(),
+      knowsPython,
+    });
   }
 
   async prompt(conversation: Conversation): Promise<{ prompt: Prompt; header: string }> {
@@ -149,15 +122,16 @@ class TemplateDialect implements Dialect {
     const speaksOfTools =
       tools.length > 0 || messages.some((message) => message.role === "tool" || callsOf(message).length > 0);
     const style = speaksOfTools ? await this.callStyle() : undefined;
-    if (style?.wording) messages = withTools(messages, [], style.wording, AS_WRITTEN);
+    if (style?.wording)
+      messages = withTools(messages, [], style.wording, {
+        ...AS_WRITTEN,
+        hasToolRole: style.hasToolRole === true,
+      });
     if (style?.example && tools.length > 0) {
       [messages, tools] = [
         withSystemText(messages, GENERIC.describe(tools.map(definitionOf), style.example), AS_WRITTEN),
         [],
       ];
-    }
-    if (["system", "developer"].includes(messages[0].role) && !this.#takesSystem()) {
-      messages = inUsersTurn(messages);
     }
     let { textParts } = this.#wants;
     const hasParts = messages.some(({ content }) => Array.isArray(content));
@@ -168,17 +142,7 @@ class TemplateDialect implements Dialect {
       enableThinking: conversation.enableThinking,
       wants: { ...style?.wants, textParts },
     };
-    const rendered = (given: readonly Message[]) => {
-      const { text, variables } = this.#render(given, options);
-      const lost = lostMessage(text, variables.messages, (marked) =>
-        orEmpty(() => this.template.render({ ...variables, messages: marked }, this.#clock)),
-      );
-      return { text, variables, lost };
-    };
-    let { text, variables, lost } = rendered(messages);
-    // Some templates write the system message only in front of a last message that is the user's.
-    if (lost?.role === "system") ({ text, variables, lost } = rendered(inUsersTurn(messages)));
-    if (lost) throw lossError(lost);
+    const { text, variables } = this.#renderWhole(messages, options);
     const parts = [variables.tools, ...variables.messages].map((data) => ({
       data,
       isModels: Object(data).role === "assistant",
@@ -194,14 +158,34 @@ class TemplateDialect implements Dialect {
     return { prompt: { pieces }, header: last?.literal === false ? last.text : "" };
   }
 
+  /** In the first arrangement of which the template loses nothing. If there is none, throws the first one's fault. */
+  #renderWhole(messages: readonly Message[], options: ProbeOptions) {
+    const system = this.#probe.needsSystem ? "required" : this.#takesSystem() ? "optional" : "refused";
+    let firstError: unknown;
+    for (const arranged of arrangementsOf(messages, system)) {
+      try {
+        const { text, variables } = this.#render(arranged, options);
+        const lost = lostMessage(text, variables.messages, (marked) =>
+          orEmpty(() => this.template.render({ ...variables, messages: marked }, this.#clock)),
+        );
+        if (!lost) return { text, variables };
+        firstError ??= lossError(lost);
+      } catch (error) {
+        if ((error as WebConstrainError).code !== "template-error") throw error;
+        firstError ??= error;
+      }
+    }
+    throw firstError;
+  }
+
   /** Throws the template's first error if no repair helps. */
   #render(
     messages: readonly Message[],
     { tools = [], addsHeader = false, enableThinking, wants }: ProbeOptions,
   ) {
-    const canRepair = tools.length > 0 || messages.some((message) => callsOf(message).length > 0);
+    const hasSeveral = messages.some((message) => callsOf(message).length > 1);
     // A probe must see that a template takes only single calls.
-    const repairs = REPAIRS.slice(0, !canRepair ? 1 : addsHeader ? 3 : 2);
+    const repairs = REPAIRS.slice(0, hasSeveral && addsHeader ? 3 : 2);
     let firstError: unknown;
     for (const repair of repairs) {
       const variables = {
@@ -221,20 +205,4 @@ class TemplateDialect implements Dialect {
     }
     throw firstError;
   }
-}
-
-/** For a template with no place for a system message. */
-function inUsersTurn(messages: readonly Message[]): Message[] {
-  return withSystemText(messages, "", { ...AS_WRITTEN, defaultSystem: null });
-}
-
-function inOurWords(problem: string, wording = GENERIC): DerivedStyle {
-  const { format } = wording;
-  const write: CallStyle["write"] = (calls) => writeCalls(format, calls);
-  return { format, write, wording, example: exampleOf(wording), findings: [genericFinding(problem)] };
-}
-
-function genericFinding(problem: string): Finding {
-  const message = `The model's chat template ${problem} put in our own words. A model whose template knows tools does better.`;
-  return { level: "warning", code: "generic-tools", path: "/tools", message };
 }

@@ -17,7 +17,7 @@ export interface Wants {
 
 /**
  * Further changes, tried in turn while the template raises. With the first, ids have nine characters, results carry
- * their tool's name, and no tool lacks a description or properties. With the second, a message holds one call.
+ * their tool's name, `tools` is a list even if empty, and no tool lacks a description or properties. With the second, a message holds one call.
  */
 export const REPAIRS = ["none", "fields", "single calls"] as const;
 export type Repair = (typeof REPAIRS)[number];
@@ -58,11 +58,11 @@ export function wireMessages(messages: readonly Message[], wants: Wants, repair:
     if (wants.textParts === "required" && typeof fields.content === "string") {
       fields.content = [{ type: "text", text: fields.content }];
     }
-    // As transformers does, for the templates that read the older name.
+    // Templates read a thought under several names.
     const reasoning = fields.reasoning_content ?? fields.thinking ?? fields.reasoning;
     return reasoning === undefined
       ? fields
-      : { thinking: reasoning, ...fields, reasoning_content: reasoning };
+      : { thinking: reasoning, reasoning, tool_plan: reasoning, ...fields, reasoning_content: reasoning };
   });
 }
 
@@ -101,7 +101,7 @@ function withSingleCalls(messages: readonly Message[]): Message[] {
 }
 
 export function wireTools(tools: readonly Tool[], repair: Repair): object[] | null {
-  if (tools.length === 0) return null;
+  if (tools.length === 0 && repair === "none") return null;
   return tools.map(({ given, parameters, description = "" }) => {
     if (repair === "none") {
       return {

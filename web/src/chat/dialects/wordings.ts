@@ -4,7 +4,7 @@
  */
 
 import { writeCalls } from "../calls/calls.ts";
-import { type CallFormat, NAME } from "../calls/format.ts";
+import { type CallFormat, NAME, type WrittenCall } from "../calls/format.ts";
 import type { HostTemplate } from "../host-template.ts";
 import { callsOf, isTextPart, spacedJson, textOf } from "../messages.ts";
 import type { Tool } from "../offer.ts";
@@ -12,6 +12,8 @@ import type { Message } from "../request.ts";
 
 export interface Wording {
   format: CallFormat;
+  /** Needed where the arguments are not JSON. */
+  write?(calls: readonly WrittenCall[]): string;
   /** `definitions` are JSON texts; `example` is a call with placeholders. */
   describe(definitions: string[], example: string): string;
   /** Whether results go in the template's tool role, where it has one. */
@@ -96,8 +98,16 @@ export function withTools(
   return withSystemText(written, wording.describe(tools.map(definitionOf), exampleOf(wording)), template);
 }
 
-export const exampleOf = ({ format }: Wording) =>
-  writeCalls(format, [{ name: "<function name>", arguments: "<arguments object>" }]);
+export const writtenIn = ({ format, write }: Wording, calls: readonly WrittenCall[]) =>
+  write ? write(calls) : writeCalls(format, calls);
+
+/** For a syntax in which the arguments cannot be one placeholder. */
+export const EXAMPLE_CALL = { name: "function_name", arguments: '{"parameter": "value"}' };
+
+export const exampleOf = (wording: Wording) =>
+  writtenIn(wording, [
+    wording.write ? EXAMPLE_CALL : { name: "<function name>", arguments: "<arguments object>" },
+  ]);
 
 export function definitionOf({ name, description, parameters }: Tool): string {
   const start = JSON.stringify({ type: "function", function: { name, description } }).slice(0, -2);
@@ -130,8 +140,8 @@ function writeHistory(messages: readonly Message[], wording: Wording, template: 
       for (const { id, function: call } of calls) names.set(id, call.name);
       const texts = [
         textOf(message.content),
-        writeCalls(
-          wording.format,
+        writtenIn(
+          wording,
           calls.map((call) => call.function),
         ),
       ];
@@ -159,6 +169,6 @@ function withLead(message: Message, lead: string): Message {
   return { ...message, content: [...content.filter((part) => !isTextPart(part)), { type: "text", text }] };
 }
 
-function paragraphs(...texts: (string | null | undefined)[]): string {
+export function paragraphs(...texts: (string | null | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }

@@ -100,9 +100,13 @@ class Evaluation {
         this.write(this.call(this.value(node.call.callee, scope), args, named));
         break;
       }
-      case "FilterStatement":
-        this.write(this.filter(node.filter, this.capture(node.body, scope), scope));
+      case "FilterStatement": {
+        const { filter, body } = node;
+        if (filter.type === "CallExpression" && (filter.callee as Name).value === "with")
+          return this.run(body, { names: this.argumentsOf(filter.args, scope)[1], outer: scope });
+        this.write(this.filter(filter, this.capture(body, scope), scope));
         break;
+      }
       default:
         this.write(this.value(node, scope));
     }
@@ -128,7 +132,11 @@ class Evaluation {
         : itemsOf(this.value(iterable, scope));
     if (items.length === 0) return this.run(defaultBlock, inside(scope));
     const { length } = items;
-    const fields: Dict = new Map([["length", BigInt(length)]]);
+    const fields: Dict = new Map([
+      ["length", BigInt(length)],
+      ["depth", 1n],
+      ["depth0", 0n],
+    ]);
     const loop = new Namespace(fields);
     for (const [index, value] of items.entries()) {
       fields

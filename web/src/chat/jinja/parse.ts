@@ -79,7 +79,8 @@ export function parseTemplate(template: string): Statement[] {
     isRaw = kind === "%" && body.trim() === "raw";
     if (kind !== "{" && !sign && !isRaw && source[offset] === "\n") offset++;
     if (kind === "#" || (kind === "%" && /^(end)?(raw|generation)$/.test(body.trim()))) continue;
-    const tag = `{${kind} ${body.replace(LITERAL, plainLiteral)} ${kind === "%" ? "%" : "}"}}`;
+    const code = (kind === "%" ? plainStatement(body) : body).replace(LITERAL, plainLiteral);
+    const tag = `{${kind} ${code} ${kind === "%" ? "%" : "}"}}`;
     for (const each of shortTuples(testsAsFilters(tokenize(tag)))) tokens.push(each);
   }
   try {
@@ -88,6 +89,12 @@ export function parseTemplate(template: string): Statement[] {
     // The parser reads past its last token.
     throw error instanceof TypeError ? new Error("a block is never closed") : error;
   }
+}
+
+/** The parser knows no `with`, so `with a = 1` becomes `filter with(a = 1)`. Jinja allows Python's colon. */
+function plainStatement(body: string): string {
+  const statement = body.trim().replace(/:$/, "");
+  return statement === "endwith" ? "endfilter" : statement.replace(/^with\b(.*)/s, "filter with($1)");
 }
 
 /** Drops the indent of a tag that starts its line. */

@@ -6,34 +6,62 @@ import { Runner } from "../../api/runner.ts";
 import { isBundle } from "../../bundle/argument.ts";
 import { invalidOption } from "../../chat/errors.ts";
 import { WebConstrainError } from "../../errors.ts";
+import { templatesOf } from "../../tokenizer/declarations.ts";
+import { withChatTemplates } from "../../tokenizer/other-template.ts";
 import type { Bundle } from "../../types.ts";
+import { type ModelParts, ownTemplates } from "./chat-template.ts";
 import { type Engine, engineOver } from "./engine.ts";
 import { transformersHost } from "./host.ts";
-import type { Library, Model, Session, Tokenizer } from "./library.ts";
+import type { Library, Session } from "./library.ts";
 import { Sequence } from "./sequence.ts";
-import { bundleOf } from "./vocabulary.ts";
+import { bundleOf, withSpecialTokens } from "./vocabulary.ts";
 
 const PROMPT_CACHE_BYTES = 256 * 2 ** 20;
 
 export interface EngineOptions extends SharedEngineOptions {
   /** By default, one is made from the model's tokenizer. */
   bundle?: Bundle | PromiseLike<Bundle>;
+  /** The text of a Jinja chat template, in place of the model's own and the bundle's. */
+  chatTemplate?: string;
+  /** The id or folder that the model was loaded by. Needed only to read its `chat_template.jinja`. */
+  modelId?: string;
   /** How many tokens a prompt and its reply may have together. By default, what the model's config says. */
   contextWindow?: number;
   /** How much memory the attention caches of earlier prompts may take. */
   promptCacheBytes?: number;
 }
 
-/** `source` is a text-generation pipeline, or `{ model, tokenizer }`. It stays the app's, to use and to dispose of. */
+type Source = { model: object; tokenizer: object } | { model: object; processor: object };
+
+/** `source` is a text-generation pipeline, or its parts. It stays the app's, to use and to dispose of. */
 export async function createEngine(
   transformers: { Tensor: unknown },
-  source: { model: object; tokenizer: object } | PromiseLike<{ model: object; tokenizer: object }>,
+  source: Source | PromiseLike<Source>,
   options?: EngineOptions,
 ): Promise<Engine> {
   const library = checkLibrary(transformers);
   if (isBundle(options)) throw invalidOption("Pass the bundle among the options, as { bundle }.");
-  const { bundle: coming, contextWindow, promptCacheBytes = PROMPT_CACHE_BYTES, ...shared } = options ?? {};
-  const settings = engineSettings(shared, ["bundle", "contextWindow", "promptCacheBytes"]);
+  const {
+    bundle: coming,
+    chatTemplate,
+    modelId: loadedBy,
+    contextWindow,
+    promptCacheBytes = PROMPT_CACHE_BYTES,
+    ...shared
+  } = options ?? {};
+  const settings = engineSettings(shared, [
+    "bundle",
+    "chatTemplate",
+    "modelId",
+    "contextWindow",
+    "promptCacheBytes",
+  ]);
+  if (chatTemplate !== undefined && !(typeof chatTemplate === "string" && /\{[{%]/.test(chatTemplate)))
+    throw invalidOption(
+      "chatTemplate must be the text of a Jinja template, and not its file's name or address.",
+    );
+  if (loadedBy !== undefined && !(typeof loadedBy === "string" && loadedBy))
+    throw invalidOption("modelId must be the id or the folder that the model was loaded by.");
   if (contextWindow !== undefined && !(Number.isInteger(contextWindow) && contextWindow > 0)) {
     throw invalidOption(`contextWindow must be a number of tokens, but is ${JSON.stringify(contextWindow)}.`);
   }
@@ -41,15 +69,21 @@ export async function createEngine(
     throw invalidOption(
       `promptCacheBytes must be a number of bytes, but is ${JSON.stringify(promptCacheBytes)}.`,
     );
-  const [{ model, tokenizer, session }, given] = await Promise.all([
-    Promise.resolve(source).then(checkSource),
-    coming,
-  ]);
+  const [parts, given] = await Promise.all([Promise.resolve(source).then(checkSource), coming]);
   if (given !== undefined && !isBundle(given))
     throw invalidOption("bundle must be the result of loadBundle(url).");
 
-  const modelId = model.config._name_or_path || given?.manifest.model || model.config.model_type || "model";
-  const bundle = given ?? (await bundleOf(model, tokenizer, modelId));
+  const { model, tokenizer, session } = parts;
+  const modelId =
+    loadedBy || model.config._name_or_path || given?.manifest.model || model.config.model_type || "model";
+  const templates =
+    templatesOf(chatTemplate, "chatTemplate") ??
+    (given?.manifest.chat_template ? undefined : await ownTemplates(library, parts, loadedBy));
+  const chat = withSpecialTokens(templates, tokenizer);
+  const bundle =
+    given && chat
+      ? await withChatTemplates(given, chat)
+      : (given ?? (await bundleOf(model, tokenizer, modelId, templates)));
   const sequence = new Sequence(library, model, session, promptCacheBytes);
   const host = transformersHost({ modelId, bundle, model, tokenizer, sequence, contextWindow });
   const runner = new Runner(host, settings, given ? "given" : "made from the tokenizer");
@@ -72,15 +106,16 @@ function checkLibrary(transformers: unknown): Library {
   );
 }
 
-function checkSource(source: unknown): { model: Model; tokenizer: Tokenizer; session: Session } {
-  const { model, tokenizer }: { model?: Model; tokenizer?: Tokenizer } = Object(source);
+function checkSource(source: unknown): ModelParts & { session: Session } {
+  const { model, processor, tokenizer = processor?.tokenizer }: Partial<ModelParts> = Object(source);
   if (!model?.sessions || !tokenizer?.encode) {
     const message =
-      'The second argument must be a "text-generation" pipeline, or { model, tokenizer } with both awaited.';
+      'The second argument must be a "text-generation" pipeline, or { model, tokenizer } or { model, processor } with both awaited.';
     throw new WebConstrainError("invalid-argument", message);
   }
   const session = model.sessions.decoder_model_merged ?? model.sessions.model;
-  if (session && model.can_generate && !model.config.is_encoder_decoder) return { model, tokenizer, session };
+  if (session && model.can_generate && !model.config.is_encoder_decoder)
+    return { model, tokenizer, processor, session };
   const [kind, remedy] = model.config.is_encoder_decoder
     ? ["is an encoder-decoder", "Use the `constrain` logits processor with it"]
     : ["does not generate text", 'Load a chat model with pipeline("text-generation", ...)'];

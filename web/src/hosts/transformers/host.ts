@@ -8,7 +8,7 @@ import { createQueue } from "./queue.ts";
 import { CpuSampler, seededRandom } from "./sampler.ts";
 import { samplingOf } from "./sampling-options.ts";
 import type { Sequence } from "./sequence.ts";
-import { describeTokenizer, hostTemplatesOf, languageConfig } from "./vocabulary.ts";
+import { describeTokenizer, languageConfig } from "./vocabulary.ts";
 
 /** A model that loops would take many minutes to fill its context window on a CPU. */
 export const DEFAULT_MAX_TOKENS = 1024;
@@ -41,7 +41,7 @@ export function transformersHost({
       config._name_or_path || `this ${config.model_type} model`,
       config.vocab_size,
     ),
-    prompting: { templates: hostTemplatesOf(tokenizer) },
+    prompting: {},
     contextWindow: contextWindow ?? config.max_position_embeddings ?? config.n_positions ?? Infinity,
     defaultMaxTokens: generationConfig.max_new_tokens ?? DEFAULT_MAX_TOKENS,
     get abilities() {

@@ -17,6 +17,8 @@ export interface Tensor {
 export interface Library {
   Tensor: new (...description: unknown[]) => Tensor;
   DynamicCache: new (entries: Record<string, Tensor>) => object;
+  AutoConfig: { from_pretrained(modelId: string): Promise<ModelConfig> };
+  Processor: { new (): object; from_pretrained(modelId: string): Promise<Processor> };
   env: { backends: { onnx: { webgpu?: { device?: GPUDevice | Promise<GPUDevice> } } } };
 }
 
@@ -26,6 +28,11 @@ export interface Session {
   config?: { device?: string };
 }
 
+interface Rope {
+  long_factor?: number[];
+  original_max_position_embeddings?: number;
+}
+
 export interface ModelConfig {
   _name_or_path?: string;
   model_type?: string;
@@ -33,6 +40,9 @@ export interface ModelConfig {
   vocab_size?: number;
   max_position_embeddings?: number;
   n_positions?: number;
+  original_max_position_embeddings?: number;
+  rope_scaling?: Rope | null;
+  rope_parameters?: Rope | null;
   eos_token_id?: number | number[] | null;
   text_config?: ModelConfig;
   thinker_config?: ModelConfig;
@@ -56,6 +66,12 @@ export interface Model {
   can_generate: boolean;
   sessions: Partial<Record<string, Session>>;
   forward(inputs: object): Promise<Record<string, Tensor>>;
+}
+
+export interface Processor {
+  tokenizer?: Tokenizer;
+  /** The text of chat_template.jinja, for the models whose processor reads it. */
+  chat_template?: string | null;
 }
 
 export interface Tokenizer {

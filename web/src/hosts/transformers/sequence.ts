@@ -5,6 +5,7 @@ import type { HostCache, Input, Logits } from "../../decode/host.ts";
 import { sharedLength } from "../../decode/model-cache.ts";
 import { cutOnCpu, cutOnGpu, numberBytes } from "./cut-tensor.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
+import { shortRopeLimit } from "./long-rope.ts";
 import { isMostlyIn, Shelf } from "./shelf.ts";
 
 /** Most graphs give logits for every token, so a long prompt in one pass would take gigabytes. */
@@ -27,7 +28,10 @@ export class Sequence implements HostCache {
   readonly #model: Model;
   readonly #session: Session;
   readonly #hasCache: boolean;
-  readonly #shelf: Shelf<Cache>;
+  readonly #shelf: Shelf<{ tensors: Cache; isLong: boolean }>;
+  readonly #shortLimit: number;
+  /** The cache and its checkpoint were made in sequences of over `#shortLimit` tokens, and serve only such ones. */
+  #isLong = false;
   #cache: Cache = {};
   /** How many tokens the cache's tensors hold. */
   #storedCount = 0;
@@ -38,7 +42,8 @@ export class Sequence implements HostCache {
   #device?: GPUDevice;
 
   constructor(library: Library, model: Model, session: Session, shelfBytes: number) {
-    this.#shelf = new Shelf(shelfBytes, (cache) => this.#free(cache));
+    this.#shelf = new Shelf(shelfBytes, ({ tensors }) => this.#free(tensors));
+    this.#shortLimit = shortRopeLimit(model.config);
     this.#library = library;
     this.#model = model;
     this.#session = session;
@@ -64,15 +69,24 @@ export class Sequence implements HostCache {
   }
 
   recall(inputs: readonly Input[]): void {
-    if (!this.rewinds) return;
+    // The prompt's last token is not among the inputs.
+    const isLong = inputs.length + 1 > this.#shortLimit;
+    if (!this.rewinds) {
+      this.#setLong(isLong);
+      return;
+    }
     const prompt = inputs as number[];
     const { held } = this;
-    const shared = sharedLength(held, prompt);
-    const found = this.#shelf.find(prompt, shared + MIN_RECALLED);
+    const usable = isLong === this.#isLong ? held : [];
+    const shared = sharedLength(usable, prompt);
+    const found = this.#shelf.find(prompt, shared + MIN_RECALLED, (cache) => cache.isLong === isLong);
     // Shelving may drop what was found, so that is copied first.
-    const recalled = found && this.#startOf(found.cache, found.count);
-    if (held.length > shared + MIN_RECALLED && !isMostlyIn(held, prompt))
-      this.#shelf.add(held, tokenBytes(this.#cache), (count) => this.#startOf(this.#cache, count));
+    const recalled = found && this.#startOf(found.cache.tensors, found.count);
+    if (held.length > shared + MIN_RECALLED && (usable !== held || !isMostlyIn(held, prompt))) {
+      const copy = (count: number) => ({ tensors: this.#startOf(this.#cache, count), isLong: this.#isLong });
+      this.#shelf.add(held, tokenBytes(this.#cache), copy);
+    }
+    this.#setLong(isLong);
     if (!recalled) return;
     this.#setCheckpoint(undefined);
     this.#store(recalled, found.count);
@@ -85,6 +99,20 @@ export class Sequence implements HostCache {
 
   async forward(ids: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
     const all = [...this.held, ...(ids as number[])];
+    const longCount = Math.max(all.length - this.#shortLimit, 0);
+    if (longCount === 0 || longCount >= rowCount) return this.#run(all, rowCount, signal);
+    // Each row is as if its token were the last.
+    const short = await this.#run(all.slice(0, -longCount), rowCount - longCount, signal);
+    return [...short, ...(await this.#run(all, longCount, signal))];
+  }
+
+  #setLong(isLong: boolean): void {
+    if (isLong !== this.#isLong) this.keep(0);
+    this.#isLong = isLong;
+  }
+
+  async #run(all: number[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
+    this.#setLong(all.length > this.#shortLimit);
     if (this.#session.config?.device === "webgpu")
       this.#device ??= await this.#library.env.backends.onnx.webgpu?.device;
     try {
@@ -110,6 +138,9 @@ export class Sequence implements HostCache {
   #passEnd(start: number, total: number, rowCount: number): number {
     const firstRow = total - rowCount;
     if (!this.#hasCache) return total;
+    // The graph would take a pass that ends sooner for a short sequence.
+    if (this.#isLong && start <= this.#shortLimit)
+      return firstRow > this.#shortLimit ? this.#shortLimit + 1 : total;
     const pause = start < this.#sharedCount && this.#sharedCount <= firstRow ? this.#sharedCount : total;
     const isNarrow = (this.#device?.adapterInfo?.subgroupMaxSize ?? Infinity) < 8;
     const limit = isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS;

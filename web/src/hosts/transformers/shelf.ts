@@ -18,11 +18,15 @@ export class Shelf<Cache> {
   ) {}
 
   /** The entry that has the longest start of the prompt, if that is over `least` tokens. It counts as used. */
-  find(prompt: readonly number[], least: number): { cache: Cache; count: number } | undefined {
+  find(
+    prompt: readonly number[],
+    least: number,
+    fits: (cache: Cache) => boolean,
+  ): { cache: Cache; count: number } | undefined {
     let [best, count]: [Shelved<Cache> | undefined, number] = [undefined, least];
     for (const entry of this.#entries) {
       const shared = sharedLength(entry.tokens, prompt);
-      if (shared > count) [best, count] = [entry, shared];
+      if (shared > count && fits(entry.cache)) [best, count] = [entry, shared];
     }
     if (!best) return undefined;
     this.#entries.delete(best);

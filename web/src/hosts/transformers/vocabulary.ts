@@ -25,7 +25,10 @@ export function describeTokenizer(
     decode,
     idToToken: (id) => (tokenizer._tokenizer ? (tokenizer._tokenizer.id_to_token(id) ?? "") : decode([id])),
     isControl: (id) => tokenizer.decode([id], { ...VERBATIM, skip_special_tokens: true }) === "",
-    templates: hostTemplatesOf(tokenizer),
+    templates: withSpecialTokens(
+      templatesOf(tokenizer.chat_template, "the tokenizer's chat_template"),
+      tokenizer,
+    ),
   };
 }
 
@@ -35,13 +38,19 @@ export function languageConfig(config: ModelConfig): ModelConfig {
   return section ? { ...config, ...languageConfig(section) } : config;
 }
 
-/** For a bundle that carries none. */
-export function hostTemplatesOf({ chat_template, config, _tokenizerJSON }: Tokenizer): ChatTemplates | null {
-  const templates = templatesOf(chat_template, "the tokenizer's chat_template");
+export function withSpecialTokens(
+  templates: ChatTemplates["templates"] | undefined,
+  { config, _tokenizerJSON }: Tokenizer,
+): ChatTemplates | null {
   return templates ? { templates, special_tokens: specialTokensIn({ ..._tokenizerJSON }, config) } : null;
 }
 
-export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: string): Promise<Bundle> {
+export async function bundleOf(
+  model: Model,
+  tokenizer: Tokenizer,
+  modelId: string,
+  chatTemplate?: ChatTemplates["templates"],
+): Promise<Bundle> {
   if (!tokenizer._tokenizerJSON) {
     throw new WebConstrainError(
       "no-bundle",
@@ -53,8 +62,8 @@ export async function bundleOf(model: Model, tokenizer: Tokenizer, modelId: stri
   return bundleFromTokenizer({
     tokenizer: tokenizer._tokenizerJSON,
     tokenizerConfig: tokenizer.config,
-    chatTemplate: tokenizer.chat_template,
-    stopTokenIds: model.generation_config?.eos_token_id ?? config.eos_token_id,
+    chatTemplate,
+    eosTokenIds: [model.generation_config, model.config, config].flatMap((each) => each?.eos_token_id ?? []),
     vocabSize: config.vocab_size,
     model: modelId,
   });

@@ -6,7 +6,8 @@ import { WebConstrainError } from "../../errors.ts";
 
 const TESTED_VERSIONS = "0.2.83 to 0.2.86";
 
-type ChatConfig = Required<ChatOptions>;
+/** It keeps every field of mlc-chat-config.json. */
+type ChatConfig = Required<ChatOptions> & { eos_token_id?: number | number[] | null };
 
 /** Each starts its buffer, as TVM's kernels insist. Its `byteOffset` is misread before 0.2.85. */
 export interface Tensor {

@@ -6,6 +6,19 @@ import type { Bundle } from "../../types.ts";
 import type { Model } from "./model.ts";
 
 const DOWNLOAD_TIMEOUT_MS = 120_000;
+/** Those of a conversation template that web-llm reads to write a prompt. */
+const PROMPT_FIELDS = [
+  "system_template",
+  "system_message",
+  "system_prefix_token_ids",
+  "add_role_after_system_message",
+  "render_empty_system_message",
+  "roles",
+  "role_templates",
+  "role_content_sep",
+  "role_empty_sep",
+  "seps",
+];
 
 /** By web-llm's rule: a URL that names no revision gets the hub's "resolve/main/". */
 function urlOf({ engine, id }: Model, filename: string): string | undefined {
@@ -48,15 +61,19 @@ async function readFile(model: Model, filename: string): Promise<Response | unde
   return response;
 }
 
-/** Whether the app has overridden the conversation template that the model came with. */
+/** Whether the app has changed how the conversation template that the model came with writes a prompt. */
 export async function isCustomised(model: Model): Promise<boolean> {
   const { conv_config, conv_template } = model.pipeline.config;
   const record = model.engine.appConfig?.model_list.find((each) => each.model_id === model.id);
-  if (Object.keys(conv_config ?? {}).length > 0 || record?.overrides?.conv_template) return true;
   // The options that were given to `reload` are not kept apart from the file's.
   const url = urlOf(model, "mlc-chat-config.json");
   const file = url && (await (await openCache(model, "webllm/config"))?.match(url));
-  return !!file && JSON.stringify((await file.json()).conv_template) !== JSON.stringify(conv_template);
+  if (!file && record?.overrides?.conv_template) return true;
+  const own = Object(file ? (await file.json()).conv_template : conv_template);
+  const used: Record<string, unknown> = { ...Object(conv_template), ...conv_config };
+  return PROMPT_FIELDS.some(
+    (field) => JSON.stringify(used[field] ?? null) !== JSON.stringify(own[field] ?? null),
+  );
 }
 
 export async function bundleFromFiles(model: Model): Promise<Bundle> {
@@ -86,6 +103,7 @@ export async function bundleFromFiles(model: Model): Promise<Bundle> {
     tokenizerConfig,
     chatTemplate,
     stopTokenIds: conversation.config.stop_token_ids,
+    eosTokenIds: config.eos_token_id,
     stopStrings: conversation.config.stop_str,
     // With a conversation template of the app's own, the chat template is not used.
     convTemplate: (await isCustomised(model)) ? undefined : conversation.config,
