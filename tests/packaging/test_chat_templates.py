@@ -237,7 +237,15 @@ def test_what_only_looks_like_such_a_feature_is_not_found():
     assert unsupported_features(by_name).keys() == {"the filter `pprint`", "the test `escaped`"}
 
 
-def test_a_template_that_the_engines_cannot_run_is_refused(model):
-    write_files(model, {"chat_template.jinja": CHATML + "{% if tools %}{{ tools | pprint }}{% endif %}"})
+@pytest.mark.parametrize(
+    ("ending", "phrase"),
+    [
+        ("{% if tools %}{{ tools | pprint }}{% endif %}", "the filter `pprint` (line 6)"),
+        ("{# " + "a" * 200_000 + " #}", "over 200,000 characters"),
+    ],
+    ids=["a feature", "its length"],
+)
+def test_a_template_that_the_engines_cannot_run_is_refused(model, ending, phrase):
+    write_files(model, {"chat_template.jinja": CHATML + ending})
     error = refusal(model)
-    assert (error.code, "the filter `pprint` (line 6)" in str(error)) == ("chat-template-broken", True)
+    assert (error.code, phrase in str(error)) == ("chat-template-broken", True)

@@ -12,6 +12,7 @@ from ..sandbox.samples import MessageLost, Sample, render_sample
 from .findings import Audit
 
 _MOST_CLOSING_MARKERS = 4
+_ENGINES_MOST_CHARACTERS = 200_000
 
 
 def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
@@ -23,13 +24,6 @@ def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
     samples: dict[str, Sample] = {}
     faults = [] if chief == "default" else [f"None of the chat templates from {source} is named 'default'"]
     for name in filter(templates.__contains__, dict.fromkeys([chief, "tool_use"])):
-        if features := unsupported_features(templates[name]):
-            uses = ", ".join(f"{feature} (line {line})" for feature, line in features.items())
-            raise PackagingError(
-                f"The {name} chat template, from {source}, uses {uses}, which the engines cannot run. "
-                f"Write that part another way, and pass the file with {OPTION} FILE.",
-                code="chat-template-broken",
-            )
         try:
             samples[name] = render_sample(
                 templates[name], model.special_token_texts, with_tools=name == "tool_use"
@@ -42,11 +36,25 @@ def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
             ) from failure
         except TemplateFailure as failure:
             faults.append(f"The {name} chat template, from {source}, {failure}")
+        else:  # the sandbox has shown that it parses in good time
+            _refuse_unsupported(templates[name], f"The {name} chat template, from {source},")
     for fault in faults:
         if source == OPTION:
             raise PackagingError(f"{fault}. Correct the file, or give another.", code="chat-template-broken")
         audit.warn("chat-template-broken", f"{fault}. Chat requests may fail on it: pass {OPTION} FILE.")
     return samples.get(chief)
+
+
+def _refuse_unsupported(template: str, subject: str) -> None:
+    uses = [f"{feature} (line {line})" for feature, line in unsupported_features(template).items()]
+    if len(template) > _ENGINES_MOST_CHARACTERS:
+        uses.append(f"over {_ENGINES_MOST_CHARACTERS:,} characters")
+    if uses:
+        raise PackagingError(
+            f"{subject} has {', '.join(uses)}, which the engines cannot run. "
+            f"Write that part another way, and pass the file with {OPTION} FILE.",
+            code="chat-template-broken",
+        )
 
 
 def end_of_turn_ids(sample: Sample | None, vocabulary: Vocabulary) -> list[int]:

@@ -95,10 +95,13 @@ export function onlyCalls(calls: Calls): AnswerSyntax {
 }
 
 /** The texts that commit to a call, and whether prose may come before one. */
-function triggersOf({ format, offer }: Calls): { triggers: string[]; isMarked: boolean } {
+function triggersOf({ format, offer }: Calls, { lead }: Wrapper): { triggers: string[]; isMarked: boolean } {
   const openers = format.openers.map((opener) => opener.trimStart().split(ID)[0]);
   const marks = openers.map((opener) => firstTag(opener) ?? /^[^\n{"]*/.exec(opener)?.[0].trimEnd() ?? "");
-  if (marks.every((mark) => /\p{L}/u.test(mark.replace("```json", "")))) {
+  // A marker that an answer starts with too, such as that of a channel, does not tell a call.
+  const tellsCall = (mark: string) =>
+    /\p{L}/u.test(mark.replace("```json", "")) && !lead.trimStart().startsWith(mark);
+  if (marks.every(tellsCall)) {
     return { triggers: [...new Set(marks)], isMarked: true };
   }
   const layout = format.arguments;
@@ -123,7 +126,7 @@ export function proseOrCalls(calls: Calls, wrapper: Wrapper): AnswerSyntax {
       read: (text, final) => unmarked.read(text, final),
     };
   }
-  const { triggers, isMarked } = triggersOf(calls);
+  const { triggers, isMarked } = triggersOf(calls, wrapper);
   return isMarked && !wrapper.lead
     ? proseThenCalls(calls, triggers, wrapper)
     : callsUnlessProse(calls, triggers, wrapper);
@@ -188,9 +191,10 @@ function callsUnlessProse(calls: Calls, triggers: string[], wrapper: Wrapper): A
 export function callsOrJson(
   calls: Calls,
   json: AnswerSyntax,
+  wrapper: Wrapper,
   grammarOf: (syntax: AnswerSyntax) => Grammar,
 ): AnswerSyntax {
-  const { triggers } = triggersOf(calls);
+  const { triggers } = triggersOf(calls, wrapper);
   const canBeJson = triggers.some((trigger) => /^(?:\{|\[(?![A-Z]))/.test(trigger));
   const asCalls = onlyCalls(calls);
   const [callsGrammar, jsonGrammar] = [asCalls, json].map((syntax) => once(() => grammarOf(syntax)));

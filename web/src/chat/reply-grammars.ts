@@ -81,7 +81,7 @@ function syntaxOf(
     );
   const calls = new Calls(offered.format, offered.offer);
   if (offered.offer.required) return onlyCalls(calls);
-  return answer ? callsOrJson(calls, plain, grammarOf) : proseOrCalls(calls, wrapper);
+  return answer ? callsOrJson(calls, plain, wrapper, grammarOf) : proseOrCalls(calls, wrapper);
 }
 
 function namingTool(error: unknown, offer?: Offer): unknown {

@@ -63,6 +63,16 @@ describe("a derived format", () => {
     expect(grammar.matches(written.slice(written.indexOf('f", "with')))).toBe(false);
   });
 
+  test("tells a call from an answer that starts with the same marker", async () => {
+    const template = changed("opener-after-thought", "<|say|>{{", "<|act|>say: {{");
+    const builder = new TurnBuilder(oddBundle(template));
+    for (const response_format of [undefined, { type: "json_object" }]) {
+      const turn = await turnOf(builder, { tools, response_format });
+      expect([turn.findings, readGrowing(turn, "<|act|>say: {}").content]).toEqual([[], "{}"]);
+      expect(await callsIn(builder, await builder.writeCalls([CALL]), { response_format })).toHaveLength(1);
+    }
+  });
+
   test("gives way to our wording if it does not admit what the template writes after its prompt", async () => {
     // The probes for a format ask for thinking, and a request need not.
     const template = changed("plain", "<call>", "{{ '<call>' if enable_thinking else '<act>' }}");

@@ -27,7 +27,10 @@ const REQUESTS = {
   "no thinking": { messages: [USER], enable_thinking: false },
   thinking: { messages: [USER], enable_thinking: true },
   tools: { messages: [USER], tools: TOOLS },
-  "a result": { messages: [SYSTEM, USER, { ...ASKED, reasoning_content: "Ask." }, RESULT], tools: TOOLS },
+  "a result": {
+    messages: [SYSTEM, USER, { ...ASKED, reasoning_content: "Ask.", tool_plan: "Ask." }, RESULT],
+    tools: TOOLS,
+  },
   "a later turn": { messages: [USER, { ...ASKED, content: "Wait." }, RESULT, ANSWER, USER], tools: TOOLS },
   "a null content": { messages: [USER, { ...ASKED, content: null }, RESULT], tools: TOOLS },
   "two calls": {

@@ -13,7 +13,8 @@ import { asking, engineOn, pipelineOf, plainLogits } from "./support.ts";
 
 describe("a template in chat_template.jinja", async () => {
   const IM_END = 2;
-  const templateOf = (word) => `{% for m in messages %}{{ '${word}: ' if m.role == 'user' }}{{ m.content }}<|im_end|>{% endfor %}`;
+  const templateOf = (word) =>
+    `{% for m in messages %}{{ '${word}: ' if m.role == 'user' }}{{ m.content }}<|im_end|>{% endfor %}`;
   const folder = mkdtempSync(`${tmpdir()}/model-`);
   afterAll(() => rmSync(folder, { recursive: true }));
   cpSync(`${transformers.env.localModelPath}stateless/`, folder, { recursive: true, dereference: true });

@@ -24,18 +24,19 @@ export interface Derivation {
   write: WriteCalls;
 }
 
-/** A reply that must be read as its calls, under one request. */
+/** A reply that must be read as its calls or its content, under one request. */
 interface Trial {
   tools: Tool[];
   required: boolean;
   lead: string;
   thought?: Thought;
   calls: WrittenCall[];
+  content?: string;
   /** One of these must be admitted. They differ only in white space, and the first is the template's. */
   spellings: string[];
 }
 
-const { names, keys, values } = MARKS;
+const { names, keys, values, answer } = MARKS;
 
 const TYPED_TOOLS = probeTools({
   // In alphabetical order, since some templates sort keys.
@@ -70,28 +71,26 @@ function valueTrials({ format, write }: Derivation): Trial[] {
 /** All that the template writes after its own prompt, so that no part of a call is lost to a header or a thought. */
 function turnTrials({ probe, layout, stops, wants, write }: Derivation): Trial[] {
   const calls = [callTo(names[0], { [keys[0]]: values[0] })];
-  return [undefined, true].flatMap((enableThinking) => {
+  return [undefined, true].flatMap((enableThinking): Trial[] => {
     const options = { tools: PROBE_TOOLS, enableThinking, wants };
     const prompt = probe.after([], { ...options, addsHeader: true });
     const turn = probe.after([calling(calls)], options);
     const wishes = { asked: enableThinking, reasoning: false, answer: "calls" } as const;
     const { thought } = decideThinking(layout, wishes).after(prompt);
+    const opening = thought?.begin === "" ? thought.end : "";
     // A prompt may open or close a thought that a finished turn does not show.
     const reply = turn.startsWith(prompt)
       ? withoutFooter(turn.slice(prompt.length), layout, stops)
-      : (thought?.begin === "" ? thought.end : "") + write(calls);
+      : opening + write(calls);
     const afterThought = thought && between(reply, closerOf(thought.end));
     const spellings = [reply, reply.trimStart()];
     if (thought && afterThought) spellings.push(thought.begin + thought.end + afterThought.trimStart());
     const lead = prompt.endsWith(layout.lead) ? "" : layout.lead;
-    return [true, false].map((required) => ({
-      tools: PROBE_TOOLS,
-      required,
-      lead,
-      thought,
-      calls,
-      spellings,
-    }));
+    const request = { tools: PROBE_TOOLS, lead, thought };
+    return [
+      ...[true, false].map((required) => ({ ...request, required, calls, spellings })),
+      { ...request, required: false, calls: [], content: answer, spellings: [opening + lead + answer] },
+    ];
   });
 }
 
@@ -101,13 +100,13 @@ const valuesOf = (calls: readonly WrittenCall[]) =>
 export async function readsBack(bundle: Bundle, derivation: Derivation): Promise<boolean> {
   const { format, layout } = derivation;
   const grammars = new ReplyGrammars(bundle);
-  function passes({ tools, required, lead, thought, calls, spellings }: Trial): boolean {
+  function passes({ tools, required, lead, thought, calls, content = "", spellings }: Trial): boolean {
     const offer = { tools, listed: tools, required, parallel: true, findings: [] };
     const parts = { calls: { offer, format }, wrapper: { lead, trail: layout.trail }, thought };
     const { grammar, syntax } = grammars.get(parts, { escapes: "needed" });
     const reply = spellings.find((text) => grammar.matches(text));
     const reading = reply === undefined ? undefined : readReply(reply, true, syntax, thought);
-    return reading?.content === "" && equals(valuesOf(reading.calls), valuesOf(calls));
+    return reading?.content === content && equals(valuesOf(reading.calls), valuesOf(calls));
   }
   try {
     for (const trial of [...valueTrials(derivation), ...turnTrials(derivation)]) {
