@@ -7,6 +7,8 @@ MAX_VOCAB_SIZE = 1 << 21
 MAX_TOKEN_BYTES = 65_535
 MAX_CONTENT_BYTES = 64 << 20
 MAX_MANIFEST_BYTES = 1 << 20
+# The engines read no longer one.
+MAX_TEMPLATE_CHARACTERS = 200_000
 
 # For a chat template on a few short conversations. Real ones need under a tenth of each.
 MAX_RENDER_SECONDS = 3

@@ -164,7 +164,7 @@ def test_inspect_says_why_there_is_no_sample(cli, model, templates, phrase):
 
 
 def test_a_template_that_no_manifest_can_hold(model):
-    write_files(model, {"chat_template.jinja": CHATML + "{#" + "x" * 2**20 + "#}"})
+    write_files(model, {"chat_template.jinja": CHATML, "additional_chat_templates/rag.jinja": "x" * 2**20})
     assert refusal(model).code == "too-large"
 
 
@@ -237,15 +237,9 @@ def test_what_only_looks_like_such_a_feature_is_not_found():
     assert unsupported_features(by_name).keys() == {"the filter `pprint`", "the test `escaped`"}
 
 
-@pytest.mark.parametrize(
-    ("ending", "phrase"),
-    [
-        ("{% if tools %}{{ tools | pprint }}{% endif %}", "the filter `pprint` (line 6)"),
-        ("{# " + "a" * 200_000 + " #}", "over 200,000 characters"),
-    ],
-    ids=["a feature", "its length"],
-)
-def test_a_template_that_the_engines_cannot_run_is_refused(model, ending, phrase):
-    write_files(model, {"chat_template.jinja": CHATML + ending})
+def test_a_template_that_the_engines_cannot_run_is_refused(model):
+    write_files(model, {"chat_template.jinja": CHATML + "{% if tools %}{{ tools | pprint }}{% endif %}"})
     error = refusal(model)
-    assert (error.code, phrase in str(error)) == ("chat-template-broken", True)
+    assert (error.code, "the filter `pprint` (line 6)" in str(error)) == ("chat-template-broken", True)
+    write_files(model, {"chat_template.jinja": CHATML + "{#" + "x" * 200_000 + "#}"})
+    assert refusal(model).code == "too-large"

@@ -1,6 +1,7 @@
 """Tries the model's chat templates, and finds the tokens with which they end an answer."""
 
 from ..errors import PackagingError
+from ..limits import MAX_TEMPLATE_CHARACTERS, check_limit
 from ..model.chat_templates import OPTION
 from ..model.configs import Fact
 from ..model.families import TemplateSpec
@@ -12,7 +13,6 @@ from ..sandbox.samples import MessageLost, Sample, render_sample
 from .findings import Audit
 
 _MOST_CLOSING_MARKERS = 4
-_ENGINES_MOST_CHARACTERS = 200_000
 
 
 def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
@@ -46,12 +46,11 @@ def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
 
 
 def _refuse_unsupported(template: str, subject: str) -> None:
+    check_limit("The chat template's length", len(template), MAX_TEMPLATE_CHARACTERS)
     uses = [f"{feature} (line {line})" for feature, line in unsupported_features(template).items()]
-    if len(template) > _ENGINES_MOST_CHARACTERS:
-        uses.append(f"over {_ENGINES_MOST_CHARACTERS:,} characters")
     if uses:
         raise PackagingError(
-            f"{subject} has {', '.join(uses)}, which the engines cannot run. "
+            f"{subject} uses {', '.join(uses)}, which the engines cannot run. "
             f"Write that part another way, and pass the file with {OPTION} FILE.",
             code="chat-template-broken",
         )
