@@ -1,12 +1,14 @@
 """Tries the model's chat templates, and finds the tokens with which they end an answer."""
 
 from ..errors import PackagingError
+from ..limits import MAX_TEMPLATE_CHARACTERS, check_limit
 from ..model.chat_templates import OPTION
 from ..model.configs import Fact
 from ..model.families import TemplateSpec
 from ..model.reader import Model
 from ..model.vocabulary import Vocabulary
 from ..sandbox.client import TemplateFailure
+from ..sandbox.features import unsupported_features
 from ..sandbox.samples import MessageLost, Sample, render_sample
 from .findings import Audit
 
@@ -34,11 +36,24 @@ def audit_chat_templates(model: Model, audit: Audit) -> Sample | None:
             ) from failure
         except TemplateFailure as failure:
             faults.append(f"The {name} chat template, from {source}, {failure}")
+        else:  # the sandbox has shown that it parses in good time
+            _refuse_unsupported(templates[name], f"The {name} chat template, from {source},")
     for fault in faults:
         if source == OPTION:
             raise PackagingError(f"{fault}. Correct the file, or give another.", code="chat-template-broken")
         audit.warn("chat-template-broken", f"{fault}. Chat requests may fail on it: pass {OPTION} FILE.")
     return samples.get(chief)
+
+
+def _refuse_unsupported(template: str, subject: str) -> None:
+    check_limit("The chat template's length", len(template), MAX_TEMPLATE_CHARACTERS)
+    uses = [f"{feature} (line {line})" for feature, line in unsupported_features(template).items()]
+    if uses:
+        raise PackagingError(
+            f"{subject} uses {', '.join(uses)}, which the engines cannot run. "
+            f"Write that part another way, and pass the file with {OPTION} FILE.",
+            code="chat-template-broken",
+        )
 
 
 def end_of_turn_ids(sample: Sample | None, vocabulary: Vocabulary) -> list[int]:

@@ -10,8 +10,11 @@ export interface PromptPiece {
   literal: boolean;
 }
 
-/** In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name. */
-export const TOKEN_BREAK = "\ufdd0";
+/**
+ * In a prompt's `messages`, the tokenizer is to start anew here, so that the app's text spells no token's name.
+ * It is U+FDD0. A minifier would unescape a literal, and Chromium refuses a content script that holds this character.
+ */
+export const TOKEN_BREAK = /* @__PURE__ */ new TextDecoder().decode(Uint8Array.of(0xef, 0xb7, 0x90));
 
 /** The text of the model's own template, or else messages that any template of the host's can take. */
 export type Prompt = { pieces: PromptPiece[] } | { messages: Message[]; replyStart?: string };
