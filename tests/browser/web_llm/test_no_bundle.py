@@ -47,7 +47,7 @@ def test_only_a_field_that_shapes_the_prompt_replaces_the_jinja_template(page, m
     page.route("**/tokenizer_config.json", lambda route: route.fulfill(json=config))
     engine.attach(None)
     stops = {"stop_token_ids": [0, 2], "stop_str": ["END"], "seps": ["<|im_end|>\n"]}
-    for conv_config, expected in [(stops, "Hi in Jinja"), ({"system_message": "Own words"}, "Own words")]:
+    for conv_config, expected in [(stops, "Hi in Jinja"), ({"seps": [" ~ "]}, "Hi ~ ")]:
         engine.run("(conv_config) => engine.reload('tiny', { conv_config })", conv_config)
         engine.choice({"type": "boolean"})
         assert expected in engine.seen()["text"]
