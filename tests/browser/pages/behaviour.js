@@ -351,6 +351,18 @@ export const CASES = {
     expect(written.filter(({ id }) => banned.includes(id))).to.eql([]);
   },
 
+  async "warm reads all but the last message, and changes no answer"({ expect, warm, chat, engine, base }) {
+    const system = { role: "system", content: "Be brief. ".repeat(20) };
+    const start = { ...base, constraint: { schema: CITY }, messages: [system], temperature: 0 };
+    const request = { ...start, messages: [system, ...asking("Where to?")] };
+    const cold = await chat(engine, request);
+    await engine.resetChat();
+    await warm(engine, start);
+    const { usage, choices } = await chat(engine, request);
+    expect(usage.prompt_tokens - usage.prompt_tokens_details.cached_tokens).to.be.within(4, 12);
+    expect(choices[0].message).to.eql(cold.choices[0].message);
+  },
+
   async "extract quotes the text, and reports its progress"({ expect, extract, engine, base }) {
     const text = 'Zoë said "hi" at RM21.40';
     const name = { type: "string", minLength: 2, maxLength: 12 };

@@ -7,3 +7,4 @@ export { extract } from "./extract/index.ts";
 export type { Extracted, ExtractOptions, Progress, Source } from "./extract/types.ts";
 export { chat, generate, stream } from "./helpers.ts";
 export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";
+export { warm } from "./warm.ts";

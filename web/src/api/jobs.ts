@@ -11,6 +11,7 @@ export type Task =
   /** web-llm answers a request that needs nothing of ours by itself, unless `alwaysOurs`. */
   | { kind: "chat"; request: ChatRequest; alwaysOurs?: boolean }
   | { kind: "choose"; request: ChatRequest; set: LabelSet }
+  | { kind: "warm"; request: ChatRequest }
   | { kind: "describe"; request: Pick<ChatRequest, "model"> }
   | { kind: "reset" | "interrupt"; request?: undefined };
 
@@ -18,6 +19,7 @@ export interface Results {
   chat: Reply;
   /** The probability of each label, in their order. */
   choose: number[];
+  warm: undefined;
   describe: ModelTraits;
   reset: undefined;
   interrupt: undefined;

@@ -14,7 +14,7 @@ import { checkMaxTokens, type FittedTurn } from "../decode/fit.ts";
 import { fitWithExamples } from "../decode/fit-examples.ts";
 import type { RunningModel } from "../decode/generation.ts";
 import type { Host } from "../decode/host.ts";
-import { ModelCache } from "../decode/model-cache.ts";
+import { ModelCache, sharedLength } from "../decode/model-cache.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { refuseLongMessages } from "../decode/prompt-size.ts";
 import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
@@ -28,6 +28,11 @@ import type { Chunk, Reply } from "./types.ts";
 
 /** The last step before a task runs, which only the holder of the model may take. */
 type Fit = () => Promise<FittedTurn>;
+
+/** What two prompts share that differ in their last message is the start of any such prompt. */
+const LAST_MESSAGES = ["a", "?"];
+/** `warm` frees the model after this many tokens, so that a request which has come meanwhile goes first. */
+const WARM_STEP = 32;
 
 export class Runner {
   /** Comparing every token of a bundle with the tokenizer's takes long. No task ends before that is done. */
@@ -67,6 +72,8 @@ export class Runner {
         return this.#chat(task.request, signal);
       case "choose":
         return this.#choose(task.request, task.set, signal);
+      case "warm":
+        return this.#warm(task.request, signal);
       case "describe": {
         const { topK, media } = this.#model.host.abilities;
         return { thinks: await this.#turns.canThink(), takesTopK: topK, takesMedia: media };
@@ -111,6 +118,24 @@ export class Runner {
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
     const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
     return this.#whenFree(unlessAborted(ready, signal), (run) => run());
+  }
+
+  async #warm(request: ChatRequest, signal: AbortSignal): Promise<undefined> {
+    const ask = (content: string) => ({
+      ...request,
+      messages: [...request.messages, { role: "user", content } as const],
+    });
+    const ready = Promise.all(
+      LAST_MESSAGES.map((each) => this.#prepare(ask(each), constraintOf(request), signal)),
+    );
+    const [one, other] = await this.#whenFree(ready, async ([a, b]) => [
+      (await a()).prompt,
+      (await b()).prompt,
+    ]);
+    const length = sharedLength(one, other);
+    const step = () => this.#model.cache.readAhead(one, length, WARM_STEP, signal);
+    for (let goesOn = this.#settingsOf(request).decode.reusePrompt; goesOn; )
+      goesOn = await this.#whenFree(ready, step);
   }
 
   async #prepare(

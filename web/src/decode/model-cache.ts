@@ -22,6 +22,22 @@ export class ModelCache {
     return this.cache.forward(sequence.slice(this.cache.held.length), rowCount, signal);
   }
 
+  /** Reads up to `count` more tokens of a prompt's start, which is not the whole prompt. Returns whether to go on. */
+  async readAhead(
+    prompt: readonly Input[],
+    length: number,
+    count: number,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    // A request with this start may have come first, and its conversation must not be cut off.
+    if (sharedLength(this.cache.held, prompt) >= length) return false;
+    this.beginReply(prompt.slice(0, length + 1), true);
+    const end = Math.min(this.cache.held.length + count, length);
+    if (end > this.cache.held.length) await this.logitsAfter(prompt.slice(0, end), 1, signal);
+    // A model with no cache holds nothing even now.
+    return end < length && this.cache.held.length === end;
+  }
+
   clear(): void {
     this.cache.keep(0);
     this.cache.forget?.();

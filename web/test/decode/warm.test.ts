@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { chat, warm } from "../../src/hosts/transformers/index.ts";
+import { asking, scriptedEngine } from "./scripted-host.ts";
+
+const system = { role: "system", content: "x7 ".repeat(200) };
+
+test("a request goes before the rest of a warming, which then leaves its conversation in the cache", async () => {
+  let reply: ReturnType<typeof chat>;
+  const messages = [system, ...asking("Hi")];
+  const onPass = (count) => {
+    if (count === 1) reply = chat(engine, { messages });
+  };
+  const { engine, seen } = scriptedEngine({ writes: "Hello", onPass });
+  await warm(engine, { messages: [system] });
+  const { usage, choices } = await reply;
+  expect(usage.prompt_tokens_details.cached_tokens).toBe(64);
+  expect(seen.passes.flat().length).toBeLessThanOrEqual(usage.total_tokens);
+  const next = await chat(engine, { messages: [...messages, choices[0].message, ...asking("More")] });
+  expect(next.usage.prompt_tokens_details.cached_tokens).toBeGreaterThanOrEqual(usage.prompt_tokens);
+});
+
+test("an abort stops it, and a faulty request is refused", async () => {
+  const stop = new AbortController();
+  const { engine, seen } = scriptedEngine({ onPass: (count) => count === 2 && stop.abort() });
+  await expect(warm(engine, { messages: [system], signal: stop.signal })).rejects.toMatchObject({
+    name: "AbortError",
+  });
+  await expect(warm(engine, { messages: [], constraint: { regex: "(" } })).rejects.toMatchObject({
+    code: "invalid-regex",
+  });
+  await expect(warm(engine, {})).rejects.toMatchObject({ path: "/messages" });
+  expect(seen.passes).toHaveLength(2);
+});
