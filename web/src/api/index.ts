@@ -8,3 +8,4 @@ export type { Extracted, ExtractOptions, Progress, Source } from "./extract/type
 export { createFetch } from "./fetch.ts";
 export { chat, generate, stream } from "./helpers.ts";
 export type { Answer, Chosen, Chunk, Completion, Confidence, Report, TracedToken, Update } from "./types.ts";
+export { warm } from "./warm.ts";
