@@ -259,3 +259,25 @@ test("one name with other ends stays in one list, but a sentence may hold a name
   );
   expect([[...value.songs, ...value.albums].length, value.lines]).toEqual([1, [text]]);
 });
+
+test("the examples' names fill a list, unless the examples show that the sentence decides", async () => {
+  const schema = z.object({
+    styles: z.array(z.string()),
+    add: z.array(z.string()),
+    omit: z.array(z.string()),
+  });
+  const examples = Array.from({ length: 20 }, (_, n) => ({
+    input: `${n % 2 ? "Thin crust" : "Deep pan"} ${n % 3 ? "with" : "without"} onions ${n}`,
+    value: {
+      styles: [n % 2 ? "Thin crust" : "Deep pan"],
+      add: n % 3 ? ["onions"] : [],
+      omit: n % 3 ? [] : ["onions"],
+    },
+  }));
+  const text = "Deep pan, no onions, extra ham";
+  const form = { styles: [], add: ["Deep", "ham"], omit: ["onions"] };
+  const { value, sources } = await read(form, schema, text, { examples });
+  expect(value).toEqual({ styles: ["Deep pan"], add: ["ham"], omit: ["onions"] });
+  expect(quoted(text, sources)).toEqual({ "/styles/0": "Deep pan", "/add/0": "ham", "/omit/0": "onions" });
+  expect((await read(form, schema, text, { examples: examples.slice(0, 3) })).value.styles).toEqual([]);
+});

@@ -1,6 +1,7 @@
 /** One run of `extract`: asks the model about each piece of the text, and merges the answers. */
 
 import { nextTask } from "../../bundle/slices.ts";
+import { type Rows, rowsOf } from "../../chat/examples/rows.ts";
 import type { Outline } from "../../chat/outline.ts";
 import { budgetCut } from "../../decode/denial.ts";
 import { WebConstrainError } from "../../errors.ts";
@@ -8,6 +9,7 @@ import type { ChatEngine } from "../types.ts";
 import { Asker, type Reply } from "./asker.ts";
 import { type Written, weighed } from "./evidence.ts";
 import { Leaf, leavesOf, partsOf, type Tree, treeOf } from "./findings.ts";
+import { KnownNames } from "./known-names.ts";
 import { type LaterPiece, merged } from "./merge.ts";
 import { pieceFrom, type Source, startAfter } from "./pieces.ts";
 import { ProgressReporter, sourcesByPointer } from "./progress.ts";
@@ -25,6 +27,7 @@ const NOTHING: Reply = { value: {}, finished: new Set(), confidence: {}, text: "
 
 export class Extraction {
   readonly #questions: Questions;
+  readonly #examples: Rows;
   readonly #asker: Asker;
   readonly #progress: ProgressReporter;
   #found?: Tree;
@@ -39,8 +42,8 @@ export class Extraction {
     private readonly text: string,
     private readonly options: ExtractOptions,
   ) {
-    const hasExamples = Object(options.examples ?? options.extra_body?.webconstrain?.examples).length > 0;
-    this.#questions = new Questions(outline, options.unquoted ?? [], hasExamples);
+    this.#examples = rowsOf(options.examples ?? options.extra_body?.webconstrain?.examples ?? []);
+    this.#questions = new Questions(outline, options.unquoted ?? [], this.#examples.length > 0);
     this.#asker = new Asker(engine, options);
     this.#progress = new ProgressReporter(text.length, options.onProgress);
   }
@@ -125,7 +128,8 @@ export class Extraction {
         return ask([""]);
       });
       replies.push(form);
-      show(form);
+      const names = await KnownNames.of(this.#examples, this.#questions.lists);
+      show(lacksQuote ? form : names.addTo(form, text, outline));
     }
     for (const field of this.#questions.fields(text, this.#written)) {
       const isList = field.maxTokens === undefined;

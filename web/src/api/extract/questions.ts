@@ -42,7 +42,7 @@ export class Questions {
   /** The fields that can be asked for by themselves. */
   readonly #keys: string[];
   /** Of those, the lists of quotes. */
-  readonly #lists: string[];
+  readonly lists: string[];
   /** Those that the form leaves out, since the first would take the items of them all. */
   readonly #listsApart: string[];
 
@@ -61,14 +61,14 @@ export class Questions {
       !REFERS_TO_FIELD.test(this.#whole) &&
       !this.#whole.includes('"$ref":"#"');
     this.#keys = canSplit ? outline.keys.filter((key) => !isUnquoted(unquoted, [key, 0])) : [];
-    this.#lists = this.#keys.filter((key) => isListOfQuotes(outline.child(key)));
-    this.#listsApart = this.#lists.length > 1 && !hasExamples ? this.#lists : [];
+    this.lists = this.#keys.filter((key) => isListOfQuotes(outline.child(key)));
+    this.#listsApart = this.lists.length > 1 && !hasExamples ? this.lists : [];
   }
 
   /** Undefined if the lists are all that there is. */
   form(text: string): Question | undefined {
     const asked = { shown: this.#whole, message: text };
-    if (this.#lists.length === 0) return { ...asked, schema: this.#whole };
+    if (this.lists.length === 0) return { ...asked, schema: this.#whole };
     const keys = this.outline.keys.filter((key) => !this.#listsApart.includes(key));
     return keys.length > 0 ? { ...asked, schema: this.#only(keys) } : undefined;
   }
@@ -107,7 +107,7 @@ export class Questions {
 
   #only(keys: readonly string[], narrowed = (field: unknown) => field): string {
     const root = Object(parseJson(this.#whole, ""));
-    const fieldAt = (key: string) => (this.#lists.includes(key) ? noRepeats : narrowed)(root.properties[key]);
+    const fieldAt = (key: string) => (this.lists.includes(key) ? noRepeats : narrowed)(root.properties[key]);
     const properties = objectOf(new Map(keys.map((key) => [key, fieldAt(key)])));
     return showAsGiven({ ...root, properties, required: keys }, "");
   }
