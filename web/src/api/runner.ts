@@ -31,8 +31,6 @@ type Fit = () => Promise<FittedTurn>;
 
 /** What two prompts share that differ in their last message is the start of any such prompt. */
 const LAST_MESSAGES = ["a", "?"];
-/** `warm` frees the model after this many tokens, so that a request which has come meanwhile goes first. */
-const WARM_STEP = 32;
 
 export class Runner {
   /** Comparing every token of a bundle with the tokenizer's takes long. No task ends before that is done. */
@@ -45,6 +43,8 @@ export class Runner {
   /** One-time work, done in slices, which the first request would otherwise do in one long task. */
   readonly #prepared: Promise<unknown>;
   #mismatch?: unknown;
+  /** The end of the latest `warm`. Two that took turns would each drop what the other has read. */
+  #warmed: Promise<unknown> = Promise.resolve();
 
   /** Throws if a sample of the tokens shows that the bundle is another model's. */
   constructor(host: Host, settings: EngineSettings, bundleOrigin: "given" | "made from the tokenizer") {
@@ -132,10 +132,15 @@ export class Runner {
       (await a()).prompt,
       (await b()).prompt,
     ]);
-    const length = sharedLength(one, other);
-    const step = () => this.#model.cache.readAhead(one, length, WARM_STEP, signal);
-    for (let goesOn = this.#settingsOf(request).decode.reusePrompt; goesOn; )
-      goesOn = await this.#whenFree(ready, step);
+    if (!this.#settingsOf(request).decode.reusePrompt) return;
+    const start = one.slice(0, sharedLength(one, other));
+    const reading = this.#warmed.then(async () => {
+      let readCount: number | undefined = 0;
+      const step = () => this.#model.cache.readAhead(start, readCount ?? 0, signal);
+      while (readCount !== undefined) readCount = await this.#whenFree(ready, step);
+    });
+    this.#warmed = reading.catch(() => {});
+    await reading;
   }
 
   async #prepare(

@@ -2,14 +2,21 @@
 
 import { type HostCache, type Input, type Logits, sizeOf } from "./host.ts";
 
+/** The model is free again after this many, so that a request which has come meanwhile goes first. */
+const READ_AHEAD_TOKENS = 32;
+
 export class ModelCache {
   constructor(private readonly cache: HostCache) {}
 
   /** Returns how many of the prompt's tokens need not be run again. The last one always is, for its logits. */
   beginReply(prompt: readonly Input[], reusesPrompt: boolean): number {
     if (reusesPrompt) this.cache.recall?.(prompt.slice(0, -1));
+    return this.#resumeAt(reusesPrompt ? prompt.slice(0, -1) : []);
+  }
+
+  #resumeAt(start: readonly Input[]): number {
     const before = this.cache.held.length;
-    this.keepStartOf(reusesPrompt ? prompt.slice(0, -1) : []);
+    this.keepStartOf(start);
     const { held } = this.cache;
     this.cache.beginReply?.(held.length > 0 && held.length === before);
     return sizeOf(held);
@@ -22,20 +29,21 @@ export class ModelCache {
     return this.cache.forward(sequence.slice(this.cache.held.length), rowCount, signal);
   }
 
-  /** Reads up to `count` more tokens of a prompt's start, which is not the whole prompt. Returns whether to go on. */
+  /** Reads on in a prompt's start, of which the last call left `readCount` tokens. Returns the new count, to go on. */
   async readAhead(
-    prompt: readonly Input[],
-    length: number,
-    count: number,
+    start: readonly Input[],
+    readCount: number,
     signal: AbortSignal,
-  ): Promise<boolean> {
+  ): Promise<number | undefined> {
     // A request with this start may have come first, and its conversation must not be cut off.
-    if (sharedLength(this.cache.held, prompt) >= length) return false;
-    this.beginReply(prompt.slice(0, length + 1), true);
-    const end = Math.min(this.cache.held.length + count, length);
-    if (end > this.cache.held.length) await this.logitsAfter(prompt.slice(0, end), 1, signal);
-    // A model with no cache holds nothing even now.
-    return end < length && this.cache.held.length === end;
+    if (sharedLength(this.cache.held, start) === start.length) return undefined;
+    this.cache.recall?.(start);
+    // Other work needs the cache, and the two would undo each other's at every step.
+    if (sharedLength(this.cache.held, start) < readCount) return undefined;
+    this.#resumeAt(start);
+    const end = Math.min(this.cache.held.length + READ_AHEAD_TOKENS, start.length);
+    if (end > this.cache.held.length) await this.logitsAfter(start.slice(0, end), 1, signal);
+    return end < start.length ? end : undefined;
   }
 
   clear(): void {

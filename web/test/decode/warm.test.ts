@@ -31,3 +31,23 @@ test("an abort stops it, and a faulty request is refused", async () => {
   await expect(warm(engine, {})).rejects.toMatchObject({ path: "/messages" });
   expect(seen.passes).toHaveLength(2);
 });
+
+const other = { role: "system", content: "y8 ".repeat(200) };
+
+test("two at once read each start one time", async () => {
+  const stop = new AbortController();
+  const { engine, seen } = scriptedEngine({ onPass: (count) => count > 100 && stop.abort() });
+  await Promise.all([system, other].map((each) => warm(engine, { messages: [each], signal: stop.signal })));
+  const count = seen.passes.flat().length;
+  const { usage } = await chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
+  // They share the token that opens a system message.
+  expect(count).toBe(2 * usage.prompt_tokens_details.cached_tokens - 1);
+});
+
+test("it leaves the cache to a request that has taken it", async () => {
+  const ask = () => chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
+  const { engine } = scriptedEngine({ onPass: (count) => count === 1 && ask() });
+  await warm(engine, { messages: [system] });
+  const { usage } = await ask();
+  expect(usage.prompt_tokens_details.cached_tokens).toBe(usage.prompt_tokens - 1);
+});
