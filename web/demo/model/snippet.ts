@@ -27,9 +27,6 @@ export function snippet({ model, demand, options, prompt, maxTokens }: Setup): s
   const chosen = Object.entries(options).filter(
     ([key, value]) => Reflect.get(ENGINE_DEFAULTS, key) !== value,
   );
-  const settings = chosen.length
-    ? `, { ${chosen.map(([key, value]) => `${key}: ${literal(value)}`).join(", ")} }`
-    : "";
   const request = `messages, max_tokens: ${maxTokens}`;
   const messages = `const messages = [{ role: "user", content: ${literal(prompt)} }];`;
   const use =
@@ -46,10 +43,14 @@ export function snippet({ model, demand, options, prompt, maxTokens }: Setup): s
           `const { value } = await generate(engine, { ${kind} }, { ${request} });`,
           "console.log(value);",
         ]);
-  return [...engineLines(model, helper, settings), "", ...use, ""].join("\n");
+  return [...engineLines(model, helper, chosen), "", ...use, ""].join("\n");
 }
 
-function engineLines(model: Model, helper: string, settings: string): string[] {
+function argumentOf(options: [string, unknown][]): string {
+  return `{ ${options.map(([key, value]) => `${key}: ${literal(value)}`).join(", ")} }`;
+}
+
+function engineLines(model: Model, helper: string, options: [string, unknown][]): string[] {
   if (model.host === "web-llm") {
     const { model_id, model: url, model_lib } = model.record;
     const isPrebuilt = new URL(url).host === "huggingface.co";
@@ -61,7 +62,7 @@ function engineLines(model: Model, helper: string, settings: string): string[] {
       `import { attach, ${helper} } from "webconstrain/web-llm";`,
       "",
       `const engine = await CreateMLCEngine(${literal(model_id)}${config});`,
-      `await attach(engine${settings && `, undefined${settings}`});`,
+      `await attach(engine${options.length ? `, undefined, ${argumentOf(options)}` : ""});`,
     ];
   }
   const { source, dtype, device } = model;
@@ -72,6 +73,7 @@ function engineLines(model: Model, helper: string, settings: string): string[] {
     ...(device === "webgpu" ? ['device: "webgpu"'] : []),
     ...(external ? [`use_external_data_format: ${JSON.stringify(source.externalData)}`] : []),
   ];
+  const modelId = "url" in source ? "served" : source.repository;
   const served = "url" in source && new URL(source.url);
   return [
     'import * as transformers from "@huggingface/transformers";',
@@ -84,8 +86,8 @@ function engineLines(model: Model, helper: string, settings: string): string[] {
           `transformers.env.remotePathTemplate = ${literal(served.pathname)};`,
         ]
       : []),
-    `const pipeline = await transformers.pipeline("text-generation", ${literal("url" in source ? "served" : source.repository)}, { ${loading.join(", ")} });`,
-    `const engine = await createEngine(transformers, pipeline${settings});`,
+    `const pipeline = await transformers.pipeline("text-generation", ${literal(modelId)}, { ${loading.join(", ")} });`,
+    `const engine = await createEngine(transformers, pipeline, ${argumentOf([["modelId", modelId], ...options])});`,
   ];
 }
 

@@ -184,8 +184,7 @@ export class TurnBuilder {
     if (source === undefined) {
       throw new WebConstrainError(
         "no-chat-template",
-        `The bundle for "${manifest.model}" has no chat template. Package the model again, with --chat-template FILE if it has none of its own. ` +
-          "On Transformers.js, you can instead give createEngine a chatTemplate, or the modelId at which to find chat_template.jinja.",
+        `The bundle for "${manifest.model}" has no chat template. Package the model again, with --chat-template FILE if it has none of its own.`,
       );
     }
     if (!this.#dialects.has(source)) {

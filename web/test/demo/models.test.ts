@@ -71,3 +71,11 @@ test.each([
     { messages: [{ role: "user", content }], max_tokens: 9 },
   ]);
 });
+
+test("copied code tells the engine where to find chat_template.jinja", () => {
+  const model = { host: "transformers", source: { repository: "a/b" }, dtype: "q4", device: "wasm" };
+  const setup = { model, demand: { constraint: { regex: "a" } }, prompt: "Hi", maxTokens: 9 };
+  expect(snippet({ ...setup, options: { strict: false } })).toContain(
+    'createEngine(transformers, pipeline, { modelId: "a/b", strict: false });',
+  );
+});

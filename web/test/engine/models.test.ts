@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import * as transformers from "@huggingface/transformers";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { ModelCache } from "../../src/decode/model-cache.ts";
-import { chat, createEngine } from "../../src/hosts/transformers/index.ts";
+import { chat, createEngine, warm } from "../../src/hosts/transformers/index.ts";
 import { Sequence } from "../../src/hosts/transformers/sequence.ts";
 import { bundleFromTokenizer } from "../../src/tokenizer/index.ts";
 import { realBundle } from "../support/bundles.ts";
@@ -46,18 +46,10 @@ describe("a template in chat_template.jinja", async () => {
 
   test("is read at modelId", async () => {
     expect(await promptOf(pipeline, { modelId: folder })).toBe("File: Hi<|im_end|>");
-    await expect(promptOf(pipeline)).rejects.toThrow(/no chat template.*modelId/);
+    await expect(createEngine(transformers, pipeline)).rejects.toThrow(/chat_template.jinja.*modelId/);
     await expect(promptOf(pipeline, { modelId: `${folder}/onnx` })).rejects.toMatchObject({
       code: "no-chat-template",
     });
-  });
-
-  test("is read where the config says, if the same config is there", async () => {
-    model.config._name_or_path = folder;
-    await expect(promptOf(pipeline)).rejects.toMatchObject({ code: "no-chat-template" });
-    edit("config.json", { _name_or_path: folder });
-    model.config = await transformers.AutoConfig.from_pretrained(folder);
-    expect(await promptOf(pipeline)).toBe("File: Hi<|im_end|>");
   });
 
   test("comes with a processor", async () => {
@@ -114,6 +106,12 @@ describe("Phi's long rope", () => {
         );
       }
     }
+  });
+
+  test("lets warm end, though the start of a long prompt is read as a short one", async () => {
+    const messages = [{ role: "system", content: " one".repeat(LIMIT) }];
+    const request = { messages, signal: AbortSignal.timeout(10_000) };
+    await expect(warm(await engineOn("long-rope"), request)).resolves.toBeUndefined();
   });
 
   test("reuses an earlier prompt only on the same side of the limit", async () => {

@@ -16,28 +16,24 @@ export interface ModelParts {
 /** `modelId` is what the model was loaded by. Neither a model nor a pipeline remembers that. */
 export async function ownTemplates(
   library: Library,
-  { model, tokenizer, processor }: ModelParts,
+  { tokenizer, processor }: ModelParts,
   modelId?: string,
 ): Promise<ChatTemplates["templates"] | undefined> {
   const loaded =
     templatesOf(processor?.chat_template, "the processor's chat_template") ??
     templatesOf(tokenizer.chat_template, "the tokenizer's chat_template");
   if (loaded) return loaded;
-  if (modelId === undefined)
-    return templatesOf(await readBesideConfig(library, model).catch(() => null), FILE);
+  if (modelId === undefined) {
+    const message =
+      `The model's tokenizer has no chat template. If the model keeps it in ${FILE}, say where the model was loaded from, ` +
+      'as in createEngine(transformers, pipeline, { modelId: "owner/name" }). Otherwise pass a template as chatTemplate.';
+    throw new WebConstrainError("no-chat-template", message);
+  }
   const text = await readFile(library, modelId).catch((cause) => {
     const message = `The ${FILE} of "${modelId}" could not be read (${cause.message}). Correct modelId, or pass chatTemplate.`;
     throw new WebConstrainError("no-chat-template", message, "", { cause });
   });
   return templatesOf(text, FILE);
-}
-
-/** A config may name the model that it was made from, whose template can differ. So the configs must be equal. */
-async function readBesideConfig(library: Library, { config }: Model): Promise<string | null> {
-  const name = config._name_or_path;
-  if (!name) return null;
-  const isOwn = JSON.stringify(await library.AutoConfig.from_pretrained(name)) === JSON.stringify(config);
-  return isOwn ? readFile(library, name) : null;
 }
 
 /** A processor is the library's one public way to this file, through its own hosts, folders and caches. */

@@ -17,7 +17,6 @@ export interface Tensor {
 export interface Library {
   Tensor: new (...description: unknown[]) => Tensor;
   DynamicCache: new (entries: Record<string, Tensor>) => object;
-  AutoConfig: { from_pretrained(modelId: string): Promise<ModelConfig> };
   Processor: { new (): object; from_pretrained(modelId: string): Promise<Processor> };
   env: { backends: { onnx: { webgpu?: { device?: GPUDevice | Promise<GPUDevice> } } } };
 }
