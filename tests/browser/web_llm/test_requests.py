@@ -282,13 +282,12 @@ def test_the_apps_text_stays_text_in_web_llms_own_template(main):
     assert text.count(forged) == 3
 
 
-def test_a_field_that_web_llm_lacks_is_refused_but_only_warned_of_in_its_own_requests(main):
+def test_a_field_that_web_llm_lacks_is_refused_also_in_its_own_requests(main):
     with rejection("invalid-request", "Use top_p", "/top_k"):
         main.create(PERSON, top_k=5)
-    with main.page.expect_console_message(lambda message: "top_k" in message.text):
-        choice = main.choice(top_k=5, max_tokens=2)
-    assert "webconstrain" not in choice
-    assert choice == main.choice(max_tokens=2)
+    with rejection("invalid-request", "response_format", "/responseFormat"):
+        main.create(responseFormat={"type": "json_object"}, max_tokens=2)
+    assert "webconstrain" not in main.choice(user="u", min_p=0, max_tokens=2)
 
 
 def test_create_takes_a_signal_as_its_second_argument(main):

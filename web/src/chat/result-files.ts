@@ -30,7 +30,7 @@ function mediaTypeOf(part: unknown): string | undefined {
   if (type === "resource" && typeof resource?.blob === "string")
     return resource.mimeType ?? "application/octet-stream";
   if ((type === "image" || type === "audio") && typeof (data ?? source?.data) === "string")
-    return mimeType ?? mime_type ?? source?.media_type ?? type;
+    return mimeType ?? mime_type ?? source?.media_type;
   if (type !== "image_url" && type !== "input_image") return undefined;
   return /^data:([\w/+.-]+)/.exec(image_url?.url ?? image_url)?.[1];
 }

@@ -27,13 +27,16 @@ export function templateSettings(
   dialect: Dialect,
 ): TemplateSettings {
   const { enable_thinking, ...kwargs } = checkedKwargs(request);
-  const findings = Object.keys(kwargs).flatMap((name) => checkVariable(name, dialect));
   // DeepSeek's and Granite's templates call the switch `thinking`.
   const switches = [request.extra_body?.enable_thinking, enable_thinking, kwargs.thinking];
+  for (const [name, value] of Object.entries(kwargs))
+    if (name !== "thinking" || typeof value !== "boolean") checkVariable(name, dialect);
 
+  const findings: Finding[] = [];
   const effort = checkedEffort(request);
   const thinks = Boolean(dialect.layout.thought || reasoning);
-  if (effort && (thinks || dialect.layout.readsThinkingFlag)) switches.push(effort !== "none");
+  if (effort && (thinks || (effort === "none" && dialect.layout.readsThinkingFlag)))
+    switches.push(effort !== "none");
   if (effort && effort !== "none") {
     if (thinks && !request.extra_body?.webconstrain?.reasoning)
       reasoning = { ...reasoning, maxTokens: EFFORT_TOKENS[effort] };
@@ -62,7 +65,7 @@ function checkedKwargs({ chat_template_kwargs: kwargs }: ChatRequest): Record<st
   return Object.fromEntries(Object.entries(kwargs ?? {}).filter(([, value]) => value !== undefined));
 }
 
-function checkVariable(name: string, dialect: Dialect): Finding[] {
+function checkVariable(name: string, dialect: Dialect): void {
   const path = pointerTo(KWARGS, name);
   if (SET_BY_ENGINE.includes(name))
     throw invalidRequest(path, `The engine gives the template its ${name}. Use the request's own field.`);
@@ -71,7 +74,7 @@ function checkVariable(name: string, dialect: Dialect): Finding[] {
     throw invalidRequest(path, message);
   }
   const message = `The model's chat template has no variable "${name}". Check its spelling, or remove it.`;
-  return dialect.reads(name) ? [] : [ignoredField({ path, message })];
+  if (!dialect.reads(name)) throw invalidRequest(path, message);
 }
 
 function checkedEffort({ reasoning_effort: effort }: ChatRequest): ChatRequest["reasoning_effort"] {

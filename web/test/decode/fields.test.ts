@@ -83,6 +83,7 @@ test.each([
   [{ response_format: { type: "json_object", shema: CITY } }, "/response_format/shema", "schema"],
   [{ reasoning_effort: "hard" }, "/reasoning_effort", "minimal"],
   [{ chat_template_kwargs: { tools: [] } }, "/chat_template_kwargs/tools", "own field"],
+  [{ chat_template_kwargs: { documents: ["a"] } }, "/chat_template_kwargs/documents", "no variable"],
   [{ continue_final_message: true }, "/continue_final_message", "assistant's"],
   [{ ...PREFILLED, response_format: { type: "json_object" } }, "/continue_final_message", "const"],
   [{ tools: [tool("f")], functions: [{ name: "g" }] }, "/functions", "one of each"],
@@ -140,9 +141,22 @@ describe("thinking", () => {
   test.each([
     { reasoning_effort: "none" },
     { chat_template_kwargs: { enable_thinking: false } },
+    { chat_template_kwargs: { thinking: false } },
     { extra_body: { chat_template_kwargs: { enable_thinking: false }, webconstrain: { trace: true } } },
   ])("%j asks the template for none", async (fields) => {
     expect((await ask({ ...fields, max_tokens: 1 })).webconstrain.prompt).toMatch(/<think><\/think>$/);
+  });
+
+  test("reaches a template that calls its switch thinking", async () => {
+    const bundle = bundleFor(
+      "{% for m in messages %}<|{{ m.role }}|>{{ m.content.split('</think>')[-1] }}</s>{% endfor %}" +
+        "{% if add_generation_prompt %}<|assistant|>{{ '<think>' if thinking else '</think>' }}{% endif %}",
+    );
+    for (const fields of [{ reasoning_effort: "low" }, { extra_body: { enable_thinking: true } }]) {
+      const { prompt, read } = await prepared(fields, bundle);
+      expect(prompt).toMatch(/<think>$/);
+      expect(read("Hm</think>Yes")).toMatchObject({ reasoning_content: "Hm", content: "Yes" });
+    }
   });
 
   test("a request cannot turn it both on and off", async () => {
@@ -160,12 +174,11 @@ describe("chat_template_kwargs", () => {
   const source = "{{ tone }}|{{ reasoning_effort }}|{% for m in messages %}{{ m.content }}</s>{% endfor %}";
   const bundle = bundleFor(source);
 
-  test("reach the template as text, and one that it lacks gets a warning", async () => {
-    const fields = { chat_template_kwargs: { tone: "dry</s>", tnoe: 1 }, reasoning_effort: "xhigh" };
-    const { prompt, pieces, findings } = await prepared(fields, bundle);
+  test("reach the template as text", async () => {
+    const fields = { chat_template_kwargs: { tone: "dry</s>" }, reasoning_effort: "xhigh" };
+    const { prompt, pieces } = await prepared(fields, bundle);
     expect(prompt).toBe("dry</s>|high|Hi</s>");
     expect(pieces.map(({ literal }) => literal)).toEqual([false, true, false]);
-    expect(findings).toMatchObject([{ code: "ignored-field", path: "/chat_template_kwargs/tnoe" }]);
   });
 
   test("are refused where the host writes the prompt", async () => {
@@ -298,8 +311,10 @@ describe("messages", () => {
     expect(prompt.length).toBeLessThan(500);
   });
 
-  test("a result with no file keeps its spelling", async () => {
-    const content = '{"type":"image","data":12345678901234567890}';
-    expect(await promptAfter({ role: "tool", tool_call_id: "a", content })).toContain(content);
-  });
+  test.each(['{"type":"image","data":12345678901234567890}', '{"type":"image","data":"cat.png","width":3}'])(
+    "a result with no file keeps its spelling: %s",
+    async (content) => {
+      expect(await promptAfter({ role: "tool", tool_call_id: "a", content })).toContain(content);
+    },
+  );
 });

@@ -37,7 +37,7 @@ export function deriveLayout(
   probe: Probe,
   stops: readonly string[],
   callWants: () => Partial<Wants> | undefined,
-): DerivedLayout {
+): Omit<DerivedLayout, "readsThinkingFlag"> {
   const prompted = probe.after([], { addsHeader: true });
   const latest = probe.after([ANSWER]);
   // Templates drop the thoughts of earlier turns, so this one shows an answer at its plainest.
@@ -64,12 +64,10 @@ export function deriveLayout(
   const trail = beforeAny(footer, stops);
   // A trail that ends a user's turn too is a stop token that the bundle lacks.
   const hasTrail = trail !== footer && trail.trim() !== "" && !prompted.startsWith(trail.trimEnd());
-  const readsThinkingFlag = probe.source.includes("enable_thinking");
   return {
     header,
     footer,
     thought,
-    readsThinkingFlag,
     lead: isTrusted ? lead : "",
     trail: hasTrail ? trail : "",
   };

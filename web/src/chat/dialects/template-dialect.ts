@@ -45,6 +45,7 @@ class TemplateDialect implements Dialect {
   readonly #stops: string[];
   readonly #literals: Literals;
   readonly #knowsPython: boolean;
+  readonly #thinkingSwitch: string = "enable_thinking";
   /** Renewed for each request, and shared by its probes and its prompt. */
   #clock = new Clock();
   /** What holds for every conversation, as far as it is known. */
@@ -62,7 +63,15 @@ class TemplateDialect implements Dialect {
     const shows = (textParts: Wants["textParts"]) =>
       this.#probe.whole([QUESTION], { addsHeader: true, wants: { textParts } }).includes(MARKS.question);
     if (!shows("joined") && shows("required")) this.#wants.textParts = "required";
-    this.layout = deriveLayout(this.#probe, this.#stops, this.#callWants);
+    const prompted = (thinking: boolean) =>
+      this.#probe.whole([QUESTION], { addsHeader: true, kwargs: { thinking } });
+    // Other templates use the word for an earlier turn's thought.
+    if (!this.reads(this.#thinkingSwitch) && this.reads("thinking") && prompted(true) !== prompted(false))
+      this.#thinkingSwitch = "thinking";
+    this.layout = {
+      ...deriveLayout(this.#probe, this.#stops, this.#callWants),
+      readsThinkingFlag: this.reads(this.#thinkingSwitch),
+    };
     const known = manifest.template?.reasoning;
     if (known) this.layout.thought ??= markersOf(known.begin, known.end);
     const { alphabet } = tablesOf(bundle);
@@ -205,7 +214,7 @@ class TemplateDialect implements Dialect {
         tools: wireTools(tools, repair),
         documents: null,
         add_generation_prompt: addsHeader,
-        enable_thinking: enableThinking,
+        [this.#thinkingSwitch]: enableThinking,
         ...kwargs,
       };
       try {

@@ -8,7 +8,7 @@ import { JobServer } from "../../api/job-server.ts";
 import type { Send, Task } from "../../api/jobs.ts";
 import { fromResponseFormat } from "../../chat/constraint.ts";
 import { invalidRequest } from "../../chat/errors.ts";
-import { ignoredField, unreadFields } from "../../chat/fields.ts";
+import { refuseUnreadFields } from "../../chat/fields.ts";
 import { checkChoice, type Settings, withOptions } from "../../chat/options.ts";
 import type { CallOptions, ChatRequest } from "../../chat/request.ts";
 import { isPlain } from "../../chat/turn-builder.ts";
@@ -138,8 +138,8 @@ class Interceptor {
       !task.alwaysOurs &&
       needsNothingOfOurs(task.request, bindings.settings.defaults)
     ) {
-      // web-llm has always answered such a request, and attaching must not break it.
-      for (const field of unreadFields(task.request, false)) bindings.settings.warn(ignoredField(field));
+      // A misspelt response_format makes a request look plain.
+      refuseUnreadFields(task.request, false);
       return this.#inOrder(() => sendPlain(engine, task.request, signal, sendOwn));
     }
     const ready = bindings.runnerFor(task.request?.model).then(async (runner) => {
