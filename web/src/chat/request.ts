@@ -23,7 +23,7 @@ export interface PromptOptions {
   examples?: readonly Example[];
   /** How many examples to show. "auto", the default, is all of up to 16, and up to 6 of more. */
   exampleCount?: number | "auto";
-  /** Show the examples that are most like the input, which is the default, or the same ones in every request. */
+  /** Show the examples that are most like the input, or the same ones in every request. "auto", the default, picks by their length. */
   examplePick?: "auto" | "nearest" | "fixed";
   /** Let the model think freely first. The markers default to those of the model's template. */
   reasoning?: { maxTokens: number; begin?: string; end?: string } | false;

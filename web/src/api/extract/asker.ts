@@ -35,10 +35,12 @@ export class Asker {
     const { examples, unquoted, onProgress, extra_body, ...fields } = this.options;
     // Examples are answers to the whole form.
     const shownRows = key === undefined ? examples && { examples } : { examples: [] };
-    const ours = { ...shownRows, confidence: true, onCut: "report" } as const;
+    // With the budget off, a second look that ran on would be an error.
+    const budget = maxTokens === undefined ? {} : { budget: true };
+    const ours = { ...shownRows, ...budget, confidence: true, onCut: "report" } as const;
     const request = {
       ...fields,
-      max_tokens: maxTokens ?? fields.max_tokens,
+      max_tokens: maxTokens ? Math.min(maxTokens, fields.max_tokens ?? Infinity) : fields.max_tokens,
       temperature: fields.temperature ?? 0,
       messages: [{ role: "user", content: message } as const],
       extra_body: { ...extra_body, webconstrain: { ...extra_body?.webconstrain, ...ours } },

@@ -112,7 +112,7 @@ function sharePlaces(
   const families = groupBy(candidates, parentOf);
   const rivals = groupBy(candidates, ({ leaf }) => JSON.stringify(leaf.places[0]));
   const owners = new Map<string, Candidate>();
-  const items: Leaf[] = [];
+  const items: Candidate[] = [];
   const ownerOf = (place: Source) => owners.get(JSON.stringify(place));
   /** Having written a text once makes the model sure of it, so its repeats in a list count for nothing. */
   const isRepeat = (candidate: Candidate) =>
@@ -136,19 +136,22 @@ function sharePlaces(
     const neighbours = (families.get(parentOf(candidate)) ?? []).filter((other) => other !== candidate);
     const landmarks = neighbours.flatMap(({ leaf: { places } }) => (places.length === 1 ? places : []));
     leaf.source = likeliestPlace(text, open.length > 0 ? open : leaf.places, keys, landmarks);
-    if (isRepeat(candidate) || (isItem(candidate) && items.some((item) => isRecut(item, leaf)))) continue;
+    if (isRepeat(candidate) || (isItem(candidate) && items.some((item) => isRecut(item, candidate))))
+      continue;
     const owner = leaf.source && ownerOf(leaf.source);
     const isBest = !owner || lead(candidate, owner) > 0;
     if (leaf.source && isBest && leaf.kind !== "free") owners.set(JSON.stringify(leaf.source), candidate);
     const isTaken = !isBest && fieldOf(owner) !== fieldOf(candidate);
     leaf.isSupported = isTaken ? !isItem(candidate) && leaf.likelihood >= SURE : standsAlone(candidate, read);
-    if (leaf.isSupported && isItem(candidate)) items.push(leaf);
+    if (leaf.isSupported && isItem(candidate) && leaf.kind !== "free") items.push(candidate);
   }
 }
 
 /** One name with other ends, as "Hey Jude" and "the song Hey Jude". A far longer quote, such as a sentence, may hold a name. */
-function isRecut({ source: a }: Leaf, { source: b }: Leaf): boolean {
-  if (!a || !b) return false;
+function isRecut(item: Candidate, other: Candidate): boolean {
+  const [a, b] = [item.leaf.source, other.leaf.source];
+  const isOfAnotherRow = fieldOf(item) === fieldOf(other) && parentOf(item) !== parentOf(other);
+  if (!a || !b || isOfAnotherRow) return false;
   const shared = Math.min(a.end, b.end) - Math.max(a.start, b.start);
   return shared > Math.max(a.end - a.start, b.end - b.start) / 3;
 }

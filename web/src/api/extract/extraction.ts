@@ -137,7 +137,9 @@ export class Extraction {
       const earlier = this.#written;
       const add = (answer: Written) =>
         show(withField(earlier, field.key, answer, outline, this.#questions.hasExamples));
-      const reply = await this.#asker.ask(field, { text, unquoted: [] }, isList ? add : undefined);
+      const asking = this.#asker.ask(field, { text, unquoted: [] }, isList ? add : undefined);
+      const reply = await (isList ? asking : asking.catch(throwUnlessUnanswerable));
+      if (!reply) continue;
       if (isList) replies.push(reply);
       if (isList || (reply.cut.length === 0 && !this.#losesSource(field.key, reply, piece))) add(reply);
     }
@@ -166,6 +168,12 @@ export class Extraction {
   #joined(tree: Tree, piece: LaterPiece): Tree {
     return this.#found === undefined ? tree : merged(this.#found, tree, this.outline, piece);
   }
+}
+
+/** A second look rules out null and has few tokens, so no answer may fit it. The first one then stands. */
+function throwUnlessUnanswerable(error: unknown): undefined {
+  const { code, path } = Object(error);
+  if (code !== "no-quote" && !(code === "budget-too-small" && path === "/max_tokens")) throw error;
 }
 
 /** The second is web-llm's own error. */

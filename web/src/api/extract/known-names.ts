@@ -32,6 +32,8 @@ export class KnownNames {
   /** How many examples have a name in their text. */
   readonly #seen = new Map<string, number>();
   readonly #trusted = new Set<string>();
+  /** The lists whose items mostly hold a name of another list, as sentences do. */
+  readonly #holders = new Set<string>();
 
   private constructor(private readonly rows: Rows) {}
 
@@ -52,9 +54,10 @@ export class KnownNames {
       const pointerOf = (index: number) => `${pointerTo("", key)}/${index}`;
       const list: unknown = value[key] ?? [];
       if (!Array.isArray(list) || list.some((item) => typeof item !== "string")) continue;
+      const rivals = known.filter((each) => each.key === key || !this.#holders.has(key));
       const own = list
         .map((name, index) => ({ name, ...confidence[pointerOf(index)], places: quotePlaces(text, name) }))
-        .filter(({ places }) => !known.some((each) => covers(each.places, places)));
+        .filter(({ places }) => places.length > 0 && !rivals.some((each) => covers(each.places, places)));
       const added = known.filter((each) => each.key === key).map((each) => ({ ...each, masked: 0 }));
       const items = [...own, ...added].sort((a, b) => a.places[0].start - b.places[0].start);
       const names = items.map(({ name }) => name);
@@ -77,16 +80,24 @@ export class KnownNames {
       this.#listed.set(key, counts);
     }
     const trials: { key: string; isRight: boolean }[] = [];
+    const items: { key: string; isHolder: boolean }[] = [];
     const count = Math.min(rows.length, TRIAL_ROWS);
     await forEachInSlices(count, (turn) => {
       const row = rows[Math.floor((turn * rows.length) / count)];
-      for (const { key, name } of this.#find(row.input, row))
-        trials.push({ key, isRight: namesOf(row, key).includes(name) });
+      const found = this.#find(row.input, row);
+      for (const { key, name } of found) trials.push({ key, isRight: namesOf(row, key).includes(name) });
+      for (const key of keys) {
+        const others = found.filter((each) => each.key !== key && namesOf(row, each.key).includes(each.name));
+        for (const item of namesOf(row, key))
+          items.push({ key, isHolder: others.some(({ name }) => holds(item, name)) });
+      }
     });
     for (const key of keys) {
       const own = trials.filter((trial) => trial.key === key);
       // One more miss is assumed, so a few lucky trials prove nothing.
       if (own.filter(({ isRight }) => isRight).length >= TRUSTED * (own.length + 1)) this.#trusted.add(key);
+      const listed = items.filter((item) => item.key === key);
+      if (listed.filter(({ isHolder }) => isHolder).length > listed.length / 2) this.#holders.add(key);
     }
     return this;
   }

@@ -21,7 +21,7 @@ export function withField(
   if (second === undefined) return form;
   const joined = (value: unknown, confidence: Written["confidence"]): Written => {
     const fields = { ...Object(form.value), [key]: value };
-    const keys = outline.keys.filter((each) => Object.hasOwn(fields, each));
+    const keys = [...outline.keys, ...Object.keys(fields)].filter((each) => Object.hasOwn(fields, each));
     return {
       value: Object.fromEntries(keys.map((each) => [each, fields[each]])),
       finished: new Set([...form.finished, ...answer.finished]),
