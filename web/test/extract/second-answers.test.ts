@@ -62,3 +62,9 @@ test("a known name leaves a sentence alone, if the examples' sentences hold such
   const { value } = await read({ goods: [], complaints }, schema, `Sadly ${complaints[0]}`, { examples });
   expect(value).toEqual({ goods: ["Tea"], complaints });
 });
+
+test("a name that is also part of a longer one has its own place", async () => {
+  const schema = z.object({ cities: z.array(z.string()) });
+  const { value, sources } = await read({ cities: ["New York", "York"] }, schema, "From New York to York");
+  expect([value.cities, sources["/cities/1"].start]).toEqual([["New York", "York"], 17]);
+});

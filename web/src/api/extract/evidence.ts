@@ -132,7 +132,7 @@ function sharePlaces(
 
   for (const candidate of candidates.toSorted((a, b) => turnOf(a) - turnOf(b) || lead(b, a))) {
     const { leaf, keys } = candidate;
-    const open = leaf.places.filter((place) => !ownerOf(place));
+    const open = ownPlaces(leaf, candidates).filter((place) => !ownerOf(place));
     const neighbours = (families.get(parentOf(candidate)) ?? []).filter((other) => other !== candidate);
     const landmarks = neighbours.flatMap(({ leaf: { places } }) => (places.length === 1 ? places : []));
     leaf.source = likeliestPlace(text, open.length > 0 ? open : leaf.places, keys, landmarks);
@@ -145,6 +145,18 @@ function sharePlaces(
     leaf.isSupported = isTaken ? !isItem(candidate) && leaf.likelihood >= SURE : standsAlone(candidate, read);
     if (leaf.isSupported && isItem(candidate) && leaf.kind !== "free") items.push(candidate);
   }
+}
+
+/** If the text has "York" by itself, that is its place, and not the one inside another value's "New York". */
+function ownPlaces({ value, places }: Leaf, candidates: readonly Candidate[]): readonly Source[] {
+  if (typeof value !== "string" || places.length < 2) return places;
+  const longer = candidates.flatMap(({ leaf }) =>
+    leaf.value !== value && String(leaf.value).includes(value) ? leaf.places : [],
+  );
+  const own = places.filter(
+    ({ start, end }) => !longer.some((each) => each.start <= start && end <= each.end),
+  );
+  return own.length > 0 ? own : places;
 }
 
 /** One name with other ends, as "Hey Jude" and "the song Hey Jude". A far longer quote, such as a sentence, may hold a name. */
