@@ -105,7 +105,7 @@ def test_only_config_and_tokenizer_files_are_fetched_and_then_cached(hub):
     assert hub.server.fetched == {f"/owner/tiny/resolve/{COMMIT}/{name}" for name in wanted}
 
     hub.server.is_down = True
-    assert hub.package("https://huggingface.co/owner/tiny/tree/v1") == printed
+    assert hub.package("https://huggingface.co/owner/tiny/tree/v1") == printed | {"changed": False}
 
 
 def test_a_download_that_was_cut_short_is_not_taken_for_the_model(hub):

@@ -356,7 +356,7 @@ export const CASES = {
     const start = { ...base, constraint: { schema: CITY }, messages: [system], temperature: 0 };
     const request = { ...start, messages: [system, ...asking("Where to?")] };
     const cold = await chat(engine, request);
-    await engine.resetChat();
+    await engine.resetChat(false, base.model);
     await warm(engine, start);
     const { usage, choices } = await chat(engine, request);
     expect(usage.prompt_tokens - usage.prompt_tokens_details.cached_tokens).to.be.within(4, 12);

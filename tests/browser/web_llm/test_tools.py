@@ -128,7 +128,7 @@ def tool(**function):
         ({"tools": TOOLS, "tool_choice": tool(name="launch")}, "/tool_choice"),
         ({"tools": [], "tool_choice": "required"}, "/tool_choice"),
         ({"tools": [*TOOLS, tool(name="time")]}, "/tools/2/function/name"),
-        ({"tools": [{"name": "time"}]}, "/tools/0"),
+        ({"tools": ["time"]}, "/tools/0"),
         ({"tools": [tool(name="f", parameters={"type": "string"})]}, "/tools/0/function/parameters"),
     ],
 )
