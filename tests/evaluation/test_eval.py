@@ -71,6 +71,7 @@ def test_extraction_is_scored_by_field(app, cli):
     assert "/name 50% 50% 50%" in " ".join(result.out.split()) and "1 of 2, 50%" in result.out
 
 
+@pytest.mark.slow
 def test_a_saved_answer_is_used_only_while_nothing_behind_it_changes(app, cli, tmp_path):
     def saved_count(*options):
         result = cli("eval", "noise", *FILES, *options)

@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.playground.driver import Playground, link
@@ -123,6 +124,7 @@ def test_a_damaged_link_and_a_refused_clipboard_say_so(playground, server):
         expect(other["#editor .cm-content"]).to_have_text("mine+")
 
 
+@pytest.mark.slow
 def test_the_work_outlives_what_happens_to_the_server(page, tmp_path):
     model = shutil.copytree(TINY_MODEL, tmp_path / "model")
     playground = Playground(page)

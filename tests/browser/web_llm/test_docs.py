@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
@@ -47,6 +48,7 @@ def examples():
     return scripts
 
 
+@pytest.mark.slow
 def test_every_example_prints_what_its_page_says(page, models):
     models.provide("tiny")
     scripts = examples()
