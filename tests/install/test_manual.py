@@ -50,7 +50,6 @@ def printed(app, *scripts):
     return [json.loads(line) for line in run("node", "--input-type=module", "-e", main, cwd=app).splitlines()]
 
 
-@pytest.mark.slow
 def test_the_first_examples(app):
     # The web-llm one needs a browser, and is run with that host's pages.
     quick_start, _, bundle = examples("README.md")
