@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from bench import machine
 from bench.report import ENGINES, VOCABULARIES, fill_page, render
+from bench.requests import ModelSetup
 from bench.rig import open_chromium, open_rig
 from bench.sections import SECTIONS, Plan
 from bench.summary import OURS, merge, summarize
@@ -20,7 +22,6 @@ from tests.support.paths import ROOT, WEB
 
 DOCS = ROOT / "docs"
 OWN_SECTIONS = ["cold", "schemas", "corpus", "download"]
-NODE_SECTIONS = ("requests", "quick-start", "schemas-node")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -41,6 +42,9 @@ def parse_arguments() -> argparse.Namespace:
         default=180,
         help="the time for each kind of whole request (default 180)",
     )
+    add("--model", default=ModelSetup.name, help="the folder of .cache/onnx for whole requests")
+    add("--device", choices=["wasm", "webgpu"], default="wasm", help="where Chromium runs that model")
+    add("--threads", type=int, default=1, help="how many threads that model gets (default 1)")
     add("--output", type=Path, default=ROOT / "bench-results", help="default: bench-results")
     arguments = parser.parse_args()
 
@@ -67,6 +71,7 @@ def make_plan(arguments: argparse.Namespace) -> Plan:
         seconds_per_schema=arguments.seconds,
         quick=arguments.quick,
         seconds_per_task=1 if arguments.quick else arguments.task_seconds,
+        model=ModelSetup(arguments.model, arguments.device, arguments.threads),
     )
 
 
@@ -78,13 +83,17 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
     runtime = open_chromium() if arguments.runtime == "chromium" else nullcontext()
     with runtime as browser, open_rig(browser) as rig:
         setup = machine.describe(rig, plan.engines)
-        setup |= {"schemas": source, "seconds_per_schema": plan.seconds_per_schema}
+        setup |= {
+            "schemas": source,
+            "seconds_per_schema": plan.seconds_per_schema,
+            "model": asdict(plan.model),
+        }
         raw: dict[str, Any] = {"setup": {}}
         for name in arguments.sections or (OWN_SECTIONS if arguments.ours else SECTIONS):
             print(f"{name}...", file=sys.stderr)
             start = time.monotonic()
             raw[name] = SECTIONS[name](rig, plan)
-            raw["setup"][name] = setup | ({"runtime": machine.node()} if name in NODE_SECTIONS else {})
+            raw["setup"][name] = setup | ({"runtime": machine.node()} if name == "schemas-node" else {})
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
             (arguments.output / "raw.json").write_text(json.dumps(raw))  # kept if a later section fails
     return raw

@@ -3,10 +3,11 @@
 import { compileSchema, openEngine, walkTokens } from "./schemas.ts";
 
 const gpu = () => import("./gpu.ts");
+const requests = () => import("./requests.ts");
 const webLlm = () => import("./web-llm.ts");
 
 /** The rest load on demand, so that they take no part in the cold start and memory figures. */
-export const commands: Record<string, (argument: never) => unknown> = {
+const commands: Record<string, (argument: never) => unknown> = {
   openEngine,
   compileSchema,
   walkTokens,
@@ -17,6 +18,11 @@ export const commands: Record<string, (argument: never) => unknown> = {
   openChat: async (argument) => (await webLlm()).openChat(argument),
   timeStart: async (argument) => (await webLlm()).timeStart(argument),
   timeChat: async (argument) => (await webLlm()).timeChat(argument),
+  openModel: async (argument) => (await requests()).openModel(argument),
+  timeEngine: async (argument) => (await requests()).timeEngine(argument),
+  timeExtract: async (argument) => (await requests()).timeExtract(argument),
+  timeOnePass: async (argument) => (await requests()).timeOnePass(argument),
+  timeLibrary: async (argument) => (await requests()).timeLibrary(argument),
   nodeHeapBytes() {
     globalThis.gc?.();
     globalThis.gc?.(); // array buffers are freed a collection later

@@ -47,8 +47,13 @@ class WorkerHost:
     def __init__(self, browser: Browser, origin: str) -> None:
         self._context = browser.new_context()
         self._page = self._context.new_page()
-        self._page.goto(origin)
-        self._page.evaluate(_START_WORKER, f"{origin}/bench/dist/worker.js")
+        self._origin = origin
+        self.reload()
+
+    def reload(self) -> None:
+        """A new page and a new worker, with the same storage."""
+        self._page.goto(self._origin)
+        self._page.evaluate(_START_WORKER, f"{self._origin}/bench/dist/browser/worker.js")
 
     def call(self, command: str, argument: Any = None, seconds: float = PATIENCE_SECONDS) -> Any:
         request = json.dumps({"command": command, "argument": argument})

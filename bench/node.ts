@@ -1,7 +1,7 @@
 /** Runs the benchmark's commands in Node: one JSON line in, one out. WebGPU comes from the `webgpu` package. */
 
 import { createInterface } from "node:readline";
-import { commands, runCommand } from "./commands.ts";
+import { runCommand } from "./commands.ts";
 
 // Libraries log, and standard output is the driver's.
 console.log = console.info = console.error;
@@ -11,14 +11,9 @@ Object.assign(globalThis, { location: new URL(import.meta.url) });
 for await (const line of createInterface(process.stdin)) {
   const request = JSON.parse(line);
   if (request.command === "openGpu") await installWebGpu();
-  if (request.command === "openModel") await installRequests();
-  process.stdout.write(`${JSON.stringify(await runCommand(request))}\n`);
-}
-
-async function installRequests(): Promise<void> {
   // With a location, Transformers.js would take this for a page.
-  Reflect.deleteProperty(globalThis, "location");
-  Object.assign(commands, await import("./requests.ts"));
+  if (request.command === "openModel") Reflect.deleteProperty(globalThis, "location");
+  process.stdout.write(`${JSON.stringify(await runCommand(request))}\n`);
 }
 
 async function installWebGpu(): Promise<void> {

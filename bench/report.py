@@ -80,13 +80,20 @@ def _setup(summary: Summary) -> str:
 
 
 def _requests(summary: Summary) -> str:
-    tasks = {"calls": "Tool calls", "json": "JSON", "free": "Free text"}
+    tasks = {
+        "calls": "Tool calls",
+        "reload": "After a reload",
+        "json": "JSON",
+        "extract": "Extraction",
+        "free": "Free text",
+    }
     names = {
         "unconstrained": "Transformers.js, unconstrained",
         "structured-output": "structured-output",
-        "stepping": "webconstrain, stepping",
-        "jumps": "with jumps",
-        OURS: "**with jumps and drafts (default)**",
+        OURS: "**webconstrain**",
+        "jumps": "without drafts",
+        "stepping": "without jumps or drafts",
+        "limit": "the limit",
     }
 
     def timed(figures: dict[str, Any], part: str, is_baseline: bool) -> str:
@@ -99,22 +106,42 @@ def _requests(summary: Summary) -> str:
 
     rows = [
         [
-            tasks[task],
+            title,
             label,
-            results[name]["rows"],
-            number(results[name]["first_ms"], "ms") if "first_ms" in results[name] else "",
-            *(timed(results[name], part, name == "unconstrained") for part in ("token", "whole")),
+            figures["rows"],
+            *(timed(figures, part, name == "unconstrained") for part in ("first", "token", "whole")),
         ]
-        for task, results in summary["requests"].items()
+        for task, title in tasks.items()
         for name, label in names.items()
-        if name in results
+        if (figures := summary["requests"].get(task, {}).get(name))
     ]
-    return table(["Task", "Engine", "Requests", "First token", "Decoding, per token", "Whole request"], rows)
+    header = ["Task", "Engine", "Requests", "First token", "Decoding, per token", "Whole request"]
+    return f"{_request_setup(summary)}\n\n{table(header, rows)}\n\n{_request_notes(summary)}"
+
+
+def _request_setup(summary: Summary) -> str:
+    runtime, model = (summary["setup"]["requests"][key] for key in ("runtime", "model"))
+    device = "the native runtime" if runtime.startswith("Node") else f"`{model['device']}`"
+    threads = f"{model['threads']} thread{'s' * (model['threads'] > 1)}"
+    return f"`{model['name']}` in {runtime}, on {device}, with {threads}:"
+
+
+def _request_notes(summary: Summary) -> str:
+    ours = {task: results[OURS] for task, results in summary["requests"].items()}
+    share = min(each["share_in_passes"] for each in ours.values())
+    longest = number(max(each["longest_pass_ms"] for each in ours.values()), "ms")
+    notes = [
+        f"In each task, at least {share:.0%} of webconstrain's time went to the model's passes.",
+        f"The longest pass took {longest}.",
+    ]
+    if "reload" in ours:
+        notes += [f"After a reload, `createEngine` took {number(ours['reload']['engine_ms'], 'ms')}."]
+    return "\n".join(notes)
 
 
 def _quick_start(summary: Summary) -> str:
     steps = {
-        "model_ms": "Transformers.js loads the model from disk",
+        "model_ms": "Transformers.js loads the model",
         "engine_ms": "Importing webconstrain, and `createEngine`",
         "answer_ms": "The first answer",
     }
@@ -163,10 +190,10 @@ def _download(summary: Summary) -> str:
     return table(["Files", "Gzipped"], rows)
 
 
-def _memory(summary: Summary) -> str:
-    points = summary["memory"]
+def _memory(summary: Summary, section: str = "memory", counted: str = "Schemas") -> str:
+    points = summary[section]
     sizes = ["MB", *(number(size / 1e6) for _, size in points)]
-    return table(["Schemas", *(f"{count:,}" for count, _ in points)], [sizes])
+    return table([counted, *(f"{count:,}" for count, _ in points)], [sizes])
 
 
 def _gpu(summary: Summary) -> str:
@@ -225,6 +252,7 @@ _PARTS: dict[str, Callable[[Summary], str]] = {
     "corpus": _corpus,
     "download": _download,
     "memory": _memory,
+    "request-memory": partial(_memory, section="request-memory", counted="Requests"),
     "gpu": _gpu,
     "web-llm": _web_llm,
 }

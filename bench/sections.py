@@ -6,12 +6,12 @@ import re
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product, takewhile
 from typing import Any
 
 from bench.report import VOCABULARIES
-from bench.requests import measure_quick_start, measure_requests
+from bench.requests import ModelSetup, measure_quick_start, measure_request_memory, measure_requests
 from bench.rig import MODULES, Rig, bundle_files, module_files
 from bench.summary import OURS, Run
 from bench.walks import PASSES, run_cases, take_turns
@@ -22,6 +22,8 @@ from tests.support.paths import WEB
 # A limit on words, as real schemas write it. Each of its 499 states admits much of the vocabulary.
 WIDE_REGEX = r"(?:\S+\s+){0,249}\S+"
 MEMORY_SCHEMAS = 1000
+# These fit the tiny model's window.
+SHORT_SCHEMA_LENGTH = 1000
 PATTERN_SCHEMAS = 40
 # Only a software adapter needs this long.
 PATTERN_SECONDS = 50
@@ -41,6 +43,7 @@ class Plan:
     seconds_per_schema: float
     quick: bool = False
     seconds_per_task: float = 180
+    model: ModelSetup = field(default_factory=ModelSetup)
 
     def runs(
         self, rig: Rig, engine: str, vocabulary: str, cases: list[Case], passes: tuple[str, ...] = PASSES
@@ -110,6 +113,13 @@ def memory(rig: Rig, plan: Plan) -> list[tuple[int, int]]:
         return points
 
 
+def request_memory(rig: Rig, plan: Plan) -> list[tuple[int, int]]:
+    short = [case for case in plan.cases if len(case.schema) <= SHORT_SCHEMA_LENGTH]
+    return measure_request_memory(
+        rig, distinct(short, MEMORY_SCHEMAS // 20 if plan.quick else MEMORY_SCHEMAS)
+    )
+
+
 def gpu(rig: Rig, plan: Plan) -> dict[str, Any] | None:
     bundle_url = rig.bundle_url("llama3")
     with closing(rig.new_host()) as host:
@@ -144,9 +154,9 @@ def _walk_classified(rig: Rig, path: str, cases: list[Case], seconds: float) -> 
 
 
 SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
-    "requests": lambda _rig, plan: measure_requests(plan.seconds_per_task),
-    "quick-start": lambda _rig, plan: [
-        measure_quick_start() for _ in range(1 if plan.quick else COLD_STARTS)
+    "requests": lambda rig, plan: measure_requests(rig, plan.model, plan.seconds_per_task),
+    "quick-start": lambda rig, plan: [
+        measure_quick_start(rig) for _ in range(1 if plan.quick else COLD_STARTS)
     ],
     "cold": cold_page,
     "schemas": schemas,
@@ -154,6 +164,7 @@ SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "corpus": corpus,
     "download": download,
     "memory": memory,
+    "request-memory": request_memory,
     "gpu": gpu,
     "web-llm": lambda rig, plan: measure_web_llm(rig, rounds=1 if plan.quick else 3),
 }

@@ -5,7 +5,7 @@ from collections import Counter
 from statistics import fmean, median
 from typing import Any
 
-from bench.requests import summarize_requests
+from bench.request_summary import summarize_requests
 from bench.web_llm import summarize_web_llm
 
 OURS = "webconstrain"

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 
+const LIBRARY = "@huggingface/transformers";
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 export default defineConfig({
@@ -15,8 +16,18 @@ export default defineConfig({
           "node_modules/@huggingface/transformers-structured-output/src/engine/index.ts",
         ),
       },
-      formats: ["es"],
     },
-    rolldownOptions: { external: [/^node:/, "webgpu", /^@huggingface\/transformers(-structured-output)?$/] },
+    rolldownOptions: {
+      external: [/^node:/, "webgpu", LIBRARY],
+      // A worker has no import map, so its copy names the library's file.
+      output: [
+        { format: "es", dir: here("dist") },
+        {
+          format: "es",
+          dir: here("dist/browser"),
+          paths: { [LIBRARY]: `/web/node_modules/${LIBRARY}/dist/transformers.js` },
+        },
+      ],
+    },
   },
 });

@@ -7,7 +7,7 @@ from pathlib import Path
 from bench.quality.contenders import EMBEDDER, Contender
 from bench.quality.jobs import JOBS, load_job
 from tests.model.onnx import HOME as MODELS
-from tests.model.onnx import REPOSITORIES, onnx_model_folder
+from tests.model.onnx import LEAN_MODELS, REPOSITORIES, onnx_model_folder
 from tests.support.paths import BENCH, CACHE
 from webconstrain.evaluation.answers import Model, answer_rows
 from webconstrain.evaluation.shape import Shape
@@ -59,8 +59,8 @@ class Entry:
 
 
 def _model_folder(name: str) -> Path:
-    base = name.removesuffix("-lean")
-    return onnx_model_folder(base, lean=base != name) if base in REPOSITORIES else MODELS / name
+
+    return onnx_model_folder(name) if name in REPOSITORIES | LEAN_MODELS else MODELS / name
 
 
 def invented_strings(result: Result, schema: Json) -> dict[str, int]:

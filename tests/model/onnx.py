@@ -1,7 +1,8 @@
 """Chat models for Transformers.js, exported from their published weights and cached outside git.
 
 `python -m tests.model.onnx NAME...` writes `.cache/onnx/NAME`. Load one with `env.localModelPath` set to
-`.cache/onnx/` and `dtype: "q8"`. Its graph gives logits for every position.
+`.cache/onnx/` and `dtype: "q8"`. A lean model is what `webconstrain export` writes. The others are
+like most published files: their weights are in blocks, and they give logits for every position.
 """
 
 import argparse
@@ -16,10 +17,10 @@ import onnx
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
-from tests.model.integer_graph import use_integers
 from tests.support.bundles import tokenizer_folder
 from tests.support.onnx_model import write_onnx_model
 from tests.support.paths import CACHE
+from webconstrain.export import export_model
 
 HOME = CACHE / "onnx"
 REPOSITORIES = {
@@ -27,6 +28,7 @@ REPOSITORIES = {
     "smol360": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smol135": "HuggingFaceTB/SmolLM2-135M-Instruct",
 }
+LEAN_MODELS = {f"{name}-lean": repository for name, repository in REPOSITORIES.items()}
 # Tiny, with random weights: with an attention cache, with none, with a recurrent state, and with Phi's rope.
 RANDOM_MODELS = ["noise", "stateless", "recurrent", "long-rope"]
 SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
@@ -34,23 +36,24 @@ SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenize
 TEMPLATE_FILES = {"granite": "chat_template.jinja"}
 
 
-def onnx_model_folder(name: str, *, lean: bool = False) -> Path:
-    """The model's folder, which appears whole or not at all. `webconstrain package` reads it too.
-
-    A `lean` graph reads a prompt faster: it multiplies integers, and takes `num_logits_to_keep`.
-    """
-    folder = HOME / (f"{name}-lean" if lean else name)
+def onnx_model_folder(name: str) -> Path:
+    """The model's folder, which appears whole or not at all. `webconstrain package` reads it too."""
+    folder = HOME / name
     HOME.mkdir(parents=True, exist_ok=True)
-    with FileLock(HOME / f"{folder.name}.lock"):
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=HOME) as scratch:
-                source, draft = Path(scratch, "source"), Path(scratch, "draft")
-                _build(name, source, Path(scratch, "export"), draft, lean)
-                draft.rename(folder)
+    with FileLock(HOME / f"{name}.lock"):
+        if folder.exists():
+            return folder
+        if name in LEAN_MODELS:
+            export_model(LEAN_MODELS[name], folder)
+            return folder
+        with tempfile.TemporaryDirectory(dir=HOME) as scratch:
+            source, draft = Path(scratch, "source"), Path(scratch, "draft")
+            _build(name, source, Path(scratch, "export"), draft)
+            draft.rename(folder)
     return folder
 
 
-def _build(name: str, source: Path, work: Path, folder: Path, lean: bool) -> None:
+def _build(name: str, source: Path, work: Path, folder: Path) -> None:
     if name in ("stateless", "recurrent"):
         write_onnx_model(folder, tokenizer_folder("smollm2"), 49152, 2, recurrent=name == "recurrent")
         return
@@ -59,8 +62,8 @@ def _build(name: str, source: Path, work: Path, folder: Path, lean: bool) -> Non
     else:
         _download(name, source)
     # Eight bits, because plain rounding to four leaves models of this size unable to call a tool.
-    precision = "fp32" if name in RANDOM_MODELS or lean else "int8"
-    _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx", lean)
+    precision = "fp32" if name in RANDOM_MODELS else "int8"
+    _export_graph(source, work, precision, folder / "onnx/model_quantized.onnx")
     _copy_settings(source, folder)
 
 
@@ -90,9 +93,8 @@ def _download(name: str, source: Path) -> None:
         (source / filename).symlink_to(hf_hub_download(REPOSITORIES[name], filename))
 
 
-def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: bool) -> None:
+def _export_graph(source: Path, work: Path, precision: str, target: Path) -> None:
     options = ["--input", source, "--output", work, "--cache_dir", work, "-p", precision, "-e", "cpu"]
-    options += ["--extra_options", "shared_embeddings=false"] if lean else []
     command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
@@ -104,32 +106,8 @@ def _export_graph(source: Path, work: Path, precision: str, target: Path, lean: 
     shapes = [value.type.tensor_type.shape for value in (*model.graph.input, *model.graph.output)]
     for axis in (axis for shape in shapes for axis in shape.dim if axis.dim_param == "kv_cache_dim"):
         axis.dim_value = config["hidden_size"] // config["num_attention_heads"]
-    if lean:
-        _keep_last_logits(model.graph)
-        use_integers(model.graph)
     target.parent.mkdir(parents=True)
     onnx.save(model, target)
-
-
-def _keep_last_logits(graph: onnx.GraphProto) -> None:
-    """Slices the positions that reach the output layer. To Transformers.js, a count of 0 means all."""
-    position, head = next(
-        (i, node) for i, node in enumerate(graph.node) if node.op_type == "MatMul" and "lm_head" in node.name
-    )
-    added = onnx.parser.parse_graph(f"""keep (int64 num_logits_to_keep) => (float kept) {{
-        minus_one = Constant<value_ints = [-1]>()
-        last = Constant<value_ints = [{2**31}]>()
-        position_axis = Constant<value_ints = [1]>()
-        first = Mul(num_logits_to_keep, minus_one)
-        kept = Slice("{head.input[0]}", first, last, position_axis)
-    }}""")
-    head.input[0] = "kept"
-    graph.input.extend(added.input)
-    for node in reversed(added.node):
-        graph.node.insert(position, node)
-    # The shapes on record would tie the logits to the input's length.
-    del graph.value_info[:]
-    graph.output[0].type.tensor_type.shape.dim[1].dim_param = "kept_length"
 
 
 def _copy_settings(source: Path, folder: Path) -> None:
@@ -148,6 +126,6 @@ def _edit_json(path: Path, changes: dict[str, object]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.model.onnx", description=__doc__)
-    parser.add_argument("names", nargs="+", choices=[*REPOSITORIES, *RANDOM_MODELS])
+    parser.add_argument("names", nargs="+", choices=[*REPOSITORIES, *LEAN_MODELS, *RANDOM_MODELS])
     for model_name in parser.parse_args().names:
         print(onnx_model_folder(model_name))

@@ -117,7 +117,7 @@ def test_what_is_missing_is_named(loaded):
 
 @pytest.mark.slow
 def test_the_example_on_real_weights(page):
-    with serve(onnx_model_folder("granite", lean=True)) as server:
+    with serve(onnx_model_folder("granite-lean")) as server:
         playground = load(page, server)
         values = playground.extract()
     assert values["/phone"] == "Not found"

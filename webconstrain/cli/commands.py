@@ -11,6 +11,7 @@ from ..server.command import serve
 from ..terminal import JsonFlag, echo_json, echo_lines, errors_as_json, id_or_text
 from .check import check
 from .evaluate import evaluate
+from .export import export
 
 app = typer.Typer(
     help="Structured generation for language models that run in the browser.",
@@ -152,6 +153,7 @@ def inspect(
 app.command()(serve)
 app.command()(check)
 app.command("eval")(evaluate)
+app.command()(export)
 
 
 def main() -> None:

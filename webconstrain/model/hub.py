@@ -42,6 +42,14 @@ def open_repository(repo_id: str, revision: str | None, needed: list[str]) -> tu
     return ModelFiles(repo_id, sizes, fetch), info.sha
 
 
+def download_files(repo_id: str, revision: str | None, patterns: list[str]) -> Path:
+    """The folder in the cache that holds them."""
+    try:
+        return Path(snapshot_download(repo_id, revision=revision, allow_patterns=patterns))
+    except Exception as error:
+        raise _explain(error, repo_id, revision) from error
+
+
 def _remember_revision(snapshot: Path, revision: str) -> None:
     """The cache finds a branch offline by its file under refs/, which a download by commit does not write."""
     ref = snapshot.parents[1] / "refs" / revision

@@ -23,11 +23,11 @@ export function languageModel(
   async function start(call: CallOptions): Promise<{ parts: AsyncGenerator<Part>; warnings: Warning[] }> {
     const model = (call.providerOptions?.webconstrain?.model as string | undefined) ?? settings.model;
     const send = senderTo(await engine, model);
-    const traits = await submit(send, { kind: "describe", request: { model } }, call.abortSignal);
+    const traits = await submit(send, { kind: "describe", request: { model } }, { signal: call.abortSignal });
     const { request, warnings } = toRequest(call, settings, traits);
     // web-llm would leave the thoughts of an unconstrained reply in its text.
     const task = { kind: "chat", request: plainRequest(request), alwaysOurs: true } as const;
-    const chunks = (await submit(send, task, call.abortSignal)) as AsyncIterable<Chunk>;
+    const chunks = (await submit(send, task, { signal: call.abortSignal })) as AsyncIterable<Chunk>;
     return { parts: partsOf(chunks, call), warnings };
   }
 

@@ -33,7 +33,7 @@ export async function choose<const Label extends string>(
     );
   plain.extra_body = { ...plain.extra_body, webconstrain: { ...plain.extra_body?.webconstrain, top } };
   const task = { kind: "choose", set, request: plain } as const;
-  const shares = await submit(senderTo(engine, request.model), task, request.signal);
+  const shares = await submit(senderTo(engine, request.model), task, request);
   const probabilities = Object.fromEntries(set.labels.map((label, index) => [label, shares[index]]));
   return { label: set.labels[shares.indexOf(Math.max(...shares))], probabilities } as Chosen<Label>;
 }

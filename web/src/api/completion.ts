@@ -26,7 +26,10 @@ export async function complete(send: Send, request: ChatRequest, options?: CallO
   const schemas = validatingSchemas(request);
   const [own, other] = [request.signal, options?.signal];
   const signal = own && other ? AbortSignal.any([own, other]) : (own ?? other);
-  const reply = await validated(await submit(send, { kind: "chat", request: plain }, signal), schemas);
+  const reply = await validated(
+    await submit(send, { kind: "chat", request: plain }, { ...request, signal }),
+    schemas,
+  );
   return plain.functions?.length ? withFunctionCall(reply) : reply;
 }
 

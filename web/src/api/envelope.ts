@@ -35,7 +35,7 @@ export function senderTo(engine: ChatEngine, model?: string | null): Send {
     if ("isStream" in outcome) {
       latestStreams.set(engine, id);
       streams.set(id, (await post({ kind: "read", id }, true)) as AsyncIterator<Outcome>);
-    } else if (outcome.failure || !Object(outcome.value).length) {
+    } else if (!outcome.goesOn) {
       streams.delete(id);
       stream?.return?.().catch(() => {});
     }

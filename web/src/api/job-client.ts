@@ -1,6 +1,7 @@
 /** The app's side of a job: sends a task, ties it to the app's signal, and turns its outcome into a result. */
 
 import { invalidRequest } from "../chat/errors.ts";
+import type { ChatRequest } from "../chat/request.ts";
 import { errorOf, type Job, newId, type Results, type Send, type Task } from "./jobs.ts";
 import { sendWithPool } from "./pool-transfer.ts";
 
@@ -11,10 +12,12 @@ const forgotten = new FinalizationRegistry<() => void>((cancel) => cancel());
 export async function submit<Given extends Task>(
   send: Send,
   task: Given,
-  signal?: AbortSignal | null,
+  { signal, onPromptProgress }: Pick<ChatRequest, "signal" | "onPromptProgress"> = {},
 ): Promise<Results[Given["kind"]]> {
   if (signal != null && typeof signal.throwIfAborted !== "function")
     throw invalidRequest("/signal", "signal must be an AbortSignal, such as an AbortController's `signal`.");
+  if (onPromptProgress != null && typeof onPromptProgress !== "function")
+    throw invalidRequest("/onPromptProgress", "onPromptProgress must be a function.");
   const id = newId();
   let isOpen = true;
   const close = () => {
@@ -28,11 +31,17 @@ export async function submit<Given extends Task>(
   async function ask(job: Job) {
     signal?.throwIfAborted();
     try {
-      const outcome = await unlessAborted(sendWithPool(send, job, signal), signal);
-      if (outcome.failure) throw errorOf(outcome.failure);
-      return outcome;
-    } catch (error) {
+      let outcome = await unlessAborted(sendWithPool(send, job, signal), signal);
+      while (outcome.progress) {
+        onPromptProgress?.(outcome.progress);
+        signal?.throwIfAborted();
+        outcome = await unlessAborted(send({ kind: "read", id }), signal);
+      }
+      if (!outcome.failure) return outcome;
       close();
+      throw errorOf(outcome.failure);
+    } catch (error) {
+      cancel();
       throw error;
     }
   }
@@ -53,7 +62,7 @@ export async function submit<Given extends Task>(
 
   signal?.throwIfAborted();
   signal?.addEventListener("abort", cancel);
-  const { value, isStream } = await ask({ ...task, id });
+  const { value, isStream } = await ask({ ...task, id, isWatched: Boolean(onPromptProgress) });
   if (!isStream) {
     close();
     return value as never;

@@ -1,50 +1,79 @@
-/** The engine's side of a job: gives each task a signal, and holds a stream's chunks until they are read. */
+/** The engine's side of a job: gives each task a signal, and holds its progress and its chunks until they are read. */
 
-import { failureOf, type Job, type Outcome, type Send, type Task } from "./jobs.ts";
+import type { PromptProgress } from "../chat/request.ts";
+import { failureOf, type Job, type Outcome, type Send, type Task, type TaskContext } from "./jobs.ts";
 import { ReceivedPools } from "./pool-transfer.ts";
 
 /** Before 0.2.86, a stream of web-llm's own frees its model only at its end, which is this near after an abort. */
 const LAST_READS = 4;
 
-export type Perform = (task: Task, signal: AbortSignal) => Promise<unknown>;
+export type Perform = (task: Task, context: TaskContext) => Promise<unknown>;
 
 export class JobServer {
-  readonly #open = new Map<string, { controller: AbortController; stream?: ReadAhead }>();
+  readonly #open = new Map<string, OpenTask>();
   readonly #pools = new ReceivedPools();
 
   constructor(private readonly perform: Perform) {}
 
   /** Starts a task at once, so that tasks keep the order of the calls. It never rejects. */
   readonly serve: Send = async (job) => {
-    try {
-      const whole = this.#pools.restore(job);
-      return whole ? await this.#serve(whole) : { lacksPool: true };
-    } catch (error) {
-      this.#open.delete(job.id);
-      return failureOf(error);
-    }
+    const outcome = await this.#serve(job).catch(failureOf);
+    if (!outcome.goesOn) this.#open.delete(job.id);
+    return outcome;
   };
 
-  async #serve(job: Job): Promise<Outcome> {
+  async #serve(given: Job): Promise<Outcome> {
+    const job = this.#pools.restore(given);
+    if (!job) return { lacksPool: true };
+    const open = this.#open.get(job.id);
+    if (job.kind === "read") return open?.next() ?? { value: [] };
     if (job.kind === "cancel") {
-      this.#open.get(job.id)?.controller.abort();
-      this.#open.delete(job.id);
+      open?.controller.abort();
       return {};
     }
-    if (job.kind === "read") {
-      const chunks = (await this.#open.get(job.id)?.stream?.take()) ?? [];
-      if (chunks.length === 0) this.#open.delete(job.id);
-      return { value: chunks };
+    const task = new OpenTask((context) => this.perform(job, context), job.isWatched);
+    this.#open.set(job.id, task);
+    return task.next();
+  }
+}
+
+class OpenTask {
+  readonly controller = new AbortController();
+  /** The result, or a stream's next chunks, which may still be on their way. */
+  #coming?: Promise<Outcome>;
+  #stream?: ReadAhead;
+  /** The latest that the app has not heard of. */
+  #progress?: PromptProgress;
+  #wake?: () => void;
+
+  constructor(perform: (context: TaskContext) => Promise<unknown>, isWatched = false) {
+    const { signal } = this.controller;
+    const onProgress = (progress: PromptProgress) => {
+      this.#progress = progress;
+      this.#wake?.();
+    };
+    this.#coming = perform({ signal, onProgress: isWatched ? onProgress : undefined }).then((value) => {
+      if (!(Symbol.asyncIterator in Object(value))) return { value };
+      this.#stream = new ReadAhead(value as AsyncIterable<unknown>, signal);
+      return { isStream: true, goesOn: true };
+    }, failureOf);
+  }
+
+  /** Progress comes before the outcome that it leads to. */
+  async next(): Promise<Outcome> {
+    this.#coming ??= this.#stream?.take().then((value) => ({ value, goesOn: value.length > 0 }), failureOf);
+    const coming = this.#coming as Promise<Outcome>;
+    if (!this.#progress) {
+      await new Promise<void>((wake) => {
+        this.#wake = wake;
+        coming.then(() => wake());
+      });
     }
-    const entry: { controller: AbortController; stream?: ReadAhead } = { controller: new AbortController() };
-    this.#open.set(job.id, entry);
-    const value = await this.perform(job, entry.controller.signal);
-    if (!(Symbol.asyncIterator in Object(value))) {
-      this.#open.delete(job.id);
-      return { value };
-    }
-    entry.stream = new ReadAhead(value as AsyncIterable<unknown>, entry.controller.signal);
-    return { isStream: true };
+    const progress = this.#progress;
+    this.#progress = undefined;
+    if (progress) return { progress, goesOn: true };
+    this.#coming = undefined;
+    return coming;
   }
 }
 

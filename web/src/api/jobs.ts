@@ -2,7 +2,7 @@
 
 import type { Rows } from "../chat/examples/rows.ts";
 import type { LabelSet } from "../chat/labels.ts";
-import type { ChatRequest } from "../chat/request.ts";
+import type { ChatRequest, PromptProgress } from "../chat/request.ts";
 import { type ErrorCode, WebConstrainError } from "../errors.ts";
 import type { Reply } from "./types.ts";
 
@@ -14,6 +14,12 @@ export type Task =
   | { kind: "warm"; request: ChatRequest }
   | { kind: "describe"; request: Pick<ChatRequest, "model"> }
   | { kind: "reset" | "interrupt"; request?: undefined };
+
+export interface TaskContext {
+  signal: AbortSignal;
+  /** Present if the app listens. */
+  onProgress?(progress: PromptProgress): void;
+}
 
 export interface Results {
   chat: Reply;
@@ -33,18 +39,27 @@ export interface ModelTraits {
 
 /**
  * The caller makes up the `id` of a task. One that gives a stream is answered with `isStream`, and each `read` of that
- * id with the next chunks, or none at the end. `cancel` stops a task at any point.
+ * id with the next chunks, or none at the end. Any answer to a task that `isWatched` may be put off by one with
+ * `progress`, and `read` then asks for it again. `cancel` stops a task at any point.
  */
 export type Job = (Task | { kind: "read" } | { kind: "cancel" }) & {
   id: string;
+  isWatched?: boolean;
   /** Stands for the request's examples. Without `rows`, an engine that does not know the id answers `lacksPool`. */
   pool?: { id: string; rows?: Rows };
 };
 
 export const newId = (): string => crypto.getRandomValues(new Uint32Array(4)).join();
 
-export type Outcome =
-  { value?: unknown; isStream?: true; lacksPool?: true; failure?: undefined } | { failure: Failure };
+export interface Outcome {
+  value?: unknown;
+  failure?: Failure;
+  isStream?: true;
+  progress?: PromptProgress;
+  lacksPool?: true;
+  /** The task has more to be read. */
+  goesOn?: boolean;
+}
 
 /** Takes a job to its engine, wherever that runs. */
 export type Send = (job: Job) => Promise<Outcome>;

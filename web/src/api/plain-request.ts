@@ -14,10 +14,10 @@ const READ_BY_MODEL = /^\/(?:messages\/\d+\/(?:content|tool_calls)|extra_body|ch
 const EXAMPLES = "/extra_body/webconstrain/examples";
 const TOOL_FIELD = /^\/(?:tools|functions)\/\d+(?:\/function)?\/([^/]+)$/;
 
-/** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal is left out. */
+/** A `response_format` becomes the `constraint`, a zod or arktype schema its JSON Schema, and the signal and the callback are left out. */
 export function plainRequest(request: ChatRequest): ChatRequest {
   if (Object(request) !== request) throw invalidRequest("", "A request is an object, such as { messages }.");
-  const { signal, constraint, response_format, ...rest } = request;
+  const { signal, onPromptProgress, constraint, response_format, ...rest } = request;
   return {
     ...standardRequest(copied(rest, "", []) as ChatRequest),
     constraint: constraintOf(request) as ChatRequest["constraint"],

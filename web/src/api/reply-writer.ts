@@ -37,7 +37,7 @@ export class ReplyWriter {
   async whole(fitted: FittedTurn): Promise<Completion> {
     const choices: Choice[] = [];
     for (const [index, generation] of this.#generations(fitted)) {
-      while (this.#goesOn(generation)) await this.meter.step(generation, this.signal);
+      while (this.#goesOn(generation)) await this.#step(generation);
       choices.push(wholeChoice(index, generation));
     }
     return { ...this.#header, object: "chat.completion", choices, usage: this.meter.usage(fitted) };
@@ -48,7 +48,7 @@ export class ReplyWriter {
     for (const [index, generation] of this.#generations(fitted)) {
       const deltas = new Deltas(index, generation);
       while (this.#goesOn(generation)) {
-        await this.meter.step(generation, this.signal);
+        await this.#step(generation);
         yield { ...header, choices: [deltas.next()] };
       }
       for (const choice of deltas.last()) yield { ...header, choices: [choice] };
@@ -62,12 +62,19 @@ export class ReplyWriter {
       this.signal.throwIfAborted();
       const generation = new Generation(this.model, fitted, this.#sampling, this.#nextSampler());
       this.meter.add(generation);
-      if (!this.model.isInterrupted) generation.begin(fitted.settings.reusePrompt || index > 0);
+      if (!this.model.interruption.signal.aborted) generation.begin(fitted.settings.reusePrompt || index > 0);
       yield [index, generation];
     }
   }
 
   #goesOn({ decoder }: Generation): boolean {
-    return !decoder.finishReason && !this.model.isInterrupted;
+    return !decoder.finishReason && !this.model.interruption.signal.aborted;
+  }
+
+  /** An interruption while the prompt is read ends the reply as a later one does. */
+  async #step(generation: Generation): Promise<void> {
+    await this.meter.step(generation, this.signal).catch((error) => {
+      if (error !== this.model.interruption.signal.reason) throw error;
+    });
   }
 }

@@ -13,24 +13,23 @@ import { HitRates } from "../decode/drafter.ts";
 import { checkMaxTokens, type FittedTurn } from "../decode/fit.ts";
 import { fitWithExamples } from "../decode/fit-examples.ts";
 import type { RunningModel } from "../decode/generation.ts";
-import type { Host } from "../decode/host.ts";
-import { ModelCache, sharedLength } from "../decode/model-cache.ts";
+import type { Host, Input } from "../decode/host.ts";
+import { ModelCache } from "../decode/model-cache.ts";
 import { PassCosts } from "../decode/pass-costs.ts";
 import { refuseLongMessages } from "../decode/prompt-size.ts";
 import { checkTokenizer, checkTokenizerSample } from "../decode/tokenizer-check.ts";
+import { WebConstrainError } from "../errors.ts";
 import { indexTokens } from "../matcher/bundle-tables.ts";
 import { Chooser } from "./chooser.ts";
 import type { EngineSettings } from "./engine-options.ts";
 import { unlessAborted } from "./job-client.ts";
-import type { Results, Task } from "./jobs.ts";
+import type { Results, Task, TaskContext } from "./jobs.ts";
+import { beforeConversation, promptStart } from "./prompt-start.ts";
 import { ReplyWriter } from "./reply-writer.ts";
 import type { Chunk, Reply } from "./types.ts";
 
 /** The last step before a task runs, which only the holder of the model may take. */
 type Fit = () => Promise<FittedTurn>;
-
-/** What two prompts share that differ in their last message is the start of any such prompt. */
-const LAST_MESSAGES = ["a", "?"];
 
 export class Runner {
   /** Comparing every token of a bundle with the tokenizer's takes long. No task ends before that is done. */
@@ -50,7 +49,13 @@ export class Runner {
   constructor(host: Host, settings: EngineSettings, bundleOrigin: "given" | "made from the tokenizer") {
     const { bundle, tokenizer } = host;
     checkTokenizerSample(tokenizer, bundle);
-    this.#model = { host, cache: new ModelCache(host.cache), costs: new PassCosts(), rates: new HitRates() };
+    this.#model = {
+      host,
+      cache: new ModelCache(host.cache),
+      costs: new PassCosts(),
+      rates: new HitRates(),
+      interruption: new AbortController(),
+    };
     this.#chooser = new Chooser(this.#model);
     this.#settings = settings;
     this.#turns = new TurnBuilder(bundle, { ...host.prompting, embedder: settings.embedder });
@@ -66,36 +71,34 @@ export class Runner {
   }
 
   /** A task joins the queue at this call. A stream does at its first read, so one that is never read holds nothing. */
-  async perform(task: Task, signal: AbortSignal): Promise<Results[Task["kind"]]> {
+  async perform(task: Task, context: TaskContext): Promise<Results[Task["kind"]]> {
     switch (task.kind) {
       case "chat":
-        return this.#chat(task.request, signal);
+        return this.#chat(task.request, context);
       case "choose":
-        return this.#choose(task.request, task.set, signal);
+        return this.#choose(task.request, task.set, context);
       case "warm":
-        return this.#warm(task.request, signal);
+        return this.#warm(task.request, context);
       case "describe": {
         const { topK, media } = this.#model.host.abilities;
         return { thinks: await this.#turns.canThink(), takesTopK: topK, takesMedia: media };
       }
       case "reset":
-        return this.#whenFree(this.#prepared, async () => void this.#model.cache.clear());
+        return this.#whenFree(this.#prepared, context, async () => void this.#model.cache.clear());
       case "interrupt":
         return this.#interrupt();
     }
   }
 
-  async #chat(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
-    const writer = new ReplyWriter(this.#model, request, signal);
-    const ready = this.#prepare(request, constraintOf(request), signal).finally(() =>
-      writer.meter.compiled(),
-    );
-    if (request.stream) return this.#stream(writer, await ready);
-    return this.#whenFree(ready, async (fit) => writer.whole(await fit()));
+  async #chat(request: ChatRequest, context: TaskContext): Promise<Reply> {
+    const writer = new ReplyWriter(this.#model, request, context.signal);
+    const ready = this.#prepare(request, context.signal).finally(() => writer.meter.compiled());
+    if (request.stream) return this.#stream(writer, await ready, context);
+    return this.#whenFree(ready, context, async (fit) => writer.whole(await fit()));
   }
 
-  async *#stream(writer: ReplyWriter, fit: Fit): AsyncGenerator<Chunk> {
-    const release = await this.#acquire();
+  async *#stream(writer: ReplyWriter, fit: Fit, context: TaskContext): AsyncGenerator<Chunk> {
+    const release = await this.#acquire(context);
     try {
       for await (const chunk of writer.chunks(await fit())) {
         if (chunk.choices[0]?.finish_reason) await this.verified;
@@ -106,7 +109,8 @@ export class Runner {
     }
   }
 
-  async #choose(given: ChatRequest, set: LabelSet, signal: AbortSignal): Promise<number[]> {
+  async #choose(given: ChatRequest, set: LabelSet, context: TaskContext): Promise<number[]> {
+    const { signal } = context;
     const request = {
       ...given,
       max_tokens: undefined,
@@ -117,40 +121,73 @@ export class Runner {
     const pool = this.#turns.pools.of(settings.prompt.examples);
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
     const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
-    return this.#whenFree(unlessAborted(ready, signal), (run) => run());
+    return this.#whenFree(unlessAborted(ready, signal), context, async (run) => {
+      await this.#keepStart(request, set, signal);
+      return run();
+    });
   }
 
-  async #warm(request: ChatRequest, signal: AbortSignal): Promise<undefined> {
-    const ask = (content: string) => ({
-      ...request,
-      messages: [...request.messages, { role: "user", content } as const],
-    });
-    const ready = Promise.all(
-      LAST_MESSAGES.map((each) => this.#prepare(ask(each), constraintOf(request), signal)),
-    );
-    const [one, other] = await this.#whenFree(ready, async ([a, b]) => [
-      (await a()).prompt,
-      (await b()).prompt,
-    ]);
+  async #warm(request: ChatRequest, context: TaskContext): Promise<undefined> {
+    const { signal } = context;
+    const { host, cache } = this.#model;
+    const constraint = constraintOf(request);
+    const ready = unlessAborted(this.#startOf(request, constraint, signal), signal);
+    const start = await this.#whenFree(ready, context, (fit) => fit());
     if (!this.#settingsOf(request).decode.reusePrompt) return;
-    const start = one.slice(0, sharedLength(one, other));
+    const step = async (readCount: number) => {
+      // `interruptGenerate` is meant for a reply.
+      cache.watch({ onProgress: context.onProgress });
+      if (readCount === 0 && host.store?.conversations) await host.store.keep(start);
+      else if (readCount === 0) await this.#keepStart(request, constraint, signal);
+      return cache.readAhead(start, readCount, signal);
+    };
     const reading = this.#warmed.then(async () => {
       let readCount: number | undefined = 0;
-      const step = () => this.#model.cache.readAhead(start, readCount ?? 0, signal);
-      while (readCount !== undefined) readCount = await this.#whenFree(ready, step);
+      while (readCount !== undefined)
+        readCount = await this.#whenFree(ready, context, () => step(readCount ?? 0));
     });
     this.#warmed = reading.catch(() => {});
     await reading;
   }
 
-  async #prepare(
+  async #prepare(request: ChatRequest, signal: AbortSignal): Promise<Fit> {
+    const constraint = constraintOf(request);
+    const settings = this.#settingsOf(request);
+    const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
+    return async () => {
+      const fitted = await fitWithExamples(this.#model.host, turn, settings.decode, signal);
+      await this.#keepStart(request, constraint, signal);
+      return fitted;
+    };
+  }
+
+  /** The start is found without the conversation, so no word of that can be stored. */
+  async #keepStart(
     request: ChatRequest,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
-  ): Promise<Fit> {
-    const settings = this.#settingsOf(request);
-    const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
-    return () => fitWithExamples(this.#model.host, turn, settings.decode, signal);
+  ): Promise<void> {
+    const { store } = this.#model.host;
+    if (!store || !this.#settingsOf(request).decode.reusePrompt) return;
+    const finding = this.#startOf(beforeConversation(request), constraint, signal).then((fit) => fit());
+    // A template may refuse the made-up conversation, where it took the real one.
+    await store.keep(await finding.catch(() => []));
+  }
+
+  #startOf(
+    request: ChatRequest,
+    constraint: AnswerConstraint | undefined,
+    signal: AbortSignal,
+  ): Promise<() => Promise<Input[]>> {
+    const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, constraint);
+    const { host } = this.#model;
+    return promptStart(request, {
+      host,
+      pools: this.#turns.pools,
+      settings: this.#settingsOf(request),
+      turnOf,
+      signal,
+    });
   }
 
   #settingsOf(request: ChatRequest): Settings {
@@ -172,22 +209,25 @@ export class Runner {
   /** Takes its place in the queue now, and gives it up as soon as `ready` fails. */
   async #whenFree<Ready, Result>(
     ready: Promise<Ready>,
+    context: TaskContext,
     run: (ready: Ready) => Promise<Result>,
   ): Promise<Result> {
-    const running = this.#acquire().then((release) => ready.then(run).finally(release));
+    const running = this.#acquire(context).then((release) => ready.then(run).finally(release));
     const [result] = await Promise.all([running, ready]);
     await this.verified;
     return result;
   }
 
-  async #acquire(): Promise<() => void> {
+  async #acquire({ onProgress }: TaskContext): Promise<() => void> {
     const release = await this.#model.host.acquire(() => this.#interrupt());
-    this.#model.isInterrupted = false;
+    const interruption = new AbortController();
+    this.#model.interruption = interruption;
+    this.#model.cache.watch({ onProgress, interruption: interruption.signal });
     return release;
   }
 
   /** Ends the running task: a text with the finish reason "abort", and a choice of a label with an error. */
   #interrupt(): undefined {
-    this.#model.isInterrupted = true;
+    this.#model.interruption.abort(new WebConstrainError("unfinished", "The request was interrupted."));
   }
 }

@@ -15,5 +15,5 @@ export async function warm(engine: ChatEngine, request: ChatRequest): Promise<vo
       "/messages",
       "messages must be a list. If no message comes before the user's, pass [].",
     );
-  await submit(senderTo(engine, request.model), { kind: "warm", request: plain }, request.signal);
+  await submit(senderTo(engine, request.model), { kind: "warm", request: plain }, request);
 }

@@ -4,8 +4,9 @@ import { withoutSlashes } from "../grammar/chars/regex.ts";
 import type { Place } from "../grammar/front-ends/json-schema/document.ts";
 import { rootPlace } from "../grammar/front-ends/json-schema/reader.ts";
 import { unwrap } from "../grammar/front-ends/json-schema/wrappers.ts";
+import { parseJson } from "../grammar/front-ends/json-text.ts";
 import type { AnswerConstraint } from "./constraint.ts";
-import { showAsGiven } from "./instructions/json.ts";
+import { showAsGiven, showParameters } from "./instructions/json.ts";
 import type { Tool } from "./offer.ts";
 
 /** `schema` and the result are JSON text. */
@@ -21,10 +22,11 @@ export function constraintAsMeant(constraint: AnswerConstraint): AnswerConstrain
 
 export function toolAsMeant(tool: Tool): Tool {
   const { given } = tool;
-  const shown = given.function.parameters && schemaAsMeant(given.function.parameters);
+  const show = (parameters: string) => showParameters(parseJson(schemaAsMeant(parameters), ""));
+  const shown = given.function.parameters && show(given.function.parameters);
   return {
     ...tool,
-    parameters: schemaAsMeant(tool.parameters),
+    parameters: show(tool.parameters),
     given: { ...given, function: { ...given.function, parameters: shown } },
   };
 }

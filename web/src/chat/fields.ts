@@ -16,7 +16,7 @@ const READ = [
   ...words(`
     messages model constraint response_format tools tool_choice functions function_call n stop stream_options signal
     max_tokens max_completion_tokens max_new_tokens reasoning_effort chat_template_kwargs add_generation_prompt
-    extra_body`),
+    extra_body onPromptProgress`),
 ];
 const READ_IN_EXTRA_BODY = words("enable_thinking enable_latency_breakdown resumable webconstrain");
 

@@ -171,6 +171,8 @@ export interface ChatRequest extends SamplingOptions {
   stream_options?: { include_usage?: boolean } | null;
   /** Aborting it rejects the request, or the next read of its stream, with the signal's reason. */
   signal?: AbortSignal | null;
+  /** Called as the model reads the prompt, at least when it begins and when it is done. */
+  onPromptProgress?: (progress: PromptProgress) => void;
   extra_body?: {
     enable_thinking?: boolean | null;
     enable_latency_breakdown?: boolean | null;
@@ -186,6 +188,12 @@ export const maxTokensField = (request: ChatRequest) =>
   "max_new_tokens";
 
 /** The second argument of `create`, as in OpenAI's client. */
+/** In tokens. `read` starts at those that were cached. */
+export interface PromptProgress {
+  read: number;
+  total: number;
+}
+
 export interface CallOptions {
   signal?: AbortSignal | null;
 }

@@ -36,8 +36,8 @@ export interface RunningModel {
   cache: ModelCache;
   costs: PassCosts;
   rates: HitRates;
-  /** The task that holds the model is to end at its next pass. */
-  isInterrupted?: boolean;
+  /** Once it aborts, the task that holds the model is to end at its next pass. */
+  interruption: AbortController;
 }
 
 export class Generation {
@@ -126,6 +126,7 @@ export class Generation {
     const together = isFirst || (host.abilities.jumps && costs.jumpPays(freshCount));
     const draft = together ? this.#context.preview(this.#draft(freshCount)) : [];
     const passCount = together ? 1 : freshCount;
+    const isTimed = freshCount / passCount + draft.length <= host.cache.passTokens;
 
     const began = performance.now();
     for (let left = passCount - 1; left > 0; left--)
@@ -144,7 +145,8 @@ export class Generation {
       const hasRows = this.passCount === countWithRows;
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / passCount;
-      if (isFirstRow && hasRows) costs.record(freshCount / passCount + draft.length, ms, draft.length);
+      if (isFirstRow && hasRows && isTimed)
+        costs.record(freshCount / passCount + draft.length, ms, draft.length);
       this.#acceptForced();
       const sharedCount = sharedLength(hasRows ? run : run.slice(0, run.length - draft.length), sequence);
       const nextRow = sequence.length - (run.length - draft.length);
@@ -213,10 +215,13 @@ export class Generation {
     const drafter = this.#drafter;
     if (!drafter || !this.#model.host.abilities.drafts) return [];
     const { tokensLeft } = this.decoder;
-    if (this.#digits?.ids.length) return this.#digits.ids.slice(0, tokensLeft - 1);
+    const { passTokens } = this.#model.host.cache;
+    // A draft is worth no pass of its own.
+    const limit = Math.min(tokensLeft - 1, passTokens - 1 - ((runCount - 1) % passTokens));
+    if (this.#digits?.ids.length) return this.#digits.ids.slice(0, limit);
     const matcher = this.decoder.matcher?.fork();
     const force = () => (matcher && this.#jumper?.run(matcher, tokensLeft)) ?? [];
-    return this.#timed(() => drafter.propose(runCount, tokensLeft - 1, matcher, force));
+    return this.#timed(() => drafter.propose(runCount, limit, matcher, force));
   }
 
   async #choose(logits: Logits, draftedId: number | undefined, signal: AbortSignal): Promise<void> {

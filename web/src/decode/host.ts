@@ -71,16 +71,31 @@ export interface Abilities {
 export interface HostCache {
   /** What it holds. This stays true if `forward` throws or is aborted. */
   readonly held: readonly Input[];
+  /** How many tokens its next pass may have. */
+  readonly passTokens: number;
   /** Keeps the first `count` inputs, or fewer if it cannot be cut there. */
   keep(count: number): void;
   /** Adds the inputs, in as many passes as it takes, and gives the logits after each of the last `rowCount`. */
-  forward(inputs: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]>;
+  forward(
+    inputs: readonly Input[],
+    rowCount: number,
+    signal: AbortSignal,
+    beforePass?: () => void,
+  ): Promise<Logits[]>;
   /** Holds an earlier prompt's cache in place of this one, if that has more of the new prompt. */
   recall?(prompt: readonly Input[]): void;
   /** Drops the earlier prompts' caches. */
   forget?(): void;
   /** A reply begins. It `carriesOn` if its prompt starts with all that the cache held. */
   beginReply?(carriesOn: boolean): void;
+}
+
+/** Where the caches of prompts' starts outlast the page. */
+export interface HostStore {
+  /** The app lets it hold more than instructions, tools and examples. */
+  readonly conversations: boolean;
+  /** For the model's holder. Brings the start's cache into memory, or else stores it once the model has read it. */
+  keep(start: readonly Input[]): Promise<void>;
 }
 
 export interface Host {
@@ -94,6 +109,7 @@ export interface Host {
   readonly defaultMaxTokens: number;
   readonly abilities: Abilities;
   readonly cache: HostCache;
+  readonly store?: HostStore;
 
   /**
    * Resolves once the model is free, in the order of the calls, with the function that frees it again.

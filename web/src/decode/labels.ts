@@ -1,7 +1,6 @@
 /** How likely a model is to give each of some texts as its whole reply. */
 
 import type { Turn } from "../chat/turn.ts";
-import { WebConstrainError } from "../errors.ts";
 import type { FittedTurn } from "./fit.ts";
 import { Forcer } from "./forcer.ts";
 import type { RunningModel } from "./generation.ts";
@@ -84,8 +83,7 @@ export class LabelScores {
     const { host, cache } = this.model;
     for (let at = 1; at < path.length; at++) {
       if (this.logs.has(path[at])) continue;
-      if (this.model.isInterrupted)
-        throw new WebConstrainError("unfinished", "The choice of a label was interrupted.");
+      this.model.interruption.signal.throwIfAborted();
       const rowCount = host.abilities.drafts ? Math.min(path.length - at, MAX_ROWS) : 1;
       const inputs = [...this.prompt, ...path.slice(1, at + rowCount - 1).map(({ token }) => token)];
       for (const [row, logits] of (await cache.logitsAfter(inputs, rowCount, signal)).entries())

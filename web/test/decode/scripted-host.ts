@@ -34,6 +34,7 @@ export interface Script {
   restOf?(script: string, reply: string): string | undefined;
   bundle?: typeof plainBundle;
   contextWindow?: number;
+  passTokens?: number;
   defaultMaxTokens?: number;
   /** As a recurrent model's, the cache cannot be cut, and a pass after the prompt takes one token. */
   recurrent?: boolean;
@@ -103,11 +104,13 @@ export function scriptedHost(script: Script = {}) {
     abilities: { jumps: !recurrent, rewinds: !recurrent, drafts: !recurrent, topK: true, media: false },
     cache: {
       held,
+      passTokens: script.passTokens ?? 256,
       keep(count) {
         held.length = recurrent && count < held.length ? 0 : count;
       },
       beginReply: (carriesOn) => seen.replyStarts.push(carriesOn),
-      async forward(inputs, rowCount, signal) {
+      async forward(inputs, rowCount, signal, beforePass) {
+        beforePass?.();
         script.onPass?.(seen.passes.length);
         await new Promise(setImmediate);
         signal.throwIfAborted();
@@ -135,7 +138,7 @@ export function scriptedHost(script: Script = {}) {
 export function scriptedEngine(script: Script = {}, options = {}) {
   const { host, ...rest } = scriptedHost(script);
   const runner = new Runner(host, engineSettings({ onWarning() {}, ...options }, []), "given");
-  const server = new JobServer((task, signal) => runner.perform(task, signal));
+  const server = new JobServer((task, context) => runner.perform(task, context));
   return { engine: engineOver(server.serve), ...rest };
 }
 

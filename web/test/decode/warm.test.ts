@@ -10,7 +10,7 @@ test("a request goes before the rest of a warming, which then leaves its convers
   const onPass = (count) => {
     if (count === 1) reply = chat(engine, { messages });
   };
-  const { engine, seen } = scriptedEngine({ writes: "Hello", onPass });
+  const { engine, seen } = scriptedEngine({ writes: "Hello", onPass, passTokens: 32 });
   await warm(engine, { messages: [system] });
   const { usage, choices } = await reply;
   expect(usage.prompt_tokens_details.cached_tokens).toBe(64);
@@ -21,7 +21,7 @@ test("a request goes before the rest of a warming, which then leaves its convers
 
 test("an abort stops it, and a faulty request is refused", async () => {
   const stop = new AbortController();
-  const { engine, seen } = scriptedEngine({ onPass: (count) => count === 2 && stop.abort() });
+  const { engine, seen } = scriptedEngine({ passTokens: 32, onPass: (count) => count === 2 && stop.abort() });
   await expect(warm(engine, { messages: [system], signal: stop.signal })).rejects.toMatchObject({
     name: "AbortError",
   });
@@ -36,7 +36,7 @@ const other = { role: "system", content: "y8 ".repeat(200) };
 
 test("two at once read each start one time", async () => {
   const stop = new AbortController();
-  const { engine, seen } = scriptedEngine({ onPass: (count) => count > 100 && stop.abort() });
+  const { engine, seen } = scriptedEngine({ passTokens: 32, onPass: (count) => count > 100 && stop.abort() });
   await Promise.all([system, other].map((each) => warm(engine, { messages: [each], signal: stop.signal })));
   const count = seen.passes.flat().length;
   const { usage } = await chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
@@ -46,7 +46,7 @@ test("two at once read each start one time", async () => {
 
 test("it leaves the cache to a request that has taken it", async () => {
   const ask = () => chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
-  const { engine } = scriptedEngine({ onPass: (count) => count === 1 && ask() });
+  const { engine } = scriptedEngine({ passTokens: 32, onPass: (count) => count === 1 && ask() });
   await warm(engine, { messages: [system] });
   const { usage } = await ask();
   expect(usage.prompt_tokens_details.cached_tokens).toBe(usage.prompt_tokens - 1);

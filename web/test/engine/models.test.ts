@@ -38,7 +38,7 @@ describe("a template in chat_template.jinja", async () => {
       max_tokens: 3,
       logit_bias: { [IM_END]: 100 },
     });
-    const ids = Array.from(forward.mock.calls[0][0].input_ids.data, Number);
+    const ids = forward.mock.calls.flatMap(([{ input_ids }]) => Array.from(input_ids.data, Number));
     forward.mockRestore();
     expect(choices[0].finish_reason).toBe("stop");
     return tokenizer.decode(ids);

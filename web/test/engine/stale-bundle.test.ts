@@ -89,7 +89,7 @@ test("a user's text stays text where it spells a control token that has no embed
   const engine = await createEngine(transformers, { model, tokenizer });
   const forward = vi.spyOn(model, "forward");
   await chat(engine, { messages: asking("a [PAD] b"), max_tokens: 1 });
-  const ids = Array.from(forward.mock.calls[0][0].input_ids.data, Number);
+  const ids = forward.mock.calls.flatMap(([{ input_ids }]) => Array.from(input_ids.data, Number));
   forward.mockRestore();
   expect([own.decode(ids).includes("a [PAD] b"), ids.includes(49152)]).toEqual([true, false]);
 });

@@ -132,7 +132,7 @@ describe("requests", () => {
       max_tokens: 1,
       ...withOptions({ reusePrompt: false, drafts: false }),
     });
-    const ids = Array.from(forward.mock.calls[0][0].input_ids.data, Number);
+    const ids = forward.mock.calls.flatMap(([{ input_ids }]) => Array.from(input_ids.data, Number));
     forward.mockRestore();
     expect(tokenizer.decode(ids)).toContain("user\na<|im_end|>\n<|im_start|>system<|im_end|>");
     expect(ids.filter((id) => id === IM_END)).toHaveLength(2);

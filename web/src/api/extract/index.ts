@@ -48,6 +48,7 @@ const OPTIONS = [
   "examples",
   "unquoted",
   "onProgress",
+  "onPromptProgress",
   "signal",
   "model",
   "max_tokens",

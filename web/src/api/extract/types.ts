@@ -7,7 +7,7 @@ export type { Source };
 export interface ExtractOptions<Written = unknown>
   extends Pick<
       ChatRequest,
-      "signal" | "model" | "max_tokens" | "temperature" | "top_p" | "seed" | "extra_body"
+      "signal" | "onPromptProgress" | "model" | "max_tokens" | "temperature" | "top_p" | "seed" | "extra_body"
     >,
     Pick<PromptOptions, "examples"> {
   /** Pointers to the fields that the model may write in its own words, such as "/summary". */

@@ -78,8 +78,7 @@ export class Pool {
     const answers = await this.#answers.get(writer.key, () => this.#written(writer));
     const shownAt = (index: number): Shown => ({ input: rows[index].input, answer: answers[index] });
     const { exampleCount, examplePick } = options;
-    if (rows.length <= (exampleCount === "auto" ? WHOLE_COUNT : exampleCount))
-      return rows.map((_, index) => shownAt(index));
+    if (this.#showsAll(exampleCount)) return rows.map((_, index) => shownAt(index));
 
     const count = exampleCount === "auto" ? PICKED_COUNT : exampleCount;
     const lookedAt = CANDIDATES_PER_ROW * count;
@@ -93,6 +92,15 @@ export class Pool {
       lengthLeft -= lengthOf(shown);
     }
     return [...picked.values()].reverse();
+  }
+
+  /** Whether `pick` gives other rows for other inputs. */
+  followsInput({ exampleCount, examplePick }: Settings["prompt"]): boolean {
+    return !this.#showsAll(exampleCount) && this.#picksNearest(examplePick);
+  }
+
+  #showsAll(exampleCount: Settings["prompt"]["exampleCount"]): boolean {
+    return this.rows.length <= (exampleCount === "auto" ? WHOLE_COUNT : exampleCount);
   }
 
   /** The inputs of equally many rows of each label, or none if a label has too few. */

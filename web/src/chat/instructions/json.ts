@@ -25,6 +25,15 @@ export function showSchema(schema: unknown): string {
   );
 }
 
+/** The same for a tool's parameters, which a model may have learnt to read with `additionalProperties`. */
+export function showParameters(schema: unknown): string {
+  return write(schema, "", (object, path) =>
+    keysOf(object).filter(
+      (key) => key === "additionalProperties" || !(isNoise(object, key) && holdsKeywords(path)),
+    ),
+  );
+}
+
 function isNoise(schema: Members, keyword: string): boolean {
   const value = schema[keyword];
   if (keyword === "additionalProperties") return value === false;

@@ -14,6 +14,8 @@ import { type Engine, engineOver } from "./engine.ts";
 import { transformersHost } from "./host.ts";
 import type { Library, Session } from "./library.ts";
 import { Sequence } from "./sequence.ts";
+import { slowSetUp } from "./slow-set-up.ts";
+import { checkStorePrompts, openStore, type StorePrompts } from "./stored-prompts.ts";
 import { bundleOf, withSpecialTokens } from "./vocabulary.ts";
 
 const PROMPT_CACHE_BYTES = 256 * 2 ** 20;
@@ -27,8 +29,10 @@ export interface EngineOptions extends SharedEngineOptions {
   modelId?: string;
   /** How many tokens a prompt and its reply may have together. By default, what the model's config says. */
   contextWindow?: number;
-  /** How much memory the attention caches of earlier prompts may take. */
+  /** How much memory the attention caches of earlier prompts may take, and how much storage. */
   promptCacheBytes?: number;
+  /** Keeps the attention caches of instructions, tools and examples in the browser's storage, for later page loads. */
+  storePrompts?: StorePrompts;
 }
 
 type Source = { model: object; tokenizer: object } | { model: object; processor: object };
@@ -47,6 +51,7 @@ export async function createEngine(
     modelId: loadedBy,
     contextWindow,
     promptCacheBytes = PROMPT_CACHE_BYTES,
+    storePrompts,
     ...shared
   } = options ?? {};
   const settings = engineSettings(shared, [
@@ -55,6 +60,7 @@ export async function createEngine(
     "modelId",
     "contextWindow",
     "promptCacheBytes",
+    "storePrompts",
   ]);
   if (chatTemplate !== undefined && !(typeof chatTemplate === "string" && /\{[{%]/.test(chatTemplate)))
     throw invalidOption(
@@ -69,6 +75,7 @@ export async function createEngine(
     throw invalidOption(
       `promptCacheBytes must be a number of bytes, but is ${JSON.stringify(promptCacheBytes)}.`,
     );
+  if (storePrompts !== undefined) checkStorePrompts(storePrompts);
   const [parts, given] = await Promise.all([Promise.resolve(source).then(checkSource), coming]);
   if (given !== undefined && !isBundle(given))
     throw invalidOption("bundle must be the result of loadBundle(url).");
@@ -85,10 +92,13 @@ export async function createEngine(
       ? await withChatTemplates(given, chat)
       : (given ?? (await bundleOf(model, tokenizer, modelId, templates)));
   const sequence = new Sequence(library, model, session, promptCacheBytes);
-  const host = transformersHost({ modelId, bundle, model, tokenizer, sequence, contextWindow });
+  const { warn } = settings;
+  for (const warning of slowSetUp(model, session)) warn(warning);
+  const store = storePrompts && (await openStore(storePrompts, sequence, promptCacheBytes, warn));
+  const host = transformersHost({ modelId, bundle, model, tokenizer, sequence, store, contextWindow });
   const runner = new Runner(host, settings, given ? "given" : "made from the tokenizer");
   await runner.verified;
-  return engineOver(new JobServer((task, signal) => runner.perform(task, signal)).serve);
+  return engineOver(new JobServer((task, context) => runner.perform(task, context)).serve);
 }
 
 function checkLibrary(transformers: unknown): Library {

@@ -1,6 +1,6 @@
 /** A Transformers.js model and its tokenizer, as decoding sees them. */
 
-import type { Host } from "../../decode/host.ts";
+import type { Host, HostStore } from "../../decode/host.ts";
 import { encodePieces } from "../../decode/prompt-tokens.ts";
 import type { Bundle } from "../../types.ts";
 import type { Model, Tokenizer } from "./library.ts";
@@ -19,6 +19,7 @@ export interface HostParts {
   model: Model;
   tokenizer: Tokenizer;
   sequence: Sequence;
+  store?: HostStore;
   contextWindow?: number;
 }
 
@@ -28,6 +29,7 @@ export function transformersHost({
   model,
   tokenizer,
   sequence,
+  store,
   contextWindow,
 }: HostParts): Host {
   const config = languageConfig(model.config);
@@ -54,6 +56,7 @@ export function transformersHost({
       };
     },
     cache: sequence,
+    store,
     acquire: createQueue(),
     encode,
     encodePrompt: async (prompt) => encodePieces(bundle, encode, "pieces" in prompt ? prompt.pieces : []),

@@ -24,7 +24,7 @@ export interface Library {
 export interface Session {
   inputNames: string[];
   inputMetadata: { name: string; shape?: (number | string)[] }[];
-  config?: { device?: string };
+  config?: { device?: string; dtype?: string };
 }
 
 interface Rope {
@@ -35,6 +35,8 @@ interface Rope {
 export interface ModelConfig {
   _name_or_path?: string;
   model_type?: string;
+  /** Set by `webconstrain export`. */
+  webconstrain_export?: boolean;
   is_encoder_decoder?: boolean;
   vocab_size?: number;
   max_position_embeddings?: number;

@@ -3,7 +3,17 @@
 import { nextTask } from "../../bundle/slices.ts";
 import type { HostCache, Input, Logits } from "../../decode/host.ts";
 import { sharedLength } from "../../decode/model-cache.ts";
-import { cutOnCpu, cutOnGpu, numberBytes } from "./cut-tensor.ts";
+import { Pacer } from "../../decode/pacer.ts";
+import {
+  type Cache,
+  cutOnCpu,
+  cutOnGpu,
+  isOnGpu,
+  type Layout,
+  layoutOf,
+  pack,
+  tokenBytes,
+} from "./cache-tensors.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
 import { shortRopeLimit } from "./long-rope.ts";
 import { isMostlyIn, Shelf } from "./shelf.ts";
@@ -13,9 +23,10 @@ const MAX_PASS_TOKENS = 256;
 /** On longer passes, ONNX Runtime's attention gives wrong logits where subgroups have 4 lanes, as in SwiftShader. */
 const MAX_NARROW_PASS_TOKENS = 31;
 /** Fewer tokens than this are not worth a copy of the cache. */
-const MIN_RECALLED = 16;
+export const MIN_RECALLED = 16;
 
-type Cache = Record<string, Tensor>;
+/** Takes the function that gives a cache's bytes. */
+type Save = (bytesOf: () => Promise<ArrayBuffer>) => Promise<void>;
 
 /** Whatever the cache lacks is run again. So a model with no cache, or one that cannot be cut, is slower but never wrong. */
 export class Sequence implements HostCache {
@@ -40,6 +51,8 @@ export class Sequence implements HostCache {
   /** Where the next checkpoint belongs. */
   #sharedCount = 0;
   #device?: GPUDevice;
+  readonly #pacer = new Pacer(1);
+  #unsaved?: { start: number[]; save: Save };
 
   constructor(library: Library, model: Model, session: Session, shelfBytes: number) {
     this.#shelf = new Shelf(shelfBytes, ({ tensors }) => this.#free(tensors));
@@ -56,6 +69,11 @@ export class Sequence implements HostCache {
       this.#canCut() &&
       !this.#session.inputNames.some((name) => /^past_(?!key_values)/.test(name))
     );
+  }
+
+  get passTokens(): number {
+    const isNarrow = (this.#device?.adapterInfo?.subgroupMaxSize ?? Infinity) < 8;
+    return Math.min(this.#pacer.tokenCount, isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS);
   }
 
   keep(count: number): void {
@@ -95,15 +113,62 @@ export class Sequence implements HostCache {
 
   forget(): void {
     this.#shelf.clear();
+    this.#unsaved = undefined;
   }
 
-  async forward(ids: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
+  /** Runs the tokens in one pass, on a new sequence. Undefined if the model's cache cannot be cut. */
+  async probe(ids: number[]): Promise<{ logits: Float32Array; layout: Layout } | undefined> {
+    const [logits] = await this.#pass(ids, 1);
+    const layout = this.rewinds && layoutOf(this.#library, this.#cache);
+    this.#store({}, 0);
+    return layout ? { logits, layout } : undefined;
+  }
+
+  /** Whether a prompt with this start would find it in memory. */
+  has(start: number[]): boolean {
+    return (
+      this.#holds(start) || this.#shelf.find(start, start.length - 1, ({ isLong }) => !isLong) !== undefined
+    );
+  }
+
+  adopt(start: number[], tensors: Cache): void {
+    const copy = (count: number) => ({ tensors: this.#startOf(tensors, count, true), isLong: false });
+    this.#shelf.add(start, tokenBytes(tensors), copy);
+  }
+
+  /** Calls `save` now or after the pass that completes the start, unless another start is named first. */
+  whenRead(start: number[], save: Save): Promise<void> {
+    this.#unsaved = { start, save };
+    return this.#saveIfRead();
+  }
+
+  #holds(start: number[]): boolean {
+    return !this.#isLong && sharedLength(this.held, start) === start.length;
+  }
+
+  async #saveIfRead(): Promise<void> {
+    if (!this.#unsaved || !this.#holds(this.#unsaved.start) || !this.#canCut()) return;
+    const { start, save } = this.#unsaved;
+    this.#unsaved = undefined;
+    await save(() => {
+      const tensors = this.#startOf(this.#cache, start.length);
+      return pack(tensors, this.#device).finally(() => this.#free(tensors));
+    });
+  }
+
+  async forward(
+    ids: readonly Input[],
+    rowCount: number,
+    signal: AbortSignal,
+    beforePass?: () => void,
+  ): Promise<Logits[]> {
     const all = [...this.held, ...(ids as number[])];
+    const run = (tokens: number[], count: number) => this.#run(tokens, count, signal, beforePass);
     const longCount = Math.max(all.length - this.#shortLimit, 0);
-    if (longCount === 0 || longCount >= rowCount) return this.#run(all, rowCount, signal);
+    if (longCount === 0 || longCount >= rowCount) return run(all, rowCount);
     // Each row is as if its token were the last.
-    const short = await this.#run(all.slice(0, -longCount), rowCount - longCount, signal);
-    return [...short, ...(await this.#run(all, longCount, signal))];
+    const short = await run(all.slice(0, -longCount), rowCount - longCount);
+    return [...short, ...(await run(all, longCount))];
   }
 
   #setLong(isLong: boolean): void {
@@ -111,44 +176,48 @@ export class Sequence implements HostCache {
     this.#isLong = isLong;
   }
 
-  async #run(all: number[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
+  async #run(
+    all: number[],
+    rowCount: number,
+    signal: AbortSignal,
+    beforePass?: () => void,
+  ): Promise<Logits[]> {
     this.#setLong(all.length > this.#shortLimit);
-    if (this.#session.config?.device === "webgpu")
-      this.#device ??= await this.#library.env.backends.onnx.webgpu?.device;
+    const rows: Float32Array[] = [];
     try {
-      for (;;) {
-        // The wasm runtime never returns to the event loop, where aborts arrive.
+      while (rows.length < rowCount) {
+        beforePass?.();
+        // The wasm runtime never returns to the event loop, where aborts arrive and progress leaves.
         await nextTask();
         signal.throwIfAborted();
-        const start = this.held.length;
-        const end = this.#passEnd(start, all.length, rowCount);
-        const rows = await this.#pass(all.slice(start, end), end === all.length ? rowCount : 1);
+        const [start, began] = [this.held.length, performance.now()];
+        const end = this.#passEnd(start, all.length);
+        const wanted = end - Math.max(start, all.length - rowCount);
+        const given = await this.#pass(all.slice(start, end), Math.max(wanted, 1));
+        this.#pacer.record(end - start, performance.now() - began);
+        if (wanted > 0) rows.push(...given);
         this.held = all.slice(0, this.#storedCount);
         if (end === this.#sharedCount && this.#hasCache)
           this.#setCheckpoint({ count: end, cache: this.#cache });
-        if (end === all.length) return rows.map((row) => ({ read: async () => row }));
+        await this.#saveIfRead();
       }
     } catch (error) {
       if (error !== signal.reason) this.keep(0);
       throw error;
     }
+    return rows.map((row) => ({ read: async () => row }));
   }
 
-  /** The last pass holds all the tokens whose logits are wanted. */
-  #passEnd(start: number, total: number, rowCount: number): number {
-    const firstRow = total - rowCount;
+  #passEnd(start: number, total: number): number {
     if (!this.#hasCache) return total;
     // The graph would take a pass that ends sooner for a short sequence.
-    if (this.#isLong && start <= this.#shortLimit)
-      return firstRow > this.#shortLimit ? this.#shortLimit + 1 : total;
-    const pause = start < this.#sharedCount && this.#sharedCount <= firstRow ? this.#sharedCount : total;
-    const isNarrow = (this.#device?.adapterInfo?.subgroupMaxSize ?? Infinity) < 8;
-    const limit = isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS;
-    if (pause - start <= limit || start === firstRow) return pause;
-    return Math.min(start + limit, firstRow);
+    if (this.#isLong && start <= this.#shortLimit) return this.#shortLimit + 1;
+    return Math.min(start + this.passTokens, start < this.#sharedCount ? this.#sharedCount : total, total);
   }
 
   async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {
+    if (this.#session.config?.device === "webgpu")
+      this.#device ??= await this.#library.env.backends.onnx.webgpu?.device;
     const { Tensor, DynamicCache } = this.#library;
     const start = this.held.length;
     const end = start + ids.length;
@@ -230,15 +299,4 @@ export class Sequence implements HostCache {
     if (cache === this.#cache || cache === this.#checkpoint?.cache) return;
     for (const tensor of Object.values(cache).filter(isOnGpu)) tensor.dispose();
   }
-}
-
-function isOnGpu(tensor: Tensor): boolean {
-  return tensor.location === "gpu-buffer";
-}
-
-function tokenBytes(cache: Cache): number {
-  return Object.values(cache).reduce(
-    (sum, tensor) => sum + tensor.dims[1] * tensor.dims[3] * numberBytes(tensor),
-    0,
-  );
 }

@@ -127,9 +127,7 @@ export function connectEngine(
       if (isHeard) post({ ticket, job });
       else failUnlessHeard(settle);
     }).finally(() => waiting.delete(ticket));
-    const goesOn =
-      !outcome.failure && (job.kind === "read" ? Object(outcome.value).length : outcome.isStream);
-    if (!goesOn) unfinished.delete(job.id);
+    if (!outcome.goesOn) unfinished.delete(job.id);
     return outcome;
   }
 

@@ -5,7 +5,7 @@ import { createCompletion } from "../../api/completion.ts";
 import { engineSettings, type SharedEngineOptions } from "../../api/engine-options.ts";
 import { openEnvelope } from "../../api/envelope.ts";
 import { JobServer } from "../../api/job-server.ts";
-import type { Send, Task } from "../../api/jobs.ts";
+import type { Send, Task, TaskContext } from "../../api/jobs.ts";
 import { fromResponseFormat } from "../../chat/constraint.ts";
 import { invalidRequest } from "../../chat/errors.ts";
 import { refuseUnreadFields } from "../../chat/fields.ts";
@@ -72,7 +72,7 @@ interface Attached {
 /** Stands in front of an engine's methods. It outlasts a change of attachment, as the requests under way do. */
 class Interceptor {
   #attached?: Attached;
-  readonly #server = new JobServer((task, signal) => this.#perform(task, signal));
+  readonly #server = new JobServer((task, context) => this.#perform(task, context));
   /** Settles when every request so far has joined web-llm's queue or failed. Unset if all have. */
   #line?: Promise<unknown>;
 
@@ -129,24 +129,25 @@ class Interceptor {
     };
   }
 
-  async #perform(task: Task, signal: AbortSignal): Promise<unknown> {
+  async #perform(task: Task, context: TaskContext): Promise<unknown> {
     const { engine } = this;
     // Tasks come only through the wrapped method.
     const { bindings, sendOwn } = this.#attached as Attached;
     if (
       task.kind === "chat" &&
       !task.alwaysOurs &&
+      !context.onProgress &&
       needsNothingOfOurs(task.request, bindings.settings.defaults)
     ) {
       // A misspelt response_format makes a request look plain.
       refuseUnreadFields(task.request, false);
-      return this.#inOrder(() => sendPlain(engine, task.request, signal, sendOwn));
+      return this.#inOrder(() => sendPlain(engine, task.request, context.signal, sendOwn));
     }
     const ready = bindings.runnerFor(task.request?.model).then(async (runner) => {
       if (task.kind === "chat") await checkOptions(engine, task.request);
       return runner;
     });
-    return this.#inOrder((runner) => runner.perform(task, signal), ready);
+    return this.#inOrder((runner) => runner.perform(task, context), ready);
   }
 
   /** Calls `join` once `ready` has resolved and each earlier request has joined, so that all keep their order. */

@@ -2,6 +2,7 @@
 
 import { nextTask } from "../../bundle/slices.ts";
 import { type HostCache, type Input, sizeOf } from "../../decode/host.ts";
+import { Pacer } from "../../decode/pacer.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { Encode } from "../../types.ts";
 import { Cache } from "./cache.ts";
@@ -16,6 +17,9 @@ import {
 } from "./internals.ts";
 import { DeviceLogits, type Row } from "./logits.ts";
 import { type Entry, type Route, routeOf } from "./routes.ts";
+
+/** Even a slow GPU reads these in time. */
+const FIRST_PASS_TOKENS = 64;
 
 const models = new WeakMap<Pipeline, Model>();
 
@@ -53,6 +57,7 @@ export class Model implements HostCache {
 
   readonly #route: Route;
   readonly #lock: Lock;
+  readonly #pacer = new Pacer(FIRST_PASS_TOKENS);
   #unloaded = false;
   #inOwnPass = false;
   #work = { began: 0, tokenCount: 0 };
@@ -142,6 +147,10 @@ export class Model implements HostCache {
     return this.cache.entries;
   }
 
+  get passTokens(): number {
+    return Math.min(this.#pacer.tokenCount, this.pipeline.prefillChunkSize);
+  }
+
   keep(count: number): void {
     this.checkLoaded();
     // With no conversation to continue, web-llm's next request starts afresh.
@@ -156,18 +165,29 @@ export class Model implements HostCache {
   }
 
   /** Only submits the last pass: the wait for it falls on whoever uses a row. */
-  forward(inputs: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Row[]> {
+  forward(
+    inputs: readonly Input[],
+    rowCount: number,
+    signal: AbortSignal,
+    beforePass?: () => void,
+  ): Promise<Row[]> {
     const entries = inputs as readonly Entry[];
     return this.whileLoaded(async () => {
       this.#work = { began: performance.now(), tokenCount: sizeOf(entries) };
       this.logits.release();
       const rows: Row[] = [];
-      const passes = splitIntoPasses(entries, rowCount, this.pipeline.prefillChunkSize, this.logits.maxRows);
-      for (const pass of passes) {
-        // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
-        if (pass !== passes[0]) await this.whileLoaded(() => this.pipeline.device.sync());
+      for (let at = 0; at < entries.length; ) {
+        beforePass?.();
         signal.throwIfAborted();
+        const began = performance.now();
+        const pass = nextPass(entries, at, rowCount, this.passTokens, this.logits.maxRows);
         rows.push(...(await this.#run(pass)));
+        at += pass.entries.length;
+        if (at === entries.length) break;
+        // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
+        await this.whileLoaded(() => this.pipeline.device.sync());
+        if (typeof pass.entries[0] === "number")
+          this.#pacer.record(pass.entries.length, performance.now() - began);
       }
       return rows;
     });
@@ -203,21 +223,16 @@ interface Pass {
   rowCount: number;
 }
 
-function splitIntoPasses(
+function nextPass(
   entries: readonly Entry[],
+  start: number,
   rowCount: number,
   maxSize: number,
   maxRows: number,
-): Pass[] {
-  const passes: Pass[] = [];
-  entries.forEach((entry, index) => {
-    const last = passes.at(-1);
-    const allTokens = typeof entry === "number" && typeof last?.entries[0] === "number";
-    const fits = allTokens && last.entries.length < maxSize && last.rowCount < maxRows;
-    const pass = fits ? last : { entries: [], rowCount: 0 };
-    if (!fits) passes.push(pass);
-    pass.entries.push(entry);
-    if (index >= entries.length - rowCount) pass.rowCount++;
-  });
-  return passes;
+): Pass {
+  const firstRow = Math.max(entries.length - rowCount, start);
+  const most = entries.slice(start, Math.min(start + maxSize, firstRow + maxRows));
+  const media = most.findIndex((entry) => typeof entry === "object");
+  const count = media < 0 ? most.length : Math.max(media, 1);
+  return { entries: most.slice(0, count), rowCount: Math.max(start + count - firstRow, 0) };
 }
