@@ -2,6 +2,8 @@
 
 /** A little under half a second, since like passes differ in time. */
 const PASS_MS = 440;
+/** A line through two short passes is mostly noise, so it is followed only this far. */
+const MAX_GROWTH = 3;
 
 export class Pacer {
   /** The time of a one-token pass, which is nearly all overhead. 0 until there has been one. */
@@ -16,8 +18,14 @@ export class Pacer {
     this.#singleMs = Math.min(this.#singleMs, ms);
     // Where one token takes all the time allowed, a pass for each would make a prompt ten times as slow.
     const allowedMs = Math.max(PASS_MS, 2 * this.#singleMs);
-    const fitting = (tokenCount * allowedMs) / Math.max(ms, 1);
-    this.tokenCount =
-      ms > allowedMs ? Math.max(Math.floor(fitting), 1) : Math.max(Math.ceil(fitting), this.tokenCount);
+    const inProportion = (tokenCount * allowedMs) / Math.max(ms, 1);
+    if (ms > allowedMs) {
+      this.tokenCount = Math.max(Math.floor(inProportion), 1);
+      return;
+    }
+    const addedMs = Math.max(ms - this.#singleMs, 1);
+    const onLine = 1 + ((tokenCount - 1) * (allowedMs - this.#singleMs)) / addedMs;
+    const fitting = Math.max(Math.ceil(inProportion), Math.floor(Math.min(onLine, MAX_GROWTH * tokenCount)));
+    this.tokenCount = Math.max(fitting, this.tokenCount);
   }
 }

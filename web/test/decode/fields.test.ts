@@ -264,7 +264,7 @@ describe("tools", () => {
 
   test("functions are answered in function_call, whole and streamed", async () => {
     const functions = [{ name: "f", parameters: z.object({ city: z.literal("Oslo") }) }];
-    const request = { functions, function_call: { name: "f" } };
+    const request = { functions, function_call: { name: "f" }, extra_body: { enable_thinking: false } };
     const [{ message, finish_reason }] = (await create(request)).choices;
     const function_call = { name: "f", arguments: '{"city": "Oslo"}', parsed_arguments: { city: "Oslo" } };
     expect([message, finish_reason]).toEqual([

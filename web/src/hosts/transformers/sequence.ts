@@ -118,6 +118,8 @@ export class Sequence implements HostCache {
 
   /** Runs the tokens in one pass, on a new sequence. Undefined if the model's cache cannot be cut. */
   async probe(ids: number[]): Promise<{ logits: Float32Array; layout: Layout } | undefined> {
+    // A pass of one token gives the pacer its measure.
+    await this.#pass(ids.slice(0, 1), 1);
     const [logits] = await this.#pass(ids, 1);
     const layout = this.rewinds && layoutOf(this.#library, this.#cache);
     this.#store({}, 0);
@@ -190,11 +192,10 @@ export class Sequence implements HostCache {
         // The wasm runtime never returns to the event loop, where aborts arrive and progress leaves.
         await nextTask();
         signal.throwIfAborted();
-        const [start, began] = [this.held.length, performance.now()];
+        const start = this.held.length;
         const end = this.#passEnd(start, all.length);
         const wanted = end - Math.max(start, all.length - rowCount);
         const given = await this.#pass(all.slice(start, end), Math.max(wanted, 1));
-        this.#pacer.record(end - start, performance.now() - began);
         if (wanted > 0) rows.push(...given);
         this.held = all.slice(0, this.#storedCount);
         if (end === this.#sharedCount && this.#hasCache)
@@ -226,6 +227,7 @@ export class Sequence implements HostCache {
       new Tensor("int64", BigInt64Array.from(values, BigInt), dims);
     const positions = ids.map((_, index) => start + index);
     const positionShape = this.#session.inputMetadata.find(({ name }) => name === "position_ids")?.shape;
+    const began = performance.now();
     const outputs = await this.#model.forward({
       input_ids: int64(ids, [1, ids.length]),
       attention_mask: new Tensor("int64", new BigInt64Array(end).fill(1n), [1, end]),
@@ -237,6 +239,7 @@ export class Sequence implements HostCache {
       }),
     });
 
+    this.#pacer.record(ids.length, performance.now() - began);
     const cache = Object.entries(outputs)
       .filter(([name]) => name.startsWith("present"))
       .map(([name, tensor]) => [
