@@ -59,10 +59,15 @@ export interface LoadOptions {
 
 /** Exactly one kind. `schema` is an object, a boolean, JSON text or a Standard JSON Schema. A regex matches the whole output. */
 export type Constraint =
-  | { schema: object | boolean | string; regex?: undefined; ebnf?: undefined; structuralTag?: undefined }
-  | { regex: RegExp | string; schema?: undefined; ebnf?: undefined; structuralTag?: undefined }
-  | { ebnf: string; schema?: undefined; regex?: undefined; structuralTag?: undefined }
-  | { structuralTag: object | string; schema?: undefined; regex?: undefined; ebnf?: undefined };
+  | Only<{ schema: object | boolean | string }>
+  | Only<{ regex: RegExp | string }>
+  | Only<{ ebnf: string }>
+  | Only<{ lark: string }>
+  | Only<{ structuralTag: object | string }>;
+
+type Only<Given> = Given & {
+  [Kind in Exclude<"schema" | "regex" | "ebnf" | "lark" | "structuralTag", keyof Given>]?: undefined;
+};
 
 export interface CompileOptions {
   /**

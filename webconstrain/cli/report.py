@@ -92,7 +92,7 @@ def token_facts(bundle: Bundle, token: int | str) -> dict[str, Any]:
 def token_summary(facts: dict[str, Any]) -> list[str]:
     kinds = {
         "stop": f"stop token, from {facts['stop_source']}; allowed exactly when the output is complete",
-        "control": "control token; only a tag or an EBNF literal that names it admits it",
+        "control": "control token; only a tag or a grammar that names it admits it",
         "text": "text" if facts["whole_characters"] else "text that holds part of a character",
         "unused": "a hole or padding; never allowed",
     }

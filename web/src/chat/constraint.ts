@@ -20,12 +20,13 @@ export type PlainConstraint =
   | { schema: string; quotes?: Quotes; shown?: string }
   | { regex: string | { source: string; flags: string } }
   | { ebnf: string }
+  | { lark: string }
   | { structuralTag: string };
 
 /** With `labels`, the answer is exactly one of them. */
 export type AnswerConstraint = PlainConstraint | LabelSet;
 
-const KINDS = ["schema", "regex", "ebnf", "structuralTag"];
+const KINDS = ["schema", "regex", "ebnf", "lark", "structuralTag"];
 
 /** One that is plain already stays as it is. */
 export function toPlain(constraint: Constraint | PlainConstraint): PlainConstraint {
@@ -34,7 +35,7 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
   if (kinds.length !== 1 || "~standard" in fields) {
     throw invalidRequest(
       "/constraint",
-      "A constraint is { schema }, { regex }, { ebnf } or { structuralTag }.",
+      "A constraint is { schema }, { regex }, { ebnf }, { lark } or { structuralTag }.",
     );
   }
   const value = fields[kinds[0]];
@@ -49,7 +50,7 @@ export function toPlain(constraint: Constraint | PlainConstraint): PlainConstrai
       "A structural tag's answer is text, so a zod refinement in it would never run. Remove it, and check the value yourself.";
     throw invalidRequest("/constraint/structuralTag", message);
   }
-  if (typeof value === "string") return kinds[0] === "ebnf" ? { ebnf: value } : { regex: value };
+  if (typeof value === "string") return { [kinds[0]]: value } as PlainConstraint;
   // `instanceof` fails for a RegExp from another realm, such as an iframe.
   const { source, flags } = Object(value);
   if (kinds[0] === "regex" && typeof source === "string") return { regex: { source, flags } };
@@ -146,9 +147,10 @@ export function fromResponseFormat(format: ResponseFormat | null | undefined): P
     throw invalidRequest(`/response_format/${field}`, `response_format.${field} needs type: "${owner}".`);
   }
 
-  const { schema, json_schema, grammar, structural_tag } = format;
+  const { schema, json_schema, grammar, syntax, structural_tag } = format;
   if (type === "text") return undefined;
-  refuseOtherFields(format, "/response_format", ["type", ...Object.values(FIELD_OF_TYPE), "name", "strict"]);
+  const fields = ["type", ...Object.values(FIELD_OF_TYPE), "name", "strict"];
+  refuseOtherFields(format, "/response_format", type === "grammar" ? [...fields, "syntax"] : fields);
   if (type === "json_object") return toPlain({ schema: schema ?? { type: "object" } });
   if (json_schema?.schema != null) {
     refuseOtherFields(json_schema, "/response_format/json_schema", [
@@ -159,7 +161,9 @@ export function fromResponseFormat(format: ResponseFormat | null | undefined): P
     ]);
     return { schema: described(jsonText(json_schema.schema), json_schema.description) };
   }
-  if (grammar != null) return { ebnf: grammar };
+  if (syntax != null && syntax !== "ebnf" && syntax !== "lark")
+    throw invalidRequest("/response_format/syntax", 'response_format.syntax must be "ebnf" or "lark".');
+  if (grammar != null) return syntax === "lark" ? { lark: grammar } : { ebnf: grammar };
   if (structural_tag != null) return toPlain({ structuralTag: structural_tag });
   const field = type === "json_schema" ? "json_schema.schema" : type;
   throw invalidRequest("/response_format", `A response_format of type "${type}" needs its ${field}.`);

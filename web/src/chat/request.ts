@@ -97,6 +97,8 @@ export interface ResponseFormat {
   schema?: Schema;
   json_schema?: { name?: string; description?: string; strict?: boolean | null; schema?: Schema } | null;
   grammar?: string | null;
+  /** That of `grammar`. Default "ebnf". */
+  syntax?: "ebnf" | "lark" | null;
   structural_tag?: object | string | null;
 }
 

@@ -73,7 +73,7 @@ export interface Turn {
   ignoresStops: boolean;
   /** `content`, where it is not free text, is JSON. */
   answersInJson: boolean;
-  /** JSON may be part of the reply. Under a regular expression or EBNF, what looks like JSON is only text. */
+  /** JSON may be part of the reply. Under a regular expression or a grammar, what looks like JSON is only text. */
   holdsJson: boolean;
   /** Takes any start of a reply, without its stop token. Unless `final`, what may become a marker is held back. */
   read(text: string, final: boolean): Reading;

@@ -35,8 +35,10 @@ export const LIMITS = {
   distinctValues: 200,
   /** Keys that one object declares. The work for each grows with their number. */
   declaredKeys: 10_000,
-  /** Whitespace characters in a row, in the flexible layout. */
+  /** Whitespace characters in a row, in the flexible layout and under Lark's `%ignore`. */
   whitespaceRun: 40,
+  /** Characters that `%ignore` admits between two terminals, comments included. */
+  ignoredRun: 1_000,
 } as const;
 
 export function limitError(what: string, path = ""): WebConstrainError {

@@ -25,12 +25,15 @@ export interface AnswerForm {
   besideTools: boolean;
 }
 
+const hasRules = (constraint: AnswerConstraint) => "ebnf" in constraint || "lark" in constraint;
+
 /** The constraint as the model should read it. */
 export function sourceOf(constraint: AnswerConstraint): string {
   if ("schema" in constraint) return showSchema(unwrap(constraint.schema, "")[0]);
   if ("labels" in constraint) return listOf(constraint);
   if ("regex" in constraint) return Object(constraint.regex).source ?? constraint.regex;
-  return "ebnf" in constraint ? constraint.ebnf : constraint.structuralTag;
+  if ("structuralTag" in constraint) return constraint.structuralTag;
+  return "ebnf" in constraint ? constraint.ebnf : constraint.lark;
 }
 
 /** Empty where there is nothing useful to say. */
@@ -38,7 +41,7 @@ export function defaultWording({ constraint, grammar, besideTools }: AnswerForm)
   if ("labels" in constraint) return labelWording(constraint);
   const source = sourceOf(constraint);
   if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
-  if ("ebnf" in constraint) return grammarWording(source, samplesOf(grammar));
+  if (hasRules(constraint)) return grammarWording(source, samplesOf(grammar));
   return "schema" in constraint ? schemaWording(constraint, besideTools) : "";
 }
 
@@ -66,7 +69,7 @@ function grammarWording(source: string, samples: readonly string[]): string {
  */
 export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
   const squeezed = (some: string) => some.replace(/\s+/g, "");
-  if ("ebnf" in constraint) return squeezed(text).includes(squeezed(constraint.ebnf));
+  if (hasRules(constraint)) return squeezed(text).includes(squeezed(sourceOf(constraint)));
   if (!("schema" in constraint) || constraint.quotes) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);

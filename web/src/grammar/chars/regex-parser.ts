@@ -21,7 +21,7 @@ export type PatternNode =
   | { kind: "anchor"; sign: string }
   /** `look` is "=", "!", "<=" or "<!". `on` and `off` are the letters of modifiers. */
   | { kind: "group"; options: Element[][]; look?: string; on?: string; off?: string }
-  | { kind: "repeat"; body: PatternNode; min: number; max: number }
+  | { kind: "repeat"; body: PatternNode; min: number; max: number; isLazy: boolean }
   | Refused;
 
 /** What an alternative holds. Modifiers, as in `(?i)`, apply to the rest of their group. */
@@ -141,7 +141,7 @@ export function parsePattern(
     const [, sign, least = sign === "+" ? 1 : 0, most = sign === "?" ? 1 : sign ? "" : least] = bounds;
     const [min, max] = [Number(least), most === "" ? Infinity : Number(most)];
     if (min > max) fail("Counts out of order", bounds.index);
-    return { kind: "repeat", body, min, max };
+    return { kind: "repeat", body, min, max, isLazy: /.\?$/.test(bounds[0]) };
   }
 
   function group([opening, look, on, off, name]: RegExpExecArray, start: number): PatternNode {

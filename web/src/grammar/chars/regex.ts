@@ -30,11 +30,24 @@ export interface RegexSource {
   isRegExp?: boolean;
   /** Reads a slip as it was plainly meant, and refuses one that is unclear. */
   strict?: boolean;
+  /**
+   * The pattern is part of a terminal of Lark, and stands `before` the rest of it. Classes then mean what they do in Python,
+   * and a lazy repeat stops as soon as the rest of the terminal can match.
+   */
+  inTerminal?: { before: CharExpr };
   warn?: (code: "ambiguous-escape" | "regex-slashes", message: string) => void;
 }
 
 const SPACES = union(charsOf("\t\n\v\f\r "), NON_ASCII_SPACES);
 const ESCAPED_SETS: Record<string, CharSet> = { d: charRange(0x30, 0x39), s: SPACES, w: WORD_CHARS };
+
+const LINE_FEED = charsOf("\n");
+
+function pythonSet(letter: string): CharSet {
+  if (letter === "d") return propertyChars("Nd");
+  if (letter === "w") return unionOf([propertyChars("L"), propertyChars("N"), charsOf("_")]);
+  return union(subtract(SPACES, charsOf("\ufeff")), charsOf("\x1c\x1d\x1e\x1f\x85"));
+}
 
 const [START, END] = [/[A^]/, /[Zz$]/];
 const isMultiline = (sign: string, modes: string) => sign.length === 1 && modes.includes("m");
@@ -110,7 +123,7 @@ function scoped(options: Element[][], outer: string): Scoped[][] {
 
 /** Throughout, `modes` holds those of the flags `i`, `m` and `s` that are in force. */
 export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
-  const { flags = "", anchored, path } = regex;
+  const { flags = "", anchored, path, inTerminal } = regex;
   if (regex.source.length > LIMITS.patternLength) {
     throw limitError(`The pattern is longer than ${LIMITS.patternLength} characters`, path);
   }
@@ -147,8 +160,14 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
       }
       case "named": {
         const { letter, property } = node;
-        if (letter === ".") return modes.includes("s") ? ALL_CHARS : subtract(ALL_CHARS, LINE_BREAKS);
-        const chars = property ? propertyChars(property) : ESCAPED_SETS[letter.toLowerCase()];
+        if (letter === ".")
+          return modes.includes("s") ? ALL_CHARS : subtract(ALL_CHARS, inTerminal ? LINE_FEED : LINE_BREAKS);
+        const lower = letter.toLowerCase();
+        const chars = property
+          ? propertyChars(property)
+          : inTerminal
+            ? pythonSet(lower)
+            : ESCAPED_SETS[lower];
         const negate = letter < "a";
         // The `u` flag folds the complement of a property, where `v` takes the complement of its folding.
         return property && !flags.includes("v")
@@ -177,15 +196,25 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
     ]);
   }
 
-  function element(node: PatternNode, modes: string): CharExpr {
+  /** `rest` is what follows the node, where that decides how far a lazy repeat goes. */
+  function element(node: PatternNode, modes: string, rest?: CharExpr): CharExpr {
     switch (node.kind) {
       case "anchor":
         return anchor(node.sign, modes);
-      case "repeat":
-        return exprs.repeat(element(node.body, modes), node.min, node.max);
+      case "repeat": {
+        const { min, max, isLazy } = node;
+        const body = element(node.body, modes, rest);
+        if (!isLazy || !rest?.minLength) return exprs.repeat(body, min, max);
+        const unlessEnding = exprs.seq(exprs.ahead(exprs.not(startsWith(rest))), body);
+        return exprs.seq(exprs.repeat(body, min, min), exprs.repeat(unlessEnding, 0, max - min));
+      }
       case "group": {
         const { options, look } = node;
-        const body = exprs.or(scoped(options, withModifiers(modes, node)).map(sequence));
+        const body = exprs.or(
+          scoped(options, withModifiers(modes, node)).map((nodes) =>
+            sequence(nodes, look ? undefined : rest),
+          ),
+        );
         if (!look) return body;
         if (look[0] === "<") return lookbehind(exprs, body, look === "<!");
         return exprs.ahead(look === "!" ? exprs.not(startsWith(body)) : startsWith(body));
@@ -201,8 +230,12 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
     }
   }
 
-  function sequence(nodes: readonly Scoped[]): CharExpr {
-    return exprs.seqOf(nodes.map(([node, modes]) => element(node, modes)));
+  function sequence(nodes: readonly Scoped[], rest?: CharExpr): CharExpr {
+    if (!rest) return exprs.seqOf(nodes.map(([node, modes]) => element(node, modes)));
+    return nodes.reduceRight(
+      (tail, [node, modes]) => exprs.seq(element(node, modes, exprs.seq(tail, rest)), tail),
+      exprs.empty,
+    );
   }
 
   const padding = anchored ? exprs.empty : exprs.anyText;
@@ -213,7 +246,7 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
     scoped(alternatives, flags).map((nodes) => {
       const atStart = isAnchor(nodes[0], START);
       const atEnd = isAnchor(nodes.at(-1), END);
-      const body = sequence(nodes.slice(Number(atStart), nodes.length - Number(atEnd)));
+      const body = sequence(nodes.slice(Number(atStart), nodes.length - Number(atEnd)), inTerminal?.before);
       return exprs.seqOf([atStart ? exprs.empty : padding, body, atEnd ? exprs.empty : padding]);
     }),
   );

@@ -9,10 +9,11 @@ import { Context } from "./context.ts";
 import { ebnfToTerm } from "./ebnf/index.ts";
 import { schemaToTerm } from "./json-schema/index.ts";
 import type { Quotes } from "./json-schema/quote-scope.ts";
+import { larkToTerm } from "./lark/index.ts";
 import { resolveOptions } from "./options.ts";
 import { tagToTerm } from "./tags/index.ts";
 
-const KINDS = ["schema", "regex", "ebnf", "structuralTag"] as const;
+const KINDS = ["schema", "regex", "ebnf", "lark", "structuralTag"] as const;
 
 export interface Compiled {
   readonly context: Context;
@@ -85,6 +86,8 @@ export function constraintToTerm(context: Context, constraint: Constraint): Term
       return schemaToTerm(context, value, { path: "", padded: true, quotes: fields.quotes });
     case "ebnf":
       return ebnfToTerm(context, value as string, "");
+    case "lark":
+      return larkToTerm(context, value as string, "");
     case "structuralTag":
       return tagToTerm(context, value as object);
   }

@@ -3,9 +3,9 @@
 import { ALL_CHARS, subtract } from "../../chars/char-set.ts";
 import { NEEDS_ESCAPE } from "../../lexemes/speller.ts";
 import { freeText } from "../delimiters.ts";
-import { anyToken, literal, tokenTexts } from "./literals.ts";
-import type { Scanner } from "./scanner.ts";
-import { alt, type Node, repeat, seq, text } from "./syntax.ts";
+import { anyToken, literal, tokenTexts } from "../rules/literals.ts";
+import type { Scanner } from "../rules/scanner.ts";
+import { alt, type Node, repeat, seq, text } from "../rules/syntax.ts";
 
 /** A node is a reference to a rule; an array is a tuple. */
 export type Argument = string | number | boolean | Node | Argument[];

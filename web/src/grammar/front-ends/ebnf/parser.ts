@@ -1,15 +1,15 @@
 /** Parses the union of XGrammar's EBNF and llama.cpp's GBNF. */
 
-import { LIMITS } from "../../limits.ts";
 import type { Context } from "../context.ts";
 import { freeText } from "../delimiters.ts";
-import { anyToken, literal, tokenTexts } from "./literals.ts";
+import { anyToken, literal, tokens } from "../rules/literals.ts";
+import { alt, type Node, type Rule, repeat, text, withoutLongerMatches } from "../rules/syntax.ts";
 import { type Argument, type Arguments, MACROS } from "./macros.ts";
-import { RULE_HEAD, type Scanner } from "./scanner.ts";
-import { alt, type Node, type Rule, repeat, text } from "./syntax.ts";
+import { type EbnfScanner, RULE_HEAD } from "./scanner.ts";
 
 const NAME = /[\w.-]{1,500}/y;
 const LARK_RULE = /^[ \t]*(?:[?!]?\w{1,500}(?:\.\d+)?[ \t]*:(?![:=])|%(?:import|ignore|llguidance))/m;
+const EBNF_RULE = new RegExp(`^[ \t\ufeff]*${RULE_HEAD.source}`, "m");
 const SEQUENCE_END = /[|)]|\(=|$/y;
 
 export class Parser {
@@ -17,23 +17,21 @@ export class Parser {
   /** Known ahead, since a dot or a macro's name means something else where a rule has it. */
   private readonly definedNames: Set<string>;
   private uses = new Set<Rule>();
-  private depth = 0;
-  private size = 0;
 
   constructor(
     private readonly context: Context,
-    private readonly scanner: Scanner,
+    private readonly scanner: EbnfScanner,
   ) {
-    const heads = scanner.source.matchAll(new RegExp(`^[ \t\ufeff]*${RULE_HEAD.source}`, "gm"));
+    const heads = scanner.source.matchAll(new RegExp(EBNF_RULE, "gm"));
     this.definedNames = new Set(Array.from(heads, (head) => head[1]));
   }
 
   /** Returns the root rule. */
   grammar(): Rule {
-    const scanner: Scanner = this.scanner;
-    if (!scanner.source.includes("::=") && LARK_RULE.test(scanner.source)) {
+    const scanner: EbnfScanner = this.scanner;
+    if (!EBNF_RULE.test(scanner.source) && LARK_RULE.test(scanner.source)) {
       scanner.fail(
-        'this is a Lark grammar, which is not read. Write EBNF, as in root ::= "a" Regex("[0-9]+").',
+        'this is a Lark grammar, not EBNF. Pass it as { lark }, or set syntax: "lark" beside grammar.',
         0,
       );
     }
@@ -48,7 +46,7 @@ export class Parser {
   }
 
   private definition(): void {
-    const scanner: Scanner = this.scanner;
+    const scanner: EbnfScanner = this.scanner;
     const { offset } = scanner;
     const [, name, options] = scanner.take(RULE_HEAD) ?? scanner.expected('a rule, as in root ::= "text"');
     const rule = this.rule(name, offset);
@@ -66,7 +64,7 @@ export class Parser {
     const { exprs } = this.context.pool.text;
     const maxChars = /^max_chars\s*=\s*(\d+)$/.exec(option)?.[1];
     if (option === "lazy") {
-      rule.restrictions.push((expr) => exprs.not(exprs.seqOf([expr, exprs.anyChar, exprs.anyText])));
+      rule.restrictions.push((expr) => withoutLongerMatches(exprs, expr));
     } else if (maxChars) rule.restrictions.push(() => exprs.repeat(exprs.anyChar, 0, Number(maxChars)));
     else if (!/^(capture|stop_capture|temperature)/.test(option)) {
       this.scanner.refuse(`the option ${option}`, "Remove it, or use max_chars", rule.offset);
@@ -91,17 +89,9 @@ export class Parser {
   }
 
   private group(): Node {
-    const node = this.nested(() => this.choice());
+    const node = this.scanner.nested(() => this.choice());
     this.scanner.expect(")");
     return node;
-  }
-
-  private nested<T>(parse: () => T): T {
-    if (++this.depth > LIMITS.depth)
-      this.scanner.fail("groups nest too deeply. Split the rule.", undefined, "limit");
-    const result = parse();
-    this.depth--;
-    return result;
   }
 
   private repeated(): Node {
@@ -111,28 +101,20 @@ export class Parser {
   }
 
   private bounds(): [min: number, max: number] | null {
-    const scanner: Scanner = this.scanner;
-    this.grow();
+    const scanner: EbnfScanner = this.scanner;
+    scanner.grow();
     const sign = scanner.take(/[*+?{]/y)?.[0];
-    if (!sign) return null;
-    if (sign !== "{") return [sign === "+" ? 1 : 0, sign === "?" ? 1 : Infinity];
-    const offset = scanner.offset - 1;
-    const min = Number((scanner.take(/\d{1,15}/y) ?? scanner.expected("a count, as in {0,5}"))[0]);
-    // XGrammar prints an open upper bound as -1.
-    const upper = scanner.skip(",") ? Number(scanner.take(/\d{1,15}|-1/y)?.[0] ?? -1) : min;
-    scanner.expect("}");
-    if (upper >= 0 && upper < min) scanner.fail("the least count exceeds the greatest. Swap them.", offset);
-    return [min, upper < 0 ? Infinity : upper];
+    return sign ? scanner.bounds(sign) : null;
   }
 
   private element(): Node {
-    const scanner: Scanner = this.scanner;
+    const scanner: EbnfScanner = this.scanner;
     const { exprs } = this.context.pool.text;
     const next = scanner.peek();
     const { offset } = scanner;
     if (next === '"') return literal(this.context, scanner.string());
     if (next === "[") return text(exprs.set(scanner.charClass()));
-    if (next === "<") return anyToken(this.context, this.tokens());
+    if (next === "<") return anyToken(this.context, tokens(scanner));
     if (scanner.skip("(")) return this.group();
     const [word] = scanner.take(NAME) ?? scanner.expected('a "literal", a [class], a rule or a group');
     if (this.definedNames.has(word)) return this.reference(word, offset);
@@ -149,31 +131,12 @@ export class Parser {
     return { kind: "rule", rule };
   }
 
-  /** llama.cpp's `<name>`, `<[7]>` and `<[7,10-12]>`, as the texts of those tokens. */
-  private tokens(): string[] {
-    const scanner: Scanner = this.scanner;
-    const { offset } = scanner;
-    const [name, list] =
-      scanner.take(/<\[([\d,-]+)\]>|<[^>\n]*>/y) ?? scanner.expected("a token, as in <think>");
-    if (!list) return tokenTexts(scanner, [name], offset);
-    const ids: number[] = [];
-    for (const range of list.split(",")) {
-      const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(range) ?? [];
-      if (!(Number(first) <= Number(last))) scanner.fail("write token ids as in <[7,10-12]>.", offset);
-      for (let id = Number(first); id <= Number(last); id++) {
-        ids.push(id);
-        this.grow();
-      }
-    }
-    return tokenTexts(scanner, ids, offset);
-  }
-
   /** `!<name>*` is text without that token. Counting such tokens would take a tokenizer. */
   private otherTokens(): Node {
     const { context, scanner } = this;
     const { exprs } = context.pool.text;
     const offset = scanner.offset++;
-    const others = freeText(context, this.tokens())();
+    const others = freeText(context, tokens(scanner))();
     if (scanner.skip("+")) return text(exprs.and([others, exprs.not(exprs.empty)]));
     if (!scanner.skip("*")) scanner.refuse("a count of tokens", "Put * or + after it", offset);
     return text(others);
@@ -195,18 +158,13 @@ export class Parser {
   }
 
   private argument(): Argument {
-    const scanner: Scanner = this.scanner;
-    this.grow();
+    const scanner: EbnfScanner = this.scanner;
+    scanner.grow();
     if (scanner.peek() === '"') return scanner.string();
     const { offset } = scanner;
-    if (scanner.skip("(")) return this.nested(() => this.arguments(offset).list);
+    if (scanner.skip("(")) return this.scanner.nested(() => this.arguments(offset).list);
     const [word] = scanner.take(NAME) ?? scanner.expected("an argument");
     if (word === "true" || word === "false") return word === "true";
     return /^\d+$/.test(word) ? Number(word) : this.reference(word, offset);
-  }
-
-  private grow(): void {
-    if (++this.size > LIMITS.grammarSize)
-      this.scanner.fail("there are too many elements. Simplify the grammar.", undefined, "limit");
   }
 }

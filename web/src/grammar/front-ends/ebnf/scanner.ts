@@ -1,10 +1,9 @@
-/** Reads the words, literals and character classes of a grammar, and knows where it stands. */
+/** Reads the literals and character classes of EBNF. */
 
-import { type ErrorCode, WebConstrainError } from "../../../errors.ts";
 import { ALL_CHARS, type CharSet, charRange, subtract, unionOf } from "../../chars/char-set.ts";
-import type { Context } from "../context.ts";
+import { Scanner } from "../rules/scanner.ts";
 
-const SPACE = /\s+|#.*/y;
+export const SPACE = /\s+|#.*/y;
 /** A rule's name, its options and the sign that defines it. */
 export const RULE_HEAD = /([\w.-]{1,500})(?:\[([^\]\n]*)\])?\s*::=/y;
 /**
@@ -18,70 +17,8 @@ const UNCLEAR_HEX = /^(...|20[a-f]+)$/i;
 const ESCAPE_LETTERS = "abefnrtv0";
 const ESCAPED_CHARS = "\x07\b\x1b\f\n\r\t\v\0";
 
-export class Scanner {
-  offset = 0;
+export class EbnfScanner extends Scanner {
   private hasWarned = false;
-
-  /** `path` is the place of the grammar itself, if it is part of a structural tag. */
-  constructor(
-    readonly source: string,
-    private readonly path: string,
-    readonly context: Context,
-  ) {}
-
-  /** The path of an offset, and a message that names it. */
-  locate(message: string, offset: number): [path: string, message: string] {
-    this.context.pool.work.spend(offset >> 5);
-    const lines = this.source
-      .slice(0, offset)
-      .replace(/^\ufeff/, "")
-      .split(/\r\n?|\n/);
-    const column = lines[lines.length - 1].length + 1;
-    const grammar = this.path ? `the grammar at ${this.path}` : "the grammar";
-    return [
-      `${this.path && `${this.path}:`}${lines.length}:${column}`,
-      `In ${grammar}, line ${lines.length}, column ${column}: ${message}`,
-    ];
-  }
-
-  fail(problem: string, offset = this.offset, code: ErrorCode = "invalid-grammar"): never {
-    const [path, message] = this.locate(problem, offset);
-    throw new WebConstrainError(code, message, path);
-  }
-
-  expected(what: string): never {
-    const [next] = this.source.slice(this.offset, this.offset + 2);
-    return this.fail(`expected ${what}, but found ${next ? JSON.stringify(next) : "the end"}.`);
-  }
-
-  /** Skips white space and comments, and returns the next character. */
-  peek(): string | undefined {
-    while (this.match(SPACE));
-    return this.source[this.offset];
-  }
-
-  /** Whether a sticky pattern comes next, after any space. */
-  sees(pattern: RegExp): boolean {
-    this.peek();
-    pattern.lastIndex = this.offset;
-    return pattern.test(this.source);
-  }
-
-  take(pattern: RegExp): RegExpExecArray | null {
-    this.peek();
-    return this.match(pattern);
-  }
-
-  skip(sign: string): boolean {
-    this.peek();
-    const found = this.source.startsWith(sign, this.offset);
-    if (found) this.offset += sign.length;
-    return found;
-  }
-
-  expect(sign: string): void {
-    if (!this.skip(sign)) this.expected(`"${sign}"`);
-  }
 
   string(): string {
     const start = this.offset++;
@@ -131,10 +68,6 @@ export class Scanner {
     return this.fail(`${written} is not an escape. Write \\\\ for a backslash, and [0-9] for \\d.`, offset);
   }
 
-  refuse(what: string, wayOut: string, offset: number): void {
-    this.context.refuse(...this.locate(`${what} cannot be enforced. ${wayOut}.`, offset));
-  }
-
   /** A warning is given once: a grammar that is written for one dialect may have thousands. */
   private noteIfAmbiguous(digits: string, offset: number): void {
     const written = /^[\da-f]*/i.exec(this.source.slice(offset + 2, offset + 14))?.[0] ?? "";
@@ -143,12 +76,5 @@ export class Scanner {
     if (this.context.options.strict && UNCLEAR_HEX.test(digits)) this.fail(problem, offset);
     if (!this.hasWarned) this.context.warn("ambiguous-escape", ...this.locate(problem, offset));
     this.hasWarned = true;
-  }
-
-  private match(pattern: RegExp): RegExpExecArray | null {
-    pattern.lastIndex = this.offset;
-    const match = pattern.exec(this.source);
-    if (match) this.offset = pattern.lastIndex;
-    return match;
   }
 }

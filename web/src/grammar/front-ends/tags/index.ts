@@ -6,6 +6,7 @@ import type { Context } from "../context.ts";
 import { delimiter, freeText, tokenTerm, tokenText } from "../delimiters.ts";
 import { ebnfToTerm } from "../ebnf/index.ts";
 import { isRecord, parseJson } from "../json-text.ts";
+import { larkToTerm } from "../lark/index.ts";
 import { nearName } from "../near-name.ts";
 import { Field } from "./fields.ts";
 import { schemaFormat } from "./schema-format.ts";
@@ -137,8 +138,8 @@ class Formats {
         return schemaFormat(context, format, format.at("json_schema"));
       case "grammar": {
         const [grammar, syntax] = [format.at("grammar"), format.at("syntax")];
-        if ((syntax.value ?? "ebnf") !== "ebnf")
-          syntax.unsupported("Lark is not read: write the grammar in EBNF");
+        if (syntax.value === "lark") return larkToTerm(context, grammar.string(), grammar.path);
+        if ((syntax.value ?? "ebnf") !== "ebnf") syntax.unsupported('write "ebnf" or "lark"');
         return ebnfToTerm(context, grammar.string(), grammar.path);
       }
       case "regex": {

@@ -1,6 +1,6 @@
 /** The tree that a grammar is parsed into. */
 
-import type { CharExpr } from "../../chars/char-expr.ts";
+import type { CharExpr, CharExprs } from "../../chars/char-expr.ts";
 import type { Term } from "../../terms/term.ts";
 
 export interface Rule {
@@ -24,10 +24,20 @@ export type Tree<Leaf> =
 export type TermLeaf = { readonly kind: "term"; readonly term: Term };
 
 /** Text leaves may be joined into larger lexemes; term leaves, such as control tokens, stand alone. */
-export type Node = Tree<TermLeaf | { readonly kind: "text"; readonly expr: CharExpr }>;
+export type Node = Tree<TermLeaf | TextLeaf>;
+
+/** `isLazy` marks a terminal of Lark that ends at its first match. */
+export type TextLeaf = { readonly kind: "text"; expr: CharExpr; readonly isLazy?: boolean };
+
+/** Makes the lexeme of a text. */
+export type WriteText = (expr: CharExpr, maxChars?: number) => Term;
 
 export const seq = (...parts: Node[]): Node => ({ kind: "seq", parts });
 export const alt = (parts: Node[]): Node => ({ kind: "alt", parts });
 export const repeat = (body: Node, min: number, max: number): Node => ({ kind: "repeat", body, min, max });
 export const text = (expr: CharExpr): Node => ({ kind: "text", expr });
 export const term = (term: Term): Node => ({ kind: "term", term });
+
+/** The texts that do not go on after a match of `expr`. */
+export const withoutLongerMatches = (exprs: CharExprs, expr: CharExpr) =>
+  exprs.not(exprs.seqOf([expr, exprs.anyChar, exprs.anyText]));

@@ -3,7 +3,7 @@
 import type { CharExpr } from "../../chars/char-expr.ts";
 import { components } from "./components.ts";
 import type { Scanner } from "./scanner.ts";
-import type { Node, Rule, TermLeaf, Tree } from "./syntax.ts";
+import type { Node, Rule, TermLeaf, Tree, WriteText } from "./syntax.ts";
 
 /** What is left of a rule once its regular parts are lexemes. */
 export type Skeleton = Tree<TermLeaf>;
@@ -12,9 +12,8 @@ export type Skeleton = Tree<TermLeaf>;
 const INLINE_WEIGHT = 400;
 
 /** The rules that remain, starting with the root. */
-export function skeletons(scanner: Scanner, root: Rule): Map<Rule, Skeleton> {
-  const { context } = scanner;
-  const { exprs } = context.pool.text;
+export function skeletons(scanner: Scanner, root: Rule, write: WriteText): Map<Rule, Skeleton> {
+  const { exprs } = scanner.context.pool.text;
   const regularRules = new Map<Rule, CharExpr>();
   const weights = new Map<Rule, number>();
   const known = new Map<Node, CharExpr | null>();
@@ -96,7 +95,7 @@ export function skeletons(scanner: Scanner, root: Rule): Map<Rule, Skeleton> {
   }
 
   const remaining = new Set([root]);
-  const lexeme = (expr: CharExpr): Skeleton => ({ kind: "term", term: context.text(expr) });
+  const lexeme = (expr: CharExpr): Skeleton => ({ kind: "term", term: write(expr) });
 
   function lower(node: Node): Skeleton {
     if (node.kind === "text") return lexeme(node.expr);

@@ -1,4 +1,4 @@
-/** The nodes of literal text and of single tokens, which both the parser and the macros write. */
+/** The nodes of literal text and of single tokens, for EBNF, its macros and Lark. */
 
 import type { Context } from "../context.ts";
 import { splitAtControls, tokenTerm, tokenText } from "../delimiters.ts";
@@ -20,4 +20,22 @@ export function tokenTexts(scanner: Scanner, tokens: (number | string)[], offset
 
 export function anyToken(context: Context, texts: string[]): Node {
   return alt(texts.map((name) => term(tokenTerm(context, name))));
+}
+
+/** `<name>`, `<[7]>` and `<[7,10-12]>`, as the texts of those tokens. */
+export function tokens(scanner: Scanner): string[] {
+  const { offset } = scanner;
+  const [name, list] =
+    scanner.take(/<\[([\d,-]+)\]>|<[^>\n]*>/y) ?? scanner.expected("a token, as in <think>");
+  if (!list) return tokenTexts(scanner, [name], offset);
+  const ids: number[] = [];
+  for (const range of list.split(",")) {
+    const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(range) ?? [];
+    if (!(Number(first) <= Number(last))) scanner.fail("write token ids as in <[7,10-12]>.", offset);
+    for (let id = Number(first); id <= Number(last); id++) {
+      ids.push(id);
+      scanner.grow();
+    }
+  }
+  return tokenTexts(scanner, ids, offset);
 }
