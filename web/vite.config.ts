@@ -21,12 +21,13 @@ export default defineConfig({
       output: {
         // Vite leaves the whitespace in a library, but pages also load these files with no bundler.
         minify: true,
-        // One shared chunk, so that a page with no bundler loads the core in two requests.
+        // One shared chunk, so that a page with no bundler loads the core in two requests. It leaves out
+        // the files that only the other entries use.
         codeSplitting: {
           groups: [
             {
               name: "core",
-              test: /src[\\/](bundle|grammar|matcher(?![\\/]wide-lexemes)|errors)/,
+              test: /src[\\/](bundle|grammar(?![\\/]quotes[\\/]places)|matcher(?![\\/](wide-lexemes|decoding))|errors)/,
             },
           ],
         },

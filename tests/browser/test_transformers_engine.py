@@ -1,4 +1,4 @@
-"""The cases of pages/behaviour.js, on Transformers.js in a browser. web_llm/ and web/test run them too."""
+"""The cases of pages/behaviour/, on Transformers.js in a browser. web_llm/ and web/test run them too."""
 
 import pytest
 

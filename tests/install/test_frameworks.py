@@ -5,10 +5,11 @@ import os
 
 import pytest
 
+from tests.browser.behaviour import CASE_FILES
 from tests.install.projects import PINS, app_in, example_file, examples
 from tests.install.shell import run
 from tests.model.onnx import onnx_model_folder
-from tests.support.paths import ROOT, WEB
+from tests.support.paths import WEB
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +35,7 @@ def test_the_pins_are_the_ends_of_the_peer_ranges():
 
 
 def test_transformers(end):
-    vitest(end, "transformers", {"behaviour.js": (ROOT / "tests/browser/pages/behaviour.js").read_text()})
+    vitest(end, "transformers", CASE_FILES)
 
 
 def test_the_ai_sdk(end):

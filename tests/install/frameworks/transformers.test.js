@@ -3,8 +3,8 @@ import { chai, describe, expect, onTestFinished, test } from "vitest";
 import { compile } from "webconstrain";
 import { bundleFromTokenizer } from "webconstrain/tokenizer";
 import * as entry from "webconstrain/transformers";
-import { CASES } from "./behaviour.js";
 import { engine, pipelineOf } from "./engine.js";
+import { CASES } from "./index.js";
 
 const messages = [{ role: "user", content: "Hi" }];
 

@@ -1,18 +1,21 @@
 /** Shapes one generation as a choice of a completion, or as the choices of a stream's chunks. */
 
+import { inputOf } from "../chat/custom-tool.ts";
 import { messageOf, toolCall } from "../chat/reply-message.ts";
-import type { Reading } from "../chat/turn.ts";
+import type { Call, Reading } from "../chat/turn.ts";
 import { budgetCut } from "../decode/denial.ts";
 import type { Generation } from "../decode/generation.ts";
 import { jsonSpans } from "../decode/json-spans.ts";
 import { ValueReport } from "../decode/value-report.ts";
 import type { Choice, ChunkChoice, Delta, FinishReason, Report } from "./types.ts";
 
+type CallPart = NonNullable<Delta["tool_calls"]>[number];
+
 export function wholeChoice(index: number, generation: Generation): Choice {
   const { decoder, logprobs } = generation;
   return {
     index,
-    message: messageOf(shown(generation, true)),
+    message: messageOf(shown(generation, true)) as Choice["message"],
     logprobs: logprobs ? { content: logprobs } : null,
     ...finishOf(generation),
     ...(generation.fitted.settings.trace && { tokens: decoder.tokens }),
@@ -81,17 +84,19 @@ export class Deltas {
     const reasoning = now.reasoning?.slice(sent.reasoning?.length);
     if (reasoning) delta.reasoning_content = reasoning;
     now.calls.forEach((call, index) => {
-      const before = sent.calls[index];
-      if (before?.arguments === call.arguments) return;
-      delta.tool_calls ??= [];
-      delta.tool_calls.push(
-        before
-          ? { index, function: { arguments: call.arguments.slice(before.arguments.length) } }
-          : { index, ...toolCall(call) },
-      );
+      const part = addedTo(sent.calls[index], call);
+      if (part) delta.tool_calls = [...(delta.tool_calls ?? []), { index, ...part }];
     });
     return delta;
   }
+}
+
+function addedTo(before: Call | undefined, call: Call): Omit<CallPart, "index"> | undefined {
+  if (!before) return toolCall(call) as Omit<CallPart, "index">;
+  const [sent, now] = [before, call].map(({ arguments: text }) => (call.isCustom ? inputOf(text) : text));
+  const added = now.slice(sent.length);
+  if (!added) return undefined;
+  return call.isCustom ? { custom: { input: added } } : { function: { arguments: added } };
 }
 
 /** An app runs whatever calls it is given. So they end where the budget first overruled the model, as if unfinished. */

@@ -49,7 +49,7 @@ function validatingSchemas(request: ChatRequest): Schemas {
   const answer = constraint?.schema ?? format?.schema ?? format?.json_schema?.schema;
   const byTool = new Map<string, unknown>();
   for (const tool of Array.isArray(tools) ? tools : []) {
-    const fields = [tool?.function, tool].flatMap((owner) => Object.entries(Object(owner)));
+    const fields = [Object(tool).function, tool].flatMap((owner) => Object.entries(Object(owner)));
     const field = (name: string) => fields.find(([key]) => meantField(key) === name)?.[1];
     if (holdsValidator(field("parameters"))) byTool.set(field("name") as string, field("parameters"));
   }
@@ -58,7 +58,8 @@ function validatingSchemas(request: ChatRequest): Schemas {
 
 async function addParsed(message: Choice["message"], reason: FinishReason, schemas: Schemas): Promise<void> {
   for (const [index, { function: call }] of (message.tool_calls ?? []).entries()) {
-    const schema = schemas.byTool.get(call.name);
+    // A custom call has no function.
+    const schema = schemas.byTool.get(call?.name);
     if (schema) call.parsed_arguments = await parseValue(schema, call.arguments, `/${index}/arguments`);
   }
   if (schemas.answer && reason === "stop")
@@ -79,7 +80,8 @@ async function* withParsedValues(chunks: AsyncIterable<Chunk>, schemas: Schemas)
           index,
           function: { ...call, arguments: "" },
         }));
-        if (parts.some((part) => "parsed_arguments" in part.function)) delta.tool_calls = parts;
+        const parsed = parts.filter((part) => "parsed_arguments" in part.function);
+        if (parsed.length > 0) delta.tool_calls = parsed;
       }
       if (finish_reason) deltas = [];
     }

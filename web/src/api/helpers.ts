@@ -2,8 +2,8 @@
 
 import { toPlain } from "../chat/constraint.ts";
 import { invalidRequest } from "../chat/errors.ts";
-import type { CalledFunction } from "../chat/reply-message.ts";
-import type { CallOptions, ChatRequest } from "../chat/request.ts";
+import type { CalledCustom, CalledFunction, CalledOf } from "../chat/reply-message.ts";
+import type { AnyTools, CallOptions, ChatRequest } from "../chat/request.ts";
 import { budgetCut } from "../decode/denial.ts";
 import { WebConstrainError } from "../errors.ts";
 import type { Constraint } from "../types.ts";
@@ -27,19 +27,20 @@ export type Typed<Given, Side extends "input" | "output"> = Given extends { sche
     : unknown
   : string;
 
-type AnyTools = NonNullable<ChatRequest["tools"]>;
 type Validator = { "~standard": object };
 
 /** A call of one of these tools. Its name tells which, and so what type its arguments have. */
-type CallOf<Tool> = Tool extends { function: infer Fields }
-  ? CallOf<Fields>
-  : Tool extends { name: infer Name }
-    ? Tool extends
-        | { parameters: infer Schema extends Validator }
-        | { inputSchema: infer Schema extends Validator }
-      ? { name: Name; arguments: string; parsed_arguments: Typed<{ schema: Schema }, "output"> }
-      : { name: Name; arguments: string; parsed_arguments?: unknown }
-    : CalledFunction;
+type CallOf<Tool, Custom = never> = Tool extends { type: "custom" }
+  ? Custom
+  : Tool extends { function: infer Fields }
+    ? CallOf<Fields>
+    : Tool extends { name: infer Name }
+      ? Tool extends
+          | { parameters: infer Schema extends Validator }
+          | { inputSchema: infer Schema extends Validator }
+        ? { name: Name; arguments: string; parsed_arguments: Typed<{ schema: Schema }, "output"> }
+        : { name: Name; arguments: string; parsed_arguments?: unknown }
+      : CalledFunction;
 
 /** `engine.chat.completions.create`, with any constraint. Signals, zod schemas and errors cross to a worker and back. */
 export function chat(
@@ -51,7 +52,7 @@ export function chat<const Given extends AnyTools = AnyTools>(
   engine: ChatEngine,
   request: ChatRequest & { stream?: false | null; tools?: Given },
   options?: CallOptions,
-): Promise<Completion<CallOf<Given[number]>>>;
+): Promise<Completion<CallOf<Given[number], Extract<CalledOf<Given>, CalledCustom>>>>;
 export function chat(
   engine: ChatEngine,
   request: ChatRequest,

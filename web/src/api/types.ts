@@ -1,6 +1,6 @@
 /** Replies, in OpenAI's shape. They are assignable to web-llm's own reply types. */
 
-import type { CalledFunction, ReadMessage, ToolCall } from "../chat/reply-message.ts";
+import type { CalledCustom, CalledFunction, ReadMessage, ToolCall } from "../chat/reply-message.ts";
 import type { TracedToken } from "../decode/decoder.ts";
 import type { TokenLogprob } from "../decode/host.ts";
 import type { Confidence } from "../decode/value-report.ts";
@@ -89,8 +89,15 @@ export interface Delta {
   parsed?: unknown;
   /** In place of `tool_calls`, if the request has `functions`. */
   function_call?: Partial<ToolCall["function"]>;
-  /** A call's first part has its `id` and name, and later ones add to its `arguments`. */
-  tool_calls?: { index: number; id?: string; type?: "function"; function?: Partial<ToolCall["function"]> }[];
+  /** A call's first part has its `id` and name, and later ones add to its `arguments`, or to a custom call's `input`. */
+  tool_calls?: {
+    index: number;
+    id?: string;
+    /** It is "custom" beside `custom`. web-llm's types lack that, as do OpenAI's. */
+    type?: "function";
+    function?: Partial<ToolCall["function"]>;
+    custom?: Partial<CalledCustom>;
+  }[];
 }
 
 export interface ChunkChoice {

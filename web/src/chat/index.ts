@@ -5,17 +5,17 @@ import type { Bundle, Finding, Grammar } from "../types.ts";
 import { invalidRequest } from "./errors.ts";
 import { ignoredField, unreadFields } from "./fields.ts";
 import { DEFAULTS, withOptions } from "./options.ts";
-import { messageOf, type ReadMessage } from "./reply-message.ts";
-import type { ChatRequest, RequestOptions } from "./request.ts";
+import { type CalledFunction, type CalledOf, messageOf, type ReadMessage } from "./reply-message.ts";
+import type { AnyTools, ChatRequest, RequestOptions } from "./request.ts";
 import { standardRequest } from "./standard-request.ts";
 import type { PromptPiece } from "./turn.ts";
 import { TurnBuilder } from "./turn-builder.ts";
 
 export type { ReadMessage } from "./reply-message.ts";
-export type { ChatRequest, Message, RequestOptions, ToolDefinition } from "./request.ts";
+export type { ChatRequest, CustomTool, Message, RequestOptions, ToolDefinition } from "./request.ts";
 export type { PromptPiece } from "./turn.ts";
 
-export interface Prepared {
+export interface Prepared<Called = CalledFunction> {
   /** The text that the model reads. */
   prompt: string;
   /** The same text. Where a piece is `literal`, the app's text spells a token's name: encode it as plain text. */
@@ -25,16 +25,16 @@ export interface Prepared {
   /** The grammar's, and those of the request's fields and tools. */
   findings: readonly Finding[];
   /** Takes what the model wrote, with control tokens by their names and without its stop token. */
-  read(text: string): ReadMessage;
+  read(text: string): ReadMessage<Called>;
 }
 
 const builders = new WeakMap<Bundle, TurnBuilder>();
 
-export async function prepare(
+export async function prepare<const Given extends AnyTools = AnyTools>(
   bundle: Bundle,
-  given: ChatRequest,
+  given: ChatRequest & { tools?: Given },
   options?: RequestOptions,
-): Promise<Prepared> {
+): Promise<Prepared<CalledOf<Given>>> {
   requireBundle(bundle);
   if (Object(given) !== given) throw invalidRequest("", "A request is an object, as in { messages }.");
   const request = standardRequest(given);
@@ -49,6 +49,6 @@ export async function prepare(
     grammar: turn.grammar as Grammar,
     // The caller's own runtime may act on them.
     findings: [...unreadFields(request, true).map(ignoredField), ...turn.findings],
-    read: (text) => messageOf(turn.read(text, true)),
+    read: (text) => messageOf(turn.read(text, true)) as ReadMessage<CalledOf<Given>>,
   };
 }

@@ -1,7 +1,8 @@
 /** Checks a request's messages, and gives each earlier call an id and its arguments as JSON text. */
 
+import { INPUT } from "./custom-tool.ts";
 import { invalidRequest } from "./errors.ts";
-import type { EarlierCall, Message } from "./request.ts";
+import type { EarlierCall, EarlierCustomCall, Message } from "./request.ts";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool"];
 /** What other APIs call them. */
@@ -47,7 +48,11 @@ export function checkedMessages(messages: unknown): Message[] {
     if (!Array.isArray(tool_calls))
       throw invalidRequest(`${path}/tool_calls`, "tool_calls must be a list of calls.");
     const calls = tool_calls.map((call, place) =>
-      checkedCall(call, `${path}/tool_calls/${place}`, callId(callCount++)),
+      (call?.type === "custom" ? customCall : checkedCall)(
+        call,
+        `${path}/tool_calls/${place}`,
+        callId(callCount++),
+      ),
     );
     unanswered = calls.map(({ id }) => id);
     return (calls.length > 0 ? { ...message, tool_calls: calls } : message) as Message;
@@ -126,6 +131,17 @@ function checkedCall(call: EarlierCall, path: string, spareId: string): CheckedC
     type: "function",
     function: { ...call.function, arguments: text.trim() ? text : "{}" },
   };
+}
+
+/** The model reads it as it wrote it: as the call of a function. */
+function customCall({ id, custom }: EarlierCustomCall, path: string, spareId: string): CheckedCall {
+  const { name, input } = Object(custom);
+  if (typeof name !== "string" || typeof input !== "string")
+    throw invalidRequest(
+      path,
+      'A custom call is { id, type: "custom", custom: { name, input } }, with text as input.',
+    );
+  return checkedCall({ id, function: { name, arguments: { [INPUT]: input } } }, path, spareId);
 }
 
 export const isTextPart = (

@@ -6,8 +6,9 @@ import { parseJson } from "../grammar/front-ends/json-text.ts";
 import { nearName } from "../grammar/front-ends/near-name.ts";
 import type { Finding } from "../types.ts";
 import { jsonText } from "./constraint.ts";
+import { customFields, type InputFormat } from "./custom-tool.ts";
 import { invalidRequest } from "./errors.ts";
-import type { ChatRequest, FlatTool, ToolDefinition } from "./request.ts";
+import type { AnyTools, ChatRequest, FlatTool, ToolDefinition } from "./request.ts";
 
 export interface Tool {
   name: string;
@@ -16,6 +17,8 @@ export interface Tool {
   parameters: string;
   /** The JSON pointer of `parameters` in the request. */
   path: string;
+  /** Present for a custom tool. The other fields are those of the function that stands for it. */
+  input?: InputFormat;
   /** As the app wrote it, but for its slips, and with any parameters as text. */
   given: { function: { parameters?: string } };
 }
@@ -58,7 +61,7 @@ export function offeredTools(request: ChatRequest): Offer | undefined {
   if (choice === "auto" || choice === "required")
     return { ...offer, tools: listed, required: choice === "required" };
   const named = (given: unknown) => {
-    const { name } = Object(Object(given).function ?? given);
+    const { name } = Object(Object(given).function ?? Object(given).custom ?? given);
     const tool = listed.find((each) => each.name === name);
     if (tool) return tool;
     throw invalidRequest(
@@ -83,24 +86,14 @@ export function offeredTools(request: ChatRequest): Offer | undefined {
 /** As they were given, under either name. */
 export const toolsOf = ({ tools, functions }: ChatRequest) => (functions?.length ? functions : tools) ?? [];
 
-function readTools(tools: NonNullable<ChatRequest["tools"]>, field: string, findings: Finding[]): Tool[] {
+function readTools(tools: AnyTools, field: string, findings: Finding[]): Tool[] {
   if (!Array.isArray(tools)) {
     const advice = "tools" in Object(tools) ? " Of an MCP server's list, pass its tools." : "";
     throw invalidRequest(`/${field}`, `${field} must be an array.${advice}`);
   }
   const names = new Set<string>();
   return tools.map((tool, index) => {
-    const place = `/${field}/${index}`;
-    const isFlat = tool?.function == null && (tool?.type ?? "function") === "function" && tool?.name != null;
-    if (!isFlat && (tool?.type !== "function" || !tool.function)) {
-      throw invalidRequest(
-        place,
-        `Tool ${index} must be { type: "function", function: { name, parameters } }, ` +
-          "or a function in MCP's or the Responses API's shape.",
-      );
-    }
-    const { fields, path } = isFlat ? flatFields(tool, place, findings) : withoutSlips(tool, place, findings);
-    const owner = isFlat ? place : `${place}/function`;
+    const { fields, path, owner, input } = fieldsOf(tool, field, index, findings);
     const { name, description } = fields;
     if (typeof name !== "string" || !NAME.test(name) || names.has(name)) {
       throw invalidRequest(
@@ -116,9 +109,33 @@ function readTools(tools: NonNullable<ChatRequest["tools"]>, field: string, find
     }
     const text = fields.parameters == null ? undefined : parametersOf(fields.parameters, name, path);
     const parameters = text === undefined || /^\{\s*\}$/.test(text) ? NO_PARAMETERS : text;
-    const given = { ...(isFlat ? { type: "function" } : tool), function: { ...fields, parameters: text } };
-    return { name, description, parameters, path, given };
+    const given = {
+      ...(owner.endsWith("/function") ? tool : { type: "function" }),
+      function: { ...fields, parameters: text },
+    };
+    return { name, description, parameters, path, given, input };
   });
+}
+
+/** A tool of any shape as a function. `owner` is the place of its name, and `path` that of its parameters. */
+function fieldsOf(
+  tool: AnyTools[number],
+  field: string,
+  index: number,
+  findings: Finding[],
+): { fields: ToolDefinition["function"]; path: string; owner: string; input?: InputFormat } {
+  const place = `/${field}/${index}`;
+  if (tool?.type === "custom" && field === "tools") return customFields(tool, place);
+  const { type, name, function: inner } = Object(tool);
+  if (inner == null && (type ?? "function") === "function" && name != null)
+    return { ...flatFields(tool as FlatTool, place, findings), owner: place };
+  if (type === "function" && inner)
+    return { ...withoutSlips(tool as ToolDefinition, place, findings), owner: `${place}/function` };
+  throw invalidRequest(
+    place,
+    `Tool ${index} must be { type: "function", function: { name, parameters } }, ` +
+      `a function in MCP's or the Responses API's shape, or, in tools, { type: "custom", custom: { name, format } }.`,
+  );
 }
 
 /** The field of a tool's function that a key names, however it is spelt. */

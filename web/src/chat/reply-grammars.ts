@@ -86,7 +86,7 @@ function syntaxOf(
 
 function namingTool(error: unknown, offer?: Offer): unknown {
   if (!(error instanceof WebConstrainError)) return error;
-  const tool = offer?.tools.find(({ path }) => `${error.path}/`.startsWith(`${path}/`));
+  const tool = offer?.tools.find(({ path }) => `${error.path.replace(":", "/")}/`.startsWith(`${path}/`));
   return tool
     ? new WebConstrainError(error.code, `Tool "${tool.name}": ${error.message}`, error.path)
     : error;

@@ -1,7 +1,9 @@
 /** A whole reply as a message in OpenAI's shape, which the next request can take. */
 
+import { inputOf } from "./custom-tool.ts";
 import { randomCallId } from "./messages.ts";
-import type { Reading } from "./turn.ts";
+import type { AnyTools } from "./request.ts";
+import type { Call, Reading } from "./turn.ts";
 
 export interface CalledFunction {
   name: string;
@@ -10,11 +12,25 @@ export interface CalledFunction {
   parsed_arguments?: unknown;
 }
 
-export interface ToolCall<Called = CalledFunction> {
-  id: string;
-  type: "function";
-  function: Called;
+export interface CalledCustom {
+  name: string;
+  input: string;
 }
+
+export type AnyCalled = CalledFunction | CalledCustom;
+
+export type ToolCall<Called = CalledFunction> = Called extends CalledCustom
+  ? { id: string; type: "custom"; custom: Called }
+  : { id: string; type: "function"; function: Called };
+
+/** The calls that these tools can give. Where their kind is unknown, a reply stays assignable to web-llm's types. */
+export type CalledOf<Tools> = Tools extends readonly (infer Tool)[]
+  ? [Extract<Tool, { type: "custom" }>] extends [never]
+    ? CalledFunction
+    : AnyTools[number] extends Tool
+      ? CalledFunction
+      : AnyCalled
+  : CalledFunction;
 
 export interface ReadMessage<Called = CalledFunction> {
   role: "assistant";
@@ -25,7 +41,7 @@ export interface ReadMessage<Called = CalledFunction> {
   tool_calls?: ToolCall<Called>[];
 }
 
-export function messageOf({ content, reasoning, calls }: Reading): ReadMessage {
+export function messageOf({ content, reasoning, calls }: Reading): ReadMessage<AnyCalled> {
   const whole = calls.filter((call) => call.complete).map(toolCall);
   return {
     role: "assistant",
@@ -35,6 +51,9 @@ export function messageOf({ content, reasoning, calls }: Reading): ReadMessage {
   };
 }
 
-export function toolCall({ name, arguments: text }: ToolCall["function"]): ToolCall {
-  return { id: randomCallId(), type: "function", function: { name, arguments: text } };
+export function toolCall({ name, arguments: text, isCustom }: Call): ToolCall<AnyCalled> {
+  const id = randomCallId();
+  return isCustom
+    ? { id, type: "custom", custom: { name, input: inputOf(text) } }
+    : { id, type: "function", function: { name, arguments: text } };
 }

@@ -73,6 +73,12 @@ export interface EarlierCall {
   function: { name: string; arguments?: string | object };
 }
 
+export interface EarlierCustomCall {
+  id?: string;
+  type: "custom";
+  custom: { name: string; input: string };
+}
+
 export type Message =
   | { role: "system" | "developer" | "user"; content: string | readonly ContentPart[]; name?: string }
   | {
@@ -81,7 +87,7 @@ export type Message =
       reasoning_content?: string;
       /** The model reads it as its own earlier words. */
       refusal?: string | null;
-      tool_calls?: readonly EarlierCall[];
+      tool_calls?: readonly (EarlierCall | EarlierCustomCall)[];
       function_call?: EarlierCall["function"] | null;
       name?: string;
     }
@@ -118,7 +124,30 @@ export interface FlatTool {
   strict?: boolean | null;
 }
 
-type NamedTool = { type: "function"; function: { name: string } } | { type: "function"; name: string };
+type InputGrammar = { syntax: "lark" | "regex"; definition: string };
+
+/** Its input is one text, which a grammar may constrain. */
+export interface CustomTool {
+  type: "custom";
+  custom: {
+    name: string;
+    description?: string;
+    format?: { type: "text" } | { type: "grammar"; grammar: InputGrammar };
+  };
+}
+
+/** As OpenAI's Responses API takes one. */
+export interface FlatCustomTool {
+  type: "custom";
+  name: string;
+  description?: string;
+  format?: { type: "text" } | ({ type: "grammar" } & InputGrammar);
+}
+
+type NamedTool =
+  | { type: "function"; function: { name: string } }
+  | { type: "custom"; custom: { name: string } }
+  | { type: "function" | "custom"; name: string };
 type AllowedTools = { mode: "auto" | "required"; tools: readonly NamedTool[] };
 
 export type ToolChoice =
@@ -146,7 +175,7 @@ export interface ChatRequest extends SamplingOptions {
   /** Takes the place of `response_format`, in `chat` and `prepare`. */
   constraint?: Constraint;
   response_format?: ResponseFormat;
-  tools?: readonly (ToolDefinition | FlatTool)[];
+  tools?: readonly (ToolDefinition | FlatTool | CustomTool | FlatCustomTool)[];
   tool_choice?: ToolChoice;
   /** OpenAI's older form of `tools`. The reply has at most one call, in `function_call`. */
   functions?: readonly FlatTool[];
@@ -181,6 +210,8 @@ export interface ChatRequest extends SamplingOptions {
     webconstrain?: RequestOptions;
   };
 }
+
+export type AnyTools = NonNullable<ChatRequest["tools"]>;
 
 /** Of the limit's three names, the one that counts. */
 export const maxTokensField = (request: ChatRequest) =>

@@ -25,7 +25,7 @@ import { type ChatRequest, maxTokensField } from "./request.ts";
 import { templateSettings } from "./template-settings.ts";
 import { type AnswerKind, decideThinking } from "./thinking.ts";
 import { closerOf, readReply } from "./thought.ts";
-import type { Prompt, Turn } from "./turn.ts";
+import type { Prompt, Reading, Turn } from "./turn.ts";
 
 /** What a host has to write a prompt with, besides the bundle. */
 export interface HostPrompting {
@@ -146,7 +146,7 @@ export class TurnBuilder {
       ignoresStops: request.ignore_eos === true,
       answersInJson: answer !== undefined && "schema" in answer,
       holdsJson: Boolean(offer || (answer && ("schema" in answer || "structuralTag" in answer))),
-      read: (text, final) => readReply(text, final, syntax, thought),
+      read: (text, final) => withCustomCalls(readReply(text, final, syntax, thought), offer),
     };
   }
 
@@ -213,6 +213,12 @@ function refuseClashes(request: ChatRequest, answer?: AnswerConstraint, offer?: 
       'Beside tools, only a JSON schema can constrain the answer. Use one, or set tool_choice: "none".';
     throw invalidRequest("/response_format", message);
   }
+}
+
+function withCustomCalls(reading: Reading, offer?: Offer): Reading {
+  for (const call of reading.calls)
+    if (offer?.tools.find(({ name }) => name === call.name)?.input) call.isCustom = true;
+  return reading;
 }
 
 function kindOf(answer?: AnswerConstraint, offer?: Offer): AnswerKind {

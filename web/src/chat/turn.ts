@@ -24,6 +24,8 @@ export interface Call {
   /** JSON text, still growing unless `complete`. */
   arguments: string;
   complete: boolean;
+  /** Of a custom tool: `arguments` holds its input. */
+  isCustom?: boolean;
 }
 
 /** As the reply grows, `reasoning`, `content` and each call's `arguments` only grow too. */

@@ -1,21 +1,9 @@
 import Ajv from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
-import { WORDINGS } from "../../src/chat/dialects/wordings.ts";
 import { spacedJson } from "../../src/chat/messages.ts";
-import { TurnBuilder } from "../../src/chat/turn-builder.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
-import {
-  bundleFor,
-  hostBuilder,
-  ODD,
-  objectOf,
-  oddBundle,
-  readGrowing,
-  TEMPLATES,
-  tool,
-  turnOf,
-  valuesOf,
-} from "./support.ts";
+import { BUILDERS } from "./builders.ts";
+import { objectOf, readGrowing, tool, turnOf, valuesOf } from "./support.ts";
 
 const STRING = { type: "string" };
 const SAY = objectOf({ text: STRING });
@@ -107,36 +95,7 @@ const validators = new Map(
   Object.entries(SCHEMAS).map(([name, schema]) => [name, ajv.compile(schema ?? { maxProperties: 0 })]),
 );
 
-/** Whole delimiters as tokens, so that random walks write them in values and in prose. */
-const TOKENS = [
-  "\n</parameter>\n",
-  "<parameter=",
-  "', ",
-  "')",
-  '"}',
-  '\\"',
-  '{"name": "',
-  '", "arguments": ',
-  "None",
-  "null",
-  "Action:",
-  "[say(",
-  "</text>\n",
-];
-
-const builders = [
-  ...Object.entries(TEMPLATES).map(
-    ([name, source]) => [name, () => new TurnBuilder(bundleFor(source, { tokens: TOKENS }))] as const,
-  ),
-  ...ODD.filter(({ reply }) => reply).map(
-    (odd) => [odd.name, () => new TurnBuilder(oddBundle(odd, TOKENS))] as const,
-  ),
-  ...[...WORDINGS.keys()].map(
-    (name) => [`the named format ${name}`, () => hostBuilder(name, TOKENS)] as const,
-  ),
-];
-
-describe.each(builders)("%s", (_name, create) => {
+describe.each(BUILDERS)("%s", (_name, create) => {
   const builder = create();
   const write = (...calls: (readonly [string, object])[]) =>
     builder.writeCalls(

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, chai, describe, test } from "vitest";
-import { CASES } from "../../../tests/browser/pages/behaviour.js";
+import { CASES } from "../../../tests/browser/pages/behaviour/index.js";
 import * as entry from "../../src/hosts/transformers/index.ts";
 import { asking, engineOn } from "./support.ts";
 

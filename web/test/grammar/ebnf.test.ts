@@ -340,11 +340,11 @@ test.each([String.raw`"\x20and"`, String.raw`"\x20bad"`, String.raw`[\xe9e]`])(
 );
 
 test.each(['start: "a" NUMBER\nNUMBER: /[0-9]+/', '%import common.WS\n?start : "a"'])(
-  "Lark is refused by name",
+  "Lark is named as such",
   (ebnf) => {
     expect(errorOf({ ebnf })).toMatchObject({
       code: "invalid-grammar",
-      message: expect.stringContaining("Lark"),
+      message: expect.stringContaining("Lark grammar, not EBNF. Pass it as { lark }"),
     });
   },
 );

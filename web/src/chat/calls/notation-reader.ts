@@ -91,18 +91,18 @@ export class NotationReader {
     rest = this.cursor.rest,
   ): { body: string; length: number; isWhole: boolean } {
     const { final } = this.cursor;
-    const places = stops.map((stop) => rest.indexOf(stop)).filter((place) => place >= 0);
-    const length = Math.min(...places, final && last === "" ? rest.length : Infinity);
-    if (length === Infinity) {
-      const body = withoutPartial(rest, [...stops, ...stops.map((stop) => pad + stop)]);
-      return { body: body.replace(/[\ud800-\udbff]$/, ""), length, isWhole: false };
+    for (let from = 0; ; ) {
+      const places = stops.map((stop) => rest.indexOf(stop, from)).filter((place) => place >= 0);
+      const length = Math.min(...places, final && last === "" ? rest.length : Infinity);
+      if (length === Infinity) break;
+      const padded = rest.slice(0, length);
+      const body = padded.endsWith(pad) ? padded.slice(0, length - pad.length) : padded;
+      if (this.parameters.canEnd(body)) return { body, length, isWhole: true };
+      if (length === rest.length) break;
+      from = length + 1;
     }
-    const padded = rest.slice(0, length);
-    return {
-      body: padded.endsWith(pad) ? padded.slice(0, length - pad.length) : padded,
-      length,
-      isWhole: true,
-    };
+    const body = withoutPartial(rest, [...stops, ...stops.map((stop) => pad + stop)]);
+    return { body: body.replace(/[\ud800-\udbff]$/, ""), length: Infinity, isWhole: false };
   }
 
   private text(ending: Ending, hasEscapes = false): Ending {

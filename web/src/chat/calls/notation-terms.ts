@@ -36,6 +36,8 @@ export interface Parameters {
   keys: readonly string[];
   /** The types that the value of a key can have. */
   typesOf(key: string): ReadonlySet<string>;
+  /** Whether a string that is written with no escapes can end after this text. */
+  canEnd(text: string): boolean;
 }
 
 /** The term of the lists and objects that satisfy some rules. */
@@ -84,6 +86,10 @@ export class NotationTerms implements Parameters {
 
   typesOf(key?: string): ReadonlySet<string> {
     return (this.types.get(key) ?? this.types.get(undefined)) as Set<string>;
+  }
+
+  canEnd(text: string): boolean {
+    return this.schema.input?.fits(text) ?? true;
   }
 
   term(): Term {
@@ -232,7 +238,8 @@ export class NotationTerms implements Parameters {
     };
     const { text, quoted, other } = container;
     const strings = shapes.filter((shape) => shape.type === "string");
-    if (text)
+    // A custom tool's input that could begin like `quoted` would be misread, so it is always set off.
+    if (text && !(quoted && this.schema.input?.canStartWith(quoted.open.slice(text.open.length))))
       add(text, (ending) => terms.alt(strings.map((shape) => this.text(shape, container, ending, name))));
     if (quoted) add(quoted, (ending) => terms.alt(strings.map((shape) => this.verbatim(shape, ending, []))));
     const words = shapes.flatMap((shape) =>
@@ -254,6 +261,7 @@ export class NotationTerms implements Parameters {
 
   /** JSON's strings can hold what single quotes cannot: an escape under a pattern or a length. */
   private doubleQuoted(rules: readonly Rule[], strings: StringShape[]): Term {
+    if (this.schema.input) return this.schema.input.doubleQuoted();
     const free = isPython(this.notation.root) && strings.find(isFree);
     if (!free) return this.json(rules, "string");
     const quote = this.context.literal('"');
@@ -265,6 +273,12 @@ export class NotationTerms implements Parameters {
     const { context, notation } = this;
     const { exprs } = context.pool.strings;
     const { escapes, text, quoted } = container;
+    const { input } = this.schema;
+    if (escapes && input)
+      return context.terms.seq(
+        input.within(text?.open.endsWith('"') ? '"' : "'"),
+        context.literal(ending.pad),
+      );
     if (escapes) {
       const conditions =
         escapes === "required"
@@ -282,6 +296,8 @@ export class NotationTerms implements Parameters {
 
   private verbatim(shape: StringShape, { stops, pad, next, last }: Ending, conditions: CharExpr[]): Term {
     const { context } = this;
+    const { input } = this.schema;
+    if (input) return context.terms.seq(input.verbatim(stops), context.literal(pad));
     const before = freeText(context, stops, context.pool.strings.exprs);
     // The padding of a free string is part of its text, which the reader takes off.
     const padding = isFree(shape) ? "" : pad;

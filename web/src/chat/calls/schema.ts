@@ -10,19 +10,24 @@ import type { ObjectShape, Shape } from "../../grammar/front-ends/json-schema/sh
 import { Syntax } from "../../grammar/front-ends/json-schema/syntax.ts";
 import { ValueGraph } from "../../grammar/front-ends/json-schema/value-graph.ts";
 import type { Term } from "../../grammar/terms/term.ts";
+import { INPUT } from "../custom-tool.ts";
 import type { Tool } from "../offer.ts";
 import type { JsonLayout } from "./format.ts";
+import { InputTerms } from "./input.ts";
 
 export class ToolSchema {
   readonly logic: Logic;
   readonly root: readonly Rule[];
+  /** Present if a grammar or a pattern constrains the one argument. */
+  readonly input?: InputTerms;
   private readonly site;
 
   constructor(
     readonly context: Context,
     readonly tool: Tool,
   ) {
-    const { path } = tool;
+    const { path, input } = tool;
+    if (input && input.syntax !== "text") this.input = new InputTerms(context, input);
     this.logic = new Logic(context, path);
     this.root = [readSchema(context, tool.parameters, path)];
     this.site = { logic: this.logic, syntax: new Syntax(context, "compact"), path };
@@ -30,8 +35,13 @@ export class ToolSchema {
 
   /** The arguments as JSON. Throws if there can be none. */
   json(layout: JsonLayout): Term {
-    const isFlexible = this.context.options.whitespace === "flexible";
-    return this.plan(this.root, "object", isFlexible ? { ...layout, whitespace: "flexible" } : layout);
+    const { context, input } = this;
+    const chosen = context.options.whitespace;
+    const whitespace = chosen === "flexible" ? chosen : (layout.whitespace ?? chosen);
+    if (!input) return this.plan(this.root, "object", { ...layout, whitespace });
+    const { gap, colon } = new Syntax(context, whitespace);
+    const [open, key, close] = ["{", `"${INPUT}"`, "}"].map((text) => context.literal(text));
+    return context.terms.seqOf([open, gap, key, colon, input.doubleQuoted(), gap, close]);
   }
 
   /** The values of one type as JSON; `never` if there are none. */

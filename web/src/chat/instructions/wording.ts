@@ -15,7 +15,7 @@ const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
 /** A longer grammar would take much of a small model's window. */
-const MAX_GRAMMAR_LENGTH = 1500;
+export const MAX_GRAMMAR_LENGTH = 1500;
 
 export interface AnswerForm {
   constraint: AnswerConstraint;
@@ -56,8 +56,10 @@ export function schemaWording(
   return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n${constraint.quotes ? COPY : ""}`;
 }
 
+export const tidyRules = (source: string) => source.trim().replace(/^[ \t]+/gm, "");
+
 function grammarWording(source: string, samples: readonly string[]): string {
-  const rules = source.trim().replace(/^[ \t]+/gm, "");
+  const rules = tidyRules(source);
   const such = samples.length > 0 ? `Such as:\n${samples.join("\n")}` : "";
   if (rules.length > MAX_GRAMMAR_LENGTH) return such && `Give only the answer, in the right form.\n\n${such}`;
   return `Give only the answer, in a form that matches this grammar:\n${rules}\n\n${such}`.trim();

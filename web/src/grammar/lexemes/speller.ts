@@ -190,15 +190,10 @@ export class Speller {
 
   /** `typed` is what has followed the first `\u`, in lower case. A high surrogate must be followed by a low one. */
   private hexDigits(allEdges: readonly CharEdge[], typed: string): Lexeme | null {
-    const isPair = /^d[89ab]/.test(typed);
-    const [first, last] = isPair
-      ? pairRange(typed)
-      : [hexValue(typed.padEnd(4, "0")), hexValue(typed.padEnd(4, "f"))];
-    if (first > last) return null;
-    if (typed.length === (isPair ? 10 : 4)) return this.after(allEdges, first);
-    const mayBecomePair = typed === "" || typed === "d";
-    const range = charRange(first, last);
-    const edges = narrow(allEdges, mayBecomePair ? union(range, charRange(0x10000, 0x10ffff)) : range);
+    const range = hexRange(typed);
+    if (range.length === 0) return null;
+    if (typed.length === (/^d[89ab]/.test(typed) ? 10 : 4)) return this.after(allEdges, range[0]);
+    const edges = narrow(allEdges, range);
     const digit = this.spelling.escapes === "any" ? /[\da-f]/i : /[\da-f]/;
     const next = (byte: number) => {
       const char = String.fromCharCode(byte);
@@ -209,7 +204,7 @@ export class Speller {
   }
 }
 
-function narrow(edges: readonly CharEdge[], allowed: CharSet): CharEdge[] {
+export function narrow(edges: readonly CharEdge[], allowed: CharSet): CharEdge[] {
   const narrowed: CharEdge[] = [];
   for (const edge of edges) {
     const chars = intersect(edge.chars, allowed);
@@ -220,8 +215,17 @@ function narrow(edges: readonly CharEdge[], allowed: CharSet): CharEdge[] {
 
 const hexValue = (digits: string) => Number.parseInt(digits, 16);
 
-function hexEscape(char: string): string {
+export function hexEscape(char: string): string {
   return char.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** The code points whose escape goes on with `typed` after its first `\u`. */
+export function hexRange(typed: string): CharSet {
+  const [first, last] = /^d[89ab]/.test(typed)
+    ? pairRange(typed)
+    : [hexValue(typed.padEnd(4, "0")), hexValue(typed.padEnd(4, "f"))];
+  const range = first > last ? [] : charRange(first, last);
+  return typed === "" || typed === "d" ? union(range, charRange(0x10000, 0x10ffff)) : range;
 }
 
 /** The code points whose escape starts with `typed`, a prefix of `d83d\ude00`. Empty if first > last. */

@@ -5,11 +5,15 @@ import { openEnvelope } from "../../api/envelope.ts";
 import { submit } from "../../api/job-client.ts";
 import type { Send } from "../../api/jobs.ts";
 import type { Chunk, Completion, Reply } from "../../api/types.ts";
-import type { CallOptions, ChatRequest } from "../../chat/request.ts";
+import type { CalledOf } from "../../chat/reply-message.ts";
+import type { AnyTools, CallOptions, ChatRequest } from "../../chat/request.ts";
 
 export interface CreateCompletion {
   (request: ChatRequest & { stream: true }, options?: CallOptions): Promise<AsyncIterable<Chunk>>;
-  (request: ChatRequest & { stream?: false | null }, options?: CallOptions): Promise<Completion>;
+  <const Given extends AnyTools = AnyTools>(
+    request: ChatRequest & { stream?: false | null; tools?: Given },
+    options?: CallOptions,
+  ): Promise<Completion<CalledOf<Given>>>;
   (request: ChatRequest, options?: CallOptions): Promise<Reply>;
 }
 

@@ -74,7 +74,7 @@ export function resolve(scanner: Scanner, { byName, ignored }: Definitions): Res
   }
 
   function newPattern(item: Exclude<Item, { kind: "text" }>, before: CharExpr): CharExpr {
-    context.pool.work.spend(20);
+    context.pool.work.spend(item.kind === "regex" ? 300 : 30);
     switch (item.kind) {
       case "seq":
         return item.parts.reduceRight(

@@ -1,37 +1,8 @@
-// What every engine does, whatever its host. Each case holds on random weights with SmolLM2's vocabulary.
-// A case gets chai's `expect`, the entry's helpers, the engine or its proxy, and `base`, a small request.
+// Answers, labels and extractions, and the prompts behind them.
 
-const PERSON = {
-  type: "object",
-  properties: {
-    full_name: { type: "string", maxLength: 6 },
-    age: { type: "integer", minimum: 0, maximum: 9 },
-  },
-  required: ["full_name", "age"],
-};
-const ENDLESS = { schema: { type: "string", minLength: 600 } };
-const CITY = { type: "object", properties: { city: { enum: ["Oslo", "Rome"] } }, required: ["city"] };
-const TOOLS = [{ type: "function", function: { name: "weather", parameters: CITY } }];
+import { asking, CITY, collect, failure, options, PERSON } from "./support.js";
 
-const asking = (content) => [{ role: "user", content }];
-const options = (webconstrain) => ({ extra_body: { webconstrain } });
-const failure = (promise) =>
-  promise.then(
-    () => "It did not fail.",
-    (error) => error,
-  );
-
-async function collect(chunks) {
-  const all = [];
-  for await (const chunk of await chunks) all.push(chunk);
-  return all;
-}
-
-async function expectWhole({ expect, generate, engine, base }) {
-  expect((await generate(engine, { schema: { const: [true] } }, base)).value).to.eql([true]);
-}
-
-export const CASES = {
+export default {
   async "a stream adds up to the whole reply, and both are valid"({ expect, chat, engine, base }) {
     const request = { ...base, constraint: { schema: PERSON }, temperature: 0 };
     const whole = await chat(engine, request);
@@ -44,32 +15,6 @@ export const CASES = {
     expect(chunks.at(-2).choices[0].finish_reason).to.equal("stop");
     expect(chunks.at(-1).usage.completion_tokens).to.equal(whole.usage.completion_tokens);
     expect(whole.choices[0].webconstrain.passes).to.be.below(whole.usage.completion_tokens - 5);
-  },
-
-  async "a field is honoured or refused"({ expect, chat, engine, base }) {
-    const create = (fields) => engine.chat.completions.create({ ...base, ...fields });
-    const textOf = async (fields) => (await create(fields)).choices[0].message.content;
-    const short = { max_tokens: undefined, max_new_tokens: 2, user: "u", min_p: 0, top_logprobs: 0 };
-    expect(await textOf({ ...short, do_sample: false })).to.equal(
-      await textOf({ max_tokens: 2, temperature: 0 }),
-    );
-
-    const messages = [...asking("Hi"), { role: "assistant", content: "It is" }];
-    const continued = await create({
-      ...short,
-      messages,
-      continue_final_message: true,
-      ...options({ trace: true }),
-    });
-    expect(continued.choices[0].webconstrain.prompt).to.match(/assistant\nIt is$/);
-
-    const old = await create({ functions: [TOOLS[0].function], function_call: { name: "weather" } });
-    expect(JSON.parse(old.choices[0].message.function_call.arguments).city).to.be.oneOf(["Oslo", "Rome"]);
-
-    const constrained = { ...base, constraint: { regex: /a/ } };
-    const refused = await failure(chat(engine, { ...constrained, min_p: 0.1 }));
-    expect(refused).to.include({ code: "invalid-request", path: "/min_p" });
-    expect(await failure(chat(engine, constrained, { signal: AbortSignal.abort("no") }))).to.equal("no");
   },
 
   async "choices differ, and have a log probability for each token"({ expect, chat, engine, base }) {
@@ -109,33 +54,6 @@ export const CASES = {
     expect(error).to.include({ code: "budget-cut", path: "/b" });
     const refusal = await failure(generate(engine, { schema }, { ...request, max_tokens: 3 }));
     expect(refusal).to.include({ code: "budget-too-small", path: "/max_tokens" });
-  },
-
-  async "a call names a real tool, and its result goes back"({ expect, chat, engine, base }) {
-    const request = {
-      ...base,
-      tools: TOOLS,
-      tool_choice: "required",
-      parallel_tool_calls: false,
-      max_tokens: 96,
-    };
-    const [{ message, finish_reason }] = (await chat(engine, request)).choices;
-    const [{ id, function: call }] = message.tool_calls;
-    expect([finish_reason, call.name, message.content]).to.eql(["tool_calls", "weather", null]);
-    expect(JSON.parse(call.arguments).city).to.be.oneOf(["Oslo", "Rome"]);
-    const messages = [
-      ...base.messages,
-      message,
-      { role: "tool", tool_call_id: id, content: { sky: "sleet" } },
-    ];
-    const next = await chat(engine, {
-      ...base,
-      messages,
-      tools: TOOLS,
-      max_tokens: 1,
-      ...options({ trace: true, budget: false }),
-    });
-    expect(next.choices[0].webconstrain.prompt).to.include('{"sky": "sleet"}');
   },
 
   async "a thought ends in time, also on a stop token"({ expect, generate, engine, base }) {
@@ -198,70 +116,6 @@ export const CASES = {
     expect(confidence["/b~1c"].masked).to.be.within(0.9, 1);
   },
 
-  async "a signal rejects with its reason: before, in the queue and under way"(context) {
-    const { expect, generate, choose, engine, base } = context;
-    const reason = new Error("Enough.");
-    const long = { ...base, max_tokens: 700 };
-    expect(await failure(choose(engine, ["a"], { ...base, signal: AbortSignal.abort(reason) }))).to.equal(
-      reason,
-    );
-    const [running, queued] = [new AbortController(), new AbortController()];
-    const [first, second] = [running, queued].map(({ signal }) =>
-      failure(generate(engine, ENDLESS, { ...long, signal })),
-    );
-    queued.abort(reason);
-    expect(await second).to.equal(reason);
-    await new Promise((resume) => setTimeout(resume, 20));
-    running.abort(reason);
-    expect(await first).to.equal(reason);
-    await expectWhole(context);
-  },
-
-  async "an aborted stream frees the engine, though nobody reads on"(context) {
-    const { expect, stream, engine, base } = context;
-    const controller = new AbortController();
-    const updates = stream(engine, ENDLESS, { ...base, max_tokens: 700, signal: controller.signal });
-    await updates.next();
-    controller.abort();
-    await expectWhole(context);
-    expect(await failure(updates.next())).to.equal(controller.signal.reason);
-  },
-
-  async "an interrupted call is neither content nor a call"(context) {
-    const { expect, chat, engine, base } = context;
-    const parameters = { type: "object", properties: { text: ENDLESS.schema }, required: ["text"] };
-    const tools = [{ type: "function", function: { name: "say", parameters } }];
-    const timer = setInterval(() => engine.interruptGenerate(), 30);
-    const request = { ...base, tools, tool_choice: "required", max_tokens: 700 };
-    const [{ message, finish_reason }] = (await chat(engine, request).finally(() => clearInterval(timer)))
-      .choices;
-    expect([finish_reason, message.content, message.tool_calls]).to.eql(["abort", "", undefined]);
-    await expectWhole(context);
-  },
-
-  async "an interrupted choice of a label is an error"(context) {
-    const { expect, choose, engine, base } = context;
-    const labels = Array.from({ length: 500 }, (_, index) => `label ${index}`);
-    const timer = setInterval(() => engine.interruptGenerate(), 30);
-    const request = { ...base, ...options({ instructions: false }) };
-    const error = await failure(choose(engine, labels, request).finally(() => clearInterval(timer)));
-    expect(error).to.include({ code: "unfinished" });
-    await expectWhole(context);
-  },
-
-  async "requests keep their order, and a faulty one harms no other"({ expect, generate, engine, base }) {
-    const ended = [];
-    const send = (schema) =>
-      generate(engine, { schema }, base).then(
-        ({ value }) => ended.push(value),
-        ({ code }) => code,
-      );
-    const results = await Promise.all(
-      [{ enum: [[1], [1, 1]], minItems: 2 }, { type: "text" }, { const: null }].map(send),
-    );
-    expect([ended, results[1]]).to.eql([[[1, 1], null], "invalid-schema"]);
-  },
-
   async "a thought whose limit just fits leaves room for an answer"({ expect, generate, engine, base }) {
     const ask = (maxTokens, max_tokens) => {
       const reasoning = { maxTokens, begin: "<|im_start|>", end: "<|im_end|>" };
@@ -282,25 +136,6 @@ export const CASES = {
     expect(String(await failure(ask(900)))).to.match(/context window .*1,024/);
   },
 
-  async "a prompt that is far too long is refused with both sizes"({ expect, chat, engine, base }) {
-    const request = { ...base, messages: asking("word ".repeat(1_400_000)), constraint: { regex: /a/ } };
-    const error = String(await failure(chat(engine, { ...request, ...options({ budget: false }) })));
-    expect(error).to.match(/7,000,\d{3} characters.*context window .*1,024/);
-    expect(error).not.to.include("budget");
-  },
-
-  async "a stream that is read once and left runs on, and frees the engine"(context) {
-    const { expect, chat, engine, base } = context;
-    for (const constraint of [{ regex: /([ab]:){4}/ }, undefined]) {
-      const request = { ...base, constraint, temperature: 0, max_tokens: 12 };
-      const chunks = await chat(engine, { ...request, stream: true });
-      const first = await chunks.next();
-      const whole = await chat(engine, request);
-      const parts = [first.value, ...(await collect(chunks))].map(({ choices }) => choices[0].delta.content);
-      expect(parts.join("")).to.equal(whole.choices[0].message.content);
-    }
-  },
-
   async "labels are listed even if the message spells them"({ expect, choose, engine, base }) {
     const request = { ...base, messages: asking("My eyes do not open.") };
     const listed = await choose(engine, ["yes", "no"], request);
@@ -312,29 +147,6 @@ export const CASES = {
     const request = { ...base, messages: asking(" a".repeat(900)), ...options({ instructions: false }) };
     const error = await failure(choose(engine, ["a", `b${" c".repeat(200)}`], request));
     expect(error).to.include({ code: "budget-too-small", path: "/messages" });
-  },
-
-  async "empty content is empty, and a null result is null"({ expect, generate, engine, base }) {
-    const call = { id: "a", function: { name: "weather", arguments: "{}" } };
-    const messages = [
-      ...asking([]),
-      { role: "assistant", content: [], tool_calls: [call] },
-      { role: "tool", tool_call_id: "a", content: null },
-    ];
-    const request = { ...base, messages, ...options({ trace: true, instructions: false }) };
-    const { prompt } = await generate(engine, { regex: /a/ }, request);
-    expect(prompt).to.include("weather: null").and.not.include("[]");
-  },
-
-  async "a framework's proxies may stand anywhere in a request"({ expect, generate, engine, base }) {
-    const reactive = (value) =>
-      value && typeof value === "object"
-        ? new Proxy(value, { get: (target, key) => reactive(target[key]) })
-        : value;
-    const examples = [{ input: "One in Oslo", value: { city: "Oslo" } }];
-    const request = reactive({ ...base, stop: ["~"], ...options({ examples, trace: true }) });
-    const { prompt } = await generate(engine, reactive({ schema: CITY }), request);
-    expect(prompt).to.include('{"city": "Oslo"}');
   },
 
   async "a token that logit_bias bans is not written for the model"({ expect, chat, engine, base }) {
