@@ -40,6 +40,10 @@ export const reply = await transformers.chat(local, {
   response_format,
   signal: AbortSignal.abort(),
 });
+export async function inputs(tools: transformers.CustomTool[]): Promise<string[] | undefined> {
+  const { choices } = await transformers.chat(local, { messages, tools });
+  return choices[0].message.tool_calls?.map((call) => call.custom.input);
+}
 export const label: "yes" | "no" = (await transformers.choose(local, ["yes", "no"], { messages })).label;
 // @ts-expect-error
 await transformers.chat(local, { messages: 42 });

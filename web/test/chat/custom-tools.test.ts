@@ -4,7 +4,10 @@ import { prepare } from "../../src/chat/index.ts";
 import { spacedJson } from "../../src/chat/messages.ts";
 import { messageOf } from "../../src/chat/reply-message.ts";
 import { compile } from "../../src/index.ts";
-import { byteBundle } from "../support/bundles.ts";
+import { indexTokens } from "../../src/matcher/bundle-tables.ts";
+import { longestTokenAt } from "../../src/matcher/decoding.ts";
+import { byteBundle, realBundle } from "../support/bundles.ts";
+import { referenceMask } from "../support/reference.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { BUILDERS } from "./builders.ts";
 import { builderFor, bundleFor, OWN, readGrowing, tool, turnOf, USER } from "./support.ts";
@@ -110,6 +113,24 @@ test("a model may write the characters beyond ASCII as escapes", async () => {
   expect(inputs.map(fits)).toEqual([true, true, false, false, false]);
 });
 
+test("masks inside an escaped input are the slow matcher's, on a real vocabulary", {
+  tags: ["slow"],
+}, async () => {
+  const real = await realBundle("smollm2");
+  await indexTokens(real);
+  const tools = [custom("a", "lark", TREE.replace("node+", "/[^(]{0,3000}/ node+"))];
+  const { grammar } = await prepare(real, { messages: [USER], tools, tool_choice: "required" });
+  const reply = raw`{"name": "a", "arguments": {"input": "Say \"caf\u00e9\"\n(\"a b\" <b>)"}}`;
+  const ids: number[] = [];
+  for (let rest = reply; rest; rest = rest.slice(real.tokenBytes(ids.at(-1)).length))
+    ids.push(longestTokenAt(real, rest));
+  const matcher = grammar.matcher();
+  for (const [count, id] of ids.entries()) {
+    if (count > 10) expect(matcher.mask()).toEqual(referenceMask(grammar, ids.slice(0, count)));
+    expect(matcher.accept(id)).toBe(true);
+  }
+});
+
 test("an input only grows, by whole characters", () => {
   const text = raw`{ "input" : "a\n\ud83d\ude00\\u\""}`;
   const starts = Array.from(text, (_, end) => inputOf(text.slice(0, end + 1)));
@@ -172,6 +193,13 @@ test("an earlier custom call needs text as its input", async () => {
     { role: "assistant", tool_calls: [{ type: "custom", custom: { name: "a", input: {} } }] },
   ];
   await expect(prepared({ messages })).rejects.toMatchObject({ path: "/messages/1/tool_calls/0" });
+});
+
+test("the made-up texts of a Lark grammar are in ASCII, and none runs its words together", async () => {
+  const lark = raw`start: "get" /\w+/ "=" /\d+/`;
+  const promptFor = async (lark: string) => (await prepared({ constraint: { lark } })).prompt;
+  expect(await promptFor(lark)).toMatch(/Such as:(\nget\w+=\d+){4}</);
+  expect(await promptFor(`${lark}\n%ignore " "`)).not.toContain("Such as");
 });
 
 test("response_format takes a Lark grammar by its syntax, and the model is shown it", async () => {

@@ -52,7 +52,7 @@ const optionsOf = ({ alternatives }) => alternatives.map(({ elements }) => eleme
 
 function nodeOf(node) {
   if (node.type === "Quantifier")
-    return { kind: "repeat", body: nodeOf(node.element), min: node.min, max: node.max };
+    return { kind: "repeat", body: nodeOf(node.element), min: node.min, max: node.max, isLazy: !node.greedy };
   if (node.type === "Backreference") return refused(node, "a backreference");
   if (node.kind?.startsWith("look"))
     return { kind: "group", options: optionsOf(node), look: /<?[=!]/.exec(node.raw)[0] };

@@ -17,7 +17,7 @@ const BYTES = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code)
 const made = new WeakMap<DecodingGrammar, string[]>();
 
 /** The same for the same grammar, so that its prompts share their start. There may be none. */
-export function samplesOf(grammar: DecodingGrammar): string[] {
+export function samplesOf(grammar: DecodingGrammar, prefersAscii = false): string[] {
   const known = made.get(grammar);
   if (known) return known;
   let state = 1;
@@ -27,20 +27,20 @@ export function samplesOf(grammar: DecodingGrammar): string[] {
   };
   const samples = new Set<string>();
   for (let tries = 0; tries < MAX_TRIES && samples.size < SAMPLE_COUNT; tries++) {
-    const text = walk(grammar, pick);
+    const text = walk(grammar, pick, prefersAscii ? BYTES.filter((byte) => byte < "\x80") : BYTES);
     if (text.trim() && text.length <= MAX_LENGTH && grammar.matches(text)) samples.add(text);
   }
   made.set(grammar, [...samples]);
   return [...samples];
 }
 
-function walk(grammar: DecodingGrammar, pick: (options: string[]) => string): string {
+function walk(grammar: DecodingGrammar, pick: (options: string[]) => string, choices: string[]): string {
   const matcher = grammar.matcher({ midText: true });
   const idOf = (byte: string) => longestTokenAt(grammar.bundle, byte);
   let [bytes, run] = ["", 0];
   while (bytes.length < WALK_LENGTH) {
     const mask = matcher.mask();
-    const allowed = BYTES.filter((byte) => idOf(byte) >= 0 && (mask[idOf(byte) >>> 5] >>> idOf(byte)) & 1);
+    const allowed = choices.filter((byte) => idOf(byte) >= 0 && (mask[idOf(byte) >>> 5] >>> idOf(byte)) & 1);
     const open = CLASSES.map((kind) => allowed.filter((byte) => kind.test(byte))).find(
       (some) => some.length >= 9,
     );

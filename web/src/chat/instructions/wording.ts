@@ -14,6 +14,8 @@ const COPY =
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
+/** Random texts of such a Lark grammar would mislead: their words run together, or mix their cases. */
+const HAS_FREE_SPELLING = /%ignore|["/]i\b/;
 /** A longer grammar would take much of a small model's window. */
 export const MAX_GRAMMAR_LENGTH = 1500;
 
@@ -24,8 +26,6 @@ export interface AnswerForm {
   /** The model may call a tool in place of answering. */
   besideTools: boolean;
 }
-
-const hasRules = (constraint: AnswerConstraint) => "ebnf" in constraint || "lark" in constraint;
 
 /** The constraint as the model should read it. */
 export function sourceOf(constraint: AnswerConstraint): string {
@@ -41,7 +41,12 @@ export function defaultWording({ constraint, grammar, besideTools }: AnswerForm)
   if ("labels" in constraint) return labelWording(constraint);
   const source = sourceOf(constraint);
   if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
-  if (hasRules(constraint)) return grammarWording(source, samplesOf(grammar));
+  if ("ebnf" in constraint) return grammarWording(source, samplesOf(grammar));
+  if ("lark" in constraint) {
+    // `\w` and `\d` hold all of Unicode there, which a grammar in ASCII seldom has in mind.
+    const isAscii = /^\p{ASCII}*$/u.test(source);
+    return grammarWording(source, HAS_FREE_SPELLING.test(source) ? [] : samplesOf(grammar, isAscii));
+  }
   return "schema" in constraint ? schemaWording(constraint, besideTools) : "";
 }
 
@@ -71,7 +76,8 @@ function grammarWording(source: string, samples: readonly string[]): string {
  */
 export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
   const squeezed = (some: string) => some.replace(/\s+/g, "");
-  if (hasRules(constraint)) return squeezed(text).includes(squeezed(sourceOf(constraint)));
+  if ("ebnf" in constraint || "lark" in constraint)
+    return squeezed(text).includes(squeezed(sourceOf(constraint)));
   if (!("schema" in constraint) || constraint.quotes) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);

@@ -31,8 +31,8 @@ export interface RegexSource {
   /** Reads a slip as it was plainly meant, and refuses one that is unclear. */
   strict?: boolean;
   /**
-   * The pattern is part of a terminal of Lark, and stands `before` the rest of it. Classes then mean what they do in Python,
-   * and a lazy repeat stops as soon as the rest of the terminal can match.
+   * The pattern is part of a terminal of Lark, and stands `before` the rest of it. Classes then mean what they
+   * do in Python, and a lazy repeat stops as soon as the rest of the terminal can match.
    */
   inTerminal?: { before: CharExpr };
   warn?: (code: "ambiguous-escape" | "regex-slashes", message: string) => void;

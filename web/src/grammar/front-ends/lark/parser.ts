@@ -196,7 +196,7 @@ export function parseLark(scanner: Scanner, isWhole: boolean): Definitions {
     const least = sign === "~" && scanner.count();
     const [min, max] =
       least === false
-        ? scanner.bounds(sign)
+        ? scanner.bounds(sign, true)
         : scanner.ordered(least, scanner.skip("..") ? scanner.count() : least, offset);
     return { kind: "repeat", body, min, max };
   }

@@ -95,10 +95,10 @@ export class Scanner {
   }
 
   /** The counts of a repeat, once its sign is passed: one of `*+?`, or the brace of `{2,5}`. */
-  bounds(sign: string): Bounds {
+  bounds(sign: string, allowsNoLeast = false): Bounds {
     if (sign !== "{") return [sign === "+" ? 1 : 0, sign === "?" ? 1 : Infinity];
     const offset = this.offset - 1;
-    const min = this.sees(/,\s*\d/y) ? 0 : this.count();
+    const min = allowsNoLeast && this.sees(/,\s*\d/y) ? 0 : this.count();
     // XGrammar prints an open upper bound as -1.
     const upper = this.skip(",") ? Number(this.take(/\d{1,15}|-1/y)?.[0] ?? -1) : min;
     this.expect("}");
