@@ -14,8 +14,10 @@ const COPY =
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const NUMBER = /-?\d[\d.e+-]*|true|false/g;
 const SAYS_ONLY_JSON = /^(true|\{\}|\{"type": "object"\})$/;
+/** Random texts of such a Lark grammar would mislead: their words run together, or mix their cases. */
+const HAS_FREE_SPELLING = /%ignore|["/]i\b/;
 /** A longer grammar would take much of a small model's window. */
-const MAX_GRAMMAR_LENGTH = 1500;
+export const MAX_GRAMMAR_LENGTH = 1500;
 
 export interface AnswerForm {
   constraint: AnswerConstraint;
@@ -30,7 +32,8 @@ export function sourceOf(constraint: AnswerConstraint): string {
   if ("schema" in constraint) return showSchema(unwrap(constraint.schema, "")[0]);
   if ("labels" in constraint) return listOf(constraint);
   if ("regex" in constraint) return Object(constraint.regex).source ?? constraint.regex;
-  return "ebnf" in constraint ? constraint.ebnf : constraint.structuralTag;
+  if ("structuralTag" in constraint) return constraint.structuralTag;
+  return "ebnf" in constraint ? constraint.ebnf : constraint.lark;
 }
 
 /** Empty where there is nothing useful to say. */
@@ -39,6 +42,11 @@ export function defaultWording({ constraint, grammar, besideTools }: AnswerForm)
   const source = sourceOf(constraint);
   if ("regex" in constraint) return `Give only the answer, in a form that matches this pattern: ${source}`;
   if ("ebnf" in constraint) return grammarWording(source, samplesOf(grammar));
+  if ("lark" in constraint) {
+    // `\w` and `\d` hold all of Unicode there, which a grammar in ASCII seldom has in mind.
+    const isAscii = /^\p{ASCII}*$/u.test(source);
+    return grammarWording(source, HAS_FREE_SPELLING.test(source) ? [] : samplesOf(grammar, isAscii));
+  }
   return "schema" in constraint ? schemaWording(constraint, besideTools) : "";
 }
 
@@ -53,8 +61,10 @@ export function schemaWording(
   return `${role} Here's the json schema you must adhere to:\n<schema>\n${source}\n</schema>\n${constraint.quotes ? COPY : ""}`;
 }
 
+export const tidyRules = (source: string) => source.trim().replace(/^[ \t]+/gm, "");
+
 function grammarWording(source: string, samples: readonly string[]): string {
-  const rules = source.trim().replace(/^[ \t]+/gm, "");
+  const rules = tidyRules(source);
   const such = samples.length > 0 ? `Such as:\n${samples.join("\n")}` : "";
   if (rules.length > MAX_GRAMMAR_LENGTH) return such && `Give only the answer, in the right form.\n\n${such}`;
   return `Give only the answer, in a form that matches this grammar:\n${rules}\n\n${such}`.trim();
@@ -66,7 +76,8 @@ function grammarWording(source: string, samples: readonly string[]): string {
  */
 export function isStatedIn(constraint: AnswerConstraint, text: string): boolean {
   const squeezed = (some: string) => some.replace(/\s+/g, "");
-  if ("ebnf" in constraint) return squeezed(text).includes(squeezed(constraint.ebnf));
+  if ("ebnf" in constraint || "lark" in constraint)
+    return squeezed(text).includes(squeezed(sourceOf(constraint)));
   if (!("schema" in constraint) || constraint.quotes) return false;
   const source = sourceOf(constraint);
   if (SAYS_ONLY_JSON.test(source)) return /\bjson\b/i.test(text);
