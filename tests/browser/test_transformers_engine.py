@@ -61,3 +61,21 @@ def test_a_worker_that_cannot_start_rejects_its_requests(page, site):
         }"""
     )
     assert code == "worker-failed"
+
+
+def test_a_slow_way_to_load_the_model_is_named_once(page, site):
+    graph = onnx_model_folder("noise") / "onnx/model_quantized.onnx"
+    page.route("**/model_q4.onnx", lambda route: route.fulfill(path=graph))
+    page.goto(site)
+    codes = page.evaluate(
+        """async () => {
+          const { engineOn } = await import("/pages/transformers-engine.js");
+          const codes = { q8: [], q4: [] };
+          for (const dtype in codes) {
+            const engine = await engineOn("wasm", { onWarning: ({ code }) => codes[dtype].push(code) }, { dtype });
+            await engine.chatCompletion({ messages: [{ role: "user", content: "Hi" }], max_tokens: 1 });
+          }
+          return codes;
+        }"""
+    )
+    assert codes == {"q8": ["one-thread"], "q4": ["slow-dtype", "one-thread"]}

@@ -8,8 +8,14 @@ Object.assign(transformers.env, { allowRemoteModels: false, allowLocalModels: tr
 transformers.env.localModelPath = "/cache/onnx/";
 transformers.env.backends.onnx.wasm.wasmPaths = { mjs: `${runtime}.mjs`, wasm: `${runtime}.wasm` };
 
-export function engineOn(device) {
-  return createEngine(transformers, transformers.pipeline("text-generation", "noise", { device }));
+const pipelines = new Map();
+
+/** Engines with the same `loading` share a model. */
+export function engineOn(device, options, { model = "noise", ...loading } = {}) {
+  const key = JSON.stringify([device, model, loading]);
+  if (!pipelines.has(key))
+    pipelines.set(key, transformers.pipeline("text-generation", model, { device, ...loading }));
+  return createEngine(transformers, pipelines.get(key), options);
 }
 
 if (!globalThis.document) exposeEngine(engineOn(self.name));

@@ -262,6 +262,20 @@ describe("tools", () => {
     }
   });
 
+  test("the model is not shown what zod adds to a schema", async () => {
+    const parameters = z.strictObject({
+      day: z.iso.date(),
+      count: z.int(),
+      $schema: z.string().regex(/^a$/),
+    });
+    const { prompt } = await prepared({
+      tools: [{ type: "function", function: { name: "f", parameters } }],
+      tool_choice: "required",
+    });
+    expect(prompt).toMatch(/"format": ?"date".*"\$schema": ?\{.*"\^a\$".*"additionalProperties"/s);
+    expect(prompt).not.toMatch(/json-schema\.org|\\d|9007199254740991/);
+  });
+
   test("functions are answered in function_call, whole and streamed", async () => {
     const functions = [{ name: "f", parameters: z.object({ city: z.literal("Oslo") }) }];
     const request = { functions, function_call: { name: "f" }, extra_body: { enable_thinking: false } };

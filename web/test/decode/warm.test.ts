@@ -51,3 +51,14 @@ test("it leaves the cache to a request that has taken it", async () => {
   const { usage } = await ask();
   expect(usage.prompt_tokens_details.cached_tokens).toBe(usage.prompt_tokens - 1);
 });
+
+test("it reads no examples that the message will choose", async () => {
+  const examples = Array.from({ length: 30 }, (_, index) => ({ input: `word${index}`, value: index }));
+  const readWith = async (examplePick) => {
+    const { engine, seen, spell } = scriptedEngine({}, { examples, examplePick });
+    await warm(engine, { constraint: { schema: { type: "integer" } }, messages: [] });
+    return spell(seen.passes.flat());
+  };
+  expect(await readWith("fixed")).toMatch(/integer.*word\d/s);
+  expect(await readWith("nearest")).toMatch(/^(?!.*word\d).*integer/s);
+});

@@ -48,6 +48,45 @@ export default {
     await expectWhole(context);
   },
 
+  async "reading a prompt reports its progress, whole, streamed and ahead"(context) {
+    const { expect, chat, choose, warm, engine, base } = context;
+    const progressOf = async (ask) => {
+      const heard = [];
+      const result = await ask((progress) => heard.push(progress));
+      const counts = heard.map(({ read }) => read);
+      expect(counts).to.eql([...counts].sort((a, b) => a - b));
+      expect(counts.at(-1)).to.equal(heard[0].total);
+      return { first: heard[0], result };
+    };
+    const messages = [{ role: "system", content: `Count: ${"one ".repeat(20)}` }];
+    const request = { ...base, messages: [...messages, ...asking("Hi")], max_tokens: 2 };
+    const ahead = await progressOf((onPromptProgress) =>
+      warm(engine, { ...base, messages, onPromptProgress }),
+    );
+    const whole = await progressOf((onPromptProgress) => chat(engine, { ...request, onPromptProgress }));
+    expect(whole.first.total).to.equal(whole.result.usage.prompt_tokens);
+    expect(whole.first.read).to.be.at.least(ahead.first.total);
+    await progressOf(async (onPromptProgress) =>
+      collect(await chat(engine, { ...request, stream: true, onPromptProgress })),
+    );
+    await progressOf((onPromptProgress) => choose(engine, ["a", "b"], { ...base, onPromptProgress }));
+  },
+
+  async "reading a prompt can be stopped, and what was read is kept"(context) {
+    const { expect, chat, engine, base } = context;
+    const request = { ...base, messages: asking("two ".repeat(700)), max_tokens: 1 };
+    const reason = new Error("Enough.");
+    const fail = ({ read }) => {
+      if (read > 5) throw reason;
+    };
+    expect(await failure(chat(engine, { ...request, onPromptProgress: fail }))).to.equal(reason);
+    const onPromptProgress = () => engine.interruptGenerate();
+    const { choices, usage } = await chat(engine, { ...request, onPromptProgress });
+    expect([choices[0].finish_reason, usage.completion_tokens]).to.eql(["abort", 0]);
+    expect(usage.prompt_tokens_details.cached_tokens).to.be.within(6, 699);
+    await expectWhole(context);
+  },
+
   async "an aborted stream frees the engine, though nobody reads on"(context) {
     const { expect, stream, engine, base } = context;
     const controller = new AbortController();

@@ -120,6 +120,7 @@ export class Sequence implements HostCache {
   async probe(ids: number[]): Promise<{ logits: Float32Array; layout: Layout } | undefined> {
     // A pass of one token gives the pacer its measure.
     await this.#pass(ids.slice(0, 1), 1);
+    this.#store({}, 0);
     const [logits] = await this.#pass(ids, 1);
     const layout = this.rewinds && layoutOf(this.#library, this.#cache);
     this.#store({}, 0);
