@@ -74,10 +74,11 @@ def test_a_model_from_a_served_folder(page, model, schema):
     page.set_viewport_size(PHONE)
     assert playground.fits_its_window()
 
-    playground.choose("Key order", "Any")
-    expect(playground["#ours .status"]).to_have_text("Out of date")
-    playground.press("Undo the last change")
-    expect(playground["#ours .status"]).to_have_text("Valid")
+    for change in (lambda: playground.choose("Key order", "Any"), lambda: playground["#prompt"].fill("Hi")):
+        change()
+        expect(playground["#ours .status"]).to_have_text("Out of date")
+        playground.press("Undo the last change")
+        expect(playground["#ours .status"]).to_have_text("Valid")
     assert playground.errors == []
 
 

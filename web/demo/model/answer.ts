@@ -1,10 +1,11 @@
 /** One side's answer: its text as it streams, then its validity, its timings and how sure the model was. */
 
+import { jsonSpans } from "../../src/decode/json-spans.ts";
 import { faultsOf } from "../check/validity.ts";
 import type { Compiled } from "../constraint/build.ts";
 import { figures, fill, h, meter, setStatus, type Tone } from "../dom.ts";
 import { count, duration, percent, shortened } from "../format.ts";
-import { JsonTree } from "../json-tree.ts";
+import { parsed } from "../json-tree.ts";
 import { keepingUp, tokenSpan, withMarkedBreaks } from "../transcript.ts";
 import type { Outcome, Progress, Side } from "./protocol.ts";
 
@@ -14,7 +15,7 @@ export class Answer {
   readonly element: HTMLElement;
   outcome?: Outcome;
   private readonly status = h("output", { class: "status" });
-  private readonly transcript = h("div", { class: "transcript" });
+  private readonly transcript = h("div", { class: "transcript", tabindex: "0" });
   private readonly timings = h("div");
   private readonly note = h("p", { class: "hint" });
   private readonly tally = new Map<string, number>();
@@ -80,24 +81,28 @@ export class Answer {
   }
 }
 
-/** Only the innermost values: a container says no more than its members. */
-export function confidenceTable({ text, confidence = {} }: Outcome): HTMLElement {
-  const tree = new JsonTree(text);
-  // Pointers to calls lead into a list of them.
-  const isCall = "/0/name" in confidence;
-  const columns = ["Field", "Value", "Likelihood", "Masked"].map((name) => h("th", { scope: "col" }, name));
+/** Only the innermost values, since a container says no more than its members, and none that was broken off. */
+export function ratedValues({ text, ending, confidence = {} }: Outcome) {
+  // Pointers to calls lead into a list of them, and a call's last brace is the page's.
+  const root = "/0/name" in confidence ? "/0" : "";
   const pointers = Object.keys(confidence);
-  const rows = Object.entries(confidence).flatMap(([given, { probability, masked }]) => {
-    if (pointers.some((other) => other.startsWith(`${given}/`))) return [];
-    const pointer = isCall ? given.slice("/0".length) : given;
-    return h(
-      "tr",
-      {},
-      h("td", {}, h("code", {}, pointer || "(all)")),
-      h("td", {}, h("code", {}, shortened(pointer ? tree.text(pointer) : text, 40))),
-      h("td", {}, ...meter(probability)),
-      h("td", {}, percent(masked)),
-    );
+  const isBrokenOff = ending === "abort" || ending === "length";
+  if (pointers.length === 1) return isBrokenOff ? [] : [{ pointer: "(all)", value: text, ...confidence[""] }];
+  const written = root && isBrokenOff ? text.slice(0, -1) : text;
+  return jsonSpans(written, root).flatMap(({ pointer, start, end, isNumber }) => {
+    const value = written.slice(start, end);
+    const isWhole = end + Number(isNumber) <= written.length && parsed(value) !== undefined;
+    const isShown =
+      isWhole && confidence[pointer] && !pointers.some((each) => each.startsWith(`${pointer}/`));
+    return isShown ? { pointer: pointer.slice(root.length), value, ...confidence[pointer] } : [];
+  });
+}
+
+export function confidenceTable(outcome: Outcome): HTMLElement {
+  const columns = ["Field", "Value", "Likelihood", "Masked"].map((name) => h("th", { scope: "col" }, name));
+  const rows = ratedValues(outcome).map(({ pointer, value, probability, masked }) => {
+    const texts = [pointer, shortened(value, 40)].map((text) => h("td", {}, h("code", {}, text)));
+    return h("tr", {}, ...texts, h("td", {}, ...meter(probability)), h("td", {}, percent(masked)));
   });
   return h(
     "table",

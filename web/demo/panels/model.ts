@@ -4,7 +4,7 @@ import { CONSTRAINT_KEYS, type Compiled } from "../constraint/build.ts";
 import { bindFields, fixButton } from "../controls.ts";
 import { byId, copy, fill, h, onPress, setEnabled } from "../dom.ts";
 import { messageOf } from "../format.ts";
-import { Answer, confidenceTable } from "../model/answer.ts";
+import { Answer, confidenceTable, ratedValues } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
 import { model } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
@@ -30,10 +30,10 @@ export function startModelPanel(): void {
   settings.watch(["view", "prompt", "maxTokens"], refresh);
 }
 
-/** Equal for settings under which an answer's verdict holds. */
+/** All that an answer depends on, but for chance. */
 function question(): string {
-  const { value } = settings;
-  return JSON.stringify([session.value.served?.version, ...CONSTRAINT_KEYS.map((key) => value[key])]);
+  const asked = ([...CONSTRAINT_KEYS, "prompt", "maxTokens"] as const).map((key) => settings.value[key]);
+  return JSON.stringify([session.value.served?.version, model.value.offer?.model, ...asked]);
 }
 
 function refresh(): void {
@@ -120,7 +120,7 @@ async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<
 function showFindings(ours?: Outcome, stock?: Outcome): void {
   const ratio = ours?.msPerToken && stock?.msPerToken && stock.msPerToken / ours.msPerToken;
   fill(byId("speed"), ratio ? `${ratio.toFixed(1)} times the speed per token` : "");
-  byId("confidence-part").hidden = !ours?.confidence;
+  byId("confidence-part").hidden = !ours || ratedValues(ours).length === 0;
   fill(byId("confidence-table"), ours && confidenceTable(ours));
   byId("prompt-details").hidden = !ours?.prompt;
   fill(byId("exact-prompt"), ours?.prompt);
