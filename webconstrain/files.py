@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,6 +16,12 @@ from .limits import MAX_FILE_BYTES, check_limit
 from .links import is_same_file_elsewhere, own_target
 
 Shape = TypeVar("Shape")
+
+# pydantic's own words name Python's types and our classes.
+_JSON_WORDING = {
+    **dict.fromkeys(("model_type", "dataclass_type", "dict_type"), "Input should be an object"),
+    **dict.fromkeys(("list_type", "tuple_type"), "Input should be a list"),
+}
 
 TEMPLATE_FOLDER = "additional_chat_templates"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -148,5 +154,18 @@ def validate(value: object, shape: type[Shape], name: str) -> Shape:
         first = error.errors(include_input=False)[0]
         if not first["loc"]:
             raise malformed(name, "does not hold a JSON object") from error
-        field = ".".join(map(str, first["loc"]))
-        raise malformed(name, f"has a bad `{field}`: {first['msg']}") from error
+        field = _field_at(value, first["loc"], is_missing=first["type"] == "missing")
+        problem = _JSON_WORDING.get(first["type"], first["msg"])
+        raise malformed(name, f"has a bad `{field}`: {problem}") from error
+
+
+def _field_at(value: Any, location: tuple[int | str, ...], *, is_missing: bool) -> str:
+    """Among the file's own keys, pydantic's location names the branches of our unions."""
+    keys = []
+    for index, key in enumerate(location):
+        if (isinstance(value, dict) and key in value) or (isinstance(value, list) and isinstance(key, int)):
+            value = value[key]
+        elif not (is_missing and index == len(location) - 1):
+            continue
+        keys.append(str(key))
+    return ".".join(keys)

@@ -113,7 +113,8 @@ def test_a_truncated_sentencepiece_model(fails, tmp_path):
         ({"vocab_size": 0}, "vocab_size"),
         ({"vocab_size": 300}, "larger than the model"),
         ({"vocab_size": MAX_VOCAB_SIZE + 1}, "limit"),
-        ({"conv_template": 7}, "conv_template"),
+        ({"conv_template": 7}, "`conv_template`: Input should be an object"),
+        ({"conv_template": {"roles": 7}}, "`conv_template.roles`: Input should be an object"),
         ({"conv_template": {"stop_token_ids": ["two"]}}, "conv_template.stop_token_ids"),
     ],
 )

@@ -35,9 +35,12 @@ export function setEnabled(button: HTMLElement, enabled: boolean): void {
   button.setAttribute("aria-disabled", String(!enabled));
 }
 
+/** The second click of a double click does not count if the first has made this another button, as Load does. */
 export function onPress(button: HTMLElement, action: () => void): void {
-  button.addEventListener("click", () => {
-    if (button.getAttribute("aria-disabled") !== "true") action();
+  let label: string | undefined;
+  button.addEventListener("click", ({ detail }) => {
+    if (detail <= 1) label = button.textContent;
+    if (label === button.textContent && button.getAttribute("aria-disabled") !== "true") action();
   });
 }
 
@@ -51,12 +54,15 @@ export function meter(share: number): Child[] {
   return [h("span", { class: `meter ${tone}`, style: `--share: ${share}` }), percent(share)];
 }
 
-/** Shows, replaces or, given no text, removes the page-wide notice about `topic`. */
+/** Shows, replaces or, given no text, removes the page-wide notice about `topic`. One that was dismissed stays so. */
 export function notify(topic: string, text?: string | false | null, tone: Tone = "bad"): void {
   const shown = byId(`notice-${topic}`) as HTMLElement | null;
-  if (shown?.textContent === text) return;
+  if (shown?.firstChild?.textContent === text) return;
   shown?.remove();
-  if (text) byId("notices").append(h("p", { id: `notice-${topic}`, class: `notice ${tone}` }, text));
+  if (!text) return;
+  const dismiss = h("button", { type: "button", class: "icon", "aria-label": "Dismiss" }, "×");
+  onPress(dismiss, () => dismiss.parentElement?.toggleAttribute("hidden"));
+  byId("notices").append(h("p", { id: `notice-${topic}`, class: `notice ${tone}` }, text, dismiss));
 }
 
 /** If the browser refuses, a notice gives the other way to the text, and the result is false. */

@@ -1,23 +1,19 @@
 /** A JSON text with the place of each value, so that a JSON pointer and an offset can find each other. */
 
 import { jsonLanguage } from "@codemirror/lang-json";
+import { jsonSpans } from "../src/decode/json-spans.ts";
+
+export { isRecord as isObject, pointerTo } from "../src/grammar/front-ends/json-text.ts";
 
 export interface Span {
   from: number;
   to: number;
 }
 
-type SyntaxNode = ReturnType<typeof jsonLanguage.parser.parse>["topNode"];
+export type SyntaxNode = ReturnType<typeof jsonLanguage.parser.parse>["topNode"];
 
-const VALUES = new Set(["Object", "Array", "String", "Number", "True", "False", "Null"]);
-
-export function pointerTo(parent: string, key: string | number): string {
-  return `${parent}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+/** Finds every string, key and number of a JSON text. */
+export const SCALARS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Undefined if the text is not JSON. */
 export function parsed(text: string): unknown {
@@ -28,25 +24,27 @@ export function parsed(text: string): unknown {
   }
 }
 
+/** Where a text stops being JSON. Browsers do not all tell. */
+export function syntaxErrorIn(text: string): number {
+  const cursor = jsonLanguage.parser.parse(text).cursor();
+  while (!cursor.type.isError && cursor.next());
+  return cursor.from;
+}
+
+/** The source must be JSON. */
 export class JsonTree {
-  private readonly root: SyntaxNode;
+  private readonly spans: Map<string, Span>;
 
   constructor(readonly source: string) {
-    this.root = jsonLanguage.parser.parse(source).topNode;
-  }
-
-  /** The offset of the first fault of syntax, if there is one. */
-  firstError(): number | undefined {
-    const cursor = this.root.cursor();
-    do if (cursor.type.isError) return cursor.from;
-    while (cursor.next());
-    return undefined;
+    // Of two equal keys the last stays, as in JSON.parse.
+    this.spans = new Map(
+      jsonSpans(source).map(({ pointer, start, end }) => [pointer, { from: start, to: end }]),
+    );
   }
 
   /** The deepest value on the pointer's way. */
   value(pointer: string): Span {
-    const { from, to } = this.follow(pointer).value ?? { from: 0, to: 0 };
-    return { from, to };
+    return this.spans.get(pointer) ?? this.value(pointer.slice(0, Math.max(0, pointer.lastIndexOf("/"))));
   }
 
   /** A value as it was written, with every digit and its keys in their order. */
@@ -57,40 +55,10 @@ export class JsonTree {
 
   /** What to underline: a value with its key, but of a container only the bracket and not every line. */
   mark(pointer: string): Span {
-    const { from, value } = this.follow(pointer);
-    if (!value) return { from: 0, to: 0 };
-    return { from, to: this.source.slice(value.from, value.to).includes("\n") ? value.from + 1 : value.to };
-  }
-
-  /** The string or number that holds the offset or ends there. */
-  scalarAt(offset: number): Span | undefined {
-    const nodes = [this.root.resolveInner(offset, -1), this.root.resolveInner(offset, 1)];
-    const node = nodes.find(({ name, to }) => {
-      return name === "Number" || ((name === "String" || name === "PropertyName") && offset < to);
-    });
-    return node && { from: node.from, to: node.to };
-  }
-
-  private follow(pointer: string): { from: number; value: SyntaxNode | null } {
-    let value = this.root.firstChild;
-    let from = value?.from ?? 0;
-    for (const segment of pointer.split("/").slice(1)) {
-      const member = value && this.member(value, segment.replaceAll("~1", "/").replaceAll("~0", "~"));
-      if (!member) break;
-      from = member.from;
-      value = member.name === "Property" ? member.lastChild : member;
-    }
-    return { from, value };
-  }
-
-  private member(container: SyntaxNode, key: string): SyntaxNode | undefined {
-    const children: SyntaxNode[] = [];
-    for (let child = container.firstChild; child; child = child.nextSibling) children.push(child);
-    if (container.name === "Array") return children.filter(({ name }) => VALUES.has(name))[Number(key)];
-    // Of two equal keys, JSON.parse keeps the last.
-    return children.findLast((child) => {
-      const name = child.getChild("PropertyName");
-      return name && parsed(this.source.slice(name.from, name.to)) === key;
-    });
+    const { from, to } = this.value(pointer);
+    const behind = /(?<=("(?:[^"]|(?<=\\)")*"\s*:\s*))/y;
+    behind.lastIndex = from;
+    const key = behind.exec(this.source)?.[1] ?? "";
+    return { from: from - key.length, to: this.text(pointer).includes("\n") ? from + 1 : to };
   }
 }

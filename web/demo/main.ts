@@ -15,6 +15,8 @@ import { startTextPanel } from "./panels/text.ts";
 import { keepWork } from "./workspace/keep.ts";
 import { settings, show } from "./workspace/state.ts";
 
+const THEME_KEY = "webconstrain.theme";
+
 function bindTheme(): void {
   const { dataset } = document.documentElement;
   byId("theme").addEventListener("click", () => {
@@ -23,6 +25,13 @@ function bindTheme(): void {
       : matchMedia("(prefers-color-scheme: dark)").matches;
     dataset.theme = isDark ? "light" : "dark";
   });
+  try {
+    const storage = localStorage;
+    dataset.theme = storage.getItem(THEME_KEY) ?? "";
+    byId("theme").addEventListener("click", () => storage.setItem(THEME_KEY, dataset.theme ?? ""));
+  } catch {
+    // Storage is turned off, so the choice lasts for this visit.
+  }
 }
 
 function bindViews(): void {

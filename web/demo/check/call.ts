@@ -1,59 +1,86 @@
-/** Finds a tool call in a text, in the model's own syntax or as JSON in any wrapper. */
+/** Finds the tool calls in a text: in the model's own syntax, or as JSON in any API's reply or any model's markers. */
 
+import { Cursor } from "../../src/chat/calls/cursor.ts";
 import type { Compiled } from "../constraint/build.ts";
-import { checkedTools, planCall } from "../constraint/tools.ts";
-import { isObject, JsonTree, parsed, type Span } from "../json-tree.ts";
+import { planCall } from "../constraint/tools.ts";
+import { isObject, JsonTree, parsed, pointerTo, type Span } from "../json-tree.ts";
 
 export interface FoundCall {
-  name: string;
+  /** Undefined for JSON that names no tool, or is broken. */
+  name?: string;
   nameSpan: Span;
   /** JSON text. */
   arguments: string;
-  /** Where a span of the arguments lies in the text. */
-  place(span: Span): Span;
+  /** Where the arguments start in the text. Undefined if they are spelled otherwise there. */
+  offset?: number;
 }
 
-export async function callIn(
+const ARGUMENTS = ["arguments", "parameters", "input", "args"];
+/** The keys that lead from a reply, a message or a part to its calls. */
+const WAY_IN =
+  /^(?:choices|candidates|message|output|content|parts|params|function|(?:tool|function)_?(?:calls?|use))$/i;
+const NAME = String.raw`(?:functions\.)?([\p{L}\p{N}_][\p{L}\p{N}_.:/-]*?)`;
+const MARKER = String.raw`(?:<[^/<>][^<>]*>|\[[A-Z_]+\])`;
+/** Just before the arguments: `f(`, `<function=f>`, `to=functions.f`, or `f` between markers. */
+const NAMED = new RegExp(
+  String.raw`(?:(?<![\p{L}\p{N}_.:/-])${NAME}\(|(?:<function=|to=|${MARKER}(?!json))${NAME}(?:\s|>|json|\x60|${MARKER})*)\s*$`,
+  "u",
+);
+const NAME_ALONE = new RegExp(String.raw`^\s*${NAME}:?\s*$`, "u");
+
+/** The model's reader is made for texts that its grammar has shaped, so it passes over much that is wrong. */
+export async function ownCallIn(
   text: string,
   { demand, options, grammar }: Compiled,
 ): Promise<FoundCall | undefined> {
   if (!("tools" in demand)) return undefined;
-  const { calls } = (await planCall(grammar.bundle, demand.tools, options)).read(text, true);
-  const own = calls.length === 1 && calls[0].complete && parsed(calls[0].arguments) ? calls[0] : undefined;
-  const whole = { from: 0, to: text.length };
-  const read = own && { name: own.name, nameSpan: whole, arguments: own.arguments, place: () => whole };
-  // The model's reader gives no places, so it decides only where it has turned another syntax into JSON.
-  if (read && !text.includes(read.arguments)) return read;
-  return (
-    jsonCallIn(
-      text,
-      checkedTools(demand.tools).map(({ name }) => name),
-    ) ?? read
-  );
+  const [call] = (await planCall(grammar.bundle, demand.tools, options)).read(text, true).calls;
+  if (!call?.complete || !parsed(call.arguments)) return undefined;
+  const offset = text.includes(call.arguments) ? text.indexOf(call.arguments) : undefined;
+  return { ...call, nameSpan: { from: 0, to: text.length }, offset };
 }
 
-/** Reads a call that is JSON, as models and APIs write it: with its name inside, or just before the arguments. */
-function jsonCallIn(text: string, names: string[]): FoundCall | undefined {
-  const start = text.indexOf("{");
-  const json = text.slice(start, text.lastIndexOf("}") + 1);
-  const value = parsed(json);
-  if (!isObject(value)) return undefined;
-  const shift = ({ from, to }: Span, by = start) => ({ from: from + by, to: to + by });
-
-  const before = names.filter((name) => text.slice(0, start).includes(name));
-  const [outer] = before.sort((a, b) => b.length - a.length);
-  const [holder, at] = isObject(value.function) ? [value.function, "/function"] : [value, ""];
-  const key = ["arguments", "parameters", "input", "args"].find((each) => each in holder);
-  if (outer && !(key && holder.name === outer)) {
-    return { name: outer, nameSpan: { from: 0, to: start }, arguments: json, place: shift };
+/** One entry at least for each piece of JSON, so that nothing broken goes unseen beside a good call. */
+export function jsonCallsIn(text: string): FoundCall[] {
+  const calls: FoundCall[] = [];
+  const starts = /[{}]|\[\s*\{/g;
+  for (let end = 0, start = starts.exec(text); start; start = starts.exec(text)) {
+    const [lead, offset] = [text.slice(Math.max(end, start.index - 400), start.index), start.index];
+    const cursor = new Cursor(text, offset, true);
+    cursor.passJson();
+    end = starts.lastIndex = cursor.at;
+    const json = text.slice(offset, end);
+    const [, called, marked] = NAMED.exec(lead) ?? [];
+    const inner = parsed(json) ? callsWithin(parsed(json), "", new JsonTree(json), offset) : [];
+    const name = called ?? marked ?? (inner.length > 0 ? undefined : NAME_ALONE.exec(lead)?.[1]);
+    const from = name ? offset - lead.length + lead.lastIndexOf(name) : offset;
+    if (inner.length > 0 && (!name || inner[0].name === name)) calls.push(...inner);
+    else calls.push({ name, nameSpan: { from, to: from + (name?.length ?? 1) }, arguments: json, offset });
   }
-  if (typeof holder.name !== "string") return undefined;
+  return calls;
+}
 
-  const tree = new JsonTree(json);
-  const nameSpan = shift(tree.mark(`${at}/name`));
-  const given = key ? holder[key] : "{}";
-  const span = shift(tree.value(key ? `${at}/${key}` : at));
-  if (typeof given === "string") return { name: holder.name, nameSpan, arguments: given, place: () => span };
-  const written = text.slice(span.from, span.to);
-  return { name: holder.name, nameSpan, arguments: written, place: (inner) => shift(inner, span.from) };
+function callsWithin(value: unknown, pointer: string, tree: JsonTree, shift: number): FoundCall[] {
+  if (typeof value !== "object" || value === null) return [];
+  const inner = Object.entries(value).flatMap(([key, part]) => {
+    return Array.isArray(value) || WAY_IN.test(key)
+      ? callsWithin(part, pointerTo(pointer, key), tree, shift)
+      : [];
+  });
+  if (inner.length > 0 || !isObject(value)) return inner;
+  const nameKey = ["name", "toolName", "function"].find((each) => typeof value[each] === "string");
+  const key = ARGUMENTS.find((each) => each in value);
+  const { from, to } = tree.mark(`${pointer}/${nameKey}`);
+  const nameSpan = { from: from + shift, to: to + shift };
+  // A tool's definition is no call, and neither are arguments beside the name.
+  const isCall =
+    nameKey &&
+    !("description" in value) &&
+    (key || Object.keys(value).every((each) => /^(?:name|id|type)$/.test(each)));
+  const isMeant = nameKey || key || /call|tool_use|function/.test(String(value.type));
+  if (!isCall) return isMeant && pointer && !("role" in value) ? [{ nameSpan, arguments: "{}" }] : [];
+  const [name, given] = [value[nameKey] as string, key ? value[key] : "{}"];
+  if (typeof given === "string") return [{ name, nameSpan, arguments: given }];
+  const at = `${pointer}/${key}`;
+  return [{ name, nameSpan, arguments: tree.text(at), offset: shift + tree.value(at).from }];
 }

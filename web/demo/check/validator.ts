@@ -9,6 +9,7 @@ import { compile } from "../../src/index.ts";
 import { shortened } from "../format.ts";
 import { isObject, pointerTo } from "../json-tree.ts";
 import { BYTE_BUNDLE } from "./any-text.ts";
+import { isMultipleOf, ranking } from "./numbers.ts";
 
 export interface BrokenRule {
   /** Of the value at fault. */
@@ -28,27 +29,31 @@ const FORMATS =
   "date time date-time duration uri uri-reference uri-template email hostname ipv4 ipv6 regex uuid json-pointer relative-json-pointer";
 const UPPER_CASE_TYPE = /^(?:OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN|NULL)$/;
 const NULLABLE = "x-nullable";
-/** A branch that fails on one of these was hardly the one that was meant. */
-const TELLING = ["type", "const"];
-
+const COUNT = /^m(?:in|ax)(?:Length|Items|Properties|Contains)$/;
+/** A branch with another type or tag than the value's was hardly the one that was meant. */
+const [OTHER_TYPE, OTHER_TAG] = [1e6, 1e3];
 const WORDS: Record<string, string> = {
-  NOT: "not",
   "<": "less than",
   "<=": "at most",
   ">": "more than",
   ">=": "at least",
 };
 
-/** Throws if ajv cannot read the schema. */
-export function brokenRules(schemaText: string, value: unknown): BrokenRule[] {
-  const schema = JSON.parse(schemaText, standardized);
+/** Both are JSON text. Throws if ajv cannot read the schema. */
+export function brokenRules(schemaText: string, text: string): BrokenRule[] {
+  const { ranked, written } = ranking(schemaText, text);
+  const schema = JSON.parse(ranked(schemaText), (key, value) =>
+    COUNT.test(key) && typeof value === "number" ? Number(written(value)) : standardized(key, value),
+  );
   const draft = String(Object(schema).$schema);
   const Ajv = DRAFTS.find(([name]) => name.test(draft))?.[1] ?? Ajv2020;
   const ajv = new Ajv(OPTIONS);
   if (Ajv !== Ajv04) ajv.removeKeyword("id"); // ajv refuses it, where other validators ignore it
   addFormats(ajv as Ajv07, FORMATS.split(" ") as FormatName[]);
-  for (const format of ["iri", "iri-reference"])
-    ajv.addFormat(format, (text) => stringTest({ format })(text));
+  for (const format of ["iri", "iri-reference", "idn-email", "idn-hostname"])
+    ajv.addFormat(format, (string) => stringTest({ format })(string));
+  const validate = (step: number, data: number) => isMultipleOf(written(data), written(step));
+  ajv.removeKeyword("multipleOf").addKeyword({ keyword: "multipleOf", type: "number", validate });
   ajv.addSchema(schema, "root");
   const pointers = pointersIn(schema);
   const pointerOf = (part: unknown) => pointers.get(part) ?? "";
@@ -75,12 +80,7 @@ export function brokenRules(schemaText: string, value: unknown): BrokenRule[] {
         );
         const theirs = new Set(branches.flat().map(keyOf));
         errors = errors.filter((error) => !theirs.has(keyOf(error)));
-        const [closest, next] = branches
-          .map(pruned)
-          .sort((a, b) => distance(a, instancePath) - distance(b, instancePath));
-        const isClear =
-          !params.passingSchemas && distance(closest, instancePath) < distance(next, instancePath);
-        kept.unshift(...(isClear ? closest : [last]));
+        kept.unshift(...(params.passingSchemas ? [last] : closest(last, branches.map(pruned))));
       } else if (keyword === "contains" || keyword === "propertyNames") {
         errors = errors.filter((error) => !`${pointerOf(error.parentSchema)}/`.startsWith(`${own}/`));
         kept.unshift(last);
@@ -91,7 +91,7 @@ export function brokenRules(schemaText: string, value: unknown): BrokenRule[] {
 
   const keyOf = (error: ErrorObject) =>
     `${error.instancePath} ${pointerOf(error.parentSchema)} ${error.keyword}`;
-  return pruned(errorsOf("", value, "")).map(describe);
+  return pruned(errorsOf("", JSON.parse(ranked(text)), "")).map((error) => describe(error, written));
 }
 
 /** Gemini's and OpenAPI's spellings, which the library reads and ajv would refuse. */
@@ -124,7 +124,6 @@ const OPTIONS: Options = {
   validateSchema: false,
   logger: false,
   ownProperties: true,
-  multipleOfPrecision: 9,
   code: { regExp: Object.assign(regExp, { code: "" }) },
 };
 
@@ -139,40 +138,68 @@ function pointersIn(
   return pointers;
 }
 
-function distance(errors: ErrorObject[] | undefined, at: string): number {
-  const weights = errors?.map(({ keyword, instancePath }) => {
-    return !TELLING.includes(keyword) ? 1 : instancePath === at ? 1000 : keyword === "const" ? 100 : 1;
+/** The errors of the branch that was meant, or else one error whose `options` say what each likely branch asks. */
+function closest(choice: ErrorObject, branches: ErrorObject[][]): ErrorObject[] {
+  const weight = ({ keyword, instancePath, params }: ErrorObject): number => {
+    if (params.options) return Math.min(...params.options.map(weight));
+    if (instancePath === choice.instancePath) return keyword === "type" ? OTHER_TYPE : 1;
+    return keyword === "const" || (keyword === "enum" && params.allowedValues.length === 1) ? OTHER_TAG : 1;
+  };
+  const worstFirst = branches.map((errors) => errors.toSorted((a, b) => weight(b) - weight(a)));
+  const least = Math.min(...worstFirst.map(([worst]) => weight(worst)));
+  const likely = worstFirst.filter(([worst]) => weight(worst) === least);
+  if (likely.length === 1 && least === 1) return likely[0];
+  // An enum says more than the type beside it.
+  const options = likely.flatMap((errors) => {
+    const error =
+      errors.find((each) => each.keyword === "enum" && each.instancePath === errors[0].instancePath) ??
+      errors[0];
+    return error.params.options ?? error;
   });
-  return weights?.reduce((sum, weight) => sum + weight, 0) ?? Infinity;
+  const isOnePlace = options.every(({ instancePath }) => instancePath === options[0].instancePath);
+  return [{ ...(isOnePlace ? options[0] : choice), keyword: choice.keyword, params: { options } }];
 }
 
-function describe(error: ErrorObject): BrokenRule {
+type Writer = (ranked: unknown) => string;
+
+function describe(error: ErrorObject, written: Writer): BrokenRule {
   const { keyword, instancePath, params, data } = error;
   const extra = params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName;
-  if (extra !== undefined) {
+  if (extra !== undefined)
     return {
       pointer: pointerTo(instancePath, extra),
       keyword,
       message: "is a key that the schema does not allow",
     };
-  }
-  const isScalar = !isObject(data) && !Array.isArray(data);
-  const given = isScalar ? `is ${shortened(JSON.stringify(data))}, but ` : "";
-  return { pointer: instancePath, keyword, message: given + demandOf(error) };
+  const given = Object(data) === data ? "" : `is ${shortened(written(data))}, but `;
+  return { pointer: instancePath, keyword, message: given + demandOf(error, written) };
 }
 
-function demandOf({ keyword, params, message = "", data }: ErrorObject): string {
-  const listed = (values: unknown[]) => shortened(values.map((each) => JSON.stringify(each)).join(", "), 160);
-  if (keyword === "required") return `lacks the key ${listed([params.missingProperty])}`;
-  if (keyword === "enum") return `must be one of ${listed(params.allowedValues)}`;
-  if (keyword === "const") return `must be ${listed([params.allowedValue])}`;
+function demandOf(error: ErrorObject, written: Writer): string {
+  const { keyword, params, message = "", data } = error;
+  if (params.options) {
+    const demands = params.options.map((option: ErrorObject) => {
+      const field = option.instancePath.slice(error.instancePath.length);
+      return (field && `its ${field} `) + demandOf(option, written);
+    });
+    return [...new Set(demands)]
+      .join(", or ")
+      .replaceAll(", or must be of type", " or of type")
+      .replaceAll(", or must be", " or");
+  }
+  if (keyword === "required") return `lacks the key ${JSON.stringify(params.missingProperty)}`;
+  if (keyword === "additionalProperties")
+    return `must not have the key ${JSON.stringify(params.additionalProperty)}`;
+  if (keyword === "enum")
+    return `must be one of ${shortened(params.allowedValues.map(written).join(", "), 160)}`;
+  if (keyword === "const") return `must be ${shortened(written(params.allowedValue), 160)}`;
   if (keyword === "type") return `must be of type ${[params.type].flat().join(" or ")}`;
+  if (keyword === "multipleOf") return `must be a multiple of ${written(error.schema)}`;
+  if (params.comparison) return `must be ${WORDS[params.comparison]} ${written(params.limit)}`;
   if (keyword === "false schema") return "is not allowed there";
-  if (keyword === "oneOf" && params.passingSchemas)
-    return "matches more than one branch, and must match exactly one";
-  if (keyword === "oneOf" || keyword === "anyOf") return "matches none of the branches";
+  if (keyword === "oneOf") return "matches more than one branch, and must match exactly one";
   if (keyword === "format" && /time$/.test(params.format) && /\d\d:\d\d:\d\d(?:\.\d+)?$/.test(String(data))) {
     return `has no offset: a ${params.format} ends in Z, or in an offset such as +01:00`;
   }
-  return message.replace(/\bNOT\b|(?<=^must be )[<>]=?/, (word) => WORDS[word]);
+  return message.replace("NOT", "not");
 }

@@ -6,10 +6,10 @@ import type { CompileOptions, Grammar, Mismatch } from "../../src/index.ts";
 import { type Compiled, grammarOf } from "../constraint/build.ts";
 import { wordAt } from "../constraint/locate.ts";
 import { checkedTools } from "../constraint/tools.ts";
-import { placeOf } from "../format.ts";
-import { JsonTree, parsed, type Span } from "../json-tree.ts";
+import { messageOf, placeOf } from "../format.ts";
+import { isObject, JsonTree, parsed, type Span, syntaxErrorIn } from "../json-tree.ts";
 import { BYTE_BUNDLE } from "./any-text.ts";
-import { callIn, type FoundCall } from "./call.ts";
+import { type FoundCall, jsonCallsIn, ownCallIn } from "./call.ts";
 import { brokenRules } from "./validator.ts";
 
 export interface Fault {
@@ -30,8 +30,10 @@ export const LOOSEST = { whitespace: "flexible", keyOrder: "any", strict: false,
 export async function faultsOf(text: string, compiled: Compiled): Promise<Fault[]> {
   const { demand, options } = compiled;
   if ("tools" in demand) {
-    const call = await callIn(text, compiled);
-    if (call) return callFaults(call, checkedTools(demand.tools), options);
+    const tools = checkedTools(demand.tools);
+    const calls = await callsIn(text, compiled);
+    const faults = await Promise.all(calls.map((call) => callFaults(text, call, tools, options)));
+    if (calls.length > 0) return faults.flat();
   } else if (typeof demand.constraint.schema === "string") {
     return schemaFaults(text, demand.constraint.schema, options);
   }
@@ -43,6 +45,18 @@ export async function faultsOf(text: string, compiled: Compiled): Promise<Fault[
     "tools" in demand ? undefined : await grammarOf(BYTE_BUNDLE, demand, loose).catch(() => undefined);
   const other = inBytes ? inBytes.mismatch(text) : mismatch;
   return other ? [mismatchFault(text, other.index > mismatch.index ? other : mismatch)] : [];
+}
+
+/** Empty unless the constraint is a list of tools. */
+export async function callsIn(text: string, compiled: Compiled): Promise<FoundCall[]> {
+  const { demand, options } = compiled;
+  if (!("tools" in demand)) return [];
+  const own = await ownCallIn(text, compiled);
+  if (!own) return jsonCallsIn(text);
+  const isWhole = (await loosened(compiled, LOOSEST)).matches(text.trim()) || compiled.grammar.matches(text);
+  if (isWhole || (await callFaults(text, own, checkedTools(demand.tools), options)).length > 0) return [own];
+  // In another syntax than JSON, only the grammar can tell what else is wrong.
+  return own.offset === undefined ? [] : jsonCallsIn(text);
 }
 
 /** The grammar under looser options. A regex or an EBNF grammar has none, and a tag with slips may need `strict`. */
@@ -61,43 +75,52 @@ export function mismatchFault(text: string, mismatch: Mismatch): Fault {
   return { message, span: { from: index, to: index + culprit.length }, mismatch };
 }
 
+/** The JSON may be a part of the text, from `offset` on. */
+function syntaxFault(text: string, json = text, offset = 0): Fault {
+  const at = offset + syntaxErrorIn(json);
+  const endsEarly = at >= offset + json.trimEnd().length;
+  const message = `${endsEarly ? "The JSON ends too soon, at" : "This is not JSON, from"} ${placeOf(text, at)}.`;
+  return { message, span: endsEarly ? { from: at, to: at } : wordAt(text, at) };
+}
+
+/** Throws if neither the grammar nor ajv can tell. */
 async function schemaFaults(text: string, written: string, options: CompileOptions): Promise<Fault[]> {
+  if (parsed(text) === undefined) return [syntaxFault(text)];
   const schema = options.strict ? schemaAsMeant(written) : written;
-  const tree = new JsonTree(text);
-  const value = parsed(text);
-  if (value === undefined) {
-    const offset = tree.firstError() ?? 0;
-    const endsEarly = offset >= text.trimEnd().length;
-    const message = endsEarly ? "The JSON ends too soon, at" : "This is not JSON, from";
-    const span = endsEarly ? { from: text.length, to: text.length } : wordAt(text, offset);
-    return [{ message: `${message} ${placeOf(text, offset)}.`, span }];
-  }
-  // What the mask admits is valid. It also reads more dialects than ajv, and numbers exactly.
+  // What the mask admits is valid. It also reads more dialects than ajv.
   const loose = await grammarOf(BYTE_BUNDLE, { constraint: { schema } }, { ...options, ...LOOSEST });
-  const isWhole = loose.findings.every(({ level }) => level !== "unenforced");
-  const isAdmitted = loose.matches(text) || loose.matches(JSON.stringify(value));
-  if (isAdmitted && isWhole) return [];
+  const mismatch = loose.mismatch(text);
+  if (!mismatch && loose.findings.every(({ level }) => level !== "unenforced")) return [];
+  const tree = new JsonTree(text);
   try {
-    return brokenRules(schema, value).map(({ pointer, keyword, message }) => {
+    return brokenRules(schema, text).map(({ pointer, keyword, message }) => {
       return { field: pointer, rule: keyword, message: `${message}.`, span: tree.mark(pointer) };
     });
-  } catch {
-    const mismatch = !isAdmitted && loose.mismatch(text);
-    return mismatch ? [mismatchFault(text, mismatch)] : [];
+  } catch (error) {
+    if (mismatch) return [mismatchFault(text, mismatch)];
+    throw new Error(`The page cannot judge the keywords that are skipped: ${messageOf(error)}`);
   }
 }
 
-async function callFaults(call: FoundCall, tools: Tool[], options: CompileOptions): Promise<Fault[]> {
-  const tool = tools.find((each) => each.name === call.name);
-  if (!tool) {
-    const names = tools.map((each) => each.name).join(", ");
-    return [
-      {
-        message: `There is no tool named ${JSON.stringify(call.name)}. The tools are ${names}.`,
-        span: call.nameSpan,
-      },
-    ];
-  }
+async function callFaults(
+  text: string,
+  call: FoundCall,
+  tools: Tool[],
+  options: CompileOptions,
+): Promise<Fault[]> {
+  const { name, nameSpan, offset } = call;
+  const fault = (message: string) => [{ message, span: nameSpan }];
+  const value = parsed(call.arguments);
+  if (value === undefined && offset !== undefined) return [syntaxFault(text, call.arguments, offset)];
+  if (name === undefined)
+    return fault('This JSON is no tool call. A call has a "name", and "arguments" in an object.');
+  const tool = tools.find((each) => each.name === name);
+  const names = tools.map((each) => each.name).join(", ");
+  if (!tool) return fault(`There is no tool named ${JSON.stringify(name)}. The tools are ${names}.`);
+  if (!isObject(value))
+    return fault(`The arguments of ${name}, at ${placeOf(text, nameSpan.from)}, are no JSON object.`);
+  const placed = ({ from, to }: Span) =>
+    offset === undefined ? nameSpan : { from: from + offset, to: to + offset };
   const faults = await schemaFaults(call.arguments, tool.parameters, options);
-  return faults.map((fault) => ({ ...fault, span: call.place(fault.span) }));
+  return faults.map((each) => ({ ...each, span: placed(each.span) }));
 }

@@ -4,8 +4,9 @@ import type { Grammar, Mismatch } from "../../src/index.ts";
 import { compile } from "../../src/index.ts";
 import type { Compiled } from "../constraint/build.ts";
 import { placeOf, shortened } from "../format.ts";
-import { JsonTree, parsed, type Span } from "../json-tree.ts";
+import { parsed, SCALARS, type Span } from "../json-tree.ts";
 import type { Change, Fix } from "../workspace/work.ts";
+import { isRounded } from "./numbers.ts";
 import { LOOSEST, loosened } from "./validity.ts";
 
 export interface Obstacle {
@@ -66,9 +67,13 @@ function lastingObstacle(text: string, mismatch: Mismatch, loosest: Grammar): Ob
       span,
     };
   }
-  const scalar = new JsonTree(text).scalarAt(span.from);
+  // A number may go wrong just past its end.
+  const scalar = Array.from(text.matchAll(SCALARS), ({ 0: token, index }) => ({
+    from: index,
+    to: index + token.length,
+  })).find(({ from, to }) => from <= span.from && span.from < to + Number(text[from] !== '"'));
   const written = scalar ? text.slice(scalar.from, scalar.to) : "";
-  const plain = JSON.stringify(parsed(written)) ?? written;
+  const plain = isRounded(written) ? written : (JSON.stringify(parsed(written)) ?? written);
   if (scalar && plain !== written) {
     const respelt = text.slice(0, scalar.from) + plain + text.slice(scalar.to);
     if ((loosest.mismatch(respelt)?.index ?? Infinity) >= scalar.from + plain.length) {
@@ -82,6 +87,7 @@ function lastingObstacle(text: string, mismatch: Mismatch, loosest: Grammar): Ob
   const cause =
     /^[ \t\r\n]$/.test(culprit) && !scalar
       ? "Flexible allows 40 characters of white space in a row."
-      : narrowings.join(" ") || "It leaves out some valid forms, such as a repeated key or a leap second.";
+      : narrowings.join(" ") ||
+        "It leaves out some valid forms, such as a repeated key, a leap second or a number that JSON.parse would spoil.";
   return { message: `The mask stops it at ${place}, under any options. ${cause}`, span: scalar ?? span };
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../format.ts";
 import type { Span } from "../json-tree.ts";
 import { inPageTerms } from "../workspace/advice.ts";
 import type { Fix, Settings } from "../workspace/work.ts";
-import { locator } from "./locate.ts";
+import { locator, wordAt } from "./locate.ts";
 import { type Demand, type Paste, readPaste } from "./paste.ts";
 import { planCall, toolFindings } from "./tools.ts";
 
@@ -87,8 +87,8 @@ export async function build(written: Written, bundle: Bundle | null): Promise<Bu
   const compileMs = performance.now() - began;
 
   const locate = locator(written.source, paste);
-  const remarks = paste.remarks.map((remark) => {
-    return { ...remark, path: "", span: remark.level === "error" ? locate("", "") : undefined };
+  const remarks = paste.remarks.map(({ offset, ...remark }) => {
+    return { ...remark, path: "", span: offset === undefined ? undefined : wordAt(written.source, offset) };
   });
   const findings = outcome.findings.map(({ level, code, path: given, message }): PlacedFinding => {
     const path = paste.pathInSource?.(given) ?? given;

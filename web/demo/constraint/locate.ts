@@ -6,14 +6,13 @@ import type { Paste } from "./paste.ts";
 /** A path is a JSON pointer, `line:column`, or both. Parsing happens once, however many are looked up. */
 export function locator(source: string, paste: Paste): (path: string, message: string) => Span {
   const tree = paste.pathInSource && new JsonTree(source.replace(/^\ufeff/, " "));
-  const syntaxError = tree?.firstError();
   return (path, message) => {
-    if (syntaxError !== undefined) return wordAt(source, syntaxError);
     const [, pointer = path, line, column] = /^(?:(.*):)?(\d+):(\d+)$/s.exec(path) ?? [];
     const place = (text: string) =>
       line ? wordAt(text, offsetOf(text, +line, +column)) : namedIn(message, text);
     if (!tree) {
       const { offset = 0 } = paste;
+      if (offset < 0) return { from: 0, to: source.length };
       const { from, to } = place(source.slice(offset)) ?? { from: 0, to: source.length - offset };
       return { from: from + offset, to: to + offset };
     }

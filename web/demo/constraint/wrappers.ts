@@ -1,132 +1,108 @@
-/** Finds the constraint inside a request, a `response_format` or a tool, as the common APIs shape them. */
+/** Finds the constraints inside a request, a `response_format` or a list of tools, however deep an API puts them. */
 
+import { meantField } from "../../src/chat/offer.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
-import { isObject, pointerTo } from "../json-tree.ts";
-
-type Form = "schema" | "ebnf" | "regex" | "structuralTag" | "tools";
-type Tab = "schema" | "tools";
+import { typeNamed } from "../../src/grammar/front-ends/json-schema/shorthand.ts";
+import { isObject, type JsonTree, pointerTo } from "../json-tree.ts";
 
 export interface Found {
-  form: Form;
+  /** Under "json", a request asks for JSON and gives no schema. A "choice" is a list of texts. */
+  form: "schema" | "json" | "ebnf" | "regex" | "choice" | "structuralTag" | "tool";
   pointer: string;
-  /** Undefined where the request asks for any JSON object. */
   value: unknown;
-  /** It is not what the tab is named for. */
-  isForeign?: boolean;
 }
 
 /** A value with one of these is a schema, whatever else it holds. */
 const KEYWORDS = ["$schema", "$ref", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"];
 const JSON_TYPE = /^(?:object|array|string|number|integer|boolean|null)$/i;
-const PARAMETER_KEYS = ["parameters", "input_schema", "inputSchema"];
-const TOOL_KEYS = ["tools", "functions", "functionDeclarations", "function_declarations"];
-const CONSTRAINT_KEYS: Record<string, Form> = {
-  schema: "schema",
-  json_schema: "schema",
-  jsonSchema: "schema",
-  responseSchema: "schema",
-  responseJsonSchema: "schema",
-  grammar: "ebnf",
-  ebnf: "ebnf",
-  regex: "regex",
-  structural_tag: "structuralTag",
-  structuralTag: "structuralTag",
-};
-/** These lead to a constraint's key, or in Ollama's `format` to a schema itself. */
-const OUTER_KEYS = [
-  "response_format",
-  "constraint",
-  "text",
-  "output_config",
-  "generationConfig",
-  "config",
-  "format",
-];
+/** Keys are compared in lower case and without underscores. */
+const FORMS = Object.entries({
+  schema: /schema$|^(?:guided)?json$/,
+  ebnf: /^(?:guided)?(?:grammar|ebnf)$/,
+  regex: /^(?:guided)?regex$/,
+  choice: /^(?:guided)?choice$/,
+  structuralTag: /^structuraltag$/,
+  tool: /^(?:tools|functions|functiondeclarations)$/,
+}) as [Found["form"], RegExp][];
+/** Parts of a structural tag that may hold a constraint, and are more than it. */
+const TAG_FORMAT = /^(?:sequence|or|optional|plus|star|repeat|tag|.*tags.*|.*dispatch|.*xml.*)$/;
+/** What these hold is the conversation, or the app's own. */
+const PASSED_OVER = /^(?:messages|contents|input|system|metadata|toolchoice|functioncall)$/;
 
-/** Undefined for a request that constrains nothing. Of one with tools and a schema, the tab decides. */
-export function findConstraint(value: unknown, tab: Tab): Found | undefined {
-  const found = search(value, "", tab);
-  if (found) return { ...found, isForeign: (found.form === "schema") !== (tab === "schema") };
-  const isRequest = ["messages", "response_format", "tools"].some((key) => key in Object(value));
-  if (isRequest || Object(value).type === "text") return undefined;
-  return { form: tab === "tools" ? "structuralTag" : "schema", pointer: "", value };
-}
+const bare = (key: string) => key.toLowerCase().replaceAll("_", "");
+const formOf = (key: string) => FORMS.find(([, names]) => names.test(bare(key)))?.[0];
 
-function search(value: unknown, pointer: string, tab: Tab): Found | undefined {
-  const found = (form: Form): Found => ({ form, pointer, value });
-  if (Array.isArray(value)) return tab === "tools" || value.some(isTool) ? found("tools") : undefined;
-  if (!isObject(value)) return undefined;
+/** `named` is the form that the value's key promises. */
+export function constraintsIn(value: unknown, pointer = "", named?: Found["form"]): Found[] {
+  const found = (form: Found["form"]) => [{ form, pointer, value }];
+  if (typeof value === "string") {
+    if (named) return typeNamed(value) ? [] : found(named); // `regex: "string"` is a field in shorthand
+    return /(?:format|mime_?type|type)$/i.test(pointer) && /^(?:application\/)?json(?:_object)?$/.test(value)
+      ? found("json")
+      : [];
+  }
+  if (Array.isArray(value)) {
+    if (named === "choice") return found(named);
+    return named === "tool" || !pointer
+      ? value.flatMap((each, i) => constraintsIn(each, `${pointer}/${i}`, "tool"))
+      : [];
+  }
+  if (!isObject(value)) return [];
+  const keys = Object.keys(value);
   const { type } = value;
-  if (JSON_TYPE.test(String([type].flat()[0])) || KEYWORDS.some((key) => key in value))
-    return found("schema");
-  if (
-    isTool(value) ||
-    (tab === "tools" && "name" in value && "description" in value && !("schema" in value))
-  ) {
-    return found("tools");
-  }
-  if (type === "structural_tag" && !("structural_tag" in value)) return found("structuralTag");
-  // Any other type, or a style, makes it one of a tag's formats.
-  if ("style" in value || !/^(?:json_schema|json_object|grammar|structural_tag)?$/.test(String(type ?? ""))) {
-    return undefined;
-  }
-  const tools = toolList(value, pointer);
-  if (tools && tab === "tools") return tools;
-  const anyObject = type === "json_object" ? { ...found("schema"), value: undefined } : undefined;
-  return inner(value, pointer, tab) ?? anyObject ?? tools;
-}
-
-function inner(holder: Record<string, unknown>, pointer: string, tab: Tab): Found | undefined {
-  for (const [key, form] of Object.entries(CONSTRAINT_KEYS)) {
-    const [value, at] = [holder[key], pointerTo(pointer, key)];
-    if (value === undefined || value === null) continue;
-    return (form === "schema" && search(value, at, "schema")) || { form, pointer: at, value };
-  }
-  for (const key of OUTER_KEYS) {
-    const found = search(holder[key], pointerTo(pointer, key), tab);
-    if (found) return found;
-  }
-  return undefined;
-}
-
-function toolList(holder: Record<string, unknown>, pointer: string): Found | undefined {
-  const key = TOOL_KEYS.find((each) => Array.isArray(holder[each]) && holder[each].length > 0);
-  if (!key) return undefined;
-  const [value, at] = [holder[key] as unknown[], pointerTo(pointer, key)];
-  // Gemini's one tool holds the list of functions.
-  return (isObject(value[0]) && toolList(value[0], `${at}/0`)) || { form: "tools", pointer: at, value };
-}
-
-function isTool(value: unknown): boolean {
-  if (!isObject(value)) return false;
-  return value.type === "function" || ("name" in value && PARAMETER_KEYS.some((key) => key in value));
-}
-
-/** One tool or a list, in any API's shape, as OpenAI's list, with the way back from a path into a request. */
-export function toolsIn(value: unknown, pointer: string) {
-  const given = [value].flat();
-  const parameterKeys = given.map(
-    (tool) => PARAMETER_KEYS.find((key) => key in Object(tool)) ?? "parameters",
+  const isSchema = JSON_TYPE.test(String([type].flat()[0])) || KEYWORDS.some((key) => key in value);
+  if (named === "tool")
+    return keys.some((key) => formOf(key) === "tool") ? inner(value, pointer) : found("tool");
+  if (isSchema) return found("schema");
+  const hasParameters = keys.some(
+    (key) => key !== "schema" && meantField(key) === "parameters" && isObject(value[key]),
   );
-  const isFlat = (tool: unknown): tool is Record<string, unknown> => isObject(tool) && "name" in tool;
-  const tools = given.map((tool, index) => {
-    if (!isFlat(tool)) return tool;
-    const { type = "function", [parameterKeys[index]]: parameters, ...rest } = tool;
-    return { type, function: { ...rest, ...(parameters !== undefined && { parameters }) } };
+  if (type === "function" || (typeof value.name === "string" && !typeNamed(value.name) && hasParameters))
+    return found("tool");
+  if (type === "structural_tag" && !("structural_tag" in value)) return found("structuralTag");
+  if (
+    named === "structuralTag" ||
+    (!pointer && (TAG_FORMAT.test(String(type)) || (type && "style" in value)))
+  )
+    return found("structuralTag");
+  const within = inner(value, pointer);
+  // Under a schema's key, it may be shorthand, or have only keywords such as `minLength`.
+  return named === "schema" &&
+    within.every(({ form, value }) => form === "schema" && isObject(value)) &&
+    !("schema" in value)
+    ? found(named)
+    : within;
+}
+
+function inner(holder: Record<string, unknown>, pointer: string): Found[] {
+  return Object.entries(holder).flatMap(([key, value]) => {
+    // As in { type: "regex", pattern } and { type: "json", value }.
+    const named = formOf(/^(?:value|pattern)$/.test(key) ? String(holder.type) : key);
+    return PASSED_OVER.test(bare(key)) ? [] : constraintsIn(value, pointerTo(pointer, key), named);
+  });
+}
+
+/** Tools of any API's shape as OpenAI's list, with the way back from a path into a request. */
+export function toolsIn(found: Found[], tree: JsonTree) {
+  const places = new Map<string, string>();
+  const tools = found.map(({ pointer, value }, index) => {
+    const tool: Record<string, unknown> = Object(value);
+    const isFlat = "name" in tool && (tool.type ?? "function") === "function";
+    const [given, at] = isFlat ? [tool, pointer] : [tool.function, `${pointer}/function`];
+    places.set(`/tools/${index}`, pointer);
+    if (!isObject(given)) return tool;
+    const fields = Object.entries(given).flatMap(([key, field]) => {
+      const [meant, text] = [isFlat ? meantField(key) : key, tree.text(pointerTo(at, key))];
+      if (!meant || (meant !== key && meant in given)) return [];
+      places.set(`/tools/${index}/function/${meant}`, pointerTo(at, key));
+      // Only as text do long numbers keep their digits.
+      return [[meant, isObject(field) && /[\d.]{16}|\de[+-]?\d{3}/i.test(text) ? text : field]];
+    });
+    return { ...(isFlat ? { type: "function" } : tool), function: Object.fromEntries(fields) };
   });
   const pathInSource = (path: string) => {
-    const [, index, rest] = /^\/tools\/(\d+)(.*)$/s.exec(path) ?? [];
-    if (index === undefined) return pointer;
-    const flat = rest.replace(/^\/function/, "").replace(/^\/parameters/, `/${parameterKeys[Number(index)]}`);
-    return (
-      (Array.isArray(value) ? `${pointer}/${index}` : pointer) + (isFlat(given[Number(index)]) ? flat : rest)
-    );
+    const [from, to] = [...places].findLast(([start]) => `${path}/`.startsWith(`${start}/`)) ?? [path, ""];
+    return to + path.slice(from.length);
   };
   return { demand: { tools: tools as ToolDefinition[] }, pathInSource };
-}
-
-export function lastUserMessage(request: unknown): string | undefined {
-  const { messages } = Object(request);
-  const content = Array.isArray(messages) && messages.findLast((each) => each?.role === "user")?.content;
-  return typeof content === "string" ? content : undefined;
 }

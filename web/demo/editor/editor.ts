@@ -60,7 +60,8 @@ export class Editor {
       if (!span || span.to > state.doc.length) return [];
       return { ...span, severity: level === "error" ? level : ("warning" as const), message };
     });
-    this.view.dispatch(setDiagnostics(state, diagnostics));
+    // The list of findings takes its room from the editor, perhaps that of the caret's line.
+    this.view.dispatch(setDiagnostics(state, diagnostics), { scrollIntoView: this.view.hasFocus });
   }
 
   reveal({ from, to }: Span): void {

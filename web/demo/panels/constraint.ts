@@ -74,8 +74,8 @@ async function recompile(): Promise<void> {
   const began = edition;
   const { compiled, findings, compileMs } = await build(settings.value, session.value.bundle);
   if (began !== edition) return;
-  editor.mark(findings);
   fill(byId("findings"), ...findings.map(findingRow));
+  editor.mark(findings);
 
   const errors = findings.filter(({ level }) => level === "error");
   if (errors.length) setStatus(byId("compiled"), "bad", count(errors.length, "error"));

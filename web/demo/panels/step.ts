@@ -28,7 +28,10 @@ let drawing: readonly TokenPick[] | undefined;
 export function startStepPanel(): void {
   list = new TokenList((id) => extend((current) => current.take(id)));
   bindFields("budget", "path");
-  onPress(byId("undo"), () => change({ picks: settings.value.picks.slice(0, -1), drawnCount: 0 }));
+  onPress(byId("undo"), () => {
+    const [{ picks }, { bundle }] = [settings.value, session.value];
+    change({ picks: (bundle ? respelt(bundle, picks) : picks).slice(0, -1), drawnCount: 0 });
+  });
   onPress(byId("reset"), () => change({ picks: [], drawnCount: 0 }));
   onPress(byId("random"), () => extend((current) => current.takeRandom()));
   onPress(byId("finish"), finish);
@@ -55,7 +58,7 @@ function begin(): void {
   if (!grammar || classification === undefined) return;
   guarded(() => {
     const lack = shortfall(grammar.minTokens, "budget", budget);
-    if (lack) return halt("warn", "The budget is too small", lack.message, lack.fix);
+    if (lack) return halt("warn", "The budget may be too small", lack.message, lack.fix);
     walk = new Walk(grammar, budget);
     render();
   });

@@ -59,11 +59,12 @@ function question(id: string, title: string, tone: Tone, answer: string, ...deta
   return h("section", { id, class: "question" }, heading, ...details);
 }
 
-function validity(text: string, { faults, fix }: Verdict): HTMLElement {
+function validity(text: string, { faults, fix, called }: Verdict): HTMLElement {
   const title = "Is it valid?";
-  if (faults.length === 0) {
-    return question("validity", title, "good", "Valid", h("p", {}, "The whole text matches the constraint."));
-  }
+  const why = called.length
+    ? `It calls ${called.join(" and ")} with valid arguments. Any text around a call is not judged.`
+    : "The whole text matches the constraint.";
+  if (faults.length === 0) return question("validity", title, "good", "Valid", h("p", {}, why));
   const [{ span, mismatch }] = faults;
   return question(
     "validity",
@@ -83,7 +84,7 @@ function validity(text: string, { faults, fix }: Verdict): HTMLElement {
   );
 }
 
-function writability(text: string, { faults, writable, obstacle, wrapped }: Verdict): HTMLElement {
+function writability(text: string, { faults, called, writable, obstacle, wrapped }: Verdict): HTMLElement {
   const answer = (tone: Tone, word: string, ...details: Child[]) => {
     return question("writability", "Could the model write it this way?", tone, word, ...details);
   };
@@ -95,6 +96,7 @@ function writability(text: string, { faults, writable, obstacle, wrapped }: Verd
     faults.length ? "" : "warn",
     "No",
     faults.length > 0 && h("p", { class: "hint" }, "The masks admit only valid texts."),
+    called.length > 1 && h("p", {}, "This page asks the model for exactly one call."),
     obstacle && h("ul", { class: "faults" }, faultRow(obstacle)),
     obstacle && excerpt(text, obstacle.span, "warn"),
     obstacle?.fix && fixButton(obstacle.fix),

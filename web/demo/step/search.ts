@@ -20,14 +20,18 @@ export function search(bundle: Bundle, ids: readonly number[], query: string): n
   const wantedBytes = /^0x(?: ?[\da-f]{2})+$/i.test(query)
     ? query.slice(2).toLowerCase().match(/\w\w/g)?.join(" ")
     : undefined;
-  const wantedText = query.replaceAll("␣", " ");
-  const folded = wantedText.toLowerCase();
+  // As the grid spells what cannot be seen.
+  const isSpeltOut = /[\\␣]/.test(query);
+  const wantedText = isSpeltOut ? visible(query) : query;
 
   const ranks: number[][] = [[], [], [], []];
   for (const id of ids) {
-    const text = tokenText(bundle, id);
+    const text = isSpeltOut ? visible(tokenText(bundle, id)) : tokenText(bundle, id);
     const bytes = wantedBytes && hex(bundle.tokenBytes(id));
-    const place = wantedBytes && bytes ? bytes.indexOf(wantedBytes) : text.toLowerCase().indexOf(folded);
+    const place =
+      wantedBytes && bytes
+        ? bytes.indexOf(wantedBytes)
+        : text.toLowerCase().indexOf(wantedText.toLowerCase());
     if (id === wantedId) ranks[0].push(id);
     else if (text === wantedText || (bytes && bytes === wantedBytes)) ranks[1].push(id);
     else if (place >= 0) ranks[place === 0 ? 2 : 3].push(id);

@@ -36,7 +36,8 @@ export class TokenList {
     this.allowed = allowed;
     this.filter();
     if (hadFocus && this.found.length) this.focus(0);
-    else if (hadFocus) byId("undo").focus();
+    // Not a button, which one more Enter would press.
+    else if (hadFocus) byId("step-output").focus();
   }
 
   private filter(): void {

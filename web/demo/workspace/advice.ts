@@ -8,6 +8,7 @@ export function inPageTerms(message: string): string {
   return message
     .replace("pass strict: false", "turn off Strict")
     .replace(/, or set budget: false[^.]*/, "")
+    .replace("Pass its source as a string", "Paste the pattern without its slashes")
     .replace("Raise max_tokens", "Raise the budget");
 }
 
@@ -17,7 +18,7 @@ export function shortfall(
   budget: number,
 ): { message: string; fix?: Fix } | undefined {
   if (budget >= minTokens) return undefined;
-  const need = `This constraint needs ${count(minTokens, "token")}, the stop token included.`;
+  const need = `The budget plans on an ending of ${count(minTokens, "token")}, the stop token included. Another text may take fewer, but it cannot count on that.`;
   if (minTokens > MAX_BUDGET) {
     return { message: `${need} This page goes up to ${count(MAX_BUDGET)}, so require less to try it here.` };
   }

@@ -29,15 +29,16 @@ export function write(
   change({ [key]: value }, to - from <= 2 && insert.trim().length <= 2 ? key : undefined);
 }
 
-/** Looking at another view is no step to undo. */
+/** Looking at another view is no step to undo, and no step changes the view. */
 export function show(view: Work["view"]): void {
   history.amend(changed(history.present, { view }));
   publish();
 }
 
 export function move(by: -1 | 1): void {
+  const { view } = history.present;
   history.move(by);
-  publish();
+  show(view);
 }
 
 /** Work that names no bundle takes this one for good, so that it stays when the server's order changes. */

@@ -76,6 +76,14 @@ function watchForStall(stallMs: number, signal?: AbortSignal | null) {
   return { signal: controller.signal, heard, end };
 }
 
+/** A page is told the same of a server that is down as of one that forbids it. */
+function adviceOn(url: URL, isUnreached: boolean, isStalled: boolean): string {
+  if (isStalled) return "Check the connection, and try again.";
+  if (!isUnreached) return "Check that the whole bundle is there.";
+  const isForeign = globalThis.location && globalThis.location.origin !== url.origin;
+  return `Check that the server is running and can be reached${isForeign ? ", and that it allows CORS" : ""}.`;
+}
+
 export async function download(
   url: URL,
   { stallMs, signal, cache }: RequestInit & { stallMs: number },
@@ -98,9 +106,7 @@ export async function download(
   } catch (cause) {
     // As with fetch, an abort rejects with the signal's own reason.
     signal?.throwIfAborted();
-    const advice = stall.signal.aborted
-      ? "Check the connection, and try again."
-      : "Check that the whole bundle is there, and that a host on another origin allows CORS.";
+    const advice = adviceOn(url, cause instanceof TypeError, stall.signal.aborted);
     const message = `Could not fetch ${url}: ${(stall.signal.reason ?? cause).message}. ${advice}`;
     throw new WebConstrainError("bundle-fetch", message, url.href, { cause });
   } finally {

@@ -89,7 +89,7 @@ export class CompiledGrammar implements DecodingGrammar {
       );
     }
     if (isBudgeted && maxTokens < this.minTokens) {
-      const message = `A budget of ${maxTokens} tokens is too small: this constraint needs ${this.minTokens}, the stop token included. Raise the budget, or require less.`;
+      const message = `A budget of ${maxTokens} tokens is too small to be sure of finishing: that needs ${this.minTokens}, the stop token included. Raise the budget, or require less.`;
       throw new WebConstrainError("budget-too-small", message);
     }
     return new TokenMatcher(masks, root, new Position(state, maxTokens, LIMITS.outputTerms));

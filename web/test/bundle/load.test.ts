@@ -86,7 +86,7 @@ test.each([
   ["not-a-bundle", /HTML page/, { manifestText: "\n<html></html>" }],
   ["not-a-bundle", /Git LFS/, { stored: Buffer.from("version https://git-lfs.github.com/spec/v1\n") }],
   ["not-a-bundle", /format/, { manifestText: "null" }],
-  ["bundle-fetch", /404/, { stored: null }],
+  ["bundle-fetch", /404. Check that the whole bundle is there.$/, { stored: null }],
   ["bundle-format", /newer.*Upgrade/, { manifestText: '{"format": 2}' }],
   ["bundle-damaged", /not valid JSON/, { manifestText: '{"format": 1, "mo' }],
   ["bundle-damaged", /payload.name/, edited({ payload: { ...toy.manifest.payload, name: "../other.bin" } })],
@@ -106,6 +106,11 @@ test.each([
     message: expect.stringMatching(message),
     path: expect.stringContaining(origin),
   });
+});
+
+test("a server that hangs up is not blamed on CORS", async () => {
+  respond = (_url, response) => response.destroy();
+  await expect(loadBundle(`${origin}/b`)).rejects.toThrow(/the server is running and can be reached.$/);
 });
 
 test("an abort ends a download that hangs", async () => {

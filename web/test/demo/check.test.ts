@@ -23,13 +23,19 @@ async function verdict(kind, source, text, options?, bundle?) {
 const said = ({ field, message, rule }) => `${field} ${message} ${rule}`;
 
 test("a text as the model writes it gets two yeses", async () => {
-  expect(await verdict("schema", ORDER, '{"item": "tea", "qty": 1}')).toEqual({ faults: [], writable: true });
+  expect(await verdict("schema", ORDER, '{"item": "tea", "qty": 1}')).toMatchObject({
+    faults: [],
+    writable: true,
+  });
 });
 
 test("a text is judged by what a slip was meant to say", async () => {
   const { faults } = await verdict("schema", { name: "str", tags: ["int"] }, '{"name": "a", "tags": ["b"]}');
   expect(faults.map(({ field }) => field)).toEqual(["/tags/0"]);
-  expect(await verdict("schema", { name: "str" }, '{"name": "a"}')).toEqual({ faults: [], writable: true });
+  expect(await verdict("schema", { name: "str" }, '{"name": "a"}')).toMatchObject({
+    faults: [],
+    writable: true,
+  });
 });
 
 test.each([
@@ -87,7 +93,11 @@ test.each([
     ["/side is 0, but must be at least 0.5. minimum"],
   ],
   [{ anyOf: [{ type: "null" }, { type: "string", maxLength: 1 }] }, '"ab"', [/maxLength$/]],
-  [{ anyOf: [{ type: "null" }, { type: "string" }] }, "1", [/none of the branches/]],
+  [
+    { anyOf: [{ type: "null" }, { type: "string" }] },
+    "1",
+    [/is 1, but must be of type null or of type string/],
+  ],
   [{ oneOf: [{ minimum: 1 }, { maximum: 5 }] }, "3", [/more than one/]],
   [
     {
@@ -185,7 +195,7 @@ test("a call in a syntax other than JSON is judged by its arguments", async () =
   const bundle = withTemplate({ templates: { default: TAGGED_CALLS }, special_tokens: {} });
   const { wrapped } = await verdict("tools", TOOLS, JSON.stringify(CALL), {}, bundle);
   expect(wrapped).toContain("<parameter=minutes>");
-  expect(await verdict("tools", TOOLS, wrapped, {}, bundle)).toEqual({ faults: [], writable: true });
+  expect(await verdict("tools", TOOLS, wrapped, {}, bundle)).toMatchObject({ faults: [], writable: true });
   const { faults } = await verdict("tools", TOOLS, wrapped.replace("5", "91"), {}, bundle);
   expect(faults.map(said)).toEqual(["/minutes is 91, but must be at most 90. maximum"]);
 });

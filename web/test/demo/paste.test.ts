@@ -22,6 +22,15 @@ test.each([
   { model: "m", input: "x", text: { format: { type: "json_schema", ...named } } },
   { model: "m", messages, format: schema },
   { contents: [], generationConfig: { responseSchema: schema } },
+  { contents: [], generation_config: { response_mime_type: "application/json", response_schema: schema } },
+  { guided_json: schema },
+  { model: "m", prompt: "p", guided_json: JSON.stringify(schema) },
+  { messages, response_format: { type: "json_object" }, extra_body: { guided_json: schema } },
+  { messages, structured_outputs: { json: schema } },
+  { messages, output_format: { type: "json_schema", schema } },
+  { messages, a_later_api: { shape: schema } },
+  { inputs: "x", parameters: { grammar: { type: "json", value: schema } } },
+  { custom_id: "1", body: { messages, response_format: responseFormat } },
 ])("a schema is found in %j", async (source) => {
   const { grammar } = (await written("schema", source)).compiled;
   expect(['{"n": 3}', '{"n": 4}', "{}"].map((text) => grammar.matches(text))).toEqual([true, false, false]);
@@ -38,10 +47,24 @@ test.each([
   [[{ name: "f", input_schema: schema }]],
   [{ tools: [{ name: "f", inputSchema: schema }] }],
   [{ tools: [{ functionDeclarations: [tool.function] }] }],
+  [[{ functionDeclarations: [tool.function] }]],
+  [
+    {
+      jsonrpc: "2.0",
+      id: 1,
+      result: { tools: [{ name: "f", title: "F", inputSchema: schema, outputSchema: {} }] },
+    },
+  ],
 ])("tools are found in %j, under either tab", async (source) => {
   for (const kind of ["tools", "schema"]) {
     expect((await written(kind, source)).compiled.demand).toEqual({ tools: [tool] });
   }
+});
+
+test("every group of Gemini's functions counts", async () => {
+  const groups = ["f", "g"].map((name) => ({ function_declarations: [{ name }] }));
+  const { tools } = (await written("tools", { tools: groups })).compiled.demand;
+  expect(tools.map((each) => each.function.name)).toEqual(["f", "g"]);
 });
 
 test("a schema with a wrapper's keys among its own is left whole", async () => {
@@ -60,6 +83,18 @@ test.each([
   ["schema", { type: "grammar", grammar: 'root ::= "a"' }, "a", "b"],
   ["ebnf", { response_format: { type: "grammar", grammar: 'root ::= "a"' } }, "a", "b"],
   ["tools", { type: "structural_tag", structural_tag: { type: "const_string", value: "a" } }, "a", "b"],
+  ["schema", { messages, guided_choice: ["a.", "b"] }, "a.", "ab"],
+  ["regex", { messages, guided_regex: "a+" }, "aa", "b"],
+  ["schema", { messages, format: "json" }, "{}", "a"],
+  ["schema", { address: { type: "string" }, regex: "string" }, '{"address": "a", "regex": "b"}', '"a"'],
+  ["schema", { schema: { address: { type: "string" } } }, '{"address": "a"}', '"a"'],
+  ["schema", { guided_json: { minLength: 2 } }, '"ab"', '"a"'],
+  [
+    "tools",
+    { type: "tag", begin: "<", content: { type: "json_schema", json_schema: schema }, end: ">" },
+    '<{"n": 1}>',
+    '{"n": 1}',
+  ],
   ["tools", schema, '{"n": 1}', "{}"],
   ["regex", "/^a.b$/gis\n", "A\nb", "/a.b/"],
   ["regex", String.raw`/[/]\//`, "//", "/"],
@@ -93,6 +128,8 @@ test.each([
   ["schema", { model: "m", messages }, /constrains nothing/],
   ["schema", { response_format: { type: "text" } }, /constrains nothing/],
   ["tools", { tools: [] }, /no tools|constrains nothing/],
+  ["schema", { contents: [], generation_config: { temperature: 0 } }, /constrains nothing/],
+  ["schema", { guided_json: schema, guided_regex: "a" }, /two constraints/],
   ["tools", [], /no tools/],
   ["schema", " \n", /empty/],
 ])("under %s, %j says what to change", async (kind, source, advice) => {

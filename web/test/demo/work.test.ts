@@ -2,10 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PRESETS } from "../../demo/presets.ts";
 import { pickOf, respelt, textOf } from "../../demo/step/picks.ts";
-import { whyNone } from "../../demo/step/search.ts";
+import { search, whyNone } from "../../demo/step/search.ts";
 import { shortfall } from "../../demo/workspace/advice.ts";
 import { History } from "../../demo/workspace/history.ts";
 import { fromFragment, toFragment } from "../../demo/workspace/link.ts";
+import { change, move, settings, show } from "../../demo/workspace/state.ts";
 import { changed, NEW_WORK, sanitize, settingsOf } from "../../demo/workspace/work.ts";
 import { bundleOf, realBundle } from "../support/bundles.ts";
 
@@ -156,6 +157,22 @@ test("a search tells a forbidden token from one that does not exist", () => {
   expect(whyNone(bundle, "b")).toBe("The mask forbids b (#1) and 1 other matching token here.");
   expect(whyNone(bundle, "z")).toMatch(/no such token/);
   expect(whyNone(bundle, "#99")).toMatch(/no such token. Its ids go from 0 to/);
+});
+
+test("a token is found as the grid spells it", () => {
+  const bundle = bundleOf({ tokens: ["n", "\n\n", "\n", " a\t", "\u200b"] });
+  const found = (query) => search(bundle, [0, 1, 2, 3, 4], query);
+  expect(["\\n", " a\\t", "␣a", "\\u{200b}", "n"].map(found)).toEqual([[2, 1], [3], [3], [4], [0]]);
+});
+
+test("undo and redo stay in the open view", () => {
+  change({ text: "mine" });
+  show("text");
+  move(-1);
+  expect(settings.value).toMatchObject({ view: "text", text: PRESETS.schema[0].text });
+  show("bundle");
+  move(1);
+  expect(settings.value).toMatchObject({ view: "bundle", text: "mine" });
 });
 
 test("advice on the budget stays within the field's range", () => {
