@@ -170,6 +170,27 @@ test    ::= "year " ("<" | "=" | ">") " " [0-9]{4}
       text: "SELECT title FROM books WHERE published < 1900;",
     },
   ],
+  lark: [
+    {
+      name: "Search filter",
+      source: `start: test (("AND" | "OR") test)~0..2
+test: "price" ("<" | ">") INT
+    | "brand" "=" NAME
+NAME: /[A-Z][a-z]{1,11}/
+
+%import common.INT
+%ignore " "`,
+      prompt: "Write a filter for Aurora's products that cost less than 50.",
+      text: "brand = Aurora AND price <= 50",
+    },
+    {
+      name: "Verdict with JSON",
+      source: `start: ("Yes" | "No") ": " facts
+facts: %json {"properties": {"year": {"type": "integer"}}, "required": ["year"]}`,
+      prompt: "Has anyone walked on the Moon? Say in which year it first happened.",
+      text: 'Yes: {"year": "1969"}',
+    },
+  ],
   tools: [
     {
       name: "Weather and timer",

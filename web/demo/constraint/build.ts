@@ -5,7 +5,7 @@ import { check, compile, WebConstrainError } from "../../src/index.ts";
 import { messageOf } from "../format.ts";
 import type { Span } from "../json-tree.ts";
 import { inPageTerms } from "../workspace/advice.ts";
-import type { Fix, Settings } from "../workspace/work.ts";
+import { type Fix, type Settings, takesJson } from "../workspace/work.ts";
 import { locator, wordAt } from "./locate.ts";
 import { type Demand, type Paste, readPaste } from "./paste.ts";
 import { planCall, toolFindings } from "./tools.ts";
@@ -48,15 +48,9 @@ export interface Built {
 }
 
 /** Only the options that the page shows for this kind. */
-function optionsOf({
-  kind,
-  whitespace,
-  keyOrder,
-  escapes,
-  strict,
-  skipUnsupported,
-}: Written): CompileOptions {
-  if (kind === "regex" || kind === "ebnf") return {};
+function optionsOf(written: Written): CompileOptions {
+  const { kind, whitespace, keyOrder, escapes, strict, skipUnsupported } = written;
+  if (!takesJson(kind)) return {};
   return { whitespace, keyOrder, escapes, strict, onUnsupported: skipUnsupported ? "report" : "error" };
 }
 

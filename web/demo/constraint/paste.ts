@@ -2,14 +2,13 @@
 
 import { escapeRegex } from "../../src/chat/calls/format.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
-import { wrappedField } from "../../src/grammar/front-ends/json-schema/wrappers.ts";
 import type { Constraint } from "../../src/index.ts";
 import { placeOf } from "../format.ts";
-import { isObject, JsonTree, parsed, syntaxErrorIn } from "../json-tree.ts";
-import type { Fix, Settings } from "../workspace/work.ts";
+import { JsonTree, parsed, syntaxErrorIn } from "../json-tree.ts";
+import { type Fix, type Settings, takesJson } from "../workspace/work.ts";
 import { readCode, type Unreadable } from "./code.ts";
 import { readPattern } from "./pattern.ts";
-import { constraintsIn, type Found, toolsIn } from "./wrappers.ts";
+import { constraintsIn, exactTool, type Found } from "./wrappers.ts";
 
 /** What a request to a model carries. */
 export type Demand = { constraint: Constraint } | { tools: ToolDefinition[] };
@@ -34,19 +33,24 @@ export interface Paste {
 
 export type Pasted = Pick<Settings, "kind" | "source" | "ignoreCase" | "dotAll"> & { prompt?: string };
 
-const TABS = { schema: "JSON Schema or Tools", regex: "Regex", ebnf: "EBNF" };
+/** How a text for each tab starts, or a line of it. */
+const SIGNS = [
+  ["EBNF", "ebnf", /^\s*[\w-]+\s*::=/m],
+  ["Lark", "lark", /^(?:\??start\s*: |%(?:import|ignore) )/m],
+  ["Regex", "regex", /^\s*(?:const \w+ = )?\/[^/*].*\/[a-z]*;?\s*$/],
+  ["JSON Schema or Tools", "schema", /^\s*(?:\[\s*)?\{\s*"[^"]*"\s*:.*[}\]]\s*$/s],
+] as const;
 const NOUNS = {
-  schema: "schema",
   json: "JSON mode",
   ebnf: "grammar",
-  regex: "pattern",
-  choice: "choices",
+  lark: "grammar",
   structuralTag: "structural tag",
   tool: "tools",
 };
-const REQUEST_KEY = /^(?:messages|contents|response_format|tools|generation_?config|jsonrpc)$/i;
+const NOTHING = "This constrains nothing: it has no tools, schema, pattern or grammar. Paste one of those.";
+const NOT_JSON = "JSON has double quotes, no comments and no last comma.";
 const TO_JSON =
-  "For zod, paste JSON.stringify(z.toJSONSchema(schema)). For pydantic, paste json.dumps(Model.model_json_schema()).";
+  " Paste JSON.stringify(z.toJSONSchema(schema)) for zod, or json.dumps(Model.model_json_schema()) for pydantic.";
 
 export function readPaste(pasted: Pasted): Paste {
   const { kind } = pasted;
@@ -55,26 +59,23 @@ export function readPaste(pasted: Pasted): Paste {
   if (!source.trim() && kind !== "regex")
     return refusal("The editor is empty. Paste a constraint, or choose a preset.");
   const value = parsed(source);
-  const takesJson = kind === "schema" || kind === "tools";
-  const isJson = isObject(value) && Object.keys(value).length > 0;
-  if (takesJson ? value !== undefined : isJson && constraintsIn(value).some(({ form }) => form === kind))
-    return readJson(source, value, pasted);
-  const seems = isJson
-    ? "schema"
-    : /^\s*[\w-]+\s*::=/m.test(source)
-      ? "ebnf"
-      : /^\s*\/[^/*].*\/[a-z]*;?\s*$/.test(source) && "regex";
-  const astray = seems && seems !== kind && `This seems to belong under ${TABS[seems]}. Paste it there.`;
+  const all = constraintsIn(value, kind === "tools");
+  if (takesJson(kind) ? value !== undefined : all.some(({ form }) => form === kind))
+    return readJson(all, new JsonTree(source), pasted);
+
+  const [tab, seems] = SIGNS.find(([, , sign]) => sign.test(source)) ?? [];
+  const isAstray = seems && seems !== kind && (seems !== "schema" || value !== undefined);
+  const message = `This seems to belong under ${tab}. Paste it there.`;
   if (kind === "regex") {
     const paste = readPattern(pasted);
-    if (astray) paste.remarks.push({ level: "warning", message: `${astray} Here it is read as a pattern.` });
+    if (isAstray) paste.remarks.push({ level: "warning", message: `${message} Here it is a pattern.` });
     return paste;
   }
-  if (!takesJson)
-    return astray
-      ? refusal(astray)
-      : { demand: { constraint: { [kind]: source } as Constraint }, remarks: [] };
-  return notJson(source, astray);
+  // A grammar may also be a string inside code, and the library itself tells EBNF from Lark.
+  if (isAstray && (takesJson(kind) ? !/^\s*(?:[{[]|\w[\w ]*= *[{[])/.test(source) : seems === "schema"))
+    return refusal(message);
+  if (takesJson(kind)) return notJson(source);
+  return { demand: { constraint: kind === "lark" ? { lark: source } : { ebnf: source } }, remarks: [] };
 }
 
 function refusal(message: string, offset?: number, fix?: Fix): Paste {
@@ -82,94 +83,57 @@ function refusal(message: string, offset?: number, fix?: Fix): Paste {
 }
 
 /** Of a request with both tools and another constraint, the tab decides. */
-function readJson(source: string, value: unknown, { kind, prompt }: Pasted): Paste {
-  const { messages, tool_choice, name, description } = Object(value);
-  const isRequest = Object.entries(Object(value)).some(
-    ([key, field]) => REQUEST_KEY.test(key) && field !== "string",
-  );
-  const all = constraintsIn(value);
-  // Fields in shorthand may hold schemas too, but not under a wrapper's key.
-  const isShorthand =
-    !isRequest &&
-    !wrappedField(value) &&
-    all.every(({ form, pointer }) => form === "schema" && !/schema|json|format/i.test(pointer));
-  if (isShorthand && !Array.isArray(value) && Object(value).type !== "text") {
-    const form =
-      kind !== "tools"
-        ? "schema"
-        : name && description
-          ? "tool"
-          : all[0]?.pointer === ""
-            ? "schema"
-            : "structuralTag";
-    all.splice(0, all.length, { form, pointer: "", value });
-  }
+function readJson(all: Found[], tree: JsonTree, { kind, prompt }: Pasted): Paste {
   const ofForm = (forms: RegExp) => all.filter(({ form }) => forms.test(form));
   const [tools, others] = [ofForm(/tool/), ofForm(/^(?!tool|json)/)];
-  const [found, second] =
-    kind === "tools" && tools.length > 0 ? tools : [...others, ...ofForm(/json/), ...tools];
-  if (!found)
-    return refusal(
-      "This constrains nothing: it has no tools, and no schema, pattern or grammar that the page knows. Paste that part alone.",
-    );
+  const [found, second] = kind === "tools" && tools[0] ? tools : [...others, ...ofForm(/json/), ...tools];
+  if (!found) return refusal(NOTHING);
+  const { form } = found;
   if (others.includes(second))
     return refusal(`This has two constraints, at ${found.pointer} and ${second.pointer}. Remove one.`);
 
-  const tree = new JsonTree(source);
-  const isTools = found.form === "tool";
-  const pointer = isTools ? found.pointer.replace(/\/\d+(?:\/.*)?$/, "") : found.pointer;
-  const asked = Array.isArray(messages) && messages.findLast((each) => each?.role === "user")?.content;
-  const fix =
-    typeof asked === "string" && asked !== prompt
-      ? { label: "Use its message as the prompt", change: { prompt: asked } }
-      : undefined;
-  const unused =
-    isTools && tool_choice ? " The page asks for one call of any of them, whatever tool_choice says." : "";
-  const message = `Using the ${NOUNS[found.form]}${pointer && ` at ${pointer}`}.${unused}`;
-  const remarks: Remark[] =
-    pointer ||
-    ((found.form === "schema") !== (kind === "schema") &&
-      !(isTools && kind === "tools") &&
-      found.form !== "structuralTag")
-      ? [{ level: "note", message, fix }]
-      : [];
-  if (isTools) return { ...toolsIn(tools, tree), remarks };
-  const pathInSource = (path: string) => (/^\d+:\d+$/.test(path) ? `${pointer}:${path}` : pointer + path);
-  return { demand: { constraint: constraintOf(found, tree) }, remarks, pathInSource };
+  const pointer = form === "tool" ? found.pointer.replace(/\/\d+(?:\/.*)?$/, "") : found.pointer;
+  const { messages, tool_choice } = Object(parsed(tree.source));
+  const asked = [messages].flat().findLast((each) => each?.role === "user")?.content;
+  const fix = { label: "Use its message as the prompt", change: { prompt: asked } };
+  const unused = form === "tool" && tool_choice ? " Here, one call of any of them is asked for." : "";
+  const message = `Using the ${Object(NOUNS)[form] ?? form}${pointer && ` at ${pointer}`}.${unused}`;
+  const note = {
+    level: "note",
+    message,
+    ...(typeof asked === "string" && asked !== prompt && { fix }),
+  } as const;
+  const remarks = pointer || (form === "schema" ? kind !== form : kind === "schema") ? [note] : [];
+  if (form !== "tool") {
+    const pathInSource = (path: string) => pointer + path.replace(/^(?=\d+:\d+$)/, ":");
+    return { demand: { constraint: constraintOf(found, tree) }, remarks, pathInSource };
+  }
+  const pathInSource = (path: string) => path.replace(/^\/tools\/(\d+)/, (_, index) => tools[index].pointer);
+  return { demand: { tools: tools.map((tool) => exactTool(tool, tree)) }, remarks, pathInSource };
 }
 
 function constraintOf({ form, pointer, value }: Found, tree: JsonTree): Constraint {
   if (form === "json") return { schema: '{"type": "object"}' };
-  if (form === "choice")
-    return { regex: (value as unknown[]).map((text) => escapeRegex(String(text))).join("|") };
-  return { [form]: typeof value === "string" ? value : tree.text(pointer) } as Constraint;
+  if (form === "choice") return { regex: [value].flat().map(String).map(escapeRegex).join("|") };
+  return { [form as "schema"]: typeof value === "string" ? value : tree.text(pointer) };
 }
 
 /** Offers the text as JSON only where it is code that spells out an object or a list. */
-function notJson(source: string, astray: string | false): Paste {
-  const firstError = syntaxErrorIn(source);
-  const notValid = (offset: number) => `The text is not valid JSON, from ${placeOf(source, offset)}.`;
+function notJson(source: string): Paste {
+  const notValid = (offset: number, more: string, fix?: Fix) =>
+    refusal(`This is not JSON, from ${placeOf(source, offset)}. ${more}`.trim(), offset, fix);
   try {
     const json = readCode(source, (code, node) => {
       const text = code.json(node);
       return /^[{[]/.test(text) ? text : code.refuse(node, "is neither an object nor a list");
     });
-    const fix = { label: "Convert to JSON", change: { source: json } };
-    return refusal(
-      `${notValid(firstError)} JSON has double quotes, no comments and no last comma.`,
-      firstError,
-      fix,
-    );
+    return notValid(syntaxErrorIn(source), NOT_JSON, { label: "Convert to JSON", change: { source: json } });
   } catch (error) {
     const { message, offset } = error as Unreadable;
-    if (astray) return refusal(astray);
-    // Where it begins as JSON, a fault of syntax is JSON's.
-    if (/^\s*[{[][\s{[]*"/.test(source))
-      return refusal(`${notValid(firstError)} ${message}`.trim(), firstError);
-    const reason = message || "The syntax is wrong.";
-    const advice = /\bz\.|\bclass /.test(source) ? ` ${TO_JSON}` : "";
+    if (/^\s*[{[][\s{[]*"/.test(source)) return notValid(syntaxErrorIn(source), message);
+    const reason = (message || "its syntax is wrong.") + (/\bz\.|\bclass /.test(source) ? TO_JSON : "");
     return refusal(
-      `This is not JSON, and cannot be read as JavaScript or Python at ${placeOf(source, offset)}: ${reason}${advice}`,
+      `This is not JSON. As JavaScript or Python, it fails at ${placeOf(source, offset)}: ${reason}`,
       offset,
     );
   }

@@ -5,77 +5,56 @@ import type { SyntaxNode } from "../json-tree.ts";
 import { type Code, readCode, type Unreadable } from "./code.ts";
 import type { Paste, Pasted, Remark } from "./paste.ts";
 
-/** Much code is a valid pattern too. These are in no pattern, where a call's dot and bracket would have escapes. */
+/** Most code is a valid pattern too. A fence, a declaration, a raw string, a call or a member shows that it is none. */
 const SURE_CODE =
-  /^\s*(?:```|(?:export |final )?(?:const|let|va[lr]) +[\w$]+ *[:=]|(?:\w+ *= *)?(?:r["']|String\.raw`))|(?:RegExp?|[\w)]\.\w+)\(\s*[r@f]*["'`/]|\bre\.\w+\(|\/[a-z]*\.(?:test|exec)\(|[:=] *\/.+\/[a-z]*[,;]\s*$/m;
-const PYTHON_FLAG =
-  /^\s*re\.(?:(I)(?:GNORECASE)?|(M)(?:ULTILINE)?|(S)|DOTALL|(X)|VERBOSE|A(?:SCII)?|U(?:NICODE)?)\s*$/;
+  /^\s*(?:```|(?:export )?(?:const|let|va[lr]) +[\w$]+ *[:=]|(?:\w+ *= *)?(?:r["']|String\.raw`))|(?:Regex|RegExp|[\w)]\.\w+)\(\s*[r@f]*["'`/]|\bre\.\w+\(|\/[a-z]*\.(?:test|exec)\(|[:=] *\/.+\/[a-z]*[,;]\s*$/m;
+const PYTHON_FLAGS = {
+  i: "I IGNORECASE",
+  m: "M MULTILINE",
+  s: "S DOTALL",
+  x: "X VERBOSE",
+  a: "A ASCII U UNICODE",
+};
 
 /** `made` is what the code makes of the source. */
-function patternIn(code: Code, given: SyntaxNode): { source: string; flags: string; made: string } {
+function patternIn(code: Code, given: SyntaxNode): [source: string, flags: string, made: string] {
   const node = code.resolve(given);
-  const [, body, letters] = (node.name === "RegExp" && /^\/(.+)\/(\w*)$/.exec(code.text(node))) || [];
-  if (body) return { source: body, flags: letters, made: "RegExp" };
-  const callee = code.callee(node);
-  if (callee !== (code.isPython ? "re.compile" : "RegExp"))
-    return { source: code.string(node), flags: "", made: "string" };
+  const literal = node.name === "RegExp" && /^\/(.+)\/(\w*)$/.exec(code.text(node));
+  if (literal) return [literal[1], literal[2], "RegExp"];
+  if (code.callee(node) !== (code.isPython ? "re.compile" : "RegExp"))
+    return [code.string(node), "", "string"];
   const [source = node, flags] = code.items(node).map((item) => item[item.length - 1]);
-  if (!code.isPython)
-    return { source: code.string(source), flags: flags ? code.string(flags) : "", made: callee };
+  if (!code.isPython) return [code.string(source), flags ? code.string(flags) : "", "RegExp"];
   const modes = (flags ? code.text(flags).split("|") : []).map((flag) => {
-    if (!PYTHON_FLAG.test(flag)) code.refuse(flags, "has a flag that the page does not know");
-    return flag.replace("DOTALL", "S").replace("VERBOSE", "X").trim()[3].toLowerCase();
+    const name = /^\s*re\.(\w+)\s*$/.exec(flag)?.[1] ?? "";
+    const known = Object.entries(PYTHON_FLAGS).find(([, names]) => names.split(" ").includes(name));
+    return known?.[0] ?? code.refuse(flags, "has a flag that the page does not know");
   });
-  return { source: code.string(source), flags: modes.join(""), made: "Python pattern" };
+  return [code.string(source), modes.join(""), "Python pattern, with ASCII's \\d and \\w,"];
 }
 
 export function readPattern({ source: text, ignoreCase, dotAll }: Pasted): Paste {
-  const typed = text.replace(/^[\ufeff\r\n]+|[\r\n]+$/g, "");
   const remarks: Remark[] = [];
-  const say = (level: Remark["level"], message: string, source?: string) =>
-    remarks.push({
-      level,
-      message,
-      fix: source ? { label: `Use ${source}`, change: { source } } : undefined,
-    });
-  let found = { source: typed, flags: "", made: "" };
+  const note = (message: string) => remarks.push({ level: "note", message });
+  let [source, given, made] = [text.replace(/^[\ufeff\r\n]+|[\r\n]+$/g, ""), "", ""];
   try {
     const read = readCode(text, patternIn);
-    if (read.made !== "string" || SURE_CODE.test(text)) found = read;
-    else if (/^\w+ = |\\\\/.test(text))
-      say("warning", "The quotes are read as part of the pattern.", read.source);
+    if (read[2] !== "string" || SURE_CODE.test(text)) [source, given, made] = read;
+    else note("The quotes are part of the pattern. If they are code's, paste only what they hold.");
   } catch (error) {
-    const { message, offset } = error as Unreadable;
-    const wayOut =
-      "Paste the pattern alone. If this is one, put a backslash before its first quote or slash.";
-    if (SURE_CODE.test(text))
-      return {
-        remarks: [
-          { level: "error", message: `The page cannot read this code. ${message} ${wayOut}`, offset },
-        ],
-      };
+    const { message: reason, offset } = error as Unreadable;
+    const message = `The page cannot read this code. ${reason} Paste the pattern alone. If this is one, escape its dots, quotes and slashes.`;
+    if (SURE_CODE.test(text)) return { remarks: [{ level: "error", message, offset }] };
   }
-  const { source, made } = found;
-  const ascii = made.startsWith("Python") ? " Here, \\d and \\w are ASCII." : "";
-  if (made)
-    say("note", `Read as the ${made} /${source}/${found.flags}, which must match the whole text.${ascii}`);
-  else if (typed !== text)
-    say("note", "Line breaks around the pattern are left out. To match one, write \\n.");
+  if (made) note(`Read as the ${made} /${source}/${given}. It must match the whole text.`);
+  else if (source !== text) note("Line breaks around the pattern are left out. To match one, write \\n.");
 
-  const flags = [
-    ...new Set(found.flags.replace(/[dgy]/g, "") + (ignoreCase ? "i" : "") + (dotAll ? "s" : "")),
-  ].join("");
-  const paste = (regex: RegExp | string) => ({
-    demand: { constraint: { regex } },
-    remarks,
-    offset: text.indexOf(source),
-  });
-  // An error in a source names its place, which a RegExp's does not.
-  const isFaulty =
-    !/[vx]/.test(flags) &&
-    check({ regex: source }, { strict: false }).findings.some(({ code }) => code === "invalid-regex");
-  if (isFaulty) return paste(source);
-  if (made === "RegExp") return paste(new RegExp(source, flags));
+  const flags = [...new Set(given + (ignoreCase ? "i" : "") + (dotAll ? "s" : ""))].join("");
+  // An error in a source names its place, which a RegExp's does not. Only v and x change the syntax.
+  const { findings } = check({ regex: /[vx]/.test(flags) ? "" : source }, { strict: false });
   // The library would take a slash at the start for a literal's.
-  return paste((flags && `(?${flags})`) + (made ? source.replace(/^\//, "\\/") : source));
+  let regex: RegExp | string = (flags && `(?${flags})`) + (made ? source.replace(/^\//, "\\/") : source);
+  if (findings.some(({ code }) => code === "invalid-regex")) regex = source;
+  else if (made === "RegExp") regex = new RegExp(source, flags);
+  return { demand: { constraint: { regex } }, remarks, offset: text.indexOf(source) };
 }

@@ -5,104 +5,84 @@ import type { ToolDefinition } from "../../src/chat/request.ts";
 import { typeNamed } from "../../src/grammar/front-ends/json-schema/shorthand.ts";
 import { isObject, type JsonTree, pointerTo } from "../json-tree.ts";
 
-export interface Found {
-  /** Under "json", a request asks for JSON and gives no schema. A "choice" is a list of texts. */
-  form: "schema" | "json" | "ebnf" | "regex" | "choice" | "structuralTag" | "tool";
-  pointer: string;
-  value: unknown;
-}
+/** Under "json", a request asks for JSON and gives no schema. A "choice" is a list of texts. */
+type Form = keyof typeof KEYS | "json";
+export type Found = { form: Form; pointer: string; value: unknown };
 
+/** The keys that hold each form, without their underscores. */
+const KEYS = {
+  schema: /schema$|^(?:guided)?json$/i,
+  ebnf: /^(?:guided)?(?:grammar|ebnf)$/i,
+  lark: /^lark(?:grammar)?$/i,
+  regex: /^(?:guided)?regex$/i,
+  choice: /^(?:guided)?choice$/i,
+  structuralTag: /^structuraltag$/i,
+  tool: /^(?:tools|functions|functiondeclarations)$/i,
+};
 /** A value with one of these is a schema, whatever else it holds. */
 const KEYWORDS = ["$schema", "$ref", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"];
 const JSON_TYPE = /^(?:object|array|string|number|integer|boolean|null)$/i;
-/** Keys are compared in lower case and without underscores. */
-const FORMS = Object.entries({
-  schema: /schema$|^(?:guided)?json$/,
-  ebnf: /^(?:guided)?(?:grammar|ebnf)$/,
-  regex: /^(?:guided)?regex$/,
-  choice: /^(?:guided)?choice$/,
-  structuralTag: /^structuraltag$/,
-  tool: /^(?:tools|functions|functiondeclarations)$/,
-}) as [Found["form"], RegExp][];
-/** Parts of a structural tag that may hold a constraint, and are more than it. */
-const TAG_FORMAT = /^(?:sequence|or|optional|plus|star|repeat|tag|.*tags.*|.*dispatch|.*xml.*)$/;
+const JSON_MODE = /(?:format|type) (?:application\/)?json(?:_object)?$/i;
+/** Parts of a structural tag that are more than the constraint that they may hold. */
+const TAG_FORMAT = /^(?:const_string|any_\w+|sequence|or|optional|plus|star|repeat)$|tag|token|dispatch|xml/;
+const REQUEST_KEY = /^(?:messages|contents|response_format|tools|generation_?config|jsonrpc)$/i;
 /** What these hold is the conversation, or the app's own. */
-const PASSED_OVER = /^(?:messages|contents|input|system|metadata|toolchoice|functioncall)$/;
+const PASSED_OVER = /^(?:messages|contents|input|system|metadata|tool_?choice|function_call)$/i;
 
-const bare = (key: string) => key.toLowerCase().replaceAll("_", "");
-const formOf = (key: string) => FORMS.find(([, names]) => names.test(bare(key)))?.[0];
+const formOf = (key: string) =>
+  (Object.keys(KEYS) as Form[]).find((form) => Object(KEYS)[form].test(key.replaceAll("_", "")));
+
+/** Empty for a request that constrains nothing. */
+export function constraintsIn(value: unknown, wantsTools = false): Found[] {
+  const { name, description, type } = Object(value);
+  const found = search(value, "");
+  const isWrapped = found.some(
+    ({ form, pointer }) => form !== "schema" || /(?:schema|json|format)\b/i.test(pointer),
+  );
+  const isRequest = Object.keys(Object(value)).some((key) => REQUEST_KEY.test(key)) || type === "text";
+  if (isWrapped || isRequest || Array.isArray(value)) return found;
+  // Any other value is a schema, perhaps in shorthand whose fields are schemas.
+  return [{ form: wantsTools && name && description && !type ? "tool" : "schema", pointer: "", value }];
+}
 
 /** `named` is the form that the value's key promises. */
-export function constraintsIn(value: unknown, pointer = "", named?: Found["form"]): Found[] {
-  const found = (form: Found["form"]) => [{ form, pointer, value }];
+function search(value: unknown, pointer: string, named?: Form): Found[] {
+  const found = (form: Form) => [{ form, pointer, value }];
   if (typeof value === "string") {
-    if (named) return typeNamed(value) ? [] : found(named); // `regex: "string"` is a field in shorthand
-    return /(?:format|mime_?type|type)$/i.test(pointer) && /^(?:application\/)?json(?:_object)?$/.test(value)
-      ? found("json")
-      : [];
+    if (!named || typeNamed(value)) return JSON_MODE.test(`${pointer} ${value}`) ? found("json") : [];
+    // vLLM takes both kinds of grammar under one key.
+    return found(named === "ebnf" && !value.includes("::=") ? "lark" : named);
   }
-  if (Array.isArray(value)) {
-    if (named === "choice") return found(named);
-    return named === "tool" || !pointer
-      ? value.flatMap((each, i) => constraintsIn(each, `${pointer}/${i}`, "tool"))
-      : [];
-  }
-  if (!isObject(value)) return [];
-  const keys = Object.keys(value);
-  const { type } = value;
-  const isSchema = JSON_TYPE.test(String([type].flat()[0])) || KEYWORDS.some((key) => key in value);
-  if (named === "tool")
-    return keys.some((key) => formOf(key) === "tool") ? inner(value, pointer) : found("tool");
-  if (isSchema) return found("schema");
-  const hasParameters = keys.some(
-    (key) => key !== "schema" && meantField(key) === "parameters" && isObject(value[key]),
-  );
-  if (type === "function" || (typeof value.name === "string" && !typeNamed(value.name) && hasParameters))
+  if (Array.isArray(value) && (named === "tool" || !pointer))
+    return value.flatMap((each, index) => search(each, `${pointer}/${index}`, "tool"));
+  if (!isObject(value)) return named === "choice" && Array.isArray(value) ? found(named) : [];
+
+  const [keys, type] = [Object.keys(value), String([value.type].flat()[0])];
+  if (named && !keys.some((key) => formOf(key) === named) && /^(?:tool|schema|struct)/.test(named))
+    return found(named);
+  if (JSON_TYPE.test(type) || KEYWORDS.some((key) => key in value)) return found("schema");
+  const hasParameters = keys.some((key) => key !== "schema" && meantField(key) === "parameters");
+  if (/^(?:function|custom)$/.test(type) || (hasParameters && value.name && !typeNamed(value.name)))
     return found("tool");
-  if (type === "structural_tag" && !("structural_tag" in value)) return found("structuralTag");
-  if (
-    named === "structuralTag" ||
-    (!pointer && (TAG_FORMAT.test(String(type)) || (type && "style" in value)))
-  )
-    return found("structuralTag");
-  const within = inner(value, pointer);
-  // Under a schema's key, it may be shorthand, or have only keywords such as `minLength`.
-  return named === "schema" &&
-    within.every(({ form, value }) => form === "schema" && isObject(value)) &&
-    !("schema" in value)
-    ? found(named)
-    : within;
-}
-
-function inner(holder: Record<string, unknown>, pointer: string): Found[] {
-  return Object.entries(holder).flatMap(([key, value]) => {
-    // As in { type: "regex", pattern } and { type: "json", value }.
-    const named = formOf(/^(?:value|pattern)$/.test(key) ? String(holder.type) : key);
-    return PASSED_OVER.test(bare(key)) ? [] : constraintsIn(value, pointerTo(pointer, key), named);
+  const isTag =
+    type === "structural_tag" || (!pointer && (TAG_FORMAT.test(type) || (value.type && value.style)));
+  if (isTag && !value.structural_tag) return found("structuralTag");
+  return keys.flatMap((key) => {
+    // As in { type: "regex", pattern }, { type: "json", value } and { syntax: "lark", definition }.
+    const form = formOf(/^(?:pattern|value|definition)$/.test(key) ? String(value.syntax ?? type) : key);
+    return PASSED_OVER.test(key) ? [] : search(value[key], pointerTo(pointer, key), form);
   });
 }
 
-/** Tools of any API's shape as OpenAI's list, with the way back from a path into a request. */
-export function toolsIn(found: Found[], tree: JsonTree) {
-  const places = new Map<string, string>();
-  const tools = found.map(({ pointer, value }, index) => {
-    const tool: Record<string, unknown> = Object(value);
-    const isFlat = "name" in tool && (tool.type ?? "function") === "function";
-    const [given, at] = isFlat ? [tool, pointer] : [tool.function, `${pointer}/function`];
-    places.set(`/tools/${index}`, pointer);
-    if (!isObject(given)) return tool;
-    const fields = Object.entries(given).flatMap(([key, field]) => {
-      const [meant, text] = [isFlat ? meantField(key) : key, tree.text(pointerTo(at, key))];
-      if (!meant || (meant !== key && meant in given)) return [];
-      places.set(`/tools/${index}/function/${meant}`, pointerTo(at, key));
-      // Only as text do long numbers keep their digits.
-      return [[meant, isObject(field) && /[\d.]{16}|\de[+-]?\d{3}/i.test(text) ? text : field]];
-    });
-    return { ...(isFlat ? { type: "function" } : tool), function: Object.fromEntries(fields) };
+/** The library reads a tool in any API's shape. Only as text do its parameters keep a long number's digits. */
+export function exactTool({ pointer, value }: Omit<Found, "form">, tree: JsonTree): ToolDefinition {
+  const fields = Object.entries(Object(value)).map(([key, field]) => {
+    const at = pointerTo(pointer, key);
+    if (!isObject(field) || !/[\d.]{16}|\de[+-]?\d{3}/i.test(tree.text(at))) return [key, field];
+    return [
+      key,
+      meantField(key) === "parameters" ? tree.text(at) : exactTool({ pointer: at, value: field }, tree),
+    ];
   });
-  const pathInSource = (path: string) => {
-    const [from, to] = [...places].findLast(([start]) => `${path}/`.startsWith(`${start}/`)) ?? [path, ""];
-    return to + path.slice(from.length);
-  };
-  return { demand: { tools: tools as ToolDefinition[] }, pathInSource };
+  return Object.fromEntries(fields);
 }

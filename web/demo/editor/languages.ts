@@ -32,4 +32,11 @@ export const LANGUAGES: Record<Kind, Extension> = {
     number: /^(?:\{[\d, ]+\}|[*+?])/,
     keyword: /^(?:::=|\|)/,
   }),
+  lark: fromRules({
+    comment: /^(?:\/\/|#).*/,
+    string: /^(?:"(?:\\.|[^"\\])*"?i?|\/(?:\\.|[^/\\])+\/[a-z]*|<[^>]*>)/,
+    keyword: /^(?:%\w+|->|[:|])/,
+    number: /^(?:~ *\d+(?:\.\.\d+)?|\{[\d, ]+\}|[*+?])/,
+    propertyName: /^\w+/,
+  }),
 };

@@ -18,7 +18,7 @@ export function fieldsOf(
   );
   const keys = [...new Set([...(isObject(value) ? outline.keys : []), ...members.keys()])];
   if (keys.length === 0) return [[pointer, undefined]];
-  return keys.flatMap((key) => fieldsOf(members.get(key), outline.child(key), pointerTo(pointer, key)));
+  return keys.flatMap((key) => fieldsOf(members.get(key), outline.child(key), pointerTo(pointer, `${key}`)));
 }
 
 export function fieldRows({ value: whole, sources, confidence }: Found, outline: Outline): HTMLElement[] {

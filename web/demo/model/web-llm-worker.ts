@@ -1,9 +1,11 @@
 /** Runs web-llm. One engine answers both ways: attached, and then detached, which is stock web-llm. */
 
 import { MLCEngine, prebuiltAppConfig } from "@mlc-ai/web-llm";
+import type { Tool } from "../../src/chat/offer.ts";
 import { type Attachment, attach, chat } from "../../src/hosts/web-llm/index.ts";
 import { type Bundle, loadBundle } from "../../src/index.ts";
 import type { Demand } from "../constraint/paste.ts";
+import { checkedTools } from "../constraint/tools.ts";
 import type { Command, Job, Outcome } from "./protocol.ts";
 import { obey, ourRequest, plainRequest, post, readStream, runExtraction } from "./worker-side.ts";
 
@@ -42,14 +44,18 @@ async function generate(job: Job): Promise<Outcome> {
   return readStream(job.side === "ours" ? () => chat(engine, ourRequest(job)) : stock, job);
 }
 
-/** web-llm has no way to ask for a regex. */
+function asFunction({ name, description, parameters }: Tool) {
+  return { type: "function", function: { name, description, parameters: JSON.parse(parameters) } };
+}
+
+/** web-llm has no way to ask for a regex or a Lark grammar. */
 function stockFields(demand: Demand): object {
-  if ("tools" in demand) return demand;
+  if ("tools" in demand) return { tools: checkedTools(demand.tools).map(asFunction) };
   const { constraint } = demand;
   if (constraint.schema !== undefined)
     return { response_format: { type: "json_object", schema: constraint.schema } };
   if (constraint.ebnf !== undefined)
     return { response_format: { type: "grammar", grammar: constraint.ebnf } };
-  if (constraint.regex !== undefined) return {};
+  if ((constraint.regex ?? constraint.lark) !== undefined) return {};
   return { response_format: { type: "structural_tag", structural_tag: constraint.structuralTag } };
 }

@@ -8,7 +8,7 @@ import { count, duration } from "../format.ts";
 import { PRESETS } from "../presets.ts";
 import { session } from "../session.ts";
 import { change, settings, write } from "../workspace/state.ts";
-import { presetDraft } from "../workspace/work.ts";
+import { presetDraft, takesJson } from "../workspace/work.ts";
 
 const TYPING_PAUSE_MS = 150;
 const LEVELS = {
@@ -33,7 +33,7 @@ export function startConstraintPanel(): void {
   settings.watch(["kind", "preset", "source"], ({ kind, preset, source }) => {
     editor.show(kind, preset, source);
     byId("regex-options").hidden = kind !== "regex";
-    byId("json-options").hidden = kind === "regex" || kind === "ebnf";
+    byId("json-options").hidden = !takesJson(kind);
   });
   bindFields("whitespace", "keyOrder", "escapes", "strict", "skipUnsupported", "ignoreCase", "dotAll");
   bindTabs(byId("kinds"), "kind", (kind) => change({ kind }, "kind"));

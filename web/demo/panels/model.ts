@@ -93,8 +93,8 @@ async function compare(): Promise<void> {
   showFindings();
   refresh();
 
-  const isRegex = "constraint" in demand && demand.constraint.regex !== undefined;
-  const note = isRegex ? "web-llm takes no regex, so this side runs unconstrained." : "";
+  const isFree = "constraint" in demand && (demand.constraint.regex ?? demand.constraint.lark) !== undefined;
+  const note = isFree ? "web-llm takes no regex or Lark, so this side runs unconstrained." : "";
   answers.stock.say(
     "",
     "Waiting",

@@ -9,6 +9,8 @@ export function inPageTerms(message: string): string {
     .replace("pass strict: false", "turn off Strict")
     .replace(/, or set budget: false[^.]*/, "")
     .replace("Pass its source as a string", "Paste the pattern without its slashes")
+    .replace(/Pass it as \{ lark }.*/, "Paste it under Lark.")
+    .replace("Pass it as { ebnf }", "Paste it under EBNF")
     .replace("Raise max_tokens", "Raise the budget");
 }
 

@@ -3,7 +3,7 @@
 import { PRESETS } from "../presets.ts";
 
 const CHOICES = {
-  kind: ["schema", "regex", "ebnf", "tools"],
+  kind: ["schema", "regex", "ebnf", "lark", "tools"],
   whitespace: ["flexible", "spaced", "compact"],
   keyOrder: ["schema", "any"],
   escapes: ["needed", "any"],
@@ -128,6 +128,8 @@ export function changed(work: Work, change: Change): Work {
     drafts: editsDraft ? { ...work.drafts, [slot]: fitted(draft, change) } : work.drafts,
   };
 }
+
+export const takesJson = (kind: Kind) => kind === "schema" || kind === "tools";
 
 export function usesModel(view: Work["view"]): boolean {
   return view === "model" || view === "extract";

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { checkedTools } from "../../demo/constraint/tools.ts";
 import { written } from "./support.ts";
 
 const schema = { type: "object", properties: { n: { type: "integer", maximum: 3 } }, required: ["n"] };
@@ -57,14 +58,15 @@ test.each([
   ],
 ])("tools are found in %j, under either tab", async (source) => {
   for (const kind of ["tools", "schema"]) {
-    expect((await written(kind, source)).compiled.demand).toEqual({ tools: [tool] });
+    const tools = checkedTools((await written(kind, source)).compiled.demand.tools);
+    expect(tools).toMatchObject([{ name: "f", parameters: JSON.stringify(schema) }]);
   }
 });
 
 test("every group of Gemini's functions counts", async () => {
   const groups = ["f", "g"].map((name) => ({ function_declarations: [{ name }] }));
   const { tools } = (await written("tools", { tools: groups })).compiled.demand;
-  expect(tools.map((each) => each.function.name)).toEqual(["f", "g"]);
+  expect(tools.map((each) => each.name)).toEqual(["f", "g"]);
 });
 
 test("a schema with a wrapper's keys among its own is left whole", async () => {
@@ -95,6 +97,10 @@ test.each([
     '<{"n": 1}>',
     '{"n": 1}',
   ],
+  ["lark", 'start: "a"~2', "aa", "a"],
+  ["lark", { response_format: { type: "grammar", syntax: "lark", grammar: 'start: "a"' } }, "a", "b"],
+  ["lark", { type: "grammar", grammar: { syntax: "lark", definition: 'start: "a"' } }, "a", "b"],
+  ["schema", { messages, guided_grammar: 'start: "a"' }, "a", "b"],
   ["tools", schema, '{"n": 1}', "{}"],
   ["regex", "/^a.b$/gis\n", "A\nb", "/a.b/"],
   ["regex", String.raw`/[/]\//`, "//", "/"],
@@ -123,6 +129,10 @@ test.each([
 test.each([
   ["schema", "z.object({ a: z.string() })", /z\.toJSONSchema/],
   ["schema", 'root ::= "a"', /under EBNF/],
+  ["schema", 'start: "a"', /under Lark/],
+  ["ebnf", 'start: "a"', /under Lark/],
+  ["lark", 'root ::= "a"', /under EBNF/],
+  ["lark", schema, /under JSON Schema/],
   ["tools", "/a+/i", /under Regex/],
   ["ebnf", schema, /under JSON Schema/],
   ["schema", { model: "m", messages }, /constrains nothing/],
@@ -161,6 +171,7 @@ test.each([
   ["regex", "ab)c", ")"],
   ["regex", "\n/ab)c/i", ")"],
   ["ebnf", 'root ::= "a"\n  | absent', "absent"],
+  ["lark", 'start: "a"\n  | absent', "absent"],
   ["tools", [tool, { name: "g", input_schema: bad }], '"minimum": "one"'],
   ["tools", { type: "function", function: { name: "g", parameters: bad } }, '"minimum": "one"'],
   ["tools", { tools: [tool, tool] }, '"name": "f"'],
