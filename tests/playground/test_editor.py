@@ -2,13 +2,17 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
-KINDS = ["JSON Schema", "Regex", "EBNF", "Tools"]
+from tests.playground.driver import PHONE
 
 
-def test_every_preset_finishes_with_a_text_that_gets_two_yeses(playground):
-    for kind in KINDS:
+@pytest.mark.parametrize(
+    "kinds", [["JSON Schema", "Lark", "Tools"], pytest.param(["Regex", "EBNF"], marks=pytest.mark.slow)]
+)
+def test_every_preset_finishes_with_a_text_that_gets_two_yeses(playground, kinds):
+    for kind in kinds:
         playground.tab(kind)
         presets = playground["#preset option"].all_text_contents()
         assert len(presets) >= 2
@@ -39,3 +43,13 @@ def test_a_narrowing_is_marked_and_the_schema_still_runs(playground):
     expect(playground["#findings"]).to_contain_text("Narrowed")
     assert "".join(playground[".cm-lintRange-warning"].all_text_contents()) == '"format": "email"'
     assert len(json.loads(playground.finish())) <= 9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 720}, PHONE])
+def test_an_error_leaves_the_line_of_the_caret_in_sight(playground, size):
+    playground.page.set_viewport_size(size)
+    playground.write("Lark", 'start: "a"' + '\n  | "b"' * 60)
+    playground.page.keyboard.type(" absent")
+    expect(playground["#findings"]).to_contain_text("absent")
+    expect(playground[".cm-lintRange-error"]).to_be_in_viewport(ratio=1)

@@ -50,7 +50,7 @@ def test_a_model_from_a_served_folder(page, model, schema):
         playground = without_webgpu(page, server.url)
         playground.write("JSON Schema", json.dumps(schema))
         assert not [url for url in urls if re.search(r"worker|\.wasm", url)]
-        playground.press("Load")
+        playground["#load"].dblclick()
         expect(playground["#model-status"]).to_contain_text("is loaded in a worker, on the CPU", **SLOW)
     assert page.evaluate("crossOriginIsolated")
     assert [url for url in urls if not url.removeprefix("blob:").startswith(server.url)] == []

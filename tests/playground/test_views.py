@@ -140,12 +140,15 @@ def test_the_keyboard_alone_is_enough(playground):
     keyboard.type("yes|no")
     expect(playground["#tokens button"]).to_have_count(5)
     tab_to("#tokens button")
-    for key in ("ArrowRight", "Enter", "Enter"):
+    for key in ("ArrowRight", "Enter", "Enter", "Enter"):
         keyboard.press(key)
     expect(playground["#step-output"]).to_have_text("no<|im_end|>")
     tab_to("#views button")
     keyboard.press("End")
-    expect(playground["#bundle-view"]).to_be_visible()
+    keyboard.press("Tab")
+    expect(playground["#bundle-view"]).to_be_focused()
+    keyboard.press("End")
+    expect(playground["#control-tokens tr"].last).to_be_in_viewport()
 
 
 def test_a_phone_in_the_dark_needs_no_other_host(browser, server):

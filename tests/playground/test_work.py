@@ -28,7 +28,9 @@ def test_presets_tabs_reload_and_back_keep_everything_and_a_link_what_is_shown(p
 
     playground["#text"].press("End")
     page.keyboard.type("!")
+    playground.press("Switch between light and dark")
     page.reload()
+    expect(playground["html"]).to_have_css("color-scheme", "dark")
     expect(playground["#text"]).to_have_value("my answer!")
     playground["#text"].press("End")
     page.keyboard.type("?")
@@ -114,6 +116,8 @@ def test_a_damaged_link_and_a_refused_clipboard_say_so(playground, server):
     playground.write("Regex", "mine+")
     playground.page.goto(server.url + "#eJyrVkrKz0tVslJ")
     expect(playground["#notices"]).to_contain_text("link is damaged")
+    playground.press("Dismiss")
+    expect(playground["#notices .notice"]).to_be_hidden()
     playground.refuse_clipboard()
     playground.press("Copy link")
     expect(playground["#notices"]).to_contain_text("The link is in the address bar")
@@ -149,6 +153,9 @@ def test_the_work_outlives_what_happens_to_the_server(page, tmp_path):
         expect(playground["#allowed-count"]).to_contain_text("of 512 tokens")
         expect(output).to_have_text("Hello world")
         expect(playground[".held"]).to_have_count(0)
+        count = playground["#step-output .token"].count()
+        playground.press("Undo")
+        expect(playground["#step-output .token"]).to_have_count(count - 1)
 
         (model / "mlc-chat-config.json").write_text("{")
         expect(playground["#bundle option"].first).to_have_text("model (broken)")
