@@ -173,13 +173,12 @@ test    ::= "year " ("<" | "=" | ">") " " [0-9]{4}
   lark: [
     {
       name: "Search filter",
-      source: `start: test (("AND" | "OR") test)~0..2
-test: "price" ("<" | ">") INT
-    | "brand" "=" NAME
+      source: `start: test ((" AND " | " OR ") test)~0..2
+test: "price " ("<" | ">") " " DIGIT~1..4
+    | "brand = " NAME
 NAME: /[A-Z][a-z]{1,11}/
 
-%import common.INT
-%ignore " "`,
+%import common.DIGIT`,
       prompt: "Write a filter for Aurora's products that cost less than 50.",
       text: "brand = Aurora AND price <= 50",
     },

@@ -1,6 +1,7 @@
 /** Finds the tool calls in a text: in the model's own syntax, or as JSON in any API's reply or any model's markers. */
 
 import { Cursor } from "../../src/chat/calls/cursor.ts";
+import { INPUT } from "../../src/chat/custom-tool.ts";
 import type { Compiled } from "../constraint/build.ts";
 import { planCall } from "../constraint/tools.ts";
 import { isObject, JsonTree, parsed, pointerTo, type Span } from "../json-tree.ts";
@@ -18,7 +19,7 @@ export interface FoundCall {
 const ARGUMENTS = ["arguments", "parameters", "input", "args"];
 /** The keys that lead from a reply, a message or a part to its calls. */
 const WAY_IN =
-  /^(?:choices|candidates|message|output|content|parts|params|function|(?:tool|function)_?(?:calls?|use))$/i;
+  /^(?:choices|candidates|message|output|content|parts|params|function|custom|(?:tool|function)_?(?:calls?|use))$/i;
 const NAME = String.raw`(?:functions\.)?([\p{L}\p{N}_][\p{L}\p{N}_.:/-]*?)`;
 const MARKER = String.raw`(?:<[^/<>][^<>]*>|\[[A-Z_]+\])`;
 /** Just before the arguments: `f(`, `<function=f>`, `to=functions.f`, or `f` between markers. */
@@ -44,7 +45,8 @@ export async function ownCallIn(
 export function jsonCallsIn(text: string): FoundCall[] {
   const calls: FoundCall[] = [];
   const starts = /[{}]|\[\s*\{/g;
-  for (let end = 0, start = starts.exec(text); start; start = starts.exec(text)) {
+  starts.lastIndex = /^\s*<think>.*?<\/think>/s.exec(text)?.[0].length ?? 0;
+  for (let end = starts.lastIndex, start = starts.exec(text); start; start = starts.exec(text)) {
     const [lead, offset] = [text.slice(Math.max(end, start.index - 400), start.index), start.index];
     const cursor = new Cursor(text, offset, true);
     cursor.passJson();
@@ -54,8 +56,15 @@ export function jsonCallsIn(text: string): FoundCall[] {
     const inner = parsed(json) ? callsWithin(parsed(json), "", new JsonTree(json), offset) : [];
     const name = called ?? marked ?? (inner.length > 0 ? undefined : NAME_ALONE.exec(lead)?.[1]);
     const from = name ? offset - lead.length + lead.lastIndexOf(name) : offset;
+    const isClosed = !called || /^\s*\)/.test(text.slice(end));
     if (inner.length > 0 && (!name || inner[0].name === name)) calls.push(...inner);
-    else calls.push({ name, nameSpan: { from, to: from + (name?.length ?? 1) }, arguments: json, offset });
+    else
+      calls.push({
+        name: isClosed ? name : undefined,
+        nameSpan: { from, to: from + (name?.length ?? 1) },
+        arguments: json,
+        offset,
+      });
   }
   return calls;
 }
@@ -80,7 +89,10 @@ function callsWithin(value: unknown, pointer: string, tree: JsonTree, shift: num
   const isMeant = nameKey || key || /call|tool_use|function/.test(String(value.type));
   if (!isCall) return isMeant && pointer && !("role" in value) ? [{ nameSpan, arguments: "{}" }] : [];
   const [name, given] = [value[nameKey] as string, key ? value[key] : "{}"];
-  if (typeof given === "string") return [{ name, nameSpan, arguments: given }];
+  // A custom tool's input is the one argument of the function that stands for it.
+  const isCustom = /custom$|^custom/.test(String(value.type ?? pointer));
+  if (typeof given === "string")
+    return [{ name, nameSpan, arguments: isCustom ? JSON.stringify({ [INPUT]: given }) : given }];
   const at = `${pointer}/${key}`;
   return [{ name, nameSpan, arguments: tree.text(at), offset: shift + tree.value(at).from }];
 }

@@ -1,8 +1,9 @@
 /** The first question about a text: is it valid, however it is laid out and whoever wrote it? */
 
 import { schemaAsMeant } from "../../src/chat/as-meant.ts";
+import { INPUT } from "../../src/chat/custom-tool.ts";
 import type { Tool } from "../../src/chat/offer.ts";
-import type { CompileOptions, Grammar, Mismatch } from "../../src/index.ts";
+import { type CompileOptions, compile, type Grammar, type Mismatch } from "../../src/index.ts";
 import { type Compiled, grammarOf } from "../constraint/build.ts";
 import { wordAt } from "../constraint/locate.ts";
 import { checkedTools } from "../constraint/tools.ts";
@@ -40,9 +41,11 @@ export async function faultsOf(text: string, compiled: Compiled): Promise<Fault[
   const loose = options.whitespace ? { ...options, ...LOOSEST } : options;
   const mismatch = (await loosened(compiled, LOOSEST)).mismatch(text);
   if (!mismatch) return [];
+  const fault = mismatchFault(text, mismatch);
+  if ("tools" in demand)
+    return [{ ...fault, message: `This is no call in JSON or in this model's syntax. ${fault.message}` }];
   // Only the real vocabulary has control tokens, and only the bytes spell every character.
-  const inBytes =
-    "tools" in demand ? undefined : await grammarOf(BYTE_BUNDLE, demand, loose).catch(() => undefined);
+  const inBytes = await grammarOf(BYTE_BUNDLE, demand, loose).catch(() => undefined);
   const other = inBytes ? inBytes.mismatch(text) : mismatch;
   return other ? [mismatchFault(text, other.index > mismatch.index ? other : mismatch)] : [];
 }
@@ -66,12 +69,12 @@ export async function loosened(compiled: Compiled, changes: CompileOptions): Pro
   return grammarOf(grammar.bundle, demand, { ...options, ...changes }).catch(() => grammar);
 }
 
-export function mismatchFault(text: string, mismatch: Mismatch): Fault {
+export function mismatchFault(text: string, mismatch: Mismatch, subject = "The text"): Fault {
   const { index } = mismatch;
   const [culprit = ""] = text.slice(index, index + 2);
   const message = culprit
-    ? `The text first breaks the constraint at ${placeOf(text, index)}.`
-    : `Nothing is wrong so far, but the text ends too soon, at ${placeOf(text, index)}.`;
+    ? `${subject} first breaks the constraint at ${placeOf(text, index)}.`
+    : `Nothing is wrong so far, but ${subject.toLowerCase()} ends too soon, at ${placeOf(text, index)}.`;
   return { message, span: { from: index, to: index + culprit.length }, mismatch };
 }
 
@@ -122,5 +125,10 @@ async function callFaults(
   const placed = ({ from, to }: Span) =>
     offset === undefined ? nameSpan : { from: from + offset, to: to + offset };
   const faults = await schemaFaults(call.arguments, tool.parameters, options);
-  return faults.map((each) => ({ ...each, span: placed(each.span) }));
+  if (faults.length > 0 || !tool.input || tool.input.syntax === "text")
+    return faults.map((each) => ({ ...each, span: placed(each.span) }));
+  const [{ syntax, definition }, input] = [tool.input, String(value[INPUT])];
+  const constraint = syntax === "lark" ? { lark: definition } : { regex: definition };
+  const mismatch = compile(BYTE_BUNDLE, constraint, { strict: options.strict }).mismatch(input);
+  return mismatch ? [{ ...mismatchFault(input, mismatch, "The input"), span: nameSpan }] : [];
 }

@@ -123,7 +123,8 @@ export class Code {
     const isList = /^(?:Array|Tuple)Expression$/.test(node.name);
     if (!isCall && !isList && !/^(?:Object|Dictionary)Expression$/.test(node.name)) return this.scalar(node);
     const items = this.items(node);
-    if (isCall && items.length === 1 && items[0].length === 1) return this.json(items[0][0]);
+    if (isCall && this.callee(node) !== "dict" && items.length === 1 && items[0].length === 1)
+      return this.json(items[0][0]);
     const members = items.map(([first, sign, value, ...rest]) => {
       const isShorthand = !sign && first.name === "PropertyDefinition";
       if (isList ? sign : !isShorthand && (!value || rest.length > 0 || !/^[:=]$/.test(this.text(sign))))
@@ -157,7 +158,8 @@ export class Code {
     const isFilled = (node.getChild("TemplateString") ?? node).getChild("Interpolation");
     if (!quote || isFilled || !/String$|^TaggedTemplate/.test(node.name)) return this.refuse(node);
     if (/r/i.test(prefix)) return body;
-    return body.replace(/\\(?:[xuU][\da-fA-F]*|.)/gs, (written) => {
+    return body.replace(/\\(?:u\{(\w+)\}|[xuU][\da-fA-F]*|.)/gs, (written, hex) => {
+      if (hex && !this.isPython) return String.fromCodePoint(Number(`0x${hex}`));
       if (PLAIN_ESCAPE.test(written)) return unescaped(written, true);
       if (this.isPython && /^\\(?:U[\da-fA-F]{8}|[^abxuUN0-7])/.test(written))
         return unescaped(written, true);
@@ -178,7 +180,8 @@ export class Code {
     if (!STATEMENT.test(node.name)) return { name: "", value: node };
     const parts = partsOf(node);
     const sign = parts.findIndex((part) => this.text(part) === "=");
-    if (parts.length !== sign + 2) this.refuse(node, "is more than one value. Paste one alone");
+    if (parts.length !== sign + 2 || parts[0].name.endsWith("Pattern"))
+      this.refuse(node, "is more than one value. Paste one alone");
     return sign < 0 ? this.declaration(parts[0]) : { name: this.text(parts[0]), value: parts[sign + 1] };
   }
 }

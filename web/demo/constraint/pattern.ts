@@ -5,9 +5,13 @@ import type { SyntaxNode } from "../json-tree.ts";
 import { type Code, readCode, type Unreadable } from "./code.ts";
 import type { Paste, Pasted, Remark } from "./paste.ts";
 
-/** Most code is a valid pattern too. A fence, a declaration, a raw string, a call or a member shows that it is none. */
-const SURE_CODE =
-  /^\s*(?:```|(?:export )?(?:const|let|va[lr]) +[\w$]+ *[:=]|(?:\w+ *= *)?(?:r["']|String\.raw`))|(?:Regex|RegExp|[\w)]\.\w+)\(\s*[r@f]*["'`/]|\bre\.\w+\(|\/[a-z]*\.(?:test|exec)\(|[:=] *\/.+\/[a-z]*[,;]\s*$/m;
+/** Most code is a valid pattern too. A declaration, a raw string, a call, or a literal in its place shows that it is none. */
+const SURE_CODE = [
+  /^\s*(?:```|(?:export )?(?:const|let|va[lr]) +[\w$]+ *[:=]|\w*(?:pattern|regex|_re)\w* = ["'])/im,
+  /(?:^|= *)(?:r["']|String\.raw`)/m,
+  /(?:Regex|RegExp|[\w)]\.\w+)\(\s*(?:[r@f]*["'`]|\/.+\/[a-z]*[,)])|\bre\.\w+\(|\/[a-z]*\.(?:test|exec)\(/,
+  /(?:[:=] *|return )\/.+\/[a-z]* *[,;}] *$| = \/.+\/[a-z]* *$/m,
+];
 const PYTHON_FLAGS = {
   i: "I IGNORECASE",
   m: "M MULTILINE",
@@ -30,23 +34,25 @@ function patternIn(code: Code, given: SyntaxNode): [source: string, flags: strin
     const known = Object.entries(PYTHON_FLAGS).find(([, names]) => names.split(" ").includes(name));
     return known?.[0] ?? code.refuse(flags, "has a flag that the page does not know");
   });
-  return [code.string(source), modes.join(""), "Python pattern, with ASCII's \\d and \\w,"];
+  return [code.string(source), modes.join(""), "Python pattern"];
 }
 
 export function readPattern({ source: text, ignoreCase, dotAll }: Pasted): Paste {
   const remarks: Remark[] = [];
   const note = (message: string) => remarks.push({ level: "note", message });
   let [source, given, made] = [text.replace(/^[\ufeff\r\n]+|[\r\n]+$/g, ""), "", ""];
+  const isCode = SURE_CODE.some((sign) => sign.test(text));
   try {
     const read = readCode(text, patternIn);
-    if (read[2] !== "string" || SURE_CODE.test(text)) [source, given, made] = read;
-    else note("The quotes are part of the pattern. If they are code's, paste only what they hold.");
+    if (isCode || /^\s*\/|RegExp/.test(text)) [source, given, made] = read;
+    else if (read[2] === "string")
+      note("The quotes are part of the pattern. If they are code's, paste only what they hold.");
   } catch (error) {
     const { message: reason, offset } = error as Unreadable;
-    const message = `The page cannot read this code. ${reason} Paste the pattern alone. If this is one, escape its dots, quotes and slashes.`;
-    if (SURE_CODE.test(text)) return { remarks: [{ level: "error", message, offset }] };
+    const message = `The page cannot read this code. ${reason && `${reason} `}Paste the pattern alone. If this is one, escape its dots, quotes and slashes.`;
+    if (isCode) return { remarks: [{ level: "error", message, offset }] };
   }
-  if (made) note(`Read as the ${made} /${source}/${given}. It must match the whole text.`);
+  if (made) note(`Read as the ${made} /${source}/${given}. It must match the whole text, and \\w is ASCII.`);
   else if (source !== text) note("Line breaks around the pattern are left out. To match one, write \\n.");
 
   const flags = [...new Set(given + (ignoreCase ? "i" : "") + (dotAll ? "s" : ""))].join("");
@@ -55,6 +61,7 @@ export function readPattern({ source: text, ignoreCase, dotAll }: Pasted): Paste
   // The library would take a slash at the start for a literal's.
   let regex: RegExp | string = (flags && `(?${flags})`) + (made ? source.replace(/^\//, "\\/") : source);
   if (findings.some(({ code }) => code === "invalid-regex")) regex = source;
-  else if (made === "RegExp") regex = new RegExp(source, flags);
+  // A literal may also be Ruby's or Perl's, whose spellings only a source can have.
+  else if (made === "RegExp" && !/\\[AZz]|\(\?(?:P|[a-z]+\))/.test(source)) regex = new RegExp(source, flags);
   return { demand: { constraint: { regex } }, remarks, offset: text.indexOf(source) };
 }

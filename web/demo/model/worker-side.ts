@@ -93,6 +93,7 @@ export async function readStream(
   const call = { name: "", arguments: "" };
   let [text, ending, tokenCount] = ["", "", 0];
   let report: Report | undefined;
+  let input: string | undefined;
   for await (const { choices, usage } of await start()) {
     for (const { delta, tokens = [], finish_reason, webconstrain } of choices) {
       tokenCount += side === "ours" ? tokens.length : 1;
@@ -102,13 +103,17 @@ export async function readStream(
       text += delta.content ?? "";
       ending = finish_reason ?? ending;
       report ??= webconstrain;
-      for (const { function: part } of delta.tool_calls?.filter(({ index }) => index === 0) ?? []) {
-        call.name += part?.name ?? "";
+      for (const { function: part, custom } of delta.tool_calls?.filter(({ index }) => index === 0) ?? []) {
+        call.name += (part ?? custom)?.name ?? "";
         call.arguments += part?.arguments ?? "";
+        if (custom) input = (input ?? "") + (custom.input ?? "");
       }
     }
     tokenCount = usage?.completion_tokens ?? tokenCount;
   }
+  // A custom tool's input is left open if the call is.
+  if (input !== undefined)
+    call.arguments = JSON.stringify({ input }).slice(0, ending === "tool_calls" ? undefined : -2);
   if (call.name) text = `{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`;
   return {
     text,

@@ -29,6 +29,7 @@ test.each([
     "const r = await ai.chat.completions.create({ /* c */ s: JSON.stringify({a: null}) });",
     { s: { a: null } },
   ],
+  ["{a: '\\u{1F600}'}", { a: "😀" }],
   ["    response_format={'a': 1},", { a: 1 }],
   ['{"a": [1, 2,], // c\n}', { a: [1, 2] }],
 ])("%s is converted exactly", (source, value) => {
@@ -65,6 +66,8 @@ test.each([
   ["s = {'a': []}\ns['a'].append(1)\nt = {'s': s}", /no part of the last value/],
   ["from pydantic import BaseModel\nclass A(BaseModel):\n    tags: list[str] = []", /model_json_schema/],
   ["const s = z.object({ a: z.string() });", /toJSONSchema/],
+  ["dict([('a', 1)])", /not a plain value/],
+  ["const { a } = { a: {} }", /more than one value/],
   ["Type.Object({ a: 1 })", /not a plain value/],
   ["interface A { a: string }", /not a plain value/],
 ])("%s is refused, with its reason", (source, reason) => {
@@ -95,6 +98,11 @@ test.each([
   [raw`/[\p{L}--[a-z]]/v`, "É", "e"],
   ['"[a-z]+"', '"ab"', "ab"],
   [raw`id="\d+"`, 'id="1"', "1"],
+  ["(/a/)", "/a/", "a"],
+  ["path=/a/", "path=/a/", "a"],
+  ["www.example.com(/.*)?", "www.example.com/a", "a"],
+  [raw`PATTERN = "\\d+"`, "1", "d"],
+  [raw`/\Aa\z/i`, "A", "Aaz"],
   ["/users/(a|b)", "/users/a", "a"],
   [raw`f\.g\("\w+"\)`, 'f.g("a")', "a"],
 ])("the pattern of %s admits %j and not %j", async (source, good, bad) => {
@@ -116,6 +124,7 @@ test.each([
   raw`z.string().regex(/\d+/)`,
   raw`Pattern p = Pattern.compile("\\d+");`,
   raw`zip: /\d{5}/,`,
+  "{ pattern: /a/ }",
   "const a = /a/; const b = /b/;",
 ])("the code %s is not taken for a pattern", async (source) => {
   const { compiled, findings } = await written("regex", source);

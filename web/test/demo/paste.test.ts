@@ -174,6 +174,11 @@ test.each([
   ["lark", 'start: "a"\n  | absent', "absent"],
   ["tools", [tool, { name: "g", input_schema: bad }], '"minimum": "one"'],
   ["tools", { type: "function", function: { name: "g", parameters: bad } }, '"minimum": "one"'],
+  [
+    "tools",
+    [{ type: "custom", name: "f", format: { type: "grammar", syntax: "lark", definition: "start: absent" } }],
+    "absent",
+  ],
   ["tools", { tools: [tool, tool] }, '"name": "f"'],
   ["tools", tag({ type: "absent" }), '"type": "absent"'],
   ["tools", tag({ type: "grammar", grammar: 'root ::= "é\\n"\n | absent' }), "absent"],

@@ -25,6 +25,8 @@ const message = (...calls) => ({
 test.each([
   [`get_weather(${json(args)})`, ""],
   [`get_weather_v2(${json(args)})`, /no tool named "get_weather_v2"/],
+  [`get_weather(${json(args)}`, /no tool call/],
+  [`<think>Perhaps {x}</think>${json(good)}`, ""],
   [`my.get_weather(${json(args)})`, /no tool named "my.get_weather"/],
   [`get_weather_v2(${json(good)})`, /no tool named "get_weather_v2"/],
   [`<function=get_weather>${json(args)}</function>`, ""],
@@ -104,6 +106,28 @@ test("a tool's long numbers keep their digits", async () => {
   const tool = '{"name": "f", "inputSchema": {"properties": {"id": {"const": 9007199254740993}}}}';
   expect(await faults("tools", tool, 'f({"id": 9007199254740993})')).toBe("");
   expect(await faults("tools", tool, 'f({"id": 9007199254740992})')).toMatch(/must be 9007199254740993/);
+});
+
+const grammar = { syntax: "lark", definition: 'start: "ls " /\\w+/' };
+const SHELL = { type: "custom", custom: { name: "sh", format: { type: "grammar", grammar } } };
+const FLAT = {
+  type: "custom",
+  name: "sh",
+  format: { type: "grammar", syntax: "regex", definition: "ls \\w+" },
+};
+
+test.each([
+  [{ type: "custom", custom: { name: "sh", input: "ls a" } }, ""],
+  [
+    { tool_calls: [{ type: "custom", custom: { name: "sh", input: "rm a" } }] },
+    /input first breaks .* column 1/,
+  ],
+  [{ type: "custom_tool_call", name: "sh", input: "ls " }, /input ends too soon/],
+  [{ name: "sh", arguments: { input: "ls a" } }, ""],
+  [{ name: "sh", arguments: { input: "ls a b" } }, /column 5/],
+  [{ name: "sh", arguments: {} }, /lacks the key "input"/],
+])("the faults of the custom call %j are %s", async (call, fault) => {
+  for (const tool of [SHELL, FLAT]) expect(await faults("tools", tool, json(call))).toEqual(expected(fault));
 });
 
 const orNull = (schema) => ({ anyOf: [schema, { type: "null" }] });
