@@ -163,7 +163,10 @@ def _field_at(value: Any, location: tuple[int | str, ...], *, is_missing: bool) 
     """Among the file's own keys, pydantic's location names the branches of our unions."""
     keys = []
     for index, key in enumerate(location):
-        if (isinstance(value, dict) and key in value) or (isinstance(value, list) and isinstance(key, int)):
+        is_held = (
+            key in value if isinstance(value, dict) else isinstance(value, list) and isinstance(key, int)
+        )
+        if is_held:
             value = value[key]
         elif not (is_missing and index == len(location) - 1):
             continue
