@@ -108,7 +108,8 @@ function readJson(all: Found[], tree: JsonTree, { kind, prompt }: Pasted): Paste
     const pathInSource = (path: string) => pointer + path.replace(/^(?=\d+:\d+$)/, ":");
     return { demand: { constraint: constraintOf(found, tree) }, remarks, pathInSource };
   }
-  const pathInSource = (path: string) => path.replace(/^\/tools\/(\d+)/, (_, index) => tools[index].pointer);
+  const pathInSource = (path: string) =>
+    path.replace(/^\/tools(?:\/(\d+))?/, (_, i) => tools[i]?.pointer ?? pointer);
   return { demand: { tools: tools.map((tool) => exactTool(tool, tree)) }, remarks, pathInSource };
 }
 
