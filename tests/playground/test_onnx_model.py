@@ -50,7 +50,7 @@ def test_a_model_from_a_served_folder(page, model, schema):
         playground = without_webgpu(page, server.url)
         playground.write("JSON Schema", json.dumps(schema))
         assert not [url for url in urls if re.search(r"worker|\.wasm", url)]
-        playground.press("Load")
+        playground["#load"].dblclick()
         expect(playground["#model-status"]).to_contain_text("is loaded in a worker, on the CPU", **SLOW)
     assert page.evaluate("crossOriginIsolated")
     assert [url for url in urls if not url.removeprefix("blob:").startswith(server.url)] == []
@@ -74,10 +74,11 @@ def test_a_model_from_a_served_folder(page, model, schema):
     page.set_viewport_size(PHONE)
     assert playground.fits_its_window()
 
-    playground.choose("Key order", "Any")
-    expect(playground["#ours .status"]).to_have_text("Out of date")
-    playground.press("Undo the last change")
-    expect(playground["#ours .status"]).to_have_text("Valid")
+    for change in (lambda: playground.choose("Key order", "Any"), lambda: playground["#prompt"].fill("Hi")):
+        change()
+        expect(playground["#ours .status"]).to_have_text("Out of date")
+        playground.press("Undo the last change")
+        expect(playground["#ours .status"]).to_have_text("Valid")
     assert playground.errors == []
 
 

@@ -5,8 +5,8 @@ import { check, compile, WebConstrainError } from "../../src/index.ts";
 import { messageOf } from "../format.ts";
 import type { Span } from "../json-tree.ts";
 import { inPageTerms } from "../workspace/advice.ts";
-import type { Fix, Settings } from "../workspace/work.ts";
-import { locator } from "./locate.ts";
+import { type Fix, type Settings, takesJson } from "../workspace/work.ts";
+import { locator, wordAt } from "./locate.ts";
 import { type Demand, type Paste, readPaste } from "./paste.ts";
 import { planCall, toolFindings } from "./tools.ts";
 
@@ -48,15 +48,9 @@ export interface Built {
 }
 
 /** Only the options that the page shows for this kind. */
-function optionsOf({
-  kind,
-  whitespace,
-  keyOrder,
-  escapes,
-  strict,
-  skipUnsupported,
-}: Written): CompileOptions {
-  if (kind === "regex" || kind === "ebnf") return {};
+function optionsOf(written: Written): CompileOptions {
+  const { kind, whitespace, keyOrder, escapes, strict, skipUnsupported } = written;
+  if (!takesJson(kind)) return {};
   return { whitespace, keyOrder, escapes, strict, onUnsupported: skipUnsupported ? "report" : "error" };
 }
 
@@ -87,8 +81,8 @@ export async function build(written: Written, bundle: Bundle | null): Promise<Bu
   const compileMs = performance.now() - began;
 
   const locate = locator(written.source, paste);
-  const remarks = paste.remarks.map((remark) => {
-    return { ...remark, path: "", span: remark.level === "error" ? locate("", "") : undefined };
+  const remarks = paste.remarks.map(({ offset, ...remark }) => {
+    return { ...remark, path: "", span: offset === undefined ? undefined : wordAt(written.source, offset) };
   });
   const findings = outcome.findings.map(({ level, code, path: given, message }): PlacedFinding => {
     const path = paste.pathInSource?.(given) ?? given;
