@@ -29,7 +29,7 @@ globalThis.engine = await createEngine(transformers, transformers.pipeline("text
 def app(packed_app, tmp_path_factory):
     app = shutil.copytree(packed_app, tmp_path_factory.mktemp("manual") / "app", symlinks=True)
     links = {f"node_modules/{name}": WEB / "node_modules" / name for name in ("@huggingface", "ai", "zod")}
-    links["models/HuggingFaceTB/SmolLM2-135M-Instruct"] = onnx_model_folder("smol135")
+    links["models/HuggingFaceTB/SmolLM2-135M-Instruct"] = onnx_model_folder("smol135-lean")
     links["bundle"] = bundle_path("smollm2")
     for name, target in links.items():
         (app / name).parent.mkdir(parents=True, exist_ok=True)

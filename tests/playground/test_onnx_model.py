@@ -41,7 +41,7 @@ def without_webgpu(page, url):
 
 
 @pytest.mark.parametrize(
-    ("model", "schema"), [("noise", TWO_CITIES), pytest.param("smol135", SCHEMA, marks=pytest.mark.slow)]
+    ("model", "schema"), [("noise", TWO_CITIES), pytest.param("smol135-lean", SCHEMA, marks=pytest.mark.slow)]
 )
 def test_a_model_from_a_served_folder(page, model, schema):
     urls = []
@@ -57,7 +57,7 @@ def test_a_model_from_a_served_folder(page, model, schema):
 
     answer = json.loads(playground.generate("I live in Oslo, Norway. Where do I live?", 16))
     jsonschema.validate(answer, schema)
-    if model == "smol135":
+    if model == "smol135-lean":
         assert answer == {"city": "Oslo", "country": "Norway"}
     expect(playground["#ours .status"]).to_have_text("Valid")
     for kind in ("sampled", "forced"):
@@ -80,6 +80,22 @@ def test_a_model_from_a_served_folder(page, model, schema):
         playground.press("Undo the last change")
         expect(playground["#ours .status"]).to_have_text("Valid")
     assert playground.errors == []
+
+
+@pytest.mark.slow
+def test_stop_while_the_prompt_is_read_keeps_the_model(page):
+    with serve(onnx_model_folder("smol135-lean")) as server:
+        playground = without_webgpu(page, server.url)
+        playground.write("JSON Schema", json.dumps(TWO_CITIES))
+        playground.press("Load")
+        expect(playground["#load"]).to_have_text("Loaded", **SLOW)
+    playground["#prompt"].fill("Oslo and Lima. " * 400)
+    playground.press("Generate")
+    expect(playground["#ours .status"]).to_have_text(re.compile(r"Reading the prompt: [1-9]"), **SLOW)
+    playground.press("Stop")
+    expect(playground["#ours .status"]).to_have_text("Stopped")
+    expect(playground["#stock .status"]).to_have_text("Not run")
+    jsonschema.validate(json.loads(playground.generate("I live in Oslo.", 16)), TWO_CITIES)
 
 
 def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server):

@@ -39,6 +39,10 @@ export class Answer {
   }
 
   add(progress: Progress): void {
+    this.say(
+      "",
+      progress.kind === "prompt" ? `Reading the prompt: ${percent(progress.fraction)}` : "Generating",
+    );
     keepingUp(this.transcript, () => {
       if (progress.kind === "text") this.transcript.append(h("span", {}, ...withMarkedBreaks(progress.text)));
       if (progress.kind !== "token") return;

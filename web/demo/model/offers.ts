@@ -90,8 +90,9 @@ function onDevice(
 ): Pick<Offer, "model" | "note"> {
   if (settings.device === "webgpu" && !gpu) return { note: `${NEEDS_WEBGPU} Set Run on to CPU.` };
   const fitsGpu = !dtype.endsWith("16") || gpu?.features.has("shader-f16");
-  const device =
-    settings.device !== "auto" ? settings.device : gpu && !gpu.isSoftware && fitsGpu ? "webgpu" : "wasm";
+  // WebGPU hands products of 8-bit integers back to the CPU.
+  const suitsGpu = gpu && !gpu.isSoftware && fitsGpu && !dtype.endsWith("8");
+  const device = settings.device !== "auto" ? settings.device : suitsGpu ? "webgpu" : "wasm";
   if (device === "webgpu" && !fitsGpu)
     return { note: `This GPU has no half precision, which ${dtype} needs. Set Run on to CPU.` };
   const place = device === "wasm" ? "the CPU" : "WebGPU";

@@ -74,6 +74,7 @@ export interface Results {
 export type Progress =
   /** With no fraction while it cannot be told. */
   | { kind: "loading"; fraction?: number; text: string }
+  | { kind: "prompt"; fraction: number }
   | { kind: "found"; fraction: number; found: Found }
   | { kind: "token"; token: ShownToken }
   | { kind: "text"; text: string };

@@ -1,17 +1,19 @@
 /** One run at a time on the loaded model, whichever view starts it. */
 
-import type { Tone } from "../dom.ts";
+import { fill, onPress, setEnabled, type Tone } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import { Store } from "../store.ts";
 import { inPageTerms } from "../workspace/advice.ts";
 import { load, model, unload } from "./loader.ts";
 
-/** An engine heeds an interrupt between two passes, and a grammar that is compiling never does. */
+/** A host alone reads a prompt in one pass, and its grammar may compile for ever. The user decides when to give up. */
 const PATIENCE_MS = 8000;
 /** After any other failure, the host's grammar module or runtime may have aborted, or its lock may be held. */
 const HARMLESS = ["WebConstrainError", "UnsupportedModelIdError"];
 
-export const run = new Store<{ state: "idle" | "running" | "stopping" }>({ state: "idle" });
+const STOP_LABELS = { idle: "Stop", running: "Stop", stopping: "Stopping…", stuck: "Unload the model" };
+
+export const run = new Store<{ state: keyof typeof STOP_LABELS }>({ state: "idle" });
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 export async function occupy(work: () => Promise<void>): Promise<void> {
@@ -24,11 +26,17 @@ export async function occupy(work: () => Promise<void>): Promise<void> {
   }
 }
 
-export function stop(): void {
-  const reason = "The engine did not stop when asked, so its worker was ended. Load the model again.";
-  timer = setTimeout(() => unload("warn", reason), PATIENCE_MS);
-  model.value.worker?.interrupt();
-  run.set({ state: "stopping" });
+export function bindStop(button: HTMLElement): void {
+  onPress(button, () => {
+    if (run.value.state === "stuck") return unload("warn", "The model was unloaded. Load it again to go on.");
+    timer = setTimeout(() => run.set({ state: "stuck" }), PATIENCE_MS);
+    model.value.worker?.interrupt();
+    run.set({ state: "stopping" });
+  });
+  run.watch(["state"], ({ state }) => {
+    fill(button, STOP_LABELS[state]);
+    setEnabled(button, state === "running" || state === "stuck");
+  });
 }
 
 export type Ending = [tone: Tone, status: string, note?: string];

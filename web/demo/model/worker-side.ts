@@ -2,7 +2,7 @@
 
 import { extract } from "../../src/api/index.ts";
 import type { ChatEngine, Chunk, Report } from "../../src/api/types.ts";
-import type { ChatRequest } from "../../src/chat/request.ts";
+import type { ChatRequest, PromptProgress } from "../../src/chat/request.ts";
 import { ONE_CALL } from "../constraint/tools.ts";
 import { messageOf } from "../format.ts";
 import type { Command, ExtractJob, Found, FromWorker, Job, Outcome, Results, ToWorker } from "./protocol.ts";
@@ -11,12 +11,20 @@ export const post = (message: FromWorker) => postMessage(message);
 
 /** Set while an extraction runs. It is many requests, so interrupting the engine would not end it. */
 let extraction: AbortController | undefined;
+/** Set once Stop is pressed. An engine does not hear of that before its request has begun to run. */
+let stopAgain: (() => void) | undefined;
+
+function onPromptProgress({ read, total }: PromptProgress): void {
+  post({ kind: "prompt", fraction: read / total });
+  stopAgain?.();
+}
 
 export function obey(
   run: (command: Command) => Promise<Results[keyof Results]>,
   interrupt: () => void,
 ): void {
   addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
+    stopAgain = data.kind === "interrupt" ? interrupt : undefined;
     if (data.kind === "interrupt") return extraction ? extraction.abort() : interrupt();
     try {
       post({ kind: "done", result: await run(data) });
@@ -35,6 +43,7 @@ export async function runExtraction(
     const { value, sources, confidence } = await extract(engine, { schema }, text, {
       unquoted,
       signal: extraction.signal,
+      onPromptProgress,
       extra_body: { webconstrain: options },
       onProgress: ({ partial: value, sources, read, total }) =>
         post({ kind: "found", fraction: read / total, found: { value, sources } }),
@@ -62,6 +71,7 @@ export function ourRequest(job: Job): ChatRequest & { stream: true } {
     ...plainRequest(job),
     ...demand,
     ...("tools" in demand && ONE_CALL),
+    onPromptProgress,
     extra_body: { webconstrain: { ...options, trace: true, confidence: true, onCut: "report" } },
   };
 }

@@ -9,7 +9,7 @@ import { Passage } from "../extract/passage.ts";
 import { duration, percent } from "../format.ts";
 import { model } from "../model/loader.ts";
 import type { Found } from "../model/protocol.ts";
-import { type Ending, occupy, recoverFrom, run, stop } from "../model/run.ts";
+import { bindStop, type Ending, occupy, recoverFrom, run } from "../model/run.ts";
 import { PRESETS } from "../presets.ts";
 import { session } from "../session.ts";
 import { settings, write } from "../workspace/state.ts";
@@ -30,7 +30,7 @@ export function startExtractPanel(): void {
   passage = new Passage(byId("passage"), (text) => write("passage", text), light);
   bindFields("unquoted");
   onPress(byId("extract"), () => occupy(extract));
-  onPress(byId("stop-extract"), stop);
+  bindStop(byId("stop-extract"));
   // Marks nest where sources overlap, so one place may belong to several fields.
   const fieldsAt = (event: Event) =>
     event.composedPath().flatMap((node) => (node as HTMLElement).dataset?.field ?? []);
@@ -71,7 +71,6 @@ function refresh(): void {
   byId("extract-lack").hidden = !lack;
   fill(byId("extract-lack"), h("span", {}, lack), !isExample && fixButton(EXAMPLE));
   setEnabled(byId("extract"), run.value.state === "idle" && isReady && hasText && Boolean(compiledSchema()));
-  setEnabled(byId("stop-extract"), run.value.state === "running");
 
   const isStale = Boolean(shown) && !isCurrent();
   const idle: Ending = ["", isReady ? "" : "Load a model first"];
@@ -126,6 +125,8 @@ async function extract(): Promise<void> {
   try {
     const job = { schema, options, unquoted, text: passage.text };
     const found = await worker.run({ kind: "extract", job }, (progress) => {
+      if (progress.kind === "prompt" && !shown?.found)
+        show(["", `Reading the prompt: ${percent(progress.fraction)}`]);
       if (progress.kind !== "found") return;
       const { fraction } = progress;
       if (fraction > 0) bar.value = fraction;

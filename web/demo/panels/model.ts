@@ -8,7 +8,7 @@ import { Answer, confidenceTable, ratedValues } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
 import { model } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
-import { occupy, recoverFrom, run, stop } from "../model/run.ts";
+import { bindStop, occupy, recoverFrom, run } from "../model/run.ts";
 import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
 import { shortfall } from "../workspace/advice.ts";
@@ -22,7 +22,7 @@ let shown: { answers: Record<Side, Answer>; question: string } | undefined;
 export function startModelPanel(): void {
   bindFields("prompt", "maxTokens");
   onPress(byId("generate"), () => occupy(compare));
-  onPress(byId("stop"), stop);
+  bindStop(byId("stop"));
   onPress(byId("copy-code"), copyCode);
   model.watch(["state", "offer"], refresh);
   run.watch(["state"], refresh);
@@ -48,7 +48,6 @@ function refresh(): void {
     byId("generate"),
     run.value.state === "idle" && model.value.state === "ready" && Boolean(compiled) && !lack,
   );
-  setEnabled(byId("stop"), run.value.state === "running");
   setEnabled(byId("copy-code"), Boolean(compiled && chosen));
   fill(byId("code"), compiled && chosen && snippet({ ...compiled, model: chosen, prompt, maxTokens }));
 
@@ -101,7 +100,7 @@ async function compare(): Promise<void> {
     host === "web-llm" ? note : "The same exact prompt, in Transformers.js alone.",
   );
   for (const side of ["ours", "stock"] as const) {
-    if (run.value.state === "stopping" || model.value.worker !== worker) answers[side].say("", "Not run");
+    if (run.value.state !== "running" || model.value.worker !== worker) answers[side].say("", "Not run");
     else await generate(worker, answers[side], { ...job, side });
     showFindings(answers.ours.outcome, answers.stock.outcome);
     refresh();
@@ -109,7 +108,7 @@ async function compare(): Promise<void> {
 }
 
 async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<void> {
-  answer.say("", "Generating");
+  answer.say("", "Reading the prompt");
   try {
     answer.conclude(await worker.run({ kind: "generate", job }, (progress) => answer.add(progress)));
   } catch (error) {

@@ -272,7 +272,7 @@ test("an error event of the app's own does not break the connection to a worker"
 });
 
 test("the logits processor rejects an answer that its budget cut, and passes one that ends as meant", async () => {
-  const pipeline = await pipelineOf("smol135");
+  const pipeline = await pipelineOf("smol135-lean");
   const schema = { type: "object", properties: { story: { type: "string" } }, required: ["story"] };
   const grammar = compile(await realBundle("smollm2"), { schema });
   const run = (content, options) => pipeline(asking(content), constrain(transformers, grammar, options));

@@ -29,6 +29,6 @@ test("a model that reaches for a number still fills a string field", async () =>
     max_tokens: 16,
     ...withOptions({ instructions: false }),
   };
-  const { value } = await generate(await engineOn("smol135"), { schema: field("string") }, request);
+  const { value } = await generate(await engineOn("smol135-lean"), { schema: field("string") }, request);
   expect(value).toEqual({ id: "546382" });
 }, 60_000);
