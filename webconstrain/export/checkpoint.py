@@ -3,6 +3,7 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -22,7 +23,7 @@ class Checkpoint(ExitStack):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._folder = folder
-        self._files = {}
+        self._files: dict[str, Any] = {}
         for path in sorted(folder.glob(WEIGHT_FILES)):
             try:
                 file = self.enter_context(safe_open(path, "numpy"))

@@ -122,14 +122,14 @@ export class Runner {
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
     const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
     return this.#whenFree(unlessAborted(ready, signal), context, async (run) => {
-      await this.#keepStart(request, set, signal);
+      await this.#beforeReading(request, set, signal);
       return run();
     });
   }
 
   async #warm(request: ChatRequest, context: TaskContext): Promise<undefined> {
     const { signal } = context;
-    const { host, cache } = this.#model;
+    const { cache } = this.#model;
     const constraint = constraintOf(request);
     const ready = unlessAborted(this.#startOf(request, constraint, signal), signal);
     const start = await this.#whenFree(ready, context, (fit) => fit());
@@ -137,8 +137,7 @@ export class Runner {
     const step = async (readCount: number) => {
       // `interruptGenerate` is meant for a reply.
       cache.watch({ onProgress: context.onProgress });
-      if (readCount === 0 && host.store?.conversations) await host.store.keep(start);
-      else if (readCount === 0) await this.#keepStart(request, constraint, signal);
+      await this.#beforeReading(request, constraint, signal, start);
       return cache.readAhead(start, readCount, signal);
     };
     const reading = this.#warmed.then(async () => {
@@ -156,19 +155,24 @@ export class Runner {
     const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
     return async () => {
       const fitted = await fitWithExamples(this.#model.host, turn, settings.decode, signal);
-      await this.#keepStart(request, constraint, signal);
+      await this.#beforeReading(request, constraint, signal);
       return fitted;
     };
   }
 
-  /** The start is found without the conversation, so no word of that can be stored. */
-  async #keepStart(
+  /** What the model's holder does before it reads. `start` is what to store, if not the part before the conversation. */
+  async #beforeReading(
     request: ChatRequest,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
+    start?: Input[],
   ): Promise<void> {
-    const { store } = this.#model.host;
-    if (!store || !this.#settingsOf(request).decode.reusePrompt) return;
+    const { store, cache } = this.#model.host;
+    const { drafts, reusePrompt } = this.#settingsOf(request).decode;
+    cache.pacer.isOn = drafts;
+    if (!store || !reusePrompt) return;
+    if (start && store.conversations) return store.keep(start);
+    // It is found without the conversation, so no word of that can be stored.
     const finding = this.#startOf(beforeConversation(request), constraint, signal).then((fit) => fit());
     // A template may refuse the made-up conversation, where it took the real one.
     await store.keep(await finding.catch(() => []));

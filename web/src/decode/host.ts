@@ -4,6 +4,7 @@ import type { SamplingOptions } from "../chat/request.ts";
 import type { Prompt } from "../chat/turn.ts";
 import type { HostPrompting } from "../chat/turn-builder.ts";
 import type { Bundle, Grammar } from "../types.ts";
+import type { Pacer } from "./pacer.ts";
 import type { ModelTokenizer } from "./tokenizer-check.ts";
 
 /** An image or a sound in a prompt. */
@@ -71,6 +72,7 @@ export interface Abilities {
 export interface HostCache {
   /** What it holds. This stays true if `forward` throws or is aborted. */
   readonly held: readonly Input[];
+  readonly pacer: Pacer;
   /** How many tokens its next pass may have. */
   readonly passTokens: number;
   /** Keeps the first `count` inputs, or fewer if it cannot be cut there. */

@@ -6,11 +6,18 @@ const PASS_MS = 440;
 const MAX_GROWTH = 3;
 
 export class Pacer {
+  /** Where passes end changes the rounding of logits, so a run that must repeat exactly goes without the clock. */
+  isOn = true;
   /** The time of a one-token pass, which is nearly all overhead. 0 until there has been one. */
   #singleMs = 0;
 
-  /** `tokenCount` is how many tokens the next pass may have. */
+  /** `tokenCount` is how many tokens are expected to fit into the time. */
   constructor(public tokenCount: number) {}
+
+  /** How many tokens the next pass may have, where the host allows `most`. */
+  within(most: number): number {
+    return this.isOn ? Math.min(this.tokenCount, most) : most;
+  }
 
   record(tokenCount: number, ms: number): void {
     // One slow pass, such as a runtime's first, must not lengthen the others for long.

@@ -7,6 +7,7 @@ import { engineSettings } from "../../src/api/engine-options.ts";
 import { JobServer } from "../../src/api/job-server.ts";
 import { Runner } from "../../src/api/runner.ts";
 import type { Host } from "../../src/decode/host.ts";
+import { Pacer } from "../../src/decode/pacer.ts";
 import { encodePieces } from "../../src/decode/prompt-tokens.ts";
 import { engineOver } from "../../src/hosts/transformers/engine.ts";
 import { createQueue } from "../../src/hosts/transformers/queue.ts";
@@ -104,6 +105,7 @@ export function scriptedHost(script: Script = {}) {
     abilities: { jumps: !recurrent, rewinds: !recurrent, drafts: !recurrent, topK: true, media: false },
     cache: {
       held,
+      pacer: new Pacer(1),
       passTokens: script.passTokens ?? 256,
       keep(count) {
         held.length = recurrent && count < held.length ? 0 : count;

@@ -29,6 +29,7 @@ test("Automatic takes a GPU only if it is hardware, and has the precision", () =
       .map(({ model }) => model.device);
   expect(devices(GPU)).toEqual(["webgpu", "wasm"]);
   expect(devices({ ...GPU, features: new Set(["shader-f16"]) })).toEqual(["webgpu", "webgpu"]);
+  expect(offers({}, GPU, {}, "my-model")[0].model).toMatchObject({ dtype: "q8", device: "wasm" });
   expect(devices({ ...GPU, isSoftware: true })).toEqual(["wasm", "wasm"]);
 });
 

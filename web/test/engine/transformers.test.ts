@@ -326,3 +326,12 @@ describe("earlier prompts", () => {
     expect(kept).toEqual([false, false, false, true, false, false, false]);
   });
 });
+
+test("without drafts, a prompt's passes do not depend on the clock", async () => {
+  const forward = vi.spyOn(model, "forward");
+  const request = { messages: asking(" one".repeat(300)), max_tokens: 1 };
+  const { usage } = await chat(await engineOn("noise", { drafts: false }), request);
+  const lengths = forward.mock.calls.map(([{ input_ids }]) => input_ids.dims[1]);
+  forward.mockRestore();
+  expect(lengths).toEqual([256, usage.prompt_tokens - 256]);
+});

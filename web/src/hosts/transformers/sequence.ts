@@ -34,6 +34,7 @@ export class Sequence implements HostCache {
   held: number[] = [];
   /** Known after the first pass: the cache can be cut, and a pass can give logits for each of its tokens. */
   checksDrafts = false;
+  readonly pacer = new Pacer(1);
 
   readonly #library: Library;
   readonly #model: Model;
@@ -51,7 +52,6 @@ export class Sequence implements HostCache {
   /** Where the next checkpoint belongs. */
   #sharedCount = 0;
   #device?: GPUDevice;
-  readonly #pacer = new Pacer(1);
   #unsaved?: { start: number[]; save: Save };
 
   constructor(library: Library, model: Model, session: Session, shelfBytes: number) {
@@ -73,7 +73,7 @@ export class Sequence implements HostCache {
 
   get passTokens(): number {
     const isNarrow = (this.#device?.adapterInfo?.subgroupMaxSize ?? Infinity) < 8;
-    return Math.min(this.#pacer.tokenCount, isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS);
+    return this.pacer.within(isNarrow ? MAX_NARROW_PASS_TOKENS : MAX_PASS_TOKENS);
   }
 
   keep(count: number): void {
@@ -240,7 +240,7 @@ export class Sequence implements HostCache {
       }),
     });
 
-    this.#pacer.record(ids.length, performance.now() - began);
+    this.pacer.record(ids.length, performance.now() - began);
     const cache = Object.entries(outputs)
       .filter(([name]) => name.startsWith("present"))
       .map(([name, tensor]) => [

@@ -50,6 +50,7 @@ export class Model implements HostCache {
   readonly pipeline: Pipeline;
   readonly cache: Cache;
   readonly logits: DeviceLogits;
+  readonly pacer = new Pacer(FIRST_PASS_TOKENS);
   /** We changed the cache since web-llm last ran, so its conversation no longer describes it. */
   cacheIsOurs = false;
   /** Ends our task, while one holds the lock. */
@@ -57,7 +58,6 @@ export class Model implements HostCache {
 
   readonly #route: Route;
   readonly #lock: Lock;
-  readonly #pacer = new Pacer(FIRST_PASS_TOKENS);
   #unloaded = false;
   #inOwnPass = false;
   #work = { began: 0, tokenCount: 0 };
@@ -148,7 +148,7 @@ export class Model implements HostCache {
   }
 
   get passTokens(): number {
-    return Math.min(this.#pacer.tokenCount, this.pipeline.prefillChunkSize);
+    return this.pacer.within(this.pipeline.prefillChunkSize);
   }
 
   keep(count: number): void {
@@ -187,7 +187,7 @@ export class Model implements HostCache {
         // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
         await this.whileLoaded(() => this.pipeline.device.sync());
         if (typeof pass.entries[0] === "number")
-          this.#pacer.record(pass.entries.length, performance.now() - began);
+          this.pacer.record(pass.entries.length, performance.now() - began);
       }
       return rows;
     });
