@@ -79,9 +79,49 @@ def edit_config(**fields):
     return edit
 
 
-def add_bias(folder):
-    path = next(folder.glob("*.safetensors"))
-    save_file(load_file(path) | {"model.layers.0.self_attn.q_proj.bias": np.ones(4, np.float32)}, path)
+def weights_of(folder):
+    return {name: each for path in folder.glob("model-*") for name, each in load_file(path).items()}
+
+
+def edit_weights(tensors):
+    return lambda folder: save_file(weights_of(folder) | tensors, folder / "model.safetensors")
+
+
+def graph_of(folder, name):
+    export_model(str(folder), folder.parent / name)
+    return (folder.parent / name / "onnx/model_quantized.onnx").read_bytes()
+
+
+def test_what_transformers_would_not_read_changes_nothing(tmp_path):
+    folder = tmp_path / "in"
+    saved_model(folder)
+    plain = graph_of(folder, "plain")
+    save_file({"model.norm.weight": np.ones(64, np.float32)}, folder / "model-00009-of-00009.safetensors")
+    edit_config(**GRANITE, rope_scaling={"rope_type": "default", "rope_theta": 50})(folder)
+    assert graph_of(folder, "odd") == plain
+
+
+def test_tied_embeddings_may_be_saved_under_either_name_or_both(tmp_path):
+    folder = tmp_path / "in"
+    saved_model(folder, "granitemoehybrid")
+    weights = weights_of(folder)
+    graphs = {graph_of(folder, "embeddings")}
+    weights["lm_head.weight"] = weights["model.embed_tokens.weight"].copy()
+    save_file(weights, folder / "model.safetensors")
+    graphs.add(graph_of(folder, "both"))
+    del weights["model.embed_tokens.weight"]
+    save_file(weights, folder / "model.safetensors")
+    assert graphs == {graph_of(folder, "head")}
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "no/such/folder"])
+def test_a_model_is_a_folder(tmp_path, name):
+    (tmp_path / "model.safetensors").touch()
+    with pytest.raises(PackagingError, match="is no folder"):
+        export_model(str(tmp_path / name), tmp_path / "out")
+
+
+NORM = "model.norm.weight"
 
 
 @pytest.mark.parametrize(
@@ -91,7 +131,17 @@ def add_bias(folder):
         (edit_config(rope_parameters={"rope_type": "llama3"}), "unsupported-model", "rope_type"),
         (edit_config(num_hidden_layers=3), "unsupported-model", "lacks the tensor model.layers.2"),
         (edit_config(hidden_size="wide"), "malformed", "hidden_size"),
-        (add_bias, "unsupported-model", "q_proj.bias"),
+        (edit_config(rope_parameters={"type": "linear", "factor": 2}), "unsupported-model", "linear"),
+        (edit_config(model_type="granitemoehybrid"), "unsupported-model", "position_embedding_type"),
+        (edit_config(num_key_value_heads=None), "malformed", "k_proj"),
+        (edit_config(num_key_value_heads=3), "malformed", "no multiple"),
+        (edit_config(vocab_size=290), "malformed", "embed_tokens"),
+        (edit_config(tie_word_embeddings=True), "malformed", "lm_head differs"),
+        (edit_config(max_position_embeddings=10**12), "too-large", "max_position_embeddings"),
+        (edit_weights({"lm_head.bias": np.ones(300, np.float32)}), "unsupported-model", "lm_head.bias"),
+        (edit_weights({NORM: np.ones(64, np.int8)}), "unsupported-model", "already quantised"),
+        (edit_weights({NORM: np.full(64, np.nan, np.float32)}), "malformed", "NaN"),
+        (lambda folder: next(folder.glob("*.safetensors")).unlink(), "malformed", "No such file"),
         (lambda folder: next(folder.glob("*.safetensors")).write_text("version"), "malformed", "safetensors"),
         (lambda folder: (folder / "tokenizer.json").unlink(), "not-found", "tokenizer.json"),
         (lambda folder: (folder.parent / "out").mkdir(), "unwritable", "exists"),

@@ -6,10 +6,9 @@ from typing import Any
 from pydantic import PositiveFloat, PositiveInt
 
 from ..errors import PackagingError
-from ..files import parse_json, validate
+from ..files import malformed, parse_json, validate
 
 CONFIG = "config.json"
-MODEL_TYPES = ("llama", "granite", "granitemoehybrid")
 # What the graph assumes of a field, if the config has it.
 _ASSUMED = {
     "hidden_act": "silu",
@@ -19,8 +18,19 @@ _ASSUMED = {
     "position_embedding_type": "rope",
     "partial_rotary_factor": 1,
     "rope_type": "default",
-    "rope_scaling": None,
     "quantization_config": None,
+}
+# Llama reads no multiplier, and Granite 4 has no positions unless its config says so.
+_LLAMA = {
+    "attention_multiplier": None,
+    "embedding_multiplier": 1,
+    "residual_multiplier": 1,
+    "logits_scaling": 1,
+}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "llama": {},
+    "granite": {"attention_multiplier": 1},
+    "granitemoehybrid": {"attention_multiplier": 1, "position_embedding_type": None},
 }
 
 
@@ -54,16 +64,19 @@ class Architecture:
 
 def read_architecture(data: bytes) -> Architecture:
     given = parse_json(data, dict[str, Any], CONFIG)
-    config = given | validate(given.get("rope_parameters") or {}, dict[str, Any], CONFIG)
-    model_type = config.get("model_type")
-    if model_type not in MODEL_TYPES:
+    model_type = str(given.get("model_type"))
+    if model_type not in _DEFAULTS:
         raise unsupported(f"{CONFIG} has the model_type {model_type!r}")
+    # Each of these has an older name.
+    rope = validate(given.get("rope_scaling") or given.get("rope_parameters") or {}, dict[str, Any], CONFIG)
+    config = _DEFAULTS[model_type] | given | {"rope_type": rope.get("type", "default")} | rope
     for field, assumed in _ASSUMED.items():
         if config.get(field, assumed) != assumed:
-            raise unsupported(f"{CONFIG} sets `{field}` to {config[field]!r}")
-    return validate(
-        {"attention_multiplier": None if model_type == "llama" else 1} | config, Architecture, CONFIG
-    )
+            raise unsupported(f"The model's `{field}` is {config[field]!r}")
+    shape = validate(config | (_LLAMA if model_type == "llama" else {}), Architecture, CONFIG)
+    if shape.num_attention_heads % shape.kv_heads:
+        raise malformed(CONFIG, "has a `num_attention_heads` that is no multiple of `num_key_value_heads`")
+    return shape
 
 
 def unsupported(cause: str) -> PackagingError:

@@ -1,6 +1,7 @@
 """Writes the folder that Transformers.js loads."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def export_model(model: str, output: Path) -> None:
     # The weights are downloaded only once the other files have passed.
     settings = _settings(ModelFiles.in_folder(_folder_of(model, SETTINGS)))
     shape = read_architecture(settings[CONFIG])
-    with Checkpoint(_folder_of(model, [WEIGHT_FILES])) as checkpoint:
+    with Checkpoint(_folder_of(model, WEIGHT_FILES), shape) as checkpoint:
         graph = build_model(shape, checkpoint.read)
         checkpoint.refuse_unread()
     try:
@@ -53,6 +54,9 @@ def _folder_of(model: str, patterns: list[str]) -> Path:
     path = local_path(model, code="not-found")
     if not exists(path) and (repository := repository_of(model)):
         return download_files(*repository, patterns)
+    if not os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a name that is too long)
+        message = f"{model} is no folder. Give the folder that holds {CONFIG}, or an id such as owner/name."
+        raise PackagingError(message, code="not-found")
     return path
 
 

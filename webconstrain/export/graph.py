@@ -4,8 +4,7 @@ That rules out two which exporters usually write. `MatMulNBits` unpacks all its 
 `GroupQueryAttention` is slow on passes of several tokens.
 """
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import onnx
@@ -15,14 +14,17 @@ from onnx import TensorProto, helper, numpy_helper
 from .architecture import Architecture
 
 Array = NDArray[Any]
-Weights = Callable[[str], Array]
-"""A tensor by its name in Llama's checkpoints, less `.weight`."""
 
 # Mixing this many channels spreads the few huge ones over the others, so that 8 bits are enough for all.
 MIXED = 32
 # Signed weights would overflow in the native runtime's products, on processors that lack VNNI.
 ZERO = np.uint8(128)
 _CONTRIBUTED = ("FusedMatMul", "MatMulIntegerToFloat", "RotaryEmbedding")
+
+
+class Weights(Protocol):
+    def __call__(self, name: str, *sizes: int | None) -> Array:
+        """A tensor by its name in Llama's checkpoints, less `.weight`. A size of None may be any."""
 
 
 def build_model(shape: Architecture, weights: Weights) -> onnx.ModelProto:
@@ -100,14 +102,15 @@ class _Decoder(_Graph):
 
     def model(self) -> onnx.ModelProto:
         op, shape = self.op, self.shape
-        embeddings = self.quantised(self.weights("model.embed_tokens"))
+        sizes = (shape.vocab_size, shape.hidden_size)
+        embeddings = self.quantised(self.weights("model.embed_tokens", *sizes))
         x = op("Mul", self.look_up("input_ids", embeddings), float(shape.embedding_multiplier))
         for layer in range(shape.num_hidden_layers):
             for part in (self._attention, self._feed_forward):
                 x = op("Add", x, op("Mul", part(x, layer), float(shape.residual_multiplier)))
         # To Transformers.js, a count of 0 means all.
         kept = op("Slice", x, op("Mul", "num_logits_to_keep", [-1]), [2**31], [1])
-        head = embeddings if shape.tie_word_embeddings else self.quantised(self.weights("lm_head"))
+        head = embeddings if shape.tie_word_embeddings else self.quantised(self.weights("lm_head", *sizes))
         [logits] = self.multiply(self._norm(kept, "model.norm", 1 / shape.logits_scaling), head)
         op("Identity", logits, named="logits")
 
@@ -154,11 +157,14 @@ class _Decoder(_Graph):
     def _attention(self, x: str, layer: int) -> str:
         op, shape, size = self.op, self.shape, self.shape.head_size
         name = f"model.layers.{layer}"
+        width, kv_width = shape.num_attention_heads * size, shape.kv_heads * size
+        matrices = [
+            self.weights(f"{name}.self_attn.{of}_proj", rows, shape.hidden_size)
+            for of, rows in (("q", width), ("k", kv_width), ("v", kv_width))
+        ]
         q, k, v = (
             op("Transpose", op("Reshape", each, [0, 0, -1, size]), perm=[0, 2, 1, 3])
-            for each in self._project(
-                self._norm(x, f"{name}.input_layernorm"), f"{name}.self_attn", "q", "k", "v"
-            )
+            for each in self._project(self._norm(x, f"{name}.input_layernorm"), *matrices)
         )
         q, k = (op("RotaryEmbedding", each, *self._rope) for each in (q, k))
         keys, values = (
@@ -173,20 +179,20 @@ class _Decoder(_Graph):
         stacked = op("MatMul", op("Softmax", op("Add", scores, self._bias)), values)
         heads = op("Reshape", stacked, [0, shape.num_attention_heads, -1, size])
         joined = op("Reshape", op("Transpose", heads, perm=[0, 2, 1, 3]), [0, 0, -1])
-        return self._project(joined, f"{name}.self_attn", "o")[0]
+        return self._project(joined, self.weights(f"{name}.self_attn.o_proj", shape.hidden_size, width))[0]
 
     def _feed_forward(self, x: str, layer: int) -> str:
         op, name = self.op, f"model.layers.{layer}"
-        gate, up = self._project(
-            self._norm(x, f"{name}.post_attention_layernorm"), f"{name}.mlp", "gate", "up"
-        )
-        return self._project(op("Mul", op("Mul", gate, op("Sigmoid", gate)), up), f"{name}.mlp", "down")[0]
+        down = self.weights(f"{name}.mlp.down_proj", self.shape.hidden_size, None)
+        matrices = [self.weights(f"{name}.mlp.{of}_proj", *down.T.shape) for of in ("gate", "up")]
+        gate, up = self._project(self._norm(x, f"{name}.post_attention_layernorm"), *matrices)
+        return self._project(op("Mul", op("Mul", gate, op("Sigmoid", gate)), up), down)[0]
 
-    def _project(self, x: str, owner: str, *names: str) -> list[str]:
-        return self.multiply(x, *(self.quantised(self.weights(f"{owner}.{name}_proj")) for name in names))
+    def _project(self, x: str, *matrices: Array) -> list[str]:
+        return self.multiply(x, *map(self.quantised, matrices))
 
     def _norm(self, x: str, name: str, factor: float = 1) -> str:
-        gains = self.weights(name) * np.float32(factor)
+        gains = self.weights(name, self.shape.hidden_size) * np.float32(factor)
         return self.op(
             "SimplifiedLayerNormalization", x, gains, axis=-1, epsilon=float(self.shape.rms_norm_eps)
         )
