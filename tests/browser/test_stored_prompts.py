@@ -86,6 +86,7 @@ def test_the_oldest_entries_make_room(visit):
 def test_a_full_disk_or_a_model_with_no_such_cache_costs_only_time(visit, site):
     onnx_model_folder("recurrent")
     assert visit.ask(loading={"model": "recurrent"})["warnings"] == ["not-stored"]
+    assert visit.ask(promptCacheBytes=TOKEN_BYTES)["warnings"] == ["not-stored"]
     session = visit.page.context.new_cdp_session(visit.page)
     session.send("Storage.overrideQuotaForOrigin", {"origin": site, "quotaSize": 1000})
     assert visit.ask()["warnings"] == ["not-stored"]

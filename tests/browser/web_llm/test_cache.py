@@ -27,6 +27,21 @@ def test_a_shared_start_is_run_once(main):
     assert reused != afresh(main, [user("Another")])
 
 
+def test_warm_gives_the_gpu_one_pass_at_a_time(main):
+    script = """async (request) => {
+      const { device } = engine.loadedModelIdToPipeline.get(request.model);
+      const { sync } = device;
+      const events = [];
+      device.sync = () => sync.call(device).then(() => events.push("waited"));
+      await engine.resetChat(false, request.model);
+      await warm(engine, { ...request, onPromptProgress: () => events.push("progress") });
+      device.sync = sync;
+      return events;
+    }"""
+    events = main.run(script, {"messages": [SYSTEM], **MODEL})
+    assert events[-2:] == ["waited", "progress"]
+
+
 def test_the_search_through_a_date_does_not_reset_a_processor(main):
     main.run("() => engine.resetChat(false, 'chatml')")
     response_format = {"type": "json_object", "schema": '{"type": "string", "format": "date"}'}

@@ -40,6 +40,14 @@ STOP_IN_EACH_WAY = """async ([request, response_format]) => {
   return [reason, ...names];
 }"""
 
+WATCH_SIDE_BY_SIDE = """() => Promise.all([true, true, false].map(async (stream, index) => {
+  let last;
+  const messages = [{ role: "user", content: `${index} `.repeat(50) }];
+  const reply = await chat(engine, { messages, stream, max_tokens: 2, onPromptProgress: (p) => (last = p) });
+  const { choices } = stream ? (await collect(reply)).at(-1) : reply;
+  return Boolean(choices[0].finish_reason) && last.read === last.total;
+}))"""
+
 
 def test_the_peer_range_starts_at_the_oldest_tested_version():
     for manifest in (WEB / "package.json", WEB.parent / "package.json"):
@@ -75,6 +83,7 @@ def test_a_version(page, models, package):
     side_by_side = """(messages) => Promise.all(["a{9}", "(b[bc]){4}"].map(async (regex) =>
       (await collect(stream(engine, { regex }, { messages }))).at(-1).text[0]))"""
     assert engine.run(side_by_side, HELLO) == ["a", "b"]
+    assert engine.run(WATCH_SIDE_BY_SIDE) == [True] * 3
 
     endless = {"messages": HELLO, "seed": 1, "stream": True}
     stops = engine.run(STOP_IN_EACH_WAY, [endless, json_format({"type": "string", "minLength": 500})])

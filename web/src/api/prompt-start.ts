@@ -27,7 +27,8 @@ export async function promptStart(
   // Two messages may well be given the same examples, where a third is not.
   const examples = pools.of(prompt.examples).followsInput(prompt) ? [] : prompt.examples;
   const turns = await Promise.all([
-    ask("a", settings),
+    // `extract` would pick them by its text.
+    ask("a", { ...settings, prompt: { ...prompt, examplePick: "fixed" } }),
     ask("?", { ...settings, prompt: { ...prompt, examples } }),
   ]);
   return async () => {
@@ -40,6 +41,8 @@ export async function promptStart(
 /** The request as it was before its conversation began. */
 export function beforeConversation(request: ChatRequest): ChatRequest {
   const { messages, continue_final_message, add_generation_prompt, ...rest } = request;
+  // An app looks these up by what its user has asked.
+  const chat_template_kwargs = { ...request.chat_template_kwargs, documents: undefined };
   const first = messages.findIndex(({ role }) => role !== "system" && role !== "developer");
-  return { ...rest, messages: first < 0 ? messages : messages.slice(0, first) };
+  return { ...rest, chat_template_kwargs, messages: first < 0 ? messages : messages.slice(0, first) };
 }

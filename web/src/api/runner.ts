@@ -71,7 +71,8 @@ export class Runner {
   }
 
   /** A task joins the queue at this call. A stream does at its first read, so one that is never read holds nothing. */
-  async perform(task: Task, context: TaskContext): Promise<Results[Task["kind"]]> {
+  async perform(task: Task, given: TaskContext): Promise<Results[Task["kind"]]> {
+    const context = { ...given, onProgress: given.onProgress ?? this.#settings.onPromptProgress };
     switch (task.kind) {
       case "chat":
         return this.#chat(task.request, context);
@@ -122,22 +123,26 @@ export class Runner {
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
     const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
     return this.#whenFree(unlessAborted(ready, signal), context, async (run) => {
-      await this.#beforeReading(request, set, signal);
+      await this.#beforeReading(request, await this.#toStore(request, set, signal));
       return run();
     });
   }
 
   async #warm(request: ChatRequest, context: TaskContext): Promise<undefined> {
     const { signal } = context;
-    const { cache } = this.#model;
+    const { host, cache } = this.#model;
     const constraint = constraintOf(request);
     const ready = unlessAborted(this.#startOf(request, constraint, signal), signal);
-    const start = await this.#whenFree(ready, context, (fit) => fit());
+    const [start, toStore] = await this.#whenFree(ready, context, async (fit) => [
+      await fit(),
+      await this.#toStore(request, constraint, signal),
+    ]);
     if (!this.#settingsOf(request).decode.reusePrompt) return;
     const step = async (readCount: number) => {
       // `interruptGenerate` is meant for a reply.
       cache.watch({ onProgress: context.onProgress });
-      await this.#beforeReading(request, constraint, signal, start);
+      await this.#beforeReading(request, toStore);
+      if (host.store?.conversations) await host.store.keep(start);
       return cache.readAhead(start, readCount, signal);
     };
     const reading = this.#warmed.then(async () => {
@@ -155,27 +160,28 @@ export class Runner {
     const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
     return async () => {
       const fitted = await fitWithExamples(this.#model.host, turn, settings.decode, signal);
-      await this.#beforeReading(request, constraint, signal);
+      await this.#beforeReading(request, await this.#toStore(request, constraint, signal));
       return fitted;
     };
   }
 
-  /** What the model's holder does before it reads. `start` is what to store, if not the part before the conversation. */
-  async #beforeReading(
+  /** What the model's holder does before it reads. */
+  async #beforeReading(request: ChatRequest, toStore: Input[]): Promise<void> {
+    const { store, cache } = this.#model.host;
+    cache.pacer.isOn = this.#settingsOf(request).decode.drafts;
+    await store?.keep(toStore);
+  }
+
+  /** For the model's holder. It is found without the conversation, so no word of that can be stored. */
+  async #toStore(
     request: ChatRequest,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
-    start?: Input[],
-  ): Promise<void> {
-    const { store, cache } = this.#model.host;
-    const { drafts, reusePrompt } = this.#settingsOf(request).decode;
-    cache.pacer.isOn = drafts;
-    if (!store || !reusePrompt) return;
-    if (start && store.conversations) return store.keep(start);
-    // It is found without the conversation, so no word of that can be stored.
+  ): Promise<Input[]> {
+    if (!this.#model.host.store || !this.#settingsOf(request).decode.reusePrompt) return [];
     const finding = this.#startOf(beforeConversation(request), constraint, signal).then((fit) => fit());
     // A template may refuse the made-up conversation, where it took the real one.
-    await store.keep(await finding.catch(() => []));
+    return finding.catch(() => []);
   }
 
   #startOf(

@@ -77,7 +77,7 @@ export interface HostCache {
   readonly passTokens: number;
   /** Keeps the first `count` inputs, or fewer if it cannot be cut there. */
   keep(count: number): void;
-  /** Adds the inputs, in as many passes as it takes, and gives the logits after each of the last `rowCount`. */
+  /** Adds the inputs, in as many passes as it takes, and gives the logits after each of the last `rowCount`, which may be 0. */
   forward(
     inputs: readonly Input[],
     rowCount: number,

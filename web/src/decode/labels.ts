@@ -84,6 +84,7 @@ export class LabelScores {
     for (let at = 1; at < path.length; at++) {
       if (this.logs.has(path[at])) continue;
       this.model.interruption.signal.throwIfAborted();
+      cache.turnTo(this.prompt);
       const rowCount = host.abilities.drafts ? Math.min(path.length - at, MAX_ROWS) : 1;
       const inputs = [...this.prompt, ...path.slice(1, at + rowCount - 1).map(({ token }) => token)];
       for (const [row, logits] of (await cache.logitsAfter(inputs, rowCount, signal)).entries())

@@ -30,6 +30,12 @@ export class ModelCache {
     return this.#resumeAt(reusesPrompt ? prompt.slice(0, -1) : []);
   }
 
+  /** For a task that moves between prompts: the next sequences begin with this one. */
+  turnTo(prompt: readonly Input[]): void {
+    const isUnread = sharedLength(this.cache.held, prompt) < prompt.length - 1;
+    if (isUnread || this.#promptSize !== undefined) this.#promptSize = sizeOf(prompt);
+  }
+
   #resumeAt(start: readonly Input[]): number {
     const before = this.cache.held.length;
     this.keepStartOf(start);
@@ -41,7 +47,7 @@ export class ModelCache {
   /** The logits after each of the sequence's last `rowCount` inputs. */
   async logitsAfter(sequence: readonly Input[], rowCount: number, signal: AbortSignal): Promise<Logits[]> {
     signal.throwIfAborted();
-    this.keepStartOf(sequence.slice(0, -rowCount));
+    this.keepStartOf(sequence.slice(0, sequence.length - rowCount));
     const { cache } = this;
     const inputs = sequence.slice(cache.held.length);
     const total = this.#promptSize;
@@ -68,6 +74,7 @@ export class ModelCache {
     readCount: number,
     signal: AbortSignal,
   ): Promise<number | undefined> {
+    signal.throwIfAborted();
     const { cache } = this;
     const holdsAll = () => sharedLength(cache.held, start) === start.length;
     // A request with this start may have come first, and its conversation must not be cut off.
@@ -78,7 +85,7 @@ export class ModelCache {
     this.#resumeAt(start);
     this.#promptSize = sizeOf(start);
     const end = Math.min(cache.held.length + cache.passTokens, start.length);
-    await this.logitsAfter(start.slice(0, end), 1, signal);
+    await this.logitsAfter(start.slice(0, end), 0, signal);
     return end < start.length ? end : undefined;
   }
 

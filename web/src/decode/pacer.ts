@@ -10,6 +10,8 @@ export class Pacer {
   isOn = true;
   /** The time of a one-token pass, which is nearly all overhead. 0 until there has been one. */
   #singleMs = 0;
+  /** The same for two tokens. With weights in blocks it is far more, and a longer pass adds little to it. */
+  #pairMs = 0;
 
   /** `tokenCount` is how many tokens are expected to fit into the time. */
   constructor(public tokenCount: number) {}
@@ -20,14 +22,13 @@ export class Pacer {
   }
 
   record(tokenCount: number, ms: number): void {
-    // One slow pass, such as a runtime's first, must not lengthen the others for long.
-    if (tokenCount === 1) this.#singleMs = Math.min(ms, 1.25 * this.#singleMs || ms);
-    this.#singleMs = Math.min(this.#singleMs, ms);
+    this.#singleMs = updated(this.#singleMs, ms, tokenCount === 1);
+    if (tokenCount > 1) this.#pairMs = updated(this.#pairMs, ms, tokenCount === 2);
     // Where one token takes all the time allowed, a pass for each would make a prompt ten times as slow.
-    const allowedMs = Math.max(PASS_MS, 2 * this.#singleMs);
+    const allowedMs = Math.max(PASS_MS, 2 * this.#singleMs, 1.25 * this.#pairMs);
     const inProportion = (tokenCount * allowedMs) / Math.max(ms, 1);
     if (ms > allowedMs) {
-      this.tokenCount = Math.max(Math.floor(inProportion), 1);
+      this.tokenCount = Math.max(Math.floor(inProportion), tokenCount > 2 ? 2 : 1);
       return;
     }
     const addedMs = Math.max(ms - this.#singleMs, 1);
@@ -35,4 +36,9 @@ export class Pacer {
     const fitting = Math.max(Math.ceil(inProportion), Math.floor(Math.min(onLine, MAX_GROWTH * tokenCount)));
     this.tokenCount = Math.max(fitting, this.tokenCount);
   }
+}
+
+/** A longer pass only bounds the time. One slow pass, such as a runtime's first, must not lengthen the others for long. */
+function updated(knownMs: number, ms: number, isSameLength: boolean): number {
+  return Math.min(ms, isSameLength ? 1.25 * knownMs || ms : knownMs);
 }

@@ -27,9 +27,18 @@ test("where one token takes all the time, a pass takes about two such", () => {
   expect(pacer.tokenCount).toBeGreaterThan(12);
 });
 
+test("where two tokens take far longer than one, passes do not shrink to one or two", () => {
+  for (const pacer of [new Pacer(1), new Pacer(64)]) {
+    const times = paced(pacer, (n) => (n === 1 ? 400 : 1100 + 12 * n), 24);
+    expect(times.at(-1)).toBeLessThan(1500);
+    expect(pacer.tokenCount).toBeGreaterThan(12);
+  }
+});
+
 test("a slow first pass allows no long ones, and a machine that slows down gets shorter ones", () => {
   const pacer = new Pacer(1);
   pacer.record(1, 3000);
+  pacer.record(2, 3000);
   expect(Math.max(...paced(pacer, (n) => 110 + 17 * n, 8))).toBeLessThan(500);
   expect(paced(pacer, (n) => 110 + 80 * n, 4).at(-1)).toBeLessThan(530);
 });

@@ -36,6 +36,7 @@ export interface Script {
   bundle?: typeof plainBundle;
   contextWindow?: number;
   passTokens?: number;
+  store?: Host["store"];
   defaultMaxTokens?: number;
   /** As a recurrent model's, the cache cannot be cut, and a pass after the prompt takes one token. */
   recurrent?: boolean;
@@ -125,6 +126,7 @@ export function scriptedHost(script: Script = {}) {
         });
       },
     },
+    store: script.store,
     acquire: createQueue(),
     encode,
     encodePrompt: async (prompt) => encodePieces(bundle, encode, prompt.pieces),

@@ -44,6 +44,16 @@ test("two at once read each start one time", async () => {
   expect(count).toBe(2 * usage.prompt_tokens_details.cached_tokens - 1);
 });
 
+test("one that is aborted while it waits leaves the cache alone", async () => {
+  const stop = new AbortController();
+  const ask = () => chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
+  const { engine } = scriptedEngine({ onPass: () => stop.abort() });
+  await Promise.allSettled([warm(engine, { messages: [system], signal: stop.signal }), ask()]);
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  const { usage } = await ask();
+  expect(usage.prompt_tokens_details.cached_tokens).toBe(usage.prompt_tokens - 1);
+});
+
 test("it leaves the cache to a request that has taken it", async () => {
   const ask = () => chat(engine, { messages: [other, ...asking("Hi")], max_tokens: 1 });
   const { engine } = scriptedEngine({ passTokens: 32, onPass: (count) => count === 1 && ask() });

@@ -10,6 +10,7 @@ import {
   exposeEngine,
   generate,
 } from "../../src/hosts/transformers/index.ts";
+import { Sequence } from "../../src/hosts/transformers/sequence.ts";
 import { compile } from "../../src/index.ts";
 import { realBundle } from "../support/bundles.ts";
 import { asking, engineOn, pipelineOf, plainLogits, probabilityOf, withOptions } from "./support.ts";
@@ -317,6 +318,22 @@ describe("earlier prompts", () => {
     expect(cachedOf(await chat(engine, request("one")))).toBe(0);
   });
 
+  test("may share most of their tokens, and many like ones push out no other", async () => {
+    const engine = await engineOn("noise");
+    const unread = async (tools, message = "Hi") => {
+      const system = { role: "system", content: `${" app".repeat(200)}${` ${tools}`.repeat(100)}` };
+      const reply = await chat(engine, { messages: [system, ...asking(message)], max_tokens: 1 });
+      return reply.usage.prompt_tokens - cachedOf(reply);
+    };
+    await unread("one");
+    const [first, ...others] = ["red", "blue", "green", "black", "white", "old"].map((word) =>
+      ` ${word}`.repeat(70),
+    );
+    for (const message of [first, ...others]) await unread("two", message);
+    expect(await unread("one")).toBe(1);
+    expect(await unread("two", first)).toBeGreaterThan(70);
+  });
+
   test("stay within promptCacheBytes, and the least recently used goes", async () => {
     // A token of this model takes 512 bytes, so two prompts fit.
     const engine = await engineOn("noise", { promptCacheBytes: 300 * 512 });
@@ -325,6 +342,16 @@ describe("earlier prompts", () => {
       kept.push(cachedOf(await chat(engine, request(word))) > 100);
     expect(kept).toEqual([false, false, false, true, false, false, false]);
   });
+});
+
+test("a start that is to be stored shares no pass with the user's words", async () => {
+  const sequence = new Sequence(transformers, model, model.sessions.model, 0);
+  sequence.pacer.isOn = false;
+  const tokens = encode(" one".repeat(40));
+  const heldAtSave = [];
+  await sequence.whenRead(tokens.slice(0, 25), async () => void heldAtSave.push(sequence.held.length));
+  await sequence.forward(tokens, 1, new AbortController().signal);
+  expect(heldAtSave).toEqual([25]);
 });
 
 test("without drafts, a prompt's passes do not depend on the clock", async () => {

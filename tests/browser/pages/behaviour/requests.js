@@ -69,7 +69,10 @@ export default {
     await progressOf(async (onPromptProgress) =>
       collect(await chat(engine, { ...request, stream: true, onPromptProgress })),
     );
-    await progressOf((onPromptProgress) => choose(engine, ["a", "b"], { ...base, onPromptProgress }));
+    const extra_body = { webconstrain: { calibrate: false } };
+    await progressOf((onPromptProgress) =>
+      choose(engine, ["a", "b"], { ...base, extra_body, onPromptProgress }),
+    );
   },
 
   async "reading a prompt can be stopped, and what was read is kept"(context) {

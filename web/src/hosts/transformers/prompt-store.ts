@@ -29,7 +29,7 @@ export class PromptStore {
 
   /** The oldest entries make room. */
   async write(tokens: readonly number[], size: number, bytesOf: () => Promise<ArrayBuffer>): Promise<void> {
-    if (size > this.maxBytes) return;
+    if (size > this.maxBytes) return this.onFailure("one of them takes more room than promptCacheBytes");
     await this.#using(tokens, size, async (cache, url) => {
       let total = size;
       for (const entry of (await cache.keys()).filter((each) => each.url !== url).reverse()) {

@@ -16,7 +16,7 @@ import {
 } from "./cache-tensors.ts";
 import type { Library, Model, Session, Tensor } from "./library.ts";
 import { shortRopeLimit } from "./long-rope.ts";
-import { isMostlyIn, Shelf } from "./shelf.ts";
+import { addsLittle, Shelf } from "./shelf.ts";
 
 /** Most graphs give logits for every token, so a long prompt in one pass would take gigabytes. */
 const MAX_PASS_TOKENS = 256;
@@ -100,7 +100,7 @@ export class Sequence implements HostCache {
     const found = this.#shelf.find(prompt, shared + MIN_RECALLED, (cache) => cache.isLong === isLong);
     // Shelving may drop what was found, so that is copied first.
     const recalled = found && this.#startOf(found.cache.tensors, found.count);
-    if (held.length > shared + MIN_RECALLED && (usable !== held || !isMostlyIn(held, prompt))) {
+    if (held.length > shared + MIN_RECALLED && (usable !== held || !addsLittle(held, prompt))) {
       const copy = (count: number) => ({ tensors: this.#startOf(this.#cache, count), isLong: this.#isLong });
       this.#shelf.add(held, tokenBytes(this.#cache), copy);
     }
@@ -188,13 +188,13 @@ export class Sequence implements HostCache {
     this.#setLong(all.length > this.#shortLimit);
     const rows: Float32Array[] = [];
     try {
-      while (rows.length < rowCount) {
+      for (let end = 0; end < all.length; ) {
         beforePass?.();
         // The wasm runtime never returns to the event loop, where aborts arrive and progress leaves.
         await nextTask();
         signal.throwIfAborted();
         const start = this.held.length;
-        const end = this.#passEnd(start, all.length);
+        end = this.#passEnd(start, all.length);
         const wanted = end - Math.max(start, all.length - rowCount);
         const given = await this.#pass(all.slice(start, end), Math.max(wanted, 1));
         if (wanted > 0) rows.push(...given);
@@ -214,7 +214,9 @@ export class Sequence implements HostCache {
     if (!this.#hasCache) return total;
     // The graph would take a pass that ends sooner for a short sequence.
     if (this.#isLong && start <= this.#shortLimit) return this.#shortLimit + 1;
-    return Math.min(start + this.passTokens, start < this.#sharedCount ? this.#sharedCount : total, total);
+    // Many 8-bit files scale a whole pass alike, so a user's words would leave a trace in a start read with them.
+    const pauses = [this.#sharedCount, this.#unsaved?.start.length ?? 0].filter((at) => at > start);
+    return Math.min(start + this.passTokens, ...pauses, total);
   }
 
   async #pass(ids: number[], rowCount: number): Promise<Float32Array[]> {

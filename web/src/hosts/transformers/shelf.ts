@@ -2,8 +2,15 @@
 
 import { sharedLength } from "../../decode/model-cache.ts";
 
+/** A longer end than this may be other tools or a conversation, and not just another message. */
+const SHORT_END = 64;
+/** Of entries that are mostly in a later one. Requests with long messages would fill the shelf with them. */
+const MAX_VARIANTS = 3;
+
 interface Shelved<Cache> {
   tokens: readonly number[];
+  /** How many of them no later entry has. */
+  ownCount: number;
   cache: Cache;
   bytes: number;
 }
@@ -34,18 +41,25 @@ export class Shelf<Cache> {
     return { cache: best.cache, count };
   }
 
-  /** `copy` gives the cache of as many of the tokens as fit. The new entry replaces those that it holds most of. */
-  add(tokens: readonly number[], tokenBytes: number, copy: (count: number) => Cache): void {
-    const count = Math.min(tokens.length, Math.floor(this.maxBytes / tokenBytes));
+  /** `copy` gives the cache of as many of the tokens as fit. Variants make room first, the least different first. */
+  add(given: readonly number[], tokenBytes: number, copy: (count: number) => Cache): void {
+    const tokens = given.slice(0, Math.floor(this.maxBytes / tokenBytes));
+    const count = tokens.length;
     if (count === 0) return;
-    for (const entry of this.#entries) if (isMostlyIn(entry.tokens, tokens)) this.#drop(entry);
-    let bytes = [...this.#entries].reduce((sum, entry) => sum + entry.bytes, count * tokenBytes);
     for (const entry of this.#entries) {
-      if (bytes <= this.maxBytes) break;
+      entry.ownCount = Math.min(entry.ownCount, entry.tokens.length - sharedLength(entry.tokens, tokens));
+      if (addsLittle(entry.tokens, tokens)) this.#drop(entry);
+    }
+    const variants = [...this.#entries]
+      .filter((entry) => 2 * entry.ownCount <= entry.tokens.length)
+      .sort((a, b) => a.ownCount - b.ownCount);
+    let bytes = [...this.#entries].reduce((sum, entry) => sum + entry.bytes, count * tokenBytes);
+    for (const [at, entry] of [...new Set([...variants, ...this.#entries])].entries()) {
+      if (bytes <= this.maxBytes && variants.length - at <= MAX_VARIANTS) break;
       bytes -= entry.bytes;
       this.#drop(entry);
     }
-    this.#entries.add({ tokens: tokens.slice(0, count), cache: copy(count), bytes: count * tokenBytes });
+    this.#entries.add({ tokens, ownCount: count, cache: copy(count), bytes: count * tokenBytes });
   }
 
   clear(): void {
@@ -59,6 +73,7 @@ export class Shelf<Cache> {
 }
 
 /** Requests that differ only in their last message would otherwise fill the shelf with copies of one prompt. */
-export function isMostlyIn(tokens: readonly number[], others: readonly number[]): boolean {
-  return 2 * sharedLength(tokens, others) >= tokens.length;
+export function addsLittle(tokens: readonly number[], others: readonly number[]): boolean {
+  const shared = sharedLength(tokens, others);
+  return tokens.length - shared <= Math.min(shared, SHORT_END);
 }

@@ -136,7 +136,7 @@ class Interceptor {
     if (
       task.kind === "chat" &&
       !task.alwaysOurs &&
-      !context.onProgress &&
+      !(context.onProgress ?? bindings.settings.onPromptProgress) &&
       needsNothingOfOurs(task.request, bindings.settings.defaults)
     ) {
       // A misspelt response_format makes a request look plain.

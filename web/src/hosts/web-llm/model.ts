@@ -164,7 +164,7 @@ export class Model implements HostCache {
     if (!carriesOn) this.pipeline.logitProcessor?.resetState();
   }
 
-  /** Only submits the last pass: the wait for it falls on whoever uses a row. */
+  /** Only submits a last pass that gives rows: the wait for it falls on whoever uses one. */
   forward(
     inputs: readonly Input[],
     rowCount: number,
@@ -183,7 +183,7 @@ export class Model implements HostCache {
         const pass = nextPass(entries, at, rowCount, this.passTokens, this.logits.maxRows);
         rows.push(...(await this.#run(pass)));
         at += pass.entries.length;
-        if (at === entries.length) break;
+        if (at === entries.length && rowCount > 0) break;
         // A GPU's queue cannot be cancelled, so a long prompt is given to it chunk by chunk.
         await this.whileLoaded(() => this.pipeline.device.sync());
         if (typeof pass.entries[0] === "number")
