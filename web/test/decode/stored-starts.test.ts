@@ -22,7 +22,8 @@ async function storedBy(ask, conversations = false) {
 }
 
 const schema = { type: "object", properties: { name: { type: ["string", "null"] } }, required: ["name"] };
-const examples = ["The weather", "Somebody"].map((input) => ({ input, value: { name: null } }));
+// The first begins as the example that `extract` shows where it is given none.
+const examples = ["Hello there", "Somebody"].map((input) => ({ input, value: { name: null } }));
 const nearest = { webconstrain: { exampleCount: 1, examplePick: "nearest" } };
 const talk = (text) => [system, ...asking(text), { role: "assistant", content: text }];
 
