@@ -72,7 +72,8 @@ def test_a_slow_way_to_load_the_model_is_named_once(page, site):
           const { engineOn } = await import("/pages/transformers-engine.js");
           const codes = { q8: [], q4: [] };
           for (const dtype in codes) {
-            const engine = await engineOn("wasm", { onWarning: ({ code }) => codes[dtype].push(code) }, { dtype });
+            const onWarning = ({ code }) => codes[dtype].push(code);
+            const engine = await engineOn("wasm", { onWarning }, { dtype });
             await engine.chatCompletion({ messages: [{ role: "user", content: "Hi" }], max_tokens: 1 });
           }
           return codes;
