@@ -98,6 +98,21 @@ def test_stop_while_the_prompt_is_read_keeps_the_model(page):
     jsonschema.validate(json.loads(playground.generate("I live in Oslo.", 16)), TWO_CITIES)
 
 
+@pytest.mark.slow
+def test_stop_inside_a_list_rates_only_its_finished_items(page, onnx_server):
+    playground = without_webgpu(page, onnx_server.url)
+    items = [{"enum": ["price", "quality"]}, {"type": "string", "pattern": "^[0-9]{900}$"}]
+    playground.write("JSON Schema", json.dumps({"type": "array", "prefixItems": items, "minItems": 2}))
+    playground.enter("#maxTokens", 1000)
+    playground.press("Load")
+    expect(playground["#load"]).to_have_text("Loaded", **SLOW)
+    playground.press("Generate")
+    expect(playground["#ours .transcript"]).to_contain_text(re.compile(r"\d{3}"), **SLOW)
+    playground.press("Stop")
+    expect(playground["#ours .status"]).to_have_text("Stopped")
+    expect(playground["#confidence td:nth-child(2)"]).to_have_text([re.compile('^"(price|quality)"$')])
+
+
 def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server):
     def find_file(path):
         return onnx_model_folder("stateless") / path.removeprefix("/someone/noise/resolve/main/").lstrip("/")

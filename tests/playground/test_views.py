@@ -55,6 +55,15 @@ def test_the_random_sampler_ends_within_the_budget(playground):
     assert playground["#step-output .budget"].count() > 0
 
 
+@pytest.mark.slow
+def test_an_ending_is_not_called_valid_while_keywords_are_skipped(playground):
+    playground.page.get_by_label("Skip unsupported keywords").check()
+    playground.write("JSON Schema", json.dumps({"enum": ["ab"], "pattern": r"^(.)\1$"}))
+    expect(playground["#tokens button"].first).to_be_visible()
+    playground.press("Finish at random")
+    expect(playground["#step-status"]).to_have_text("Complete. Skipped keywords may not hold")
+
+
 def test_both_paths_are_named_and_allow_the_same_tokens(playground):
     playground.write("Regex", "[a-z ]+")
     counts = set()

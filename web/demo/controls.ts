@@ -1,6 +1,6 @@
 /** Ties form controls, tab lists and keys to the user's work, in both directions. */
 
-import { byId, h, onPress, setEnabled } from "./dom.ts";
+import { byId, fill, h, onPress, setEnabled } from "./dom.ts";
 import { spliceBetween } from "./format.ts";
 import { change, move, settings, write } from "./workspace/state.ts";
 import { type Change, type Fix, MAX_BUDGET, type Settings } from "./workspace/work.ts";
@@ -68,22 +68,30 @@ export function fixButton({ label, change: fields }: Fix): HTMLElement {
   return button;
 }
 
+/** With no text, the note is hidden. */
+export function showNote(id: string, text?: string | false, fix?: Fix | false): void {
+  byId(id).hidden = !text;
+  fill(byId(id), text && h("span", {}, text), text && fix && fixButton(fix));
+}
+
 function read(field: HTMLInputElement): string | number | boolean | null {
   if (field.type === "checkbox") return field.checked;
   if (field.type !== "number") return field.value;
   return field.value ? Math.min(MAX_BUDGET, Math.max(1, Math.round(field.valueAsNumber))) : null;
 }
 
-/** Where an arrow key, Home or End leads from `index`, among `length` items in rows of `columns`. */
-export function moveByKey(key: string, index: number, length: number, columns = 0): number | undefined {
-  const moves: Record<string, number> = {
-    ArrowLeft: -1,
-    ArrowRight: 1,
-    Home: -index,
-    End: length - 1 - index,
-  };
-  if (columns) Object.assign(moves, { ArrowUp: -columns, ArrowDown: columns });
-  return key in moves ? Math.max(0, Math.min(length - 1, index + moves[key])) : undefined;
+/** Calls `go` with the index of the child that an arrow key, Home or End leads to. Only a grid has rows. */
+export function onArrows(list: HTMLElement, go: (index: number) => void): void {
+  list.addEventListener("keydown", (event) => {
+    const { display, gridTemplateColumns } = getComputedStyle(list);
+    const columns = gridTemplateColumns.split(" ").length;
+    const rows = display === "grid" && { ArrowUp: -columns, ArrowDown: columns };
+    const by = Object({ ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity, ...rows })[event.key];
+    if (!by || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const items = [...list.children];
+    go(Math.max(0, Math.min(items.length - 1, items.indexOf(event.target as Element) + by)));
+  });
 }
 
 /** A tab list is one stop for the Tab key; the arrow keys move within it. */
@@ -93,16 +101,11 @@ export function bindTabs<Key extends "kind" | "view">(
   select: (value: Settings[Key]) => void,
 ): void {
   const tabs = [...list.querySelectorAll("button")];
-  for (const [index, tab] of tabs.entries()) {
-    tab.addEventListener("click", () => select(tab.value as Settings[Key]));
-    tab.addEventListener("keydown", (event) => {
-      const next = moveByKey(event.key, index, tabs.length);
-      if (next === undefined || event.altKey || event.metaKey) return;
-      event.preventDefault();
-      tabs[next].focus();
-      tabs[next].click();
-    });
-  }
+  for (const tab of tabs) tab.addEventListener("click", () => select(tab.value as Settings[Key]));
+  onArrows(list, (index) => {
+    tabs[index].focus();
+    tabs[index].click();
+  });
   settings.watch([key], (value) => {
     for (const tab of tabs) {
       tab.setAttribute("aria-selected", String(tab.value === value[key]));

@@ -49,9 +49,25 @@ export function figures(entries: [label: string, value: string][]): HTMLElement 
   return h("dl", { class: "figures" }, ...items);
 }
 
-export function meter(share: number): Child[] {
-  const tone = share < 0.5 ? "warn" : "good";
-  return [h("span", { class: `meter ${tone}`, style: `--share: ${share}` }), percent(share)];
+export function heading(title: string, ...beside: Child[]): HTMLElement {
+  return h("div", { class: "heading" }, h("h2", {}, title), ...beside);
+}
+
+export const hint = (...content: Child[]) => h("p", { class: "hint" }, ...content);
+export const code = (text: string) => h("code", {}, text);
+
+export function table(id: string, columns: string[], rows: Child[][]): HTMLElement {
+  const head = h("thead", {}, h("tr", {}, ...columns.map((column) => h("th", { scope: "col" }, column))));
+  const body = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
+  return h("table", { id }, head, h("tbody", {}, ...body));
+}
+
+export function meter(share: number): HTMLElement {
+  return h(
+    "span",
+    { class: `meter ${share < 0.5 ? "warn" : "good"}`, style: `--share: ${share}` },
+    percent(share),
+  );
 }
 
 /** Shows, replaces or, given no text, removes the page-wide notice about `topic`. One that was dismissed stays so. */

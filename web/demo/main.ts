@@ -20,15 +20,12 @@ const THEME_KEY = "webconstrain.theme";
 function bindTheme(): void {
   const { dataset } = document.documentElement;
   byId("theme").addEventListener("click", () => {
-    const isDark = dataset.theme
-      ? dataset.theme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    dataset.theme = isDark ? "light" : "dark";
+    const isDark = matchMedia("(prefers-color-scheme: dark)").matches;
+    dataset.theme = (dataset.theme || (isDark ? "dark" : "light")) === "dark" ? "light" : "dark";
   });
   try {
-    const storage = localStorage;
-    dataset.theme = storage.getItem(THEME_KEY) ?? "";
-    byId("theme").addEventListener("click", () => storage.setItem(THEME_KEY, dataset.theme ?? ""));
+    dataset.theme = localStorage.getItem(THEME_KEY) ?? "";
+    byId("theme").addEventListener("click", () => localStorage.setItem(THEME_KEY, dataset.theme ?? ""));
   } catch {
     // Storage is turned off, so the choice lasts for this visit.
   }

@@ -18,10 +18,6 @@ export interface Served {
   transformers: { model: string; dtypes: string[]; external_data: Record<string, number> } | null;
 }
 
-export const session = new Store<{ served: Served | null; bundle: Bundle | null; compiled: Compiled | null }>(
-  {
-    served: null,
-    bundle: null,
-    compiled: null,
-  },
-);
+type Session = { served: Served | null; bundle: Bundle | null; compiled: Compiled | null };
+
+export const session = new Store<Session>({ served: null, bundle: null, compiled: null });

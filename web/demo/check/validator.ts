@@ -5,6 +5,8 @@ import Ajv2019 from "ajv/dist/2019.js";
 import Ajv2020 from "ajv/dist/2020.js";
 import Ajv04 from "ajv-draft-04";
 import addFormats, { type FormatName } from "ajv-formats";
+import { FORMATS } from "../../src/grammar/front-ends/json-schema/formats.ts";
+import { HOLDS_SCHEMAS_BY_NAME } from "../../src/grammar/front-ends/json-schema/library-schemas.ts";
 import { compile } from "../../src/index.ts";
 import { shortened } from "../format.ts";
 import { isObject, pointerTo } from "../json-tree.ts";
@@ -24,10 +26,12 @@ const DRAFTS = [
   [/draft-0[67]/, Ajv07],
   [/2019-09/, Ajv2019],
 ] as const;
-/** Without OpenAPI's, such as int32, which are annotations here. */
-const FORMATS =
-  "date time date-time duration uri uri-reference uri-template email hostname ipv4 ipv6 regex uuid json-pointer relative-json-pointer";
-const UPPER_CASE_TYPE = /^(?:OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN|NULL)$/;
+/** The formats of which the library leaves out some valid values. */
+const NARROWED =
+  "date time date-time uri uri-reference uri-template email hostname regex relative-json-pointer";
+const lenient = addFormats(new Ajv07({ strict: false }), NARROWED.split(" ") as FormatName[]);
+/** ajv also takes a space for the T, and an offset with no colon. */
+const SLOPPY_TIME = /\s|[+-]\d{2}(?:\d{2})?$/;
 const NULLABLE = "x-nullable";
 const COUNT = /^m(?:in|ax)(?:Length|Items|Properties|Contains)$/;
 /** A branch with another type or tag than the value's was hardly the one that was meant. */
@@ -40,18 +44,15 @@ const WORDS: Record<string, string> = {
 };
 
 /** Both are JSON text. Throws if ajv cannot read the schema. */
-export function brokenRules(schemaText: string, text: string): BrokenRule[] {
+export function brokenRules(schemaText: string, text: string, strict = false): BrokenRule[] {
   const { ranked, written } = ranking(schemaText, text);
-  const schema = JSON.parse(ranked(schemaText), (key, value) =>
-    COUNT.test(key) && typeof value === "number" ? Number(written(value)) : standardized(key, value),
-  );
+  const schema = standardized(JSON.parse(ranked(schemaText)), written) as object;
   const draft = String(Object(schema).$schema);
   const Ajv = DRAFTS.find(([name]) => name.test(draft))?.[1] ?? Ajv2020;
-  const ajv = new Ajv(OPTIONS);
+  const ajv = new Ajv({ ...OPTIONS, ignoreKeywordsWithRef: Ajv === Ajv04 || Ajv === Ajv07 });
   if (Ajv !== Ajv04) ajv.removeKeyword("id"); // ajv refuses it, where other validators ignore it
-  addFormats(ajv as Ajv07, FORMATS.split(" ") as FormatName[]);
-  for (const format of ["iri", "iri-reference", "idn-email", "idn-hostname"])
-    ajv.addFormat(format, (string) => stringTest({ format })(string));
+  ajv.removeKeyword("format");
+  ajv.addKeyword({ keyword: "format", type: "string", compile: (_, owner) => formatTest(owner, strict) });
   const validate = (step: number, data: number) => isMultipleOf(written(data), written(step));
   ajv.removeKeyword("multipleOf").addKeyword({ keyword: "multipleOf", type: "number", validate });
   ajv.addSchema(schema, "root");
@@ -94,19 +95,38 @@ export function brokenRules(schemaText: string, text: string): BrokenRule[] {
   return pruned(errorsOf("", JSON.parse(ranked(text)), "")).map((error) => describe(error, written));
 }
 
-/** Gemini's and OpenAPI's spellings, which the library reads and ajv would refuse. */
-function standardized(key: string, value: unknown): unknown {
-  if (key === "type" && typeof value === "string" && UPPER_CASE_TYPE.test(value)) return value.toLowerCase();
-  if (key === "required" && (value === null || typeof value === "boolean")) return undefined;
-  if (!isObject(value) || typeof value.nullable !== "boolean") return value;
-  const { nullable, ...rest } = value;
-  return { ...rest, [NULLABLE]: nullable };
+/** Counts are not ranked, and ajv would refuse Gemini's and OpenAPI's spellings. A map's keys are no keywords. */
+function standardized(schema: unknown, written: Writer, isMap = false): unknown {
+  if (Array.isArray(schema)) return schema.map((each) => standardized(each, written));
+  if (!isObject(schema)) return schema;
+  const entries = Object.entries(schema).map(([key, value]) => {
+    if (isMap) return [key, standardized(value, written)];
+    if (key === "const" || key === "enum") return [key, value];
+    if (key === "type" && typeof value === "string") return [key, value.toLowerCase()];
+    if (key === "required" && !Array.isArray(value)) return [key, []];
+    if (COUNT.test(key) && typeof value === "number") return [key, Number(written(value))];
+    return [
+      key === "nullable" ? NULLABLE : key,
+      standardized(value, written, HOLDS_SCHEMAS_BY_NAME.test(key)),
+    ];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** The library's own matcher reads the same dialects as the mask, and no pattern can make it backtrack. */
-function stringTest(keywords: object): (text: string) => boolean {
-  const grammar = compile(BYTE_BUNDLE, { schema: { type: "string", ...keywords } });
+function stringTest(keywords: object, strict?: boolean): (text: string) => boolean {
+  const grammar = compile(BYTE_BUNDLE, { schema: { type: "string", ...keywords } }, { strict });
   return (text) => grammar.matches(JSON.stringify(text));
+}
+
+/** Strict adds OpenAPI's and pydantic's formats, unless the values are stated. A pattern tells which durations are meant. */
+function formatTest({ format, pattern, ...rest }: Record<string, string>, strict: boolean) {
+  const isUsual = strict && !FORMATS.has(format) && !pattern && !("enum" in rest || "const" in rest);
+  const admits = stringTest({ format, ...(format === "duration" && { pattern }) }, isUsual);
+  const mayBeLeftOut = (text: string) =>
+    format in lenient.formats && !(/time/.test(format) && SLOPPY_TIME.test(text));
+  return (text: string) =>
+    admits(text) || (mayBeLeftOut(text) && lenient.validate({ type: "string", format }, text));
 }
 
 function regExp(pattern: string, flags: string) {
@@ -198,8 +218,11 @@ function demandOf(error: ErrorObject, written: Writer): string {
   if (params.comparison) return `must be ${WORDS[params.comparison]} ${written(params.limit)}`;
   if (keyword === "false schema") return "is not allowed there";
   if (keyword === "oneOf") return "matches more than one branch, and must match exactly one";
-  if (keyword === "format" && /time$/.test(params.format) && /\d\d:\d\d:\d\d(?:\.\d+)?$/.test(String(data))) {
-    return `has no offset: a ${params.format} ends in Z, or in an offset such as +01:00`;
+  if (keyword === "not") return 'matches the schema under "not"';
+  if (keyword === "format") {
+    const lacksOffset = /time$/.test(String(error.schema)) && /\d\d:\d\d:\d\d(?:\.\d+)?$/.test(String(data));
+    if (lacksOffset) return `has no offset: a ${error.schema} ends in Z, or in an offset such as +01:00`;
+    return `must have the format ${error.schema}`;
   }
   return message.replace("NOT", "not");
 }

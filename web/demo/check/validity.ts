@@ -3,10 +3,11 @@
 import { schemaAsMeant } from "../../src/chat/as-meant.ts";
 import { INPUT } from "../../src/chat/custom-tool.ts";
 import type { Tool } from "../../src/chat/offer.ts";
+import { FORMATS, isFormat } from "../../src/grammar/front-ends/json-schema/formats.ts";
 import { type CompileOptions, compile, type Grammar, type Mismatch } from "../../src/index.ts";
-import { type Compiled, grammarOf } from "../constraint/build.ts";
+import { type Compiled, compileDemand } from "../constraint/build.ts";
 import { wordAt } from "../constraint/locate.ts";
-import { checkedTools } from "../constraint/tools.ts";
+import { checkedTools, planCall } from "../constraint/tools.ts";
 import { messageOf, placeOf } from "../format.ts";
 import { isObject, JsonTree, parsed, type Span, syntaxErrorIn } from "../json-tree.ts";
 import { BYTE_BUNDLE } from "./any-text.ts";
@@ -29,44 +30,55 @@ export const LOOSEST = { whitespace: "flexible", keyOrder: "any", strict: false,
 
 /** Empty if the text is valid. */
 export async function faultsOf(text: string, compiled: Compiled): Promise<Fault[]> {
-  const { demand, options } = compiled;
+  const { demand, options, grammar } = compiled;
   if ("tools" in demand) {
     const tools = checkedTools(demand.tools);
     const calls = await callsIn(text, compiled);
-    const faults = await Promise.all(calls.map((call) => callFaults(text, call, tools, options)));
-    if (calls.length > 0) return faults.flat();
+    if (calls.length > 0) return calls.flatMap((call) => callFaults(text, call, tools, options));
   } else if (typeof demand.constraint.schema === "string") {
     return schemaFaults(text, demand.constraint.schema, options);
   }
-  const loose = options.whitespace ? { ...options, ...LOOSEST } : options;
-  const mismatch = (await loosened(compiled, LOOSEST)).mismatch(text);
-  if (!mismatch) return [];
-  const fault = mismatchFault(text, mismatch);
-  if ("tools" in demand)
-    return [{ ...fault, message: `This is no call in JSON or in this model's syntax. ${fault.message}` }];
+  // Without `strict`, a slip would no longer be read as it was meant.
+  const hasSlips = grammar.findings.some(({ level }) => level === "warning");
+  const changes = { ...LOOSEST, strict: hasSlips && options.strict };
+  const mismatch = (await loosened(compiled, changes)).mismatch(text);
   // Only the real vocabulary has control tokens, and only the bytes spell every character.
-  const inBytes = await grammarOf(BYTE_BUNDLE, demand, loose).catch(() => undefined);
-  const other = inBytes ? inBytes.mismatch(text) : mismatch;
-  return other ? [mismatchFault(text, other.index > mismatch.index ? other : mismatch)] : [];
+  const inBytes =
+    mismatch && "constraint" in demand
+      ? (await loosened(compiled, changes, BYTE_BUNDLE)).mismatch(text)
+      : mismatch;
+  if (!mismatch || !inBytes) return skipsRules(grammar) ? cannotJudge() : [];
+  const fault = mismatchFault(text, inBytes.index > mismatch.index ? inBytes : mismatch);
+  const lead = "tools" in demand ? "This is no call in JSON or in this model's syntax. " : "";
+  return [{ ...fault, message: lead + fault.message }];
+}
+
+export const skipsRules = ({ findings }: Grammar) => findings.some(({ level }) => level === "unenforced");
+
+function cannotJudge(cause = ""): never {
+  throw new Error(`The text breaks no rule that is enforced, but the page cannot judge the others. ${cause}`);
 }
 
 /** Empty unless the constraint is a list of tools. */
 export async function callsIn(text: string, compiled: Compiled): Promise<FoundCall[]> {
-  const { demand, options } = compiled;
+  const { demand, options, grammar } = compiled;
   if (!("tools" in demand)) return [];
-  const own = await ownCallIn(text, compiled);
+  const own = ownCallIn(text, await planCall(grammar.bundle, demand.tools, options));
   if (!own) return jsonCallsIn(text);
-  const isWhole = (await loosened(compiled, LOOSEST)).matches(text.trim()) || compiled.grammar.matches(text);
-  if (isWhole || (await callFaults(text, own, checkedTools(demand.tools), options)).length > 0) return [own];
+  const isWhole = (await loosened(compiled, LOOSEST)).matches(text.trim()) || grammar.matches(text);
+  if (isWhole || callFaults(text, own, checkedTools(demand.tools), options).length > 0) return [own];
   // In another syntax than JSON, only the grammar can tell what else is wrong.
   return own.offset === undefined ? [] : jsonCallsIn(text);
 }
 
-/** The grammar under looser options. A regex or an EBNF grammar has none, and a tag with slips may need `strict`. */
-export async function loosened(compiled: Compiled, changes: CompileOptions): Promise<Grammar> {
-  const { demand, options, grammar } = compiled;
-  if (!options.whitespace) return grammar;
-  return grammarOf(grammar.bundle, demand, { ...options, ...changes }).catch(() => grammar);
+/** The grammar under looser options, where its tab has any. A tag with slips may need `strict`. */
+export async function loosened(
+  { demand, options, grammar }: Compiled,
+  changes: CompileOptions,
+  bundle = grammar.bundle,
+): Promise<Grammar> {
+  const looser = options.whitespace ? { ...options, ...changes } : options;
+  return (await compileDemand(bundle, demand, looser).catch(() => ({ grammar }))).grammar;
 }
 
 export function mismatchFault(text: string, mismatch: Mismatch, subject = "The text"): Fault {
@@ -87,36 +99,34 @@ function syntaxFault(text: string, json = text, offset = 0): Fault {
 }
 
 /** Throws if neither the grammar nor ajv can tell. */
-async function schemaFaults(text: string, written: string, options: CompileOptions): Promise<Fault[]> {
+function schemaFaults(text: string, written: string, options: CompileOptions): Fault[] {
   if (parsed(text) === undefined) return [syntaxFault(text)];
   const schema = options.strict ? schemaAsMeant(written) : written;
   // What the mask admits is valid. It also reads more dialects than ajv.
-  const loose = await grammarOf(BYTE_BUNDLE, { constraint: { schema } }, { ...options, ...LOOSEST });
+  const loose = compile(BYTE_BUNDLE, { schema }, { ...options, ...LOOSEST });
   const mismatch = loose.mismatch(text);
-  if (!mismatch && loose.findings.every(({ level }) => level !== "unenforced")) return [];
+  const formats = Array.from(schema.matchAll(/"format":"([\w-]+)"/g), ([, name]) => name);
+  const needsStrict = options.strict && formats.some((name) => isFormat(name) && !FORMATS.has(name));
+  if (!mismatch && !skipsRules(loose) && !needsStrict) return [];
   const tree = new JsonTree(text);
   try {
-    return brokenRules(schema, text).map(({ pointer, keyword, message }) => {
+    return brokenRules(schema, text, options.strict).map(({ pointer, keyword, message }) => {
       return { field: pointer, rule: keyword, message: `${message}.`, span: tree.mark(pointer) };
     });
   } catch (error) {
-    if (mismatch) return [mismatchFault(text, mismatch)];
-    throw new Error(`The page cannot judge the keywords that are skipped: ${messageOf(error)}`);
+    return mismatch ? [mismatchFault(text, mismatch)] : cannotJudge(messageOf(error));
   }
 }
 
-async function callFaults(
-  text: string,
-  call: FoundCall,
-  tools: Tool[],
-  options: CompileOptions,
-): Promise<Fault[]> {
+function callFaults(text: string, call: FoundCall, tools: Tool[], options: CompileOptions): Fault[] {
   const { name, nameSpan, offset } = call;
   const fault = (message: string) => [{ message, span: nameSpan }];
   const value = parsed(call.arguments);
   if (value === undefined && offset !== undefined) return [syntaxFault(text, call.arguments, offset)];
   if (name === undefined)
-    return fault('This JSON is no tool call. A call has a "name", and "arguments" in an object.');
+    return fault(
+      'This is no tool call that the page can read. A call has a "name", and "arguments" in JSON.',
+    );
   const tool = tools.find((each) => each.name === name);
   const names = tools.map((each) => each.name).join(", ");
   if (!tool) return fault(`There is no tool named ${JSON.stringify(name)}. The tools are ${names}.`);
@@ -124,7 +134,7 @@ async function callFaults(
     return fault(`The arguments of ${name}, at ${placeOf(text, nameSpan.from)}, are no JSON object.`);
   const placed = ({ from, to }: Span) =>
     offset === undefined ? nameSpan : { from: from + offset, to: to + offset };
-  const faults = await schemaFaults(call.arguments, tool.parameters, options);
+  const faults = schemaFaults(call.arguments, tool.parameters, options);
   if (faults.length > 0 || !tool.input || tool.input.syntax === "text")
     return faults.map((each) => ({ ...each, span: placed(each.span) }));
   const [{ syntax, definition }, input] = [tool.input, String(value[INPUT])];

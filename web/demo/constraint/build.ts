@@ -54,17 +54,13 @@ function optionsOf(written: Written): CompileOptions {
   return { whitespace, keyOrder, escapes, strict, onUnsupported: skipUnsupported ? "report" : "error" };
 }
 
-async function compileDemand(bundle: Bundle, demand: Demand, options: CompileOptions) {
+export async function compileDemand(bundle: Bundle, demand: Demand, options: CompileOptions) {
   if ("tools" in demand) {
     const { grammar, findings } = await planCall(bundle, demand.tools, options);
     return { grammar: grammar as Grammar, findings };
   }
   const grammar = compile(bundle, demand.constraint, options);
   return { grammar, findings: grammar.findings };
-}
-
-export async function grammarOf(bundle: Bundle, demand: Demand, options: CompileOptions): Promise<Grammar> {
-  return (await compileDemand(bundle, demand, options)).grammar;
 }
 
 export async function build(written: Written, bundle: Bundle | null): Promise<Built> {

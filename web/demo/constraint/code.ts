@@ -20,7 +20,13 @@ const STATEMENT = /^(?:(?:Expression|Assign)Statement|(?:Export|Variable)Declara
 const NO_PART = /Comment$|^(?:;|export|default|const|let|var|await|new)$/;
 /** Calls that stand for their one argument, or in Python for their keyword arguments. */
 const PASSES_ON =
-  /^(?:JSON\.stringify|json\.dumps|Object\.freeze|jsonSchema|dict|.+\.(?:create|generate_?[cC]ontent))$/;
+  /^(?:Object\.freeze|jsonSchema|dict|types\.[A-Z]\w+|(?:\w+\.)?(?:chat|generate)|.+\.(?:(?:completions|messages|responses)\.\w+|generate_?[cC]ontent\w*))$/;
+/** These give a string, which stands for their argument only where an API would parse it again. */
+const SERIALISES = /^(?:JSON\.stringify|json\.dumps)$/;
+const PARSED_AGAIN = /^"(?:\w*schema|\w*json|body|data|structural_tag|)"$/i;
+/** What the examples of an API have around their request. */
+const BESIDE =
+  /^(?:print|console\.log)\(|^[\w ]+= *(?:new )?(?:\w+\.)?(?:\w*(?:OpenAI|Anthropic|Client)|GoogleGenAI)\(/;
 const WORDS: Record<string, string> = { True: "true", False: "false", None: "null" };
 /** Escapes that mean what their author sees. JavaScript drops the backslash of any other, and `\b` is a backspace. */
 const PLAIN_ESCAPE = /^\\(?:[\\'"\nfnrtv]|x[\da-fA-F]{2}|u[\da-fA-F]{4})/;
@@ -45,10 +51,14 @@ export function readCode<Value>(source: string, read: (code: Code, value: Syntax
       return new Code(text, parser === PYTHON, shift).read(parser.parse(text).topNode, read);
     } catch (error) {
       const offset = Math.min(source.length, Math.max(0, shift + Number(/\d+$|$/.exec(String(error)))));
-      failures.push(error instanceof Unreadable ? error : new Unreadable(offset));
+      const isInSource = error instanceof Unreadable && error.offset >= shift + open.length;
+      failures.push(isInSource ? error : new Unreadable(offset));
     }
   }
-  throw failures.sort((a, b) => Number(!a.message) - Number(!b.message) || b.offset - a.offset)[0];
+  // The other language's word shows that this reading was not meant.
+  const doubt = ({ message }: Unreadable) =>
+    message ? Number(/^(?:true|false|null|None) /i.test(message)) : 2;
+  throw failures.sort((a, b) => doubt(a) - doubt(b) || b.offset - a.offset)[0];
 }
 
 function partsOf(node: SyntaxNode): SyntaxNode[] {
@@ -68,7 +78,12 @@ export class Code {
 
   /** The last statement has the value. An earlier one that is no part of it might change it, or be the one meant. */
   read<Value>(script: SyntaxNode, read: (code: Code, value: SyntaxNode) => Value): Value {
-    const statements = partsOf(script).filter(({ name }) => !name.startsWith("Import"));
+    const statements = partsOf(script).filter(
+      (each) => !/^Import/.test(each.name) && !BESIDE.test(this.text(each)),
+    );
+    // Names that are set with no `const` are Python's, where a name may also stand for a key.
+    if (statements.slice(0, -1).some((each) => each.getChild("AssignmentExpression")))
+      throw new Unreadable(0);
     this.declared = statements.map((statement) => this.declaration(statement));
     const result = read(this, this.declared.pop()?.value ?? script);
     const unused = this.declared.find(({ isUsed }) => !isUsed);
@@ -117,22 +132,25 @@ export class Code {
   }
 
   /** As JSON text, so that numbers keep every digit and keys their order. */
-  json(given: SyntaxNode): string {
+  json(given: SyntaxNode, key = '""'): string {
     const node = this.resolve(given);
-    const isCall = PASSES_ON.test(this.callee(node));
-    const isList = /^(?:Array|Tuple)Expression$/.test(node.name);
+    const isCall =
+      PASSES_ON.test(this.callee(node)) || (SERIALISES.test(this.callee(node)) && PARSED_AGAIN.test(key));
+    // A tuple at the very start may owe its brackets to the reading.
+    const isList = node.name === "ArrayExpression" || (node.name === "TupleExpression" && node.from > 0);
     if (!isCall && !isList && !/^(?:Object|Dictionary)Expression$/.test(node.name)) return this.scalar(node);
     const items = this.items(node);
     if (isCall && this.callee(node) !== "dict" && items.length === 1 && items[0].length === 1)
-      return this.json(items[0][0]);
+      return this.json(items[0][0], key);
     const members = items.map(([first, sign, value, ...rest]) => {
       const isShorthand = !sign && first.name === "PropertyDefinition";
       if (isList ? sign : !isShorthand && (!value || rest.length > 0 || !/^[:=]$/.test(this.text(sign))))
         this.refuse(first);
-      if (isList) return this.json(first);
+      if (isList) return this.json(first, "[]");
       const isName =
         isCall || first.name === "PropertyDefinition" || /^(?:0|[1-9]\d{0,14})$/.test(this.text(first));
-      return `${JSON.stringify(isName ? this.text(first) : this.string(first))}: ${this.json(value ?? first)}`;
+      const name = JSON.stringify(isName ? this.text(first) : this.string(first));
+      return `${name}: ${this.json(value ?? first, name)}`;
     });
     const [open, close] = isList ? "[]" : "{}";
     const line = open + members.join(", ") + close;
@@ -171,6 +189,8 @@ export class Code {
   private scalar(node: SyntaxNode): string {
     const text = this.text(node);
     if (/^(?:Boolean|None$|null$)/.test(node.name)) return WORDS[text] ?? text;
+    // Gemini's names of types are their own values.
+    if (/^(?:types\.)?Type\.[A-Z]+$/.test(text)) return JSON.stringify(text.split(".").at(-1));
     if (node.name !== "Number" && node.name !== "UnaryExpression") return JSON.stringify(this.string(node));
     const digits = text.replace(/^\+|(?<=\d)_|(?<=\d)\.$/g, "").replace(/^(-?)\./, "$10.");
     return typeof parsed(digits) === "number" ? digits : this.refuse(node, "is no JSON number");

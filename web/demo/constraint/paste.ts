@@ -68,6 +68,7 @@ export function readPaste(pasted: Pasted): Paste {
   const message = `This seems to belong under ${tab}. Paste it there.`;
   if (kind === "regex") {
     const paste = readPattern(pasted);
+    if (isAstray && !paste.demand) return refusal(message);
     if (isAstray) paste.remarks.push({ level: "warning", message: `${message} Here it is a pattern.` });
     return paste;
   }
@@ -114,7 +115,8 @@ function readJson(all: Found[], tree: JsonTree, { kind, prompt }: Pasted): Paste
 }
 
 function constraintOf({ form, pointer, value }: Found, tree: JsonTree): Constraint {
-  if (form === "json") return { schema: '{"type": "object"}' };
+  // Gemini's JSON mode allows any value.
+  if (form === "json") return { schema: /mime/i.test(pointer) ? "true" : '{"type": "object"}' };
   if (form === "choice") return { regex: [value].flat().map(String).map(escapeRegex).join("|") };
   return { [form as "schema"]: typeof value === "string" ? value : tree.text(pointer) };
 }

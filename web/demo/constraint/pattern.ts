@@ -7,10 +7,10 @@ import type { Paste, Pasted, Remark } from "./paste.ts";
 
 /** Most code is a valid pattern too. A declaration, a raw string, a call, or a literal in its place shows that it is none. */
 const SURE_CODE = [
-  /^\s*(?:```|(?:export )?(?:const|let|va[lr]) +[\w$]+ *[:=]|\w*(?:pattern|regex|_re)\w* = ["'])/im,
-  /(?:^|= *)(?:r["']|String\.raw`)/m,
+  /^\s*(?:```|(?:export )?(?:const|let|va[lr]) +[\w$]+ *[:=]|[\w.]+ = ["'])|(?:pattern|regex|_re\b)\w*["']? *[:=] *["']/im,
+  /(?:^|[=:,] *|\w\()(?:(?:r[fb]?|[fb]r)["']|String\.raw`)|\w\(["']\//im,
   /(?:Regex|RegExp|[\w)]\.\w+)\(\s*(?:[r@f]*["'`]|\/.+\/[a-z]*[,)])|\bre\.\w+\(|\/[a-z]*\.(?:test|exec)\(/,
-  /(?:[:=] *|return )\/.+\/[a-z]* *[,;}] *$| = \/.+\/[a-z]* *$/m,
+  /(?:[:=] *|return )\/.+\/[a-z]* *[,;}] *$| = \/.+\/[a-z]* *(?:\/\/.*)?$/m,
 ];
 const PYTHON_FLAGS = {
   i: "I IGNORECASE",
@@ -45,8 +45,8 @@ export function readPattern({ source: text, ignoreCase, dotAll }: Pasted): Paste
   try {
     const read = readCode(text, patternIn);
     if (isCode || /^\s*\/|RegExp/.test(text)) [source, given, made] = read;
-    else if (read[2] === "string")
-      note("The quotes are part of the pattern. If they are code's, paste only what they hold.");
+    else
+      note("The quotes or slashes are part of the pattern. If they are code's, paste only what they hold.");
   } catch (error) {
     const { message: reason, offset } = error as Unreadable;
     const message = `The page cannot read this code. ${reason && `${reason} `}Paste the pattern alone. If this is one, escape its dots, quotes and slashes.`;

@@ -2,7 +2,7 @@
 
 import { meantField } from "../../src/chat/offer.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
-import { typeNamed } from "../../src/grammar/front-ends/json-schema/shorthand.ts";
+import { expanded, STRUCTURE, typeNamed } from "../../src/grammar/front-ends/json-schema/shorthand.ts";
 import { isObject, type JsonTree, pointerTo } from "../json-tree.ts";
 
 /** Under "json", a request asks for JSON and gives no schema. A "choice" is a list of texts. */
@@ -20,12 +20,13 @@ const KEYS = {
   tool: /^(?:tools|functions|functiondeclarations)$/i,
 };
 /** A value with one of these is a schema, whatever else it holds. */
-const KEYWORDS = ["$schema", "$ref", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"];
+const KEYWORDS = /^(?:\$schema|\$defs|items|required|not|if|additionalProperties)$/;
 const JSON_TYPE = /^(?:object|array|string|number|integer|boolean|null)$/i;
+const SURE_TYPE = /^(?:string|number|integer|boolean)$/;
 const JSON_MODE = /(?:format|type) (?:application\/)?json(?:_object)?$/i;
 /** Parts of a structural tag that are more than the constraint that they may hold. */
 const TAG_FORMAT = /^(?:const_string|any_\w+|sequence|or|optional|plus|star|repeat)$|tag|token|dispatch|xml/;
-const REQUEST_KEY = /^(?:messages|contents|response_format|tools|generation_?config|jsonrpc)$/i;
+const REQUEST_KEY = /^(?:model|messages|contents|response_format|tools|generation_?config|jsonrpc)$/i;
 /** What these hold is the conversation, or the app's own. */
 const PASSED_OVER = /^(?:messages|contents|input|system|metadata|tool_?choice|function_call)$/i;
 
@@ -36,10 +37,14 @@ const formOf = (key: string) =>
 export function constraintsIn(value: unknown, wantsTools = false): Found[] {
   const { name, description, type } = Object(value);
   const found = search(value, "");
-  const isWrapped = found.some(
-    ({ form, pointer }) => form !== "schema" || /(?:schema|json|format)\b/i.test(pointer),
-  );
-  const isRequest = Object.keys(Object(value)).some((key) => REQUEST_KEY.test(key)) || type === "text";
+  // In shorthand, any key may name a field.
+  const fields = Object.entries<unknown>(Object(value));
+  const isShort = fields.some(([key, field]) => key !== "type" && SURE_TYPE.test(String(field)));
+  const isWrapped =
+    !isShort &&
+    found.some(({ form, pointer }) => form !== "schema" || /(?:schema|json|format)\b/i.test(pointer));
+  const isRequest =
+    fields.some(([key, field]) => REQUEST_KEY.test(key) && !expanded(field)) || type === "text";
   if (isWrapped || isRequest || Array.isArray(value)) return found;
   // Any other value is a schema, perhaps in shorthand whose fields are schemas.
   return [{ form: wantsTools && name && description && !type ? "tool" : "schema", pointer: "", value }];
@@ -49,24 +54,30 @@ export function constraintsIn(value: unknown, wantsTools = false): Found[] {
 function search(value: unknown, pointer: string, named?: Form): Found[] {
   const found = (form: Form) => [{ form, pointer, value }];
   if (typeof value === "string") {
-    if (!named || typeNamed(value)) return JSON_MODE.test(`${pointer} ${value}`) ? found("json") : [];
+    if (!named || !value || typeNamed(value))
+      return JSON_MODE.test(`${pointer} ${value}`) ? found("json") : [];
     // vLLM takes both kinds of grammar under one key.
     return found(named === "ebnf" && !value.includes("::=") ? "lark" : named);
   }
   if (Array.isArray(value) && (named === "tool" || !pointer))
     return value.flatMap((each, index) => search(each, `${pointer}/${index}`, "tool"));
+  if (value === true && pointer.endsWith("/json_object")) return found("json");
   if (!isObject(value)) return named === "choice" && Array.isArray(value) ? found(named) : [];
 
   const [keys, type] = [Object.keys(value), String([value.type].flat()[0])];
   if (named && !keys.some((key) => formOf(key) === named) && /^(?:tool|schema|struct)/.test(named))
     return found(named);
-  if (JSON_TYPE.test(type) || KEYWORDS.some((key) => key in value)) return found("schema");
+  if (JSON_TYPE.test(type) || keys.some((key) => KEYWORDS.test(key) || STRUCTURE.test(key)))
+    return found("schema");
   const hasParameters = keys.some((key) => key !== "schema" && meantField(key) === "parameters");
   if (/^(?:function|custom)$/.test(type) || (hasParameters && value.name && !typeNamed(value.name)))
     return found("tool");
   const isTag =
     type === "structural_tag" || (!pointer && (TAG_FORMAT.test(type) || (value.type && value.style)));
   if (isTag && !value.structural_tag) return found("structuralTag");
+  // Gemini then writes one of the schema's values, with no quotes.
+  const listed = Object.values(value).includes("text/x.enum") && keys.find((key) => Object(value[key]).enum);
+  if (listed) return search(Object(value[listed]).enum, `${pointer}/${listed}/enum`, "choice");
   return keys.flatMap((key) => {
     // As in { type: "regex", pattern }, { type: "json", value } and { syntax: "lark", definition }.
     const form = formOf(/^(?:pattern|value|definition)$/.test(key) ? String(value.syntax ?? type) : key);
@@ -78,6 +89,8 @@ function search(value: unknown, pointer: string, named?: Form): Found[] {
 export function exactTool({ pointer, value }: Omit<Found, "form">, tree: JsonTree): ToolDefinition {
   const fields = Object.entries(Object(value)).map(([key, field]) => {
     const at = pointerTo(pointer, key);
+    // Anthropic calls a function "custom", which OpenAI says of a tool that takes a text.
+    if (key === "type" && field === "custom" && Object(value).input_schema) return [key, "function"];
     if (!isObject(field) || !/[\d.]{16}|\de[+-]?\d{3}/i.test(tree.text(at))) return [key, field];
     return [
       key,

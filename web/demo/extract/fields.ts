@@ -36,7 +36,7 @@ export function fieldRows({ value: whole, sources, confidence }: Found, outline:
       { "data-field": pointer },
       h("td", {}, hasSource ? h("button", { type: "button", class: "row" }, name) : name),
       h("td", {}, written, !hasSource && lack),
-      h("td", {}, ...(typeof share === "number" ? meter(share) : [])),
+      h("td", {}, typeof share === "number" && meter(share)),
     );
   });
 }

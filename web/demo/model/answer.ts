@@ -3,7 +3,7 @@
 import { jsonSpans } from "../../src/decode/json-spans.ts";
 import { faultsOf } from "../check/validity.ts";
 import type { Compiled } from "../constraint/build.ts";
-import { figures, fill, h, meter, setStatus, type Tone } from "../dom.ts";
+import { code, figures, fill, h, heading, hint, meter, setStatus, type Tone, table } from "../dom.ts";
 import { count, duration, percent, shortened } from "../format.ts";
 import { parsed } from "../json-tree.ts";
 import { keepingUp, tokenSpan, withMarkedBreaks } from "../transcript.ts";
@@ -17,20 +17,13 @@ export class Answer {
   private readonly status = h("output", { class: "status" });
   private readonly transcript = h("div", { class: "transcript", tabindex: "0" });
   private readonly timings = h("div");
-  private readonly note = h("p", { class: "hint" });
+  private readonly note = hint();
   private readonly tally = new Map<string, number>();
   private edition = 0;
 
   constructor(side: Side, title: string) {
-    const heading = h("div", { class: "heading" }, h("h2", {}, title), this.status);
-    this.element = h(
-      "section",
-      { id: side, class: "answer" },
-      heading,
-      this.transcript,
-      this.timings,
-      this.note,
-    );
+    const parts = [heading(title, this.status), this.transcript, this.timings, this.note];
+    this.element = h("section", { id: side, class: "answer" }, ...parts);
   }
 
   say(tone: Tone, status: string, note?: string): void {
@@ -103,15 +96,8 @@ export function ratedValues({ text, ending, confidence = {} }: Outcome) {
 }
 
 export function confidenceTable(outcome: Outcome): HTMLElement {
-  const columns = ["Field", "Value", "Likelihood", "Masked"].map((name) => h("th", { scope: "col" }, name));
   const rows = ratedValues(outcome).map(({ pointer, value, probability, masked }) => {
-    const texts = [pointer, shortened(value, 40)].map((text) => h("td", {}, h("code", {}, text)));
-    return h("tr", {}, ...texts, h("td", {}, ...meter(probability)), h("td", {}, percent(masked)));
+    return [code(pointer), code(shortened(value, 40)), meter(probability), percent(masked)];
   });
-  return h(
-    "table",
-    { id: "confidence", class: "values" },
-    h("thead", {}, h("tr", {}, ...columns)),
-    h("tbody", {}, ...rows),
-  );
+  return table("confidence", ["Field", "Value", "Likelihood", "Masked"], rows);
 }

@@ -42,6 +42,8 @@ export interface Situation {
 }
 
 const FROM_SERVER = "This model's files come from the server.";
+const NEEDS_LIBRARY =
+  "This folder has weights but no model library. Give one to the server with --model-lib.";
 const NEEDS_WEBGPU =
   "This browser offers no WebGPU here. That takes a recent browser, and a page on localhost or https.";
 
@@ -107,14 +109,7 @@ function mlcOffer({ served, base, gpu }: Situation): Offer[] {
   const { model_id, model, model_lib } = served.web_llm;
   const offer = { id: "mlc", label: `${model_id} (local)` };
   if (!gpu) return [{ ...offer, note: `${NEEDS_WEBGPU} web-llm needs it; an ONNX model runs without.` }];
-  if (!model_lib) {
-    return [
-      {
-        ...offer,
-        note: "This folder has weights but no model library. Give one to the server with --model-lib.",
-      },
-    ];
-  }
+  if (!model_lib) return [{ ...offer, note: NEEDS_LIBRARY }];
   const record = { model_id, model: new URL(model, base).href, model_lib: new URL(model_lib, base).href };
   return [
     { ...offer, model: { host: "web-llm", record }, note: `${FROM_SERVER} web-llm runs it on WebGPU.` },

@@ -1,9 +1,13 @@
 /** One run at a time on the loaded model, whichever view starts it. */
 
+import { CONSTRAINT_KEYS } from "../constraint/build.ts";
 import { fill, onPress, setEnabled, type Tone } from "../dom.ts";
 import { messageOf } from "../format.ts";
+import { session } from "../session.ts";
 import { Store } from "../store.ts";
 import { inPageTerms } from "../workspace/advice.ts";
+import { settings } from "../workspace/state.ts";
+import type { Settings } from "../workspace/work.ts";
 import { load, model, unload } from "./loader.ts";
 
 /** A host alone reads a prompt in one pass, and its grammar may compile for ever. The user decides when to give up. */
@@ -37,6 +41,13 @@ export function bindStop(button: HTMLElement): void {
     fill(button, STOP_LABELS[state]);
     setEnabled(button, state === "running" || state === "stuck");
   });
+}
+
+/** All that a run depends on, but for chance. What is compiled lags behind the editor's text, so both count. */
+export function question(keys: readonly (keyof Settings)[]): string {
+  const { served, compiled } = session.value;
+  const asked = [...CONSTRAINT_KEYS, ...keys].map((key) => settings.value[key]);
+  return JSON.stringify([served?.version, compiled?.demand, model.value.offer?.model, ...asked]);
 }
 
 export type Ending = [tone: Tone, status: string, note?: string];

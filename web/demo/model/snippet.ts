@@ -1,5 +1,6 @@
 /** The code with which an app does what the model view does. */
 
+import { DEFAULTS } from "../../src/chat/options.ts";
 import type { Compiled } from "../constraint/build.ts";
 import { ONE_CALL } from "../constraint/tools.ts";
 import { parsed } from "../json-tree.ts";
@@ -11,22 +12,11 @@ export interface Setup extends Pick<Compiled, "demand" | "options"> {
   maxTokens: number;
 }
 
-/** An engine's own defaults need no mention. */
-const ENGINE_DEFAULTS = {
-  whitespace: "spaced",
-  strict: true,
-  keyOrder: "schema",
-  escapes: "needed",
-  onUnsupported: "error",
-};
-
 const literal = (value: unknown) => JSON.stringify(value, null, 2);
 
 export function snippet({ model, demand, options, prompt, maxTokens }: Setup): string {
   const helper = "tools" in demand ? "chat" : "generate";
-  const chosen = Object.entries(options).filter(
-    ([key, value]) => Reflect.get(ENGINE_DEFAULTS, key) !== value,
-  );
+  const chosen = Object.entries(options).filter(([key, value]) => Object(DEFAULTS.compile)[key] !== value);
   const request = `messages, max_tokens: ${maxTokens}`;
   const messages = `const messages = [{ role: "user", content: ${literal(prompt)} }];`;
   const use =

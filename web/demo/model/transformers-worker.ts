@@ -68,13 +68,8 @@ function showProgress(info: transformers.ProgressInfo): void {
   if (info.status !== "progress_total" || Math.floor(info.progress) === shownPercent) return;
   shownPercent = Math.floor(info.progress);
   const [loaded, total] = [info.loaded, info.total].map((bytes) => count(Math.ceil(bytes / 1e6)));
-  if (info.loaded >= info.total) post({ kind: "loading", text: "Starting the model…" });
-  else
-    post({
-      kind: "loading",
-      fraction: info.loaded / info.total,
-      text: `Downloading: ${loaded} of ${total} MB`,
-    });
+  const download = { fraction: info.loaded / info.total, text: `Downloading: ${loaded} of ${total} MB` };
+  post({ kind: "loading", ...(info.loaded < info.total ? download : { text: "Starting the model…" }) });
 }
 
 async function constrained(job: Job): Promise<Outcome> {

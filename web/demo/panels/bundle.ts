@@ -2,7 +2,7 @@
 
 import type { Bundle, Manifest } from "../../src/index.ts";
 import { absolute } from "../bundles.ts";
-import { byId, type Child, figures, fill, h, type Tone } from "../dom.ts";
+import { byId, type Child, code, figures, fill, h, heading, hint, type Tone, table } from "../dom.ts";
 import { count, visible } from "../format.ts";
 import { type Served, session } from "../session.ts";
 
@@ -11,7 +11,7 @@ const CONTROL_ROWS = 20;
 export function startBundlePanel(): void {
   session.watch(["served", "bundle"], ({ served, bundle }) => {
     if (served && bundle) fill(byId("bundle-view"), ...describe(bundle, served));
-    else fill(byId("bundle-view"), h("p", { class: "hint" }, "No bundle is loaded."));
+    else fill(byId("bundle-view"), hint("No bundle is loaded."));
   });
 }
 
@@ -27,7 +27,7 @@ function describe({ manifest, controlTokens }: Bundle, served: Served): Child[] 
       ["Download", `${count(Math.ceil(manifest.payload.size / 1000))} kB`],
       ["Template", manifest.template?.name ?? "none"],
     ]),
-    h("p", { class: "hint" }, "Load it in your app with ", code(`loadBundle(${JSON.stringify(url)})`)),
+    hint("Load it in your app with ", code(`loadBundle(${JSON.stringify(url)})`)),
     heading("Audit"),
     ...audit(manifest, served),
     heading("Stop tokens"),
@@ -35,7 +35,7 @@ function describe({ manifest, controlTokens }: Bundle, served: Served): Child[] 
     heading("Sources"),
     table("sources", ["Fact", "Read from"], sources),
     heading(count(controlTokens.size, "control token")),
-    h("p", { class: "hint" }, "These are not text: a schema or regex never admits one."),
+    hint("These are not text: a schema or regex never admits one."),
     controlTable(controlTokens),
   ];
 }
@@ -48,9 +48,8 @@ function audit({ warnings, notes = [] }: Manifest, { error, prepackaged }: Serve
     error && notice("bad", `The model's files no longer package, and this is the last good bundle. ${error}`),
     ...warnings.map(({ message }) => notice("warn", message)),
     !error && warnings.length === 0 && notice("good", "Packaging found nothing to warn of."),
-    ...notes.map(({ message }) => h("p", { class: "hint" }, `Note: ${message}`)),
-    namesFlags &&
-      h("p", { class: "hint" }, "To pass such a flag, run ", command, " again with it, on this model alone."),
+    ...notes.map(({ message }) => hint(`Note: ${message}`)),
+    namesFlags && hint("To pass such a flag, run ", command, " again with it, on this model alone."),
   ];
 }
 
@@ -68,18 +67,4 @@ function controlTable(controlTokens: ReadonlyMap<number, string>): HTMLElement {
     firstNew.focus();
   });
   return holder;
-}
-
-function heading(text: string): HTMLElement {
-  return h("div", { class: "heading" }, h("h2", {}, text));
-}
-
-function code(text: string): HTMLElement {
-  return h("code", {}, text);
-}
-
-function table(id: string, columns: string[], rows: Child[][]): HTMLElement {
-  const head = h("thead", {}, h("tr", {}, ...columns.map((column) => h("th", { scope: "col" }, column))));
-  const body = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
-  return h("table", { id }, head, h("tbody", {}, ...body));
 }

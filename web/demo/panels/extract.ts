@@ -2,14 +2,14 @@
 
 import { Outline } from "../../src/chat/outline.ts";
 import { CONSTRAINT_KEYS } from "../constraint/build.ts";
-import { bindFields, fixButton } from "../controls.ts";
-import { byId, fill, h, onPress, setEnabled, setStatus } from "../dom.ts";
+import { bindFields, showNote } from "../controls.ts";
+import { byId, onPress, setEnabled, setStatus } from "../dom.ts";
 import { fieldRows } from "../extract/fields.ts";
 import { Passage } from "../extract/passage.ts";
 import { duration, percent } from "../format.ts";
 import { model } from "../model/loader.ts";
 import type { Found } from "../model/protocol.ts";
-import { bindStop, type Ending, occupy, recoverFrom, run } from "../model/run.ts";
+import { bindStop, type Ending, occupy, question, recoverFrom, run } from "../model/run.ts";
 import { PRESETS } from "../presets.ts";
 import { session } from "../session.ts";
 import { settings, write } from "../workspace/state.ts";
@@ -22,9 +22,10 @@ const EXAMPLE = {
 
 let passage: Passage;
 /** The latest run, and what it answers. */
-let shown: { question: unknown[]; ending: Ending; found?: Found } | undefined;
+let shown: { question: string; ending: Ending; found?: Found } | undefined;
 /** The fields that the mouse or the keyboard is on. */
 let lit: string[] = [];
+let isStale = false;
 
 export function startExtractPanel(): void {
   passage = new Passage(byId("passage"), (text) => write("passage", text), light);
@@ -50,15 +51,6 @@ function compiledSchema(): string | undefined {
   return demand && "constraint" in demand ? (demand.constraint.schema as string | undefined) : undefined;
 }
 
-/** The compiled schema is part of it, because it lags behind the editor's text. */
-function question(): unknown[] {
-  return [model.value.offer, compiledSchema(), ...INPUT_KEYS.map((key) => settings.value[key])];
-}
-
-function isCurrent(): boolean {
-  return question().every((part, index) => part === shown?.question[index]);
-}
-
 function refresh(): void {
   if (settings.value.view !== "extract") return;
   const isReady = model.value.state === "ready";
@@ -67,17 +59,14 @@ function refresh(): void {
     session.value.compiled && !compiledSchema()
       ? "Extract needs a JSON Schema."
       : !hasText && "Paste a text to read.";
-  const isExample = settings.value.preset === EXAMPLE.change.preset;
-  byId("extract-lack").hidden = !lack;
-  fill(byId("extract-lack"), h("span", {}, lack), !isExample && fixButton(EXAMPLE));
+  showNote("extract-lack", lack, settings.value.preset !== EXAMPLE.change.preset && EXAMPLE);
   setEnabled(byId("extract"), run.value.state === "idle" && isReady && hasText && Boolean(compiledSchema()));
 
-  const isStale = Boolean(shown) && !isCurrent();
+  isStale = Boolean(shown) && shown?.question !== question(INPUT_KEYS);
   const idle: Ending = ["", isReady ? "" : "Load a model first"];
   const [tone, status, note]: Ending = isStale ? ["warn", "Out of date"] : (shown?.ending ?? idle);
   setStatus(byId("extract-status"), tone, status);
-  byId("extract-error").hidden = !note;
-  fill(byId("extract-error"), note);
+  showNote("extract-error", note);
   byId("extracted").hidden = !byId("fields").hasChildNodes();
   byId("extracted").classList.toggle("stale", isStale);
   paint();
@@ -90,7 +79,7 @@ function light(pointers: string[]): void {
 }
 
 function paint(): void {
-  passage.mark((isCurrent() && shown?.found?.sources) || {}, lit);
+  passage.mark((!isStale && shown?.found?.sources) || {}, lit);
   for (const row of byId<HTMLTableSectionElement>("fields").rows)
     row.classList.toggle("lit", lit.includes(row.dataset.field as string));
 }
@@ -102,11 +91,9 @@ async function extract(): Promise<void> {
   const names = settings.value.unquoted.split(",").map((name) => name.trim());
   const unquoted = names.filter(Boolean).map((name) => name.replace(/^\/?/, "/"));
   const outline = Outline.of(JSON.parse(schema));
-  const [asked, began] = [question(), performance.now()];
-  const [bar, table] = [
-    byId<HTMLProgressElement>("extract-progress"),
-    byId<HTMLTableSectionElement>("fields"),
-  ];
+  const [asked, began] = [question(INPUT_KEYS), performance.now()];
+  const bar = byId<HTMLProgressElement>("extract-progress");
+  const table = byId<HTMLTableSectionElement>("fields");
 
   function show(ending: Ending, found?: Found): void {
     shown = { question: asked, ending, found };

@@ -1,39 +1,34 @@
 /** Puts one prompt to the loaded model twice: under webconstrain, and under the host alone. */
 
-import { CONSTRAINT_KEYS, type Compiled } from "../constraint/build.ts";
-import { bindFields, fixButton } from "../controls.ts";
-import { byId, copy, fill, h, onPress, setEnabled } from "../dom.ts";
+import type { Compiled } from "../constraint/build.ts";
+import { bindFields, showNote } from "../controls.ts";
+import { byId, copy, fill, onPress, setEnabled } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import { Answer, confidenceTable, ratedValues } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
 import { model } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
-import { bindStop, occupy, recoverFrom, run } from "../model/run.ts";
+import { bindStop, occupy, question, recoverFrom, run } from "../model/run.ts";
 import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
 import { shortfall } from "../workspace/advice.ts";
 import { settings } from "../workspace/state.ts";
 
+const INPUT_KEYS = ["prompt", "maxTokens"] as const;
 const STOCK_TITLES = { "web-llm": "Stock web-llm", transformers: "Unconstrained" };
 
 /** The answers on show, and what they answer. */
 let shown: { answers: Record<Side, Answer>; question: string } | undefined;
 
 export function startModelPanel(): void {
-  bindFields("prompt", "maxTokens");
+  bindFields(...INPUT_KEYS);
   onPress(byId("generate"), () => occupy(compare));
   bindStop(byId("stop"));
   onPress(byId("copy-code"), copyCode);
   model.watch(["state", "offer"], refresh);
   run.watch(["state"], refresh);
   session.watch(["compiled"], refresh);
-  settings.watch(["view", "prompt", "maxTokens"], refresh);
-}
-
-/** All that an answer depends on, but for chance. */
-function question(): string {
-  const asked = ([...CONSTRAINT_KEYS, "prompt", "maxTokens"] as const).map((key) => settings.value[key]);
-  return JSON.stringify([session.value.served?.version, model.value.offer?.model, ...asked]);
+  settings.watch(["view", ...INPUT_KEYS], refresh);
 }
 
 function refresh(): void {
@@ -42,8 +37,7 @@ function refresh(): void {
   const chosen = model.value.offer?.model;
   if (view !== "model") return;
   const lack = compiled && budgetLack(compiled);
-  byId("budget-note").hidden = !lack;
-  fill(byId("budget-note"), h("span", {}, lack?.message), lack?.fix && fixButton(lack.fix));
+  showNote("budget-note", lack?.message, lack?.fix);
   setEnabled(
     byId("generate"),
     run.value.state === "idle" && model.value.state === "ready" && Boolean(compiled) && !lack,
@@ -51,7 +45,7 @@ function refresh(): void {
   setEnabled(byId("copy-code"), Boolean(compiled && chosen));
   fill(byId("code"), compiled && chosen && snippet({ ...compiled, model: chosen, prompt, maxTokens }));
 
-  const isCurrent = shown?.question === question();
+  const isCurrent = shown?.question === question(INPUT_KEYS);
   byId("results").classList.toggle("stale", !isCurrent);
   byId("stale-note").hidden = !shown || isCurrent;
   for (const answer of Object.values(shown?.answers ?? {})) answer.judge(isCurrent ? compiled : null);
@@ -86,7 +80,7 @@ async function compare(): Promise<void> {
     ours: new Answer("ours", "webconstrain"),
     stock: new Answer("stock", STOCK_TITLES[host]),
   };
-  shown = { answers, question: question() };
+  shown = { answers, question: question(INPUT_KEYS) };
   byId("results").hidden = false;
   fill(byId("answers"), answers.ours.element, answers.stock.element);
   showFindings();

@@ -1,6 +1,7 @@
 /** Steps through a generation with no model. The draft's picks are the truth, and the walk follows them. */
 
-import { bindFields, fixButton } from "../controls.ts";
+import { skipsRules } from "../check/validity.ts";
+import { bindFields, showNote } from "../controls.ts";
 import { byId, fill, h, onPress, setEnabled, setStatus, type Tone } from "../dom.ts";
 import { count, duration, messageOf } from "../format.ts";
 import { session } from "../session.ts";
@@ -111,15 +112,15 @@ function render(): void {
     if (!walk) return showOutput([], settings.value.picks);
     const held = follow(walk, settings.value.picks);
     const { tokens, text } = walk.transcript();
-    const amount = count(tokens.length, "token");
-    if (!walk.done) setStatus(byId("step-status"), "", `${amount} of ${count(settings.value.budget)}`);
-    else if (walk.grammar.matches(text))
-      setStatus(byId("step-status"), "good", `Complete and valid, ${amount}`);
-    else setStatus(byId("step-status"), "bad", "Complete, but not valid");
+    const [status, amount] = [byId("step-status"), count(tokens.length, "token")];
+    if (!walk.done) setStatus(status, "", `${amount} of ${count(settings.value.budget)}`);
+    else if (!walk.grammar.matches(text)) setStatus(status, "bad", "Complete, but not valid");
+    else if (skipsRules(walk.grammar)) setStatus(status, "warn", "Complete. Skipped keywords may not hold");
+    else setStatus(status, "good", `Complete and valid, ${amount}`);
     showOutput(tokens.map(tokenSpan), held);
     showAllowed(walk.done ? undefined : walk.allowed());
     const why = "The constraint, its options or the budget forbid the struck-out picks now.";
-    showNote(held.length ? `${why} They come back when they are allowed again.` : "");
+    showNote("step-note", held.length > 0 && `${why} They come back when they are allowed again.`);
   });
 }
 
@@ -130,11 +131,6 @@ function showOutput(tokens: HTMLElement[], held: readonly TokenPick[]): void {
     fill(output, ...tokens, held.length > 0 && h("s", { class: "held" }, textOf(held))),
   );
   for (const id of ["undo", "reset"]) setEnabled(byId(id), settings.value.picks.length > 0);
-}
-
-function showNote(text: string, fix?: Fix): void {
-  byId("step-note").hidden = !text;
-  fill(byId("step-note"), h("span", {}, text), fix && fixButton(fix));
 }
 
 function showAllowed(allowed?: Allowed): void {
@@ -161,7 +157,7 @@ function halt(tone: Tone, status: string, note = "", fix?: Fix): void {
   setStatus(byId("step-status"), tone, status);
   showOutput([], settings.value.picks);
   showAllowed();
-  showNote(note, fix);
+  showNote("step-note", note, fix);
 }
 
 /** Grammars are built lazily, so one can pass a limit in the middle of a walk. */

@@ -4,7 +4,7 @@ import type { Mismatch } from "../../src/index.ts";
 import type { Fault } from "../check/validity.ts";
 import { judge, type Verdict } from "../check/verdict.ts";
 import { bindFields, fixButton } from "../controls.ts";
-import { byId, type Child, fill, h, type Tone } from "../dom.ts";
+import { byId, type Child, fill, h, heading, hint, type Tone } from "../dom.ts";
 import { count, messageOf, visible } from "../format.ts";
 import type { Span } from "../json-tree.ts";
 import { session } from "../session.ts";
@@ -33,10 +33,7 @@ async function render(): Promise<void> {
   const holder = byId("verdict");
   if (view !== "text") return fill(holder);
   if (!compiled)
-    return fill(
-      holder,
-      h("p", { class: "hint" }, "There is nothing to check against until the constraint compiles."),
-    );
+    return fill(holder, hint("There is nothing to check against until the constraint compiles."));
   try {
     const verdict = await judge(text, compiled);
     if (began !== edition) return;
@@ -50,13 +47,8 @@ async function render(): Promise<void> {
 }
 
 function question(id: string, title: string, tone: Tone, answer: string, ...details: Child[]): HTMLElement {
-  const heading = h(
-    "div",
-    { class: "heading" },
-    h("h2", {}, title),
-    h("span", { class: `badge ${tone}` }, answer),
-  );
-  return h("section", { id, class: "question" }, heading, ...details);
+  const badge = h("span", { class: `badge ${tone}` }, answer);
+  return h("section", { id, class: "question" }, heading(title, badge), ...details);
 }
 
 function validity(text: string, { faults, fix, called }: Verdict): HTMLElement {
@@ -72,7 +64,7 @@ function validity(text: string, { faults, fix, called }: Verdict): HTMLElement {
     "bad",
     "Invalid",
     h("ul", { class: "faults" }, ...faults.slice(0, MAX_FAULTS).map(faultRow)),
-    faults.length > MAX_FAULTS && h("p", { class: "hint" }, `And ${count(faults.length - MAX_FAULTS)} more.`),
+    faults.length > MAX_FAULTS && hint(`And ${count(faults.length - MAX_FAULTS)} more.`),
     excerpt(text, span, "bad"),
     mismatch &&
       h(
@@ -95,7 +87,7 @@ function writability(text: string, { faults, called, writable, obstacle, wrapped
   return answer(
     faults.length ? "" : "warn",
     "No",
-    faults.length > 0 && h("p", { class: "hint" }, "The masks admit only valid texts."),
+    faults.length > 0 && hint("The masks rule it out."),
     called.length > 1 && h("p", {}, "This page asks the model for exactly one call."),
     obstacle && h("ul", { class: "faults" }, faultRow(obstacle)),
     obstacle && excerpt(text, obstacle.span, "warn"),
@@ -109,14 +101,8 @@ function writability(text: string, { faults, called, writable, obstacle, wrapped
 function faultRow({ field, message, rule, span }: Fault): HTMLElement {
   const subject = field === "" ? "The value" : field && h("code", {}, field);
   const keyword = rule && h("span", { class: "badge" }, rule);
-  const button = h(
-    "button",
-    { type: "button", class: "row" },
-    subject,
-    subject && " ",
-    `${message} `,
-    keyword,
-  );
+  const content = [subject, subject && " ", `${message} `, keyword];
+  const button = h("button", { type: "button", class: "row" }, ...content);
   button.addEventListener("click", () => {
     const field = byId<HTMLTextAreaElement>("text");
     field.focus();
@@ -128,17 +114,9 @@ function faultRow({ field, message, rule, span }: Fault): HTMLElement {
 
 /** The place with a line on either side, so that it is in sight however long the text is. */
 function excerpt(text: string, { from, to }: Span, tone: Tone): HTMLElement {
-  const before = text
-    .slice(Math.max(0, from - CONTEXT_CHARS), from)
-    .split("\n")
-    .slice(-2)
-    .join("\n");
   const end = Math.min(to, from + CONTEXT_CHARS);
-  const after = text
-    .slice(end, end + CONTEXT_CHARS)
-    .split("\n")
-    .slice(0, 2)
-    .join("\n");
+  const before = text.slice(Math.max(0, from - CONTEXT_CHARS), from).replace(/^.*\n(?=.*\n)/s, "");
+  const after = text.slice(end, end + CONTEXT_CHARS).replace(/(\n.*?)\n.*/s, "$1");
   const marked = text.slice(from, end);
   return h(
     "div",

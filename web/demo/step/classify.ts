@@ -8,15 +8,10 @@ import type { Settings } from "../workspace/work.ts";
 let device: Promise<GPUDevice | undefined> | undefined;
 let current: { bundle: Bundle; path: Settings["path"]; classifier: Classifier } | undefined;
 
-async function requestDevice(): Promise<GPUDevice | undefined> {
-  const adapter = await navigator.gpu?.requestAdapter();
-  return adapter?.requestDevice();
-}
-
 export async function classify(grammar: Grammar, path: Settings["path"]): Promise<string> {
   const { bundle } = grammar;
-  if (path !== "cpu") device ??= requestDevice().catch(() => undefined);
-  const gpu = await device;
+  if (path !== "cpu") device ??= navigator.gpu?.requestAdapter().then((adapter) => adapter?.requestDevice());
+  const gpu = await device?.catch(() => undefined);
   if (path === "cpu") return "";
   if (!gpu) return "This browser offers no WebGPU here. The CPU gives the same masks.";
   if (current?.bundle !== bundle || current.path !== path) {

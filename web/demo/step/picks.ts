@@ -1,6 +1,7 @@
 /** Records a picked token with its spelling, and finds the same text again in any vocabulary. */
 
 import type { Bundle } from "../../src/index.ts";
+import { longestTokenAt } from "../../src/matcher/decoding.ts";
 import { hex } from "../format.ts";
 import type { TokenPick } from "../workspace/work.ts";
 
@@ -11,7 +12,8 @@ const NO_TOKEN = -1;
 /** No real token is longer, and a damaged link must not hold up the page. */
 const MAX_TOKEN_BYTES = 1024;
 
-const idsBySpelling = new WeakMap<Bundle, Map<string, number>>();
+const bytesIn = (spelling: string) =>
+  spelling.split(" ", MAX_TOKEN_BYTES).map((byte) => Number.parseInt(byte, 16));
 
 export function pickOf(bundle: Bundle, id: number): TokenPick {
   const name = bundle.controlTokens.get(id);
@@ -24,31 +26,25 @@ export function respelt(bundle: Bundle, picks: readonly TokenPick[]): TokenPick[
   return picks.flatMap(([id, spelling]): TokenPick[] => {
     const own = id >= 0 && id < bundle.vocabSize ? pickOf(bundle, id) : undefined;
     if (own?.[1] === spelling) return [own];
-    return (spelling && spell(bundle, spelling)) || [[NO_TOKEN, spelling]];
+    const spelt = spelling ? spell(bundle, spelling) : [];
+    return spelt.length > 0 ? spelt : [[NO_TOKEN, spelling]];
   });
 }
 
-/** Takes the longest token each time. */
-function spell(bundle: Bundle, spelling: string): TokenPick[] | undefined {
-  const ids = idsBySpelling.get(bundle) ?? indexed(bundle);
-  const parts = spelling.startsWith(CONTROL) ? [spelling] : spelling.split(" ", MAX_TOKEN_BYTES);
+/** Takes the longest token each time. Empty if the vocabulary cannot spell it. */
+function spell(bundle: Bundle, spelling: string): TokenPick[] {
+  if (!/^[\da-f]{2}(?: |$)/.test(spelling)) {
+    const named = [...bundle.stopTokenIds, ...bundle.controlTokens.keys()].map((id) => pickOf(bundle, id));
+    return named.filter(([, each]) => each === spelling).slice(0, 1);
+  }
   const picks: TokenPick[] = [];
-  for (let start = 0, end = parts.length; start < parts.length; ) {
-    const piece = parts.slice(start, end).join(" ");
-    const id = ids.get(piece);
-    if (id !== undefined) {
-      picks.push([id, piece]);
-      [start, end] = [end, parts.length];
-    } else if (--end === start) return undefined;
+  for (let rest = String.fromCharCode(...bytesIn(spelling)); rest; ) {
+    const id = longestTokenAt(bundle, rest);
+    if (id < 0) return [];
+    picks.push(pickOf(bundle, id));
+    rest = rest.slice(bundle.tokenBytes(id).length);
   }
   return picks;
-}
-
-function indexed(bundle: Bundle): Map<string, number> {
-  const ids = new Map<string, number>();
-  for (let id = 0; id < bundle.vocabSize; id++) ids.set(pickOf(bundle, id)[1], id);
-  idsBySpelling.set(bundle, ids);
-  return ids;
 }
 
 export function textOf(picks: readonly TokenPick[]): string {
@@ -56,10 +52,7 @@ export function textOf(picks: readonly TokenPick[]): string {
   const texts = picks.map(([id, spelling]) => {
     if (!spelling || spelling === STOP) return `‹${spelling || `#${id}`}›`;
     if (spelling.startsWith(CONTROL)) return spelling.slice(CONTROL.length);
-    return decoder.decode(
-      Uint8Array.from(spelling.split(" "), (byte) => Number.parseInt(byte, 16)),
-      { stream: true },
-    );
+    return decoder.decode(Uint8Array.from(bytesIn(spelling)), { stream: true });
   });
   return texts.join("") + decoder.decode();
 }

@@ -1,7 +1,7 @@
 /** The allowed tokens as a searchable grid. It is one stop for the Tab key; the arrow keys move within it. */
 
 import type { Bundle } from "../../src/index.ts";
-import { moveByKey } from "../controls.ts";
+import { onArrows } from "../controls.ts";
 import { byId, fill, h } from "../dom.ts";
 import { count, hex, visible } from "../format.ts";
 import { search, tokenText, whyNone } from "./search.ts";
@@ -22,7 +22,7 @@ export class TokenList {
       if (key === "Enter" && !isComposing && this.query.value && this.found.length) this.pick(this.found[0]);
       if (key === "ArrowDown") this.focus(0);
     });
-    this.grid.addEventListener("keydown", (event) => this.move(event));
+    onArrows(this.grid, (index) => this.focus(index));
     byId("more").addEventListener("click", () => {
       const shownCount = this.grid.children.length;
       this.render(shownCount + MORE_SIZE);
@@ -60,16 +60,12 @@ export class TokenList {
     const isStop = bundle.stopTokenIds.includes(id);
     const text = visible(tokenText(bundle, id));
     const bytes = isStop ? "stop token" : hex(bundle.tokenBytes(id)) || "control token";
+    const looks = { class: isStop ? "stop" : "", title: `${text}\n${bytes}` };
     const button = h(
       "button",
-      {
-        type: "button",
-        class: isStop ? "stop" : "",
-        tabindex: index ? "-1" : "0",
-        title: `${text}\n${bytes}`,
-      },
+      { type: "button", tabindex: index ? "-1" : "0", ...looks },
       h("span", { class: "text" }, text),
-      h("span", { class: "id" }, `#${id}`),
+      h("span", {}, `#${id}`),
       h("span", { class: "bytes" }, bytes),
     );
     button.addEventListener("click", () => this.pick(id));
@@ -79,15 +75,6 @@ export class TokenList {
   private pick(id: number): void {
     this.query.value = "";
     this.onPick(id);
-  }
-
-  private move(event: KeyboardEvent): void {
-    const buttons = [...this.grid.children];
-    const columns = getComputedStyle(this.grid).gridTemplateColumns.split(" ").length;
-    const next = moveByKey(event.key, buttons.indexOf(event.target as Element), buttons.length, columns);
-    if (next === undefined || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    this.focus(next);
   }
 
   private focus(index: number): void {

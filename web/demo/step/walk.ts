@@ -1,5 +1,6 @@
 /** A generation with no model: the tokens picked so far, and what may come next. */
 
+import { ReplyText } from "../../src/decode/reply-text.ts";
 import type { Grammar, Matcher } from "../../src/index.ts";
 import { hex } from "../format.ts";
 import type { ShownToken } from "../transcript.ts";
@@ -72,17 +73,17 @@ export class Walk {
   /** The tokens as shown, and the text that they decode to. A character belongs to the token that ends it. */
   transcript(): { tokens: ShownToken[]; text: string } {
     const { bundle } = this.grammar;
-    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    let whole = "";
+    const reply = new ReplyText(bundle);
     const tokens = this.steps.map(({ id, budgetShaped }, index): ShownToken => {
-      const name = bundle.controlTokens.get(id);
-      const isLast = index === this.steps.length - 1;
-      let text = name ?? decoder.decode(bundle.tokenBytes(id), { stream: true });
-      if (index === 0 && bundle.manifest.strips_leading_space) text = text.replace(/^ /, "");
-      if (!(isLast && this.done)) whole += text;
-      if (isLast && !text) text = `‹${hex(bundle.tokenBytes(id))}›`;
-      return { id, text, kind: name !== undefined ? "control" : budgetShaped ? "budget" : "sampled" };
+      const text =
+        reply.append(id) || (index === this.steps.length - 1 ? `‹${hex(bundle.tokenBytes(id))}›` : "");
+      return {
+        id,
+        text,
+        kind: bundle.controlTokens.has(id) ? "control" : budgetShaped ? "budget" : "sampled",
+      };
     });
-    return { tokens, text: whole };
+    const written = this.done ? tokens.slice(0, -1) : tokens;
+    return { tokens, text: written.map(({ text }) => text).join("") };
   }
 }

@@ -2,9 +2,10 @@
 
 import { PRESETS } from "../presets.ts";
 
+/** The first of each is the default. */
 const CHOICES = {
   kind: ["schema", "regex", "ebnf", "lark", "tools"],
-  whitespace: ["flexible", "spaced", "compact"],
+  whitespace: ["spaced", "flexible", "compact"],
   keyOrder: ["schema", "any"],
   escapes: ["needed", "any"],
   view: ["step", "text", "model", "extract", "bundle"],
@@ -18,20 +19,21 @@ export const MAX_BUDGET = 4096;
 type Choices = { -readonly [Key in keyof typeof CHOICES]: (typeof CHOICES)[Key][number] };
 export type Kind = Choices["kind"];
 
-interface Options extends Choices {
+const OTHER_DEFAULTS = {
   /** Empty until the server has named its bundles. */
-  bundle: string;
-  strict: boolean;
-  skipUnsupported: boolean;
-  ignoreCase: boolean;
-  dotAll: boolean;
+  bundle: "",
+  strict: true,
+  skipUnsupported: false,
+  ignoreCase: false,
+  dotAll: false,
   /** Of the step view. */
-  budget: number;
-  maxTokens: number;
+  budget: 160,
+  maxTokens: 160,
   /** The id of an offer, and the hub repository. Empty for the default. */
-  model: string;
-  repository: string;
-}
+  model: "",
+  repository: "",
+};
+type Options = Choices & typeof OTHER_DEFAULTS;
 
 /** An id means nothing in another vocabulary, so its spelling goes with it. */
 export type TokenPick = readonly [id: number, spelling: string];
@@ -72,25 +74,8 @@ export interface Fix {
   change: Change;
 }
 
-const DEFAULT_OPTIONS: Options = {
-  bundle: "",
-  kind: "schema",
-  whitespace: "spaced",
-  keyOrder: "schema",
-  escapes: "needed",
-  strict: true,
-  skipUnsupported: false,
-  ignoreCase: false,
-  dotAll: false,
-  view: "step",
-  path: "auto",
-  budget: 160,
-  maxTokens: 160,
-  model: "",
-  repository: "",
-  device: "auto",
-  dtype: "q8",
-};
+const FIRST_CHOICES = Object.entries(CHOICES).map(([key, [first]]) => [key, first]);
+const DEFAULT_OPTIONS: Options = { ...OTHER_DEFAULTS, ...Object.fromEntries(FIRST_CHOICES) };
 const WRITTEN = ["source", "text", "prompt", "passage", "unquoted"] as const;
 const NO_PICKS: Draft["picks"] = [];
 

@@ -3,8 +3,8 @@ import { judge } from "../../demo/check/verdict.ts";
 import { PRESETS } from "../../demo/presets.ts";
 import { written } from "./support.ts";
 
-async function faults(kind, source, text) {
-  const verdict = await judge(text, (await written(kind, source)).compiled);
+async function faults(kind, source, text, options?) {
+  const verdict = await judge(text, (await written(kind, source, options)).compiled);
   return verdict.faults.map(({ field = "", message }) => `${field} ${message}`.trim()).join("\n");
 }
 
@@ -34,6 +34,23 @@ test.each([
   [`<|channel|>commentary to=functions.get_weather <|constrain|>json<|message|>${json(args)}<|call|>`, ""],
   [`<｜tool▁call▁begin｜>function<｜tool▁sep｜>get_weather\n\`\`\`json\n${json(args)}\n\`\`\``, ""],
   [`[TOOL_CALLS][${json(good)}]`, ""],
+  [`[TOOL_CALLS]get_weather[CALL_ID]a1[ARGS]${json(args)}`, ""],
+  [`<|tool_call_begin|>functions.get_weather:0<|tool_call_argument_begin|>${json(args)}`, ""],
+  [`<|im_start|>assistant\n<tool_call>\n${json(good)}\n</tool_call><|im_end|>`, ""],
+  [`Not set_timer(minutes=5) or nap(), but ${json(good)}`, ""],
+  [`get_weather(${json(args)})\nset_timer(minutes=500)`, /no tool call/],
+  [`get_weather(${json(args)}); nap()`, /no tool named "nap"/],
+  [`nap(1, ${json(good)})`, /no tool call/],
+  [`get_weather(${json(good)})`, /lacks the key "city"/],
+  [`<tool_call>${json(good)}</tool_call><tool_call>nap</tool_call>`, /no tool call/],
+  [`<think>Perhaps ${json(good)}`, /no call/],
+  [`${json(good)}]`, /not JSON/],
+  [json([good, { tool: "set_timer", tool_input: {} }]), /no tool call/],
+  [json([{ text: "a" }, { functionCall: { name: "get_weather", args } }]), ""],
+  [json({ tool_calls: [good, { id: "1" }] }), /no tool call/],
+  [json({ name: "nap", arguments: {}, function: good }), /no tool named "nap"/],
+  [json({ method: "prompts/get", params: good }), /no tool call/],
+  [json({ type: "tool_result", ...good }), /no tool call/],
   [`<|python_tag|>${json({ name: "get_weather", parameters: args })}`, ""],
   [`I will not use set_timer. <tool_call>${json(good)}</tool_call>`, ""],
   [`I could call get_weather, but: ${json(bad)}`, /at most 90/],
@@ -90,10 +107,38 @@ test.each([
   ['{"minimum": 0}', "-1e-999", /at least 0/],
   ['{"uniqueItems": true, "minItems": 2}', "[9007199254740992, 9007199254740993]", ""],
   ['{"uniqueItems": true, "maxItems": 7}', "[10, 1e1]", /^must not have duplicate[^\n]*$/],
+  ['{"format": "date-time"}', '"2031-01-01 10:00:00Z"', /format date-time/],
+  ['{"format": "date-time"}', '"2031-01-01T10:00:00+0100"', /format date-time/],
+  ['{"format": "date-time"}', '"2031-01-01T10:00:00.0123456789+01:00"', ""],
+  ['{"format": "duration"}', '"P1Y2D"', /format duration/],
+  ['{"type": "string", "format": "ipvanyaddress"}', '"x"', /format ipvanyaddress/],
+  ['{"type": "string", "format": "ipvanyaddress"}', '"::1"', ""],
+  ['{"type": "string", "format": "colour"}', '"\\u0061"', ""],
+  ['{"const": {"required": true}}', "{}", /must be {"required":true}/],
+  ['{"enum": [{"type": "STRING"}]}', '{"type": "string"}', /must be one of/],
+  ['{"properties": {"required": false}}', '{"required": 1}', /not allowed/],
   ['{"format": "idn-email"}', '"nobody"', /format/],
 ])("under %s, the faults of %s are %s", async (schema, text, fault) => {
   expect(await faults("schema", schema, text)).toEqual(expected(fault));
 });
+
+const tag = (json_schema) => ({ type: "structural_tag", format: { type: "json_schema", json_schema } });
+
+test.each([
+  [tag({ properties: { a: {} }, requried: ["a"] }), "{}", /breaks/],
+  [tag({ properties: { a: {} } }), '{"b": 1}', ""],
+  [{ guided_regex: "/yes|no/i" }, "/yes", /breaks/],
+  [{ guided_regex: "/yes|no/i" }, "YES", ""],
+])("under %j, slips are read as meant, and the faults of %s are %s", async (source, text, fault) => {
+  expect(await faults("schema", source, text)).toEqual(expected(fault));
+});
+
+test.each([tag({ pattern: "^(a)\\1$" }), { guided_regex: "(a)\\1" }])(
+  "no text is called valid where %j has a rule that nothing checks",
+  async (source) => {
+    await expect(faults("schema", source, '"b"', { skipUnsupported: true })).rejects.toThrow(/cannot judge/);
+  },
+);
 
 test("a number that would be rounded is not offered in that spelling", async () => {
   const { compiled } = await written("schema", { type: "number" });
