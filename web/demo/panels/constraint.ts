@@ -88,7 +88,7 @@ async function recompile(): Promise<void> {
 
 function findingRow({ level, path, message, span, fix }: PlacedFinding): HTMLElement {
   const [name, tone] = LEVELS[level];
-  const place = path && !message.includes(path) && h("code", {}, `${path} `);
+  const place = path.includes("/") && !message.includes(path) && h("code", {}, `${path} `);
   const content = [h("span", { class: `badge ${tone}` }, name), " ", place, message];
   const row = span
     ? h("button", { type: "button", class: "row" }, ...content)

@@ -20,7 +20,7 @@ export function shortfall(
   budget: number,
 ): { message: string; fix?: Fix } | undefined {
   if (budget >= minTokens) return undefined;
-  const need = `The budget plans on an ending of ${count(minTokens, "token")}, the stop token included. Another text may take fewer, but it cannot count on that.`;
+  const need = `To be sure of finishing, the page asks for ${count(minTokens, "token")}, the stop token included. Some text may finish in fewer.`;
   if (minTokens > MAX_BUDGET) {
     return { message: `${need} This page goes up to ${count(MAX_BUDGET)}, so require less to try it here.` };
   }
