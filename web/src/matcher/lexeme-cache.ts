@@ -11,7 +11,7 @@ import { BoundedCache } from "./bounded-cache.ts";
 import { InsideWalk, type Shortcuts } from "./inside-walk.ts";
 import { type Shortcut, ShortcutFinder } from "./shortcuts.ts";
 import { CAPITAL, GROUP_OF_BYTE, QUOTE, TokenGroups, UPPER } from "./token-groups.ts";
-import { compact, setBits, type TokenSet } from "./token-set.ts";
+import { compact, holds, setBits, type TokenSet } from "./token-set.ts";
 
 export interface LexemeEntry {
   readonly lexeme: Lexeme;
@@ -21,7 +21,7 @@ export interface LexemeEntry {
   /** The walked tokens end in `ends`, and the others in the states of `shortcuts`. */
   readonly ends: readonly Lexeme[];
   readonly shortcuts: Shortcuts;
-  /** By the groups that can follow the lexeme. */
+  /** By the arguments of `exitsOf`. */
   readonly exits: Map<number, readonly number[]>;
   longestCompletion: number;
   byCompletion: ReadonlyMap<ByteString, TokenSet> | null;
@@ -127,11 +127,23 @@ export class LexemeCache {
     });
   }
 
-  /** The nodes whose byte is in `following` and comes right after a place where the lexeme can end. */
-  exitsOf(entry: LexemeEntry, following: number): readonly number[] {
-    const known = entry.exits.get(following);
+  /**
+   * The nodes whose byte is in `following` and comes right after a place where the lexeme can end. With `skipsInside`,
+   * only those that lead to a token which the lexeme does not read whole.
+   */
+  exitsOf(entry: LexemeEntry, following: number, skipsInside: boolean): readonly number[] {
+    const key = following * 2 + Number(skipsInside);
+    const known = entry.exits.get(key);
     if (known) return known;
-    const { byte, subtreeEnd } = this.trie;
+    const { byte, subtreeEnd, firstToken, sortedIds } = this.trie;
+    /** The index in `sortedIds` of the next token that is not inside. Nodes are visited in that order. */
+    let outside = 0;
+    const isInside = (node: number) => {
+      outside = Math.max(outside, firstToken[node]);
+      while (outside < sortedIds.length && holds(entry.inside, sortedIds[outside])) outside++;
+      return outside >= firstToken[subtreeEnd[node]];
+    };
+    const skips = skipsInside && entry.inside instanceof Int32Array;
     const groups = mayBeWide(entry.lexeme) ? this.index.subtreeGroups : null;
     const closing = entry.lexeme.text?.quoted ? QUOTE : -1;
     const wanted = following & UPPER ? following | CAPITAL : following;
@@ -139,6 +151,7 @@ export class LexemeCache {
     const visit = (parent: number, lexeme: Lexeme) => {
       const canEnd = lexeme.accepting && parent !== ROOT;
       for (let node = parent + 1, end = subtreeEnd[parent]; node < end; node = subtreeEnd[node]) {
+        if (skips && isInside(node)) continue;
         if (canEnd && GROUP_OF_BYTE[byte[node]] & following) exits.push(node);
         if (subtreeEnd[node] === node + 1 || lexeme === FINISHED) continue;
         if (groups && !(groups[node] & wanted && groups[node] & closing)) continue;
@@ -147,7 +160,7 @@ export class LexemeCache {
       }
     };
     if (following !== 0) visit(ROOT, entry.lexeme);
-    entry.exits.set(following, exits);
+    entry.exits.set(key, exits);
     this.entries.charge(4 * exits.length);
     return exits;
   }

@@ -18,10 +18,17 @@ const SMALL_SUBTREE = 16;
 /** Told of a way to read a token, and the text that would then complete the output. False looks for another way. */
 export type Admit = (id: number, completion: ByteString) => boolean;
 
+/** What one walk knows of a stack. */
+interface Visits {
+  readonly nodes: Set<number>;
+  /** By byte: what is left of each top that reads it, and the term below. Of dozens of tops, few read any one byte. */
+  readonly moves: [next: Term, tail: Term][][];
+}
+
 export class StackWalk {
   /** By node: the tokens of its subtree are admitted up to this index of `sortedIds`. */
   private readonly cursors: Int32Array;
-  private entered = new Set<number>();
+  private readonly entered = new Map<Term, Visits>();
   private bits!: Int32Array;
   private admit: Admit | undefined;
 
@@ -35,35 +42,42 @@ export class StackWalk {
   /** Adds to `bits` the text tokens that the state admits. */
   run(state: Term, bits: Int32Array, admit?: Admit): void {
     this.cursors.set(this.trie.firstToken);
-    this.entered = new Set();
+    this.entered.clear();
     this.bits = bits;
     this.admit = admit;
     if (admit) this.readLexemes(ROOT, state, this.terms.empty);
     this.enter(ROOT, state);
   }
 
-  /** `stack` starts after the node's byte. */
-  private enter(node: number, stack: Term): void {
-    const key = stack.id * this.trie.nodeCount + node;
-    if (this.entered.has(key)) return;
-    this.entered.add(key);
-    for (const [top, tails] of topsOf(this.terms, stack).tails)
-      for (const tail of tails) this.read(node, top, tail);
-  }
-
-  private read(parent: number, term: Term, tail: Term): void {
-    const { terms } = this;
+  /** `stack` starts after the parent's byte. */
+  private enter(parent: number, stack: Term): void {
+    const { terms, entered } = this;
     const { byte, subtreeEnd } = this.trie;
+    if (!entered.has(stack)) entered.set(stack, { nodes: new Set(), moves: [] });
+    const { nodes, moves } = entered.get(stack) as Visits;
+    if (nodes.has(parent)) return;
     for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node]) {
       if (this.isAdmitted(node)) continue;
-      const next = step(terms, term, byte[node]);
-      if (next === terms.never) continue;
-      this.arrive(node, this.admit ? shortest(next) + shortest(tail) : "");
-      if (subtreeEnd[node] > node + SMALL_SUBTREE) this.readLexemes(node, next, tail);
-      if (this.isAdmitted(node)) continue;
-      this.read(node, next, tail);
-      if (shortest(next) === "") this.enter(node, tail);
+      moves[byte[node]] ??= [...topsOf(terms, stack).tails].flatMap(([top, tails]) => {
+        const next = step(terms, top, byte[node]);
+        return next === terms.never ? [] : tails.map((tail): [Term, Term] => [next, tail]);
+      });
+      for (const [next, tail] of moves[byte[node]]) if (!this.isAdmitted(node)) this.goOn(node, next, tail);
     }
+    if (!this.isAdmitted(parent)) nodes.add(parent);
+  }
+
+  /** `term` is what the node's byte left of a top. */
+  private goOn(parent: number, term: Term, tail: Term): void {
+    const { terms } = this;
+    const { byte, subtreeEnd } = this.trie;
+    this.arrive(parent, this.admit ? shortest(term) + shortest(tail) : "");
+    if (subtreeEnd[parent] > parent + SMALL_SUBTREE) this.readLexemes(parent, term, tail);
+    for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node]) {
+      const next = this.isAdmitted(node) ? terms.never : step(terms, term, byte[node]);
+      if (next !== terms.never) this.goOn(node, next, tail);
+    }
+    if (shortest(term) === "" && !this.isAdmitted(parent)) this.enter(parent, tail);
   }
 
   private readLexemes(parent: number, term: Term, tail: Term): void {

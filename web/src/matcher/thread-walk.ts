@@ -9,7 +9,7 @@ import { groupsOfBytes } from "./token-groups.ts";
 import { pushTokensAt } from "./token-set.ts";
 
 /** Past this many steps out of a lexeme in one walk, the grammar may be ambiguous, and repeats are skipped. */
-const EXITS_BEFORE_GUARD = 2000;
+const EXITS_BEFORE_GUARD = 500;
 
 /** A mask of a grammar with rules that makes more terms than this shows it to be ambiguous. */
 const TERMS_OF_AMBIGUITY = 4000;
@@ -37,6 +37,8 @@ export class ThreadWalk {
   private staysExact: boolean;
   private exitCount = 0;
   private walked: Set<number> | undefined = undefined;
+  /** By node, once repeats are skipped: all of its subtree is admitted. A budget wants every way to read a token. */
+  private settled: Uint8Array | undefined = undefined;
 
   constructor(
     private readonly trie: TokenTrie,
@@ -95,14 +97,28 @@ export class ThreadWalk {
 
   private arrive(node: number, lexeme: Lexeme, tail: Term): void {
     const { trie } = this;
+    if (this.settled?.[node]) return;
     if (trie.isToken(node)) {
       const isUncertain = this.isInexact || (lexeme === FINISHED && tail.head === this.terms.inexact);
       pushTokensAt(trie, node, isUncertain ? this.uncertain : this.ids);
       if (!isUncertain) this.options.onToken?.(node, lexeme, tail);
     }
-    if (trie.subtreeEnd[node] === node + 1) return;
-    if (lexeme !== FINISHED) this.below(node, lexeme, tail);
-    if (lexeme.accepting) this.leave(node, tail);
+    const isLeaf = trie.subtreeEnd[node] === node + 1;
+    if (!isLeaf && lexeme !== FINISHED) this.below(node, lexeme, tail);
+    if (this.settles(node, tail) || isLeaf || !lexeme.accepting) return;
+    this.leave(node, tail);
+    this.settles(node, tail);
+  }
+
+  /** Where a name may end at any letter, this spares trying what follows it after each letter of each word. */
+  private settles(parent: number, tail: Term): boolean {
+    const { settled } = this;
+    if (!settled || this.isInexact || tail.head === this.terms.inexact) return false;
+    const { subtreeEnd } = this.trie;
+    for (let node = parent + 1; node < subtreeEnd[parent]; node = subtreeEnd[node])
+      if (!settled[node]) return false;
+    settled[parent] = 1;
+    return true;
   }
 
   private leave(parent: number, term: Term): void {
@@ -112,6 +128,7 @@ export class ThreadWalk {
     if (++this.exitCount > EXITS_BEFORE_GUARD) {
       const key = (term.id * trie.nodeCount + parent) * 4 + Number(wasInexact) * 2 + Number(this.staysExact);
       this.walked ??= new Set();
+      if (!this.options.forBudget) this.settled ??= new Uint8Array(trie.nodeCount);
       if (this.walked.has(key)) return;
       this.walked.add(key);
     }

@@ -162,7 +162,9 @@ export class Threads {
   private walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {
     const { trie, lexemes } = this.tables;
     const walk = new ThreadWalk(trie, this.terms, this.blur, options);
-    if (entry) walk.through(lexemes.exitsOf(entry, walk.firstGroups(tail)), tail);
+    // Only a grammar's own rules let many tokens both stay in a lexeme and leave it.
+    const skipsInside = this.terms.hasRules && !options.forBudget;
+    if (entry) walk.through(lexemes.exitsOf(entry, walk.firstGroups(tail), skipsInside), tail);
     else walk.below(ROOT, lexeme, tail);
     return walk;
   }
