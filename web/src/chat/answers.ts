@@ -197,7 +197,7 @@ export function callsOrJson(
   const { triggers } = triggersOf(calls, wrapper);
   const canBeJson = triggers.some((trigger) => /^(?:\{|\[(?![A-Z]))/.test(trigger));
   const asCalls = onlyCalls(calls);
-  const [callsGrammar, jsonGrammar] = [asCalls, json].map((syntax) => once(() => grammarOf(syntax)));
+  const jsonGrammar = once(() => grammarOf(json));
   return {
     ignoresIndent: true,
     term: (context) => context.terms.alt([calls.term(context), json.term(context)]),
@@ -206,7 +206,7 @@ export function callsOrJson(
       if (!triggers.some((trigger) => start.startsWith(trigger) || trigger.startsWith(start)))
         return json.read(text, final);
       if (!canBeJson) return asCalls.read(text, final);
-      const mismatch = callsGrammar().mismatch(text);
+      const mismatch = calls.grammar().mismatch(text);
       if (mismatch && (mismatch.index < text.length || (final && jsonGrammar().matches(text))))
         return json.read(text, final);
       return asCalls.read(final ? text : "", final);

@@ -20,6 +20,18 @@ export interface InputFormat {
 
 const FORMATS =
   'A format is { type: "text" }, or { type: "grammar", grammar: { syntax: "lark" or "regex", definition } }.';
+/** Fields that are meant to constrain the input. */
+const MISPLACED = [
+  "format",
+  "grammar",
+  "definition",
+  "pattern",
+  "regex",
+  "lark",
+  "parameters",
+  "schema",
+  "input_schema",
+];
 /** The whole escapes and characters of the argument's value. */
 const WRITTEN_INPUT = /^[^:]*:\s*"([^"\\]*(?:\\(?:u.{4}|[^u])[^"\\]*)*)/;
 
@@ -35,7 +47,7 @@ export function customFields(tool: CustomTool | FlatCustomTool, place: string) {
   ] as const) {
     for (const [key, value] of Object.entries(holder)) {
       if (value == null || (holder === given && key === "format")) continue;
-      if (nearName(key, ["format", "grammar", "definition", "parameters"]))
+      if (nearName(key, MISPLACED))
         throw invalidRequest(
           `${path}/${key}`,
           `A custom tool is { type: "custom", custom: { name, format } }. ${FORMATS}`,

@@ -8,7 +8,7 @@ import type { Finding } from "../types.ts";
 import { jsonText } from "./constraint.ts";
 import { customFields, type InputFormat } from "./custom-tool.ts";
 import { invalidRequest } from "./errors.ts";
-import type { AnyTools, ChatRequest, FlatTool, ToolDefinition } from "./request.ts";
+import type { AnyTools, ChatRequest, CustomTool, FlatTool, ToolDefinition } from "./request.ts";
 
 export interface Tool {
   name: string;
@@ -125,8 +125,10 @@ function fieldsOf(
   findings: Finding[],
 ): { fields: ToolDefinition["function"]; path: string; owner: string; input?: InputFormat } {
   const place = `/${field}/${index}`;
-  if (tool?.type === "custom" && field === "tools") return customFields(tool, place);
-  const { type, name, function: inner } = Object(tool);
+  const { type: given, name, function: inner, input_schema } = Object(tool);
+  // Anthropic calls a function "custom", to tell it from its own tools.
+  const type = given === "custom" && input_schema != null ? "function" : given;
+  if (type === "custom" && field === "tools") return customFields(tool as CustomTool, place);
   if (inner == null && (type ?? "function") === "function" && name != null)
     return { ...flatFields(tool as FlatTool, place, findings), owner: place };
   if (type === "function" && inner)

@@ -18,6 +18,7 @@ import { Calls } from "./calls/calls.ts";
 import type { CallFormat } from "./calls/format.ts";
 import { type AnswerConstraint, hasQuotes } from "./constraint.ts";
 import type { Offer } from "./offer.ts";
+import { once } from "./once.ts";
 import { replyTerm } from "./thought.ts";
 import type { Thought } from "./turn.ts";
 
@@ -79,7 +80,11 @@ function syntaxOf(
       syntaxOf({ answer, calls: offered, wrapper: { lead: "", trail: "" } }, grammarOf),
       wrapper,
     );
-  const calls = new Calls(offered.format, offered.offer);
+  const calls: Calls = new Calls(
+    offered.format,
+    offered.offer,
+    once(() => grammarOf(onlyCalls(calls))),
+  );
   if (offered.offer.required) return onlyCalls(calls);
   return answer ? callsOrJson(calls, plain, wrapper, grammarOf) : proseOrCalls(calls, wrapper);
 }

@@ -220,13 +220,13 @@ export const maxTokensField = (request: ChatRequest) =>
   (["max_completion_tokens", "max_tokens"] as const).find((name) => request[name] != null) ??
   "max_new_tokens";
 
-/** The second argument of `create`, as in OpenAI's client. */
 /** In tokens. `read` starts at those that were cached. */
 export interface PromptProgress {
   read: number;
   total: number;
 }
 
+/** The second argument of `create`, as in OpenAI's client. */
 export interface CallOptions {
   signal?: AbortSignal | null;
 }

@@ -10,7 +10,7 @@ import { byteBundle, realBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
 import { randomWalk, seededRandom } from "../support/walks.ts";
 import { BUILDERS } from "./builders.ts";
-import { builderFor, bundleFor, OWN, readGrowing, tool, turnOf, USER } from "./support.ts";
+import { builderFor, bundleFor, OWN, objectOf, readGrowing, tool, turnOf, USER } from "./support.ts";
 
 const { raw } = String;
 const custom = (name: string, syntax?: string, definition?: string) => ({
@@ -66,6 +66,25 @@ describe.each(BUILDERS)("%s", (_name, create) => {
       ["code", "12"],
     ])
       expect(turn.grammar.matches(turn.opening + (await write(name, input)))).toBe(false);
+  });
+
+  test("a call after an input that could run on is read only if it is valid", async () => {
+    const words = custom("words", "lark", 'start: (/[^\\s~]+/ | "~" start)+\n%ignore /\\s+/');
+    const turn = await turnOf(builder, {
+      tools: [words, tool("pick", objectOf({ age: { const: 1 }, input: { enum: ["tiny"] } }))],
+    });
+    const calls = [
+      { name: "words", arguments: '{"input": "a b"}' },
+      { name: "pick", arguments: '{"age": 1, "input": "tiny"}' },
+    ];
+    const reply = turn.opening + (await builder.writeCalls(calls).catch(() => ""));
+    const namesIn = (text: string) =>
+      readGrowing(turn, text).calls.flatMap(({ name, complete }) => (complete ? name : []));
+    // Some formats have one call in a reply.
+    if (reply.includes("pick") && turn.grammar.matches(reply))
+      expect(namesIn(reply)).toEqual(["words", "pick"]);
+    for (const faulty of [/tiny/, /\bage\b/g].map((word) => reply.replace(word, "huge")))
+      if (turn.grammar.matches(faulty)) expect(namesIn(faulty)).not.toContain("pick");
   });
 
   test("whatever the masks admit is read as an input that fits", async () => {
@@ -180,11 +199,23 @@ test.each([
   [custom("a", "ebnf", "root ::= [a]"), "invalid-request /tools/0/custom/format", '"lark" or "regex"'],
   [custom("a\n"), "invalid-request /tools/0/custom/name", "name"],
   [{ type: "custom", custom: { name: "a", fromat: {} } }, "invalid-request /tools/0/custom/fromat", "format"],
+  [{ type: "custom", name: "a", inputSchema: {} }, "invalid-request /tools/0/inputSchema", "format"],
+  [{ type: "custom", custom: { name: "a", regex: "a" } }, "invalid-request /tools/0/custom/regex", "format"],
   [{ ...custom("a"), format: {} }, "invalid-request /tools/0/format", "format"],
 ])("%j is refused", async (given, place, advice) => {
   const error = await prepared({ tools: [given] }).catch((thrown) => thrown);
   expect(`${error.code} ${error.path}`).toBe(place);
   expect(error.message).toContain(advice);
+});
+
+test("Anthropic's custom tool is a function, and keeps its schema", async () => {
+  const input_schema = objectOf({ size: { const: 7 } });
+  const { grammar, read } = await prepared({
+    tools: [{ type: "custom", name: "a", input_schema }],
+    tool_choice: { type: "tool", name: "a" },
+  });
+  const { text } = randomWalk(grammar, seededRandom(1), { maxTokens: grammar.minTokens });
+  expect(JSON.parse(read(text).tool_calls[0].function.arguments)).toEqual({ size: 7 });
 });
 
 test("an earlier custom call needs text as its input", async () => {

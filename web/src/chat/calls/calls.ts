@@ -3,6 +3,7 @@
 import type { Context } from "../../grammar/front-ends/context.ts";
 import { delimiter } from "../../grammar/front-ends/delimiters.ts";
 import type { Term } from "../../grammar/terms/term.ts";
+import type { Grammar } from "../../types.ts";
 import { marker, pattern } from "../markers.ts";
 import type { Offer, Tool } from "../offer.ts";
 import type { Call } from "../turn.ts";
@@ -29,6 +30,8 @@ export class Calls {
   constructor(
     readonly format: CallFormat,
     readonly offer: Offer,
+    /** That of these calls alone. */
+    readonly grammar: () => Grammar,
   ) {}
 
   /** With `afterProse`, the opener's control tokens may also be spelled out, since prose can lead into them. */
@@ -71,15 +74,30 @@ export class Calls {
   read(text: string, final: boolean): Call[] {
     const { openers, joint, arguments: layout } = this.format;
     const calls: Call[] = [];
-    const cursor = new Cursor(text.trimStart(), 0, final);
+    let cursor = new Cursor(text.trimStart(), 0, final);
     whileTextLasts(() => {
       cursor.take(openers.map((opener) => opener.trimStart()));
       do {
         if (isJson(layout)) this.#readJson(cursor, calls);
-        else this.#readNotation(cursor, layout, calls);
+        else {
+          const { input } = this.offer.tools.find(({ name }) => name === calls.at(-1)?.name) ?? {};
+          if (input && input.syntax !== "text") cursor = this.#whileValid(cursor);
+          this.#readNotation(cursor, layout, calls);
+        }
       } while (joint !== undefined && cursor.take([joint]) === joint);
     });
     return calls;
+  }
+
+  /**
+   * The terminals of a custom tool's input can together spell its delimiter. The masks may then have let the calls
+   * after it pass as more input, so those are read only as far as they are valid.
+   */
+  #whileValid({ text, at, final }: Cursor): Cursor {
+    const opener = fill(this.format.openers[0], ID, "0");
+    const valid = this.grammar().mismatch(opener + text.slice(at))?.index ?? Infinity;
+    const end = at + valid - opener.length;
+    return new Cursor(text.slice(0, end), at, final && end >= text.length);
   }
 
   /** Passes one of the texts, and gives it with the tool whose name it holds. */
