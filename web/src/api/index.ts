@@ -1,6 +1,13 @@
 /** What every host's entry exports. */
 
-export type { ChatRequest, CustomTool, Example, Message, PromptProgress, RequestOptions } from "../chat/request.ts";
+export type {
+  ChatRequest,
+  CustomTool,
+  Example,
+  Message,
+  PromptProgress,
+  RequestOptions,
+} from "../chat/request.ts";
 export { choose } from "./choose.ts";
 export type { Warning } from "./engine-options.ts";
 export { extract } from "./extract/index.ts";

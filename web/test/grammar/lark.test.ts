@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { check, compile } from "../../src/index.ts";
 import { BYTES, bundleOf } from "../support/bundles.ts";
 import { seededRandom } from "../support/walks.ts";
-import { after, bytes, controlsAfter, errorOf, expectLanguage, finishedWalk } from "./support.ts";
+import { after, bytes, controlsAfter, errorOf, expectLanguage, finishedWalk, warningsOf } from "./support.ts";
 
 const { raw } = String;
 const CALLS = raw`
@@ -28,6 +28,7 @@ test.each<[string, string[], string[]]>([
     ['f{"a": "}#//"}', "f_{}_,{ }"],
     ["f {}", "f{_}", 'f{"a":1}'],
   ],
+  [raw`start: /(?a)\w\s\D/ /\w/`, ["a ٣é"], ["é xa", "a\u00a0xa"]],
   ["start: A\n%import common.INT -> A\n%import common.INT -> A", ["12"], [""]],
 ])("%j", (lark, accept, reject) => expectLanguage({ lark }, accept, reject));
 
@@ -56,6 +57,13 @@ describe("%ignore", () => {
   test("lets a comment take its whole line", () => {
     expectLanguage({ lark }, ["a#c\nb", "ab#c", "#a\nab"], ["a#cb", "a# b", "#ab"]);
   });
+
+  test.each<[string, string[], string[]]>([
+    ["#.{0,2}", ["a#12b", "a#1\nb", "ab#1"], ["a#b", "a#1b", "a#123b"]],
+    [raw`#(\\\n|[^\\\n])*`, ["a#\\\nx\nb"], ["a#b", "a#\\\nb"]],
+  ])("and the comment %s take all that it can", (comment, accept, reject) => {
+    expectLanguage({ lark: `start: "a" "b"\n%ignore /${comment}/ | "\\n"` }, accept, reject);
+  });
 });
 
 test("a control token is allowed only where a <token> names it", () => {
@@ -71,6 +79,22 @@ test("a control token is allowed only where a <token> names it", () => {
     expect.objectContaining({ code: "unknown-token", path: "1:8" }),
   );
 });
+
+test("a reported lookaround at a terminal's edge is left out", () => {
+  const lark = raw`start: /\b[a-z]+(?=:)/ ":" /(?<=:)(?!0)[0-9]/`;
+  expectLanguage({ lark }, ["ab:1"], ["1:1", "a:0"], { onUnsupported: "report" });
+});
+
+test("a warning about a pattern has its place", () => {
+  expect(warningsOf({ lark: raw`start: "a" /\h/` }, { strict: false })).toEqual(["ambiguous-escape 1:12"]);
+});
+
+test.each(['\ufeffstart: "a"', 'start[capture]: "a"', '!?start: "a"'])(
+  "%j is named as Lark when given as EBNF",
+  (ebnf) => {
+    expect(errorOf({ ebnf })?.message).toContain("{ lark }");
+  },
+);
 
 test("a structural tag can hold a Lark grammar", () => {
   const tag = (grammar: string) => ({
@@ -88,6 +112,8 @@ test.each([
   ["start: A\n%import common.INTEGER -> A", "invalid-grammar 2:16", "SIGNED_INT"],
   ['start: "a"\nstart: "b"', "invalid-grammar 2:1", "twice"],
   ['start: "a"\n  "b"', "invalid-grammar 2:3", "starts with |"],
+  ['start: "a" |\n  b\n', "invalid-grammar 2:4", "starts with |"],
+  ["start: [a-z]+", "invalid-grammar 1:9", "/pattern/"],
   ['start: ("a"\n)', "invalid-grammar 1:12", '")"'],
   ['start: "a', "invalid-grammar 1:8", "ends on its line"],
   ["start: 'a'", "invalid-grammar 1:8", '"literal"'],

@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
+import { frontOf, stepBytes } from "../../src/grammar/terms/step.ts";
 import { check, compile } from "../../src/index.ts";
+import { longestTokenAt } from "../../src/matcher/decoding.ts";
+import { ThreadWalk } from "../../src/matcher/thread-walk.ts";
 import { matchesOf, printRules, randomRules } from "../grammar/random-grammar.ts";
 import { bundleOf, realBundle, toyBundle } from "../support/bundles.ts";
 import { referenceMask } from "../support/reference.ts";
@@ -86,4 +89,25 @@ test("the walk of stacks admits control tokens, within the budget", () => {
   expect(grammar.matcher().mask()).toEqual(referenceMask(grammar, []));
   const admitsCall = (maxTokens) => allowedIds(grammar.matcher({ maxTokens }).mask()).includes(call);
   expect([3, 4].map(admitsCall)).toEqual([false, true]);
+});
+
+test("where a name may end at any letter, a mask is exact, and a walk meets a token about once", async () => {
+  const bundle = await realBundle("smollm2");
+  const lark =
+    'start: "get" item+ "as" CNAME\nitem: CNAME | "(" start ")"\n%import common.CNAME\n%ignore " "';
+  const grammar = compile(bundle, { lark });
+  const { trie, lexemes } = grammar.program.masks.tables;
+  const ids = ["get", " (", "get", " total"].map((text) => longestTokenAt(bundle, text));
+  const matcher = grammar.matcher({ maxTokens: 1000 });
+  for (const id of ids) matcher.accept(id);
+  expect(matcher.mask()).toEqual(referenceMask(grammar, ids));
+
+  const terms = termsOf(grammar);
+  const { lexemes: heads, tails } = frontOf(terms, stepBytes(terms, grammar.program.start, "get total"));
+  for (const [index, head] of heads.entries()) {
+    const walk = new ThreadWalk(trie, terms, undefined, { staysExact: false });
+    const exits = lexemes.exitsOf(lexemes.entryOf(head), walk.firstGroups(tails[index]), true);
+    walk.through(exits, tails[index]);
+    expect(Math.max(exits.length, walk.ids.length)).toBeLessThan(bundle.vocabSize);
+  }
 });

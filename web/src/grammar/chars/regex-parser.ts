@@ -30,7 +30,7 @@ export type Element = PatternNode | { kind: "modifiers"; on: string; off?: strin
 const QUANTIFIER = /(?:([*+?])|\{(\d+)(?:,(\d*))?\})\??/y;
 const GROUP_OPENING = /\((?:\?(?:(<?[=!])|([ims]*)(?:-([ims]*))?:|<([^>]*)>))?/y;
 const FOREIGN_QUANTIFIER = /(?:([*+?])|\{(\d+|(?=,))(?:,(\d*))?\})\??/y;
-/** `a`, `u` and `U` change nothing here: classes are ASCII, and greed does not decide whether a text matches. */
+/** `u` and `U` are read, and change nothing here. */
 const FOREIGN_OPENING = /\((?:\?(?:(<?[=!]|>)|([aimsuUx]*)(?:-([imsx]*))?:|P?[<']([^>']*)[>']))?/y;
 /** Finds the groups that capture, and passes over escapes and classes. */
 const CAPTURES = /\\.|\[(?:\\.|[^\]\\])*|\((?!\?)|\(\?P?<(?![=!])/gs;

@@ -43,7 +43,9 @@ const ESCAPED_SETS: Record<string, CharSet> = { d: charRange(0x30, 0x39), s: SPA
 
 const LINE_FEED = charsOf("\n");
 
-function pythonSet(letter: string): CharSet {
+function escapedSet(letter: string, modes: string, isPython: boolean): CharSet {
+  if (modes.includes("a")) return intersect(ESCAPED_SETS[letter], charRange(0, 0x7f));
+  if (!isPython) return ESCAPED_SETS[letter];
   if (letter === "d") return propertyChars("Nd");
   if (letter === "w") return unionOf([propertyChars("L"), propertyChars("N"), charsOf("_")]);
   return union(subtract(SPACES, charsOf("\ufeff")), charsOf("\x1c\x1d\x1e\x1f\x85"));
@@ -105,7 +107,7 @@ function parse({
 }
 
 const withModifiers = (modes: string, { on = "", off = "" }) =>
-  [..."ims"].filter((mode) => (modes + on).includes(mode) && !off.includes(mode)).join("");
+  [..."aims"].filter((mode) => (modes + on).includes(mode) && !off.includes(mode)).join("");
 
 type Scoped = [node: PatternNode, modes: string];
 
@@ -121,7 +123,7 @@ function scoped(options: Element[][], outer: string): Scoped[][] {
   );
 }
 
-/** Throughout, `modes` holds those of the flags `i`, `m` and `s` that are in force. */
+/** Throughout, `modes` holds those of the flags `i`, `m` and `s`, and of Python's `a`, that are in force. */
 export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
   const { flags = "", anchored, path, inTerminal } = regex;
   if (regex.source.length > LIMITS.patternLength) {
@@ -140,8 +142,9 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
   }
 
   function fold(chars: CharSet, modes: string): CharSet {
-    exprs.spend(chars.length >> 2);
-    return modes.includes("i") ? foldCase(chars, unicodeFolding) : chars;
+    const folds = modes.includes("i");
+    exprs.spend(folds ? chars.length * 4 : chars.length >> 2);
+    return folds ? foldCase(chars, unicodeFolding) : chars;
   }
 
   const invert = (chars: CharSet, negate: boolean) => (negate ? subtract(ALL_CHARS, chars) : chars);
@@ -163,11 +166,7 @@ export function regexToExpr(exprs: CharExprs, regex: RegexSource): CharExpr {
         if (letter === ".")
           return modes.includes("s") ? ALL_CHARS : subtract(ALL_CHARS, inTerminal ? LINE_FEED : LINE_BREAKS);
         const lower = letter.toLowerCase();
-        const chars = property
-          ? propertyChars(property)
-          : inTerminal
-            ? pythonSet(lower)
-            : ESCAPED_SETS[lower];
+        const chars = property ? propertyChars(property) : escapedSet(lower, modes, Boolean(inTerminal));
         const negate = letter < "a";
         // The `u` flag folds the complement of a property, where `v` takes the complement of its folding.
         return property && !flags.includes("v")

@@ -55,8 +55,10 @@ export class Context {
   }
 
   /** A pattern that the whole of a plain text must match. */
-  regex(regex: Pick<RegexSource, "source" | "flags" | "path" | "isRegExp" | "inTerminal">): CharExpr {
-    const warn = (code: Finding["code"], message: string) => this.warn(code, regex.path, message);
+  regex(
+    regex: Pick<RegexSource, "source" | "flags" | "path" | "isRegExp" | "inTerminal">,
+    warn = (code: Finding["code"], message: string) => this.warn(code, regex.path, message),
+  ): CharExpr {
     return regexToExpr(this.pool.text.exprs, { ...regex, anchored: true, strict: this.options.strict, warn });
   }
 

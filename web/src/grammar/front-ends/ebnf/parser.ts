@@ -8,7 +8,8 @@ import { type Argument, type Arguments, MACROS } from "./macros.ts";
 import { type EbnfScanner, RULE_HEAD } from "./scanner.ts";
 
 const NAME = /[\w.-]{1,500}/y;
-const LARK_RULE = /^[ \t]*(?:[?!]?\w{1,500}(?:\.\d+)?[ \t]*:(?![:=])|%(?:import|ignore|llguidance))/m;
+const LARK_RULE =
+  /^[ \t\ufeff]*(?:[?!]{0,2}\w{1,500}(?:\.\d+|\[.{0,500}\])?[ \t]*:(?![:=])|%(?:import|ignore|llguidance))/m;
 const EBNF_RULE = new RegExp(`^[ \t\ufeff]*${RULE_HEAD.source}`, "m");
 const SEQUENCE_END = /[|)]|\(=|$/y;
 

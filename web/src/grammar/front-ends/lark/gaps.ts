@@ -24,11 +24,14 @@ export function addGaps(context: Context, rules: Rule[], ignored: CharExpr[], wr
     if (expr.kind === "seq")
       return exprs.seq(rest.minLength ? first : greedy(first, isOpen), greedy(rest, isOpen));
     if (expr.kind !== "repeat") return expr;
-    if (expr.max < Infinity || !has(first.chars, 0x61))
-      return exprs.repeat(greedy(first, isOpen), expr.min, expr.max);
-    commentEnds = subtract(commentEnds, first.chars);
-    const ended = startingIn(subtract(ALL_CHARS, first.chars));
-    return exprs.seq(expr, exprs.ahead(isOpen ? exprs.or([ended, exprs.empty]) : ended));
+    const { min, max } = expr;
+    // A repeat that can take letters is a comment's text. A choice keeps its single characters in one set.
+    const { chars } = (first.kind === "or" && first.parts.find(({ kind }) => kind === "set")) || first;
+    if (min === max || !has(chars, 0x61)) return exprs.repeat(greedy(first, isOpen), min, max);
+    commentEnds = subtract(commentEnds, chars);
+    const goesOn = exprs.or([exprs.seq(first, exprs.anyText), isOpen ? exprs.none : exprs.empty]);
+    const full = max < Infinity ? exprs.repeat(first, max, max) : exprs.none;
+    return exprs.or([exprs.seq(expr, exprs.ahead(exprs.not(goesOn))), full]);
   }
 
   const tooMany = LIMITS.whitespaceRun + 1;

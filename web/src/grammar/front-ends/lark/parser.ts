@@ -122,7 +122,7 @@ export function parseLark(scanner: Scanner, isWhole: boolean): Definitions {
     scanner.take(/\.\s*[-+]?\d+/y);
     if (scanner.sees(/::=/y))
       scanner.fail('this is EBNF, not Lark. Pass it as { ebnf }, or write rules as in start: "text".');
-    if (!scanner.take(/:(?!:)/y)) expected('":"');
+    if (!scanner.take(/:(?!:)/y)) expected('":", or a line that starts with |');
     const body = choice();
     define(key, {
       offset,
@@ -291,7 +291,9 @@ export function parseLark(scanner: Scanner, isWhole: boolean): Definitions {
   while (scanner.peek()) if (!scanner.skip("\n")) statement();
   for (const { name, offset } of used) {
     if (byName.has(name)) continue;
-    const wayOut = COMMON.has(name) ? `Add %import common.${name}` : "Define it, or put text in quotes";
+    const wayOut = COMMON.has(name)
+      ? `Add %import common.${name}`
+      : 'Define it, or write a "literal" or a /pattern/';
     scanner.fail(`"${name}" is not defined. ${wayOut}.`, offset);
   }
   return { byName, ignored };

@@ -104,7 +104,10 @@ export function resolve(scanner: Scanner, { byName, ignored }: Definitions): Res
 
   function regex({ source, flags, offset }: Extract<Item, { kind: "regex" }>, before: CharExpr): CharExpr {
     try {
-      return context.regex({ source, flags: `${flags}u`, path: "", inTerminal: { before } });
+      return context.regex(
+        { source, flags: `${flags}u`, path: "", inTerminal: { before } },
+        (code, message) => context.warn(code, ...scanner.locate(message, offset)),
+      );
     } catch (error) {
       if (!(error instanceof WebConstrainError)) throw error;
       if (error.code !== "unsupported") scanner.fail(error.message, offset, error.code);
@@ -113,23 +116,28 @@ export function resolve(scanner: Scanner, { byName, ignored }: Definitions): Res
     }
   }
 
-  /** Whether an assertion stands at the start (0) or the end (1) of a match, and looks outward. */
-  function looksOut(expr: CharExpr, side: 0 | 1): boolean {
-    if (expr.isClassic) return false;
-    context.pool.work.spend(1);
-    const { kind, parts } = expr;
-    if (kind === "seq")
-      return looksOut(parts[side], side) || (parts[side].minLength === 0 && looksOut(parts[1 - side], side));
-    if (kind === "or" || kind === "repeat") return parts.some((part) => looksOut(part, side));
-    return side ? kind === "ahead" : kind.endsWith("behind");
-  }
-
-  /** A lexeme sees only its own text. */
+  /** A lexeme sees only its own text, so an assertion that looks outward from its edge cannot be enforced. */
   function terminal(item: Item, offset: number = Object(item).offset): CharExpr {
+    let looksOut = false;
+    /** Without those at the start (0) or the end (1) of a match. */
+    function inward(expr: CharExpr, side: 0 | 1): CharExpr {
+      if (expr.isClassic) return expr;
+      context.pool.work.spend(1);
+      const { kind, parts } = expr;
+      const isAtEdge = (index: number) => kind !== "seq" || index === side || parts[side].minLength === 0;
+      const inner = () => parts.map((part, index) => (isAtEdge(index) ? inward(part, side) : part));
+      if (kind === "seq") return exprs.seqOf(inner());
+      if (kind === "or") return exprs.or(inner());
+      if (kind === "repeat") return exprs.repeat(inner()[0], expr.min, expr.max);
+      if (side ? kind !== "ahead" : !kind.endsWith("behind")) return expr;
+      looksOut = true;
+      return exprs.empty;
+    }
     const expr = pattern(item, exprs.empty);
-    if (looksOut(expr, 0) || looksOut(expr, 1))
-      scanner.refuse("a lookaround or \\b at the edge of a terminal", "Remove it", offset);
-    return expr;
+    const enforced = inward(inward(expr, 0), 1);
+    if (!looksOut) return expr;
+    scanner.refuse("a lookaround or \\b at a terminal's edge", "Put a space in the rule instead", offset);
+    return enforced;
   }
 
   function node(item: Item, user: Rule): Node {
