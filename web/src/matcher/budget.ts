@@ -44,22 +44,22 @@ export class Budget {
   fittingCompletions(thread: Thread, room: number, withInside: boolean): SharedCompletion[] {
     const completions = [
       ...this.threads.itemize(thread).completions,
-      ...(withInside ? this.completionsInside(thread) : []),
+      ...(withInside ? this.#completionsInside(thread) : []),
     ];
-    return completions.filter((completion) => this.completionFits(completion, room));
+    return completions.filter((completion) => this.#completionFits(completion, room));
   }
 
   insideFits({ entry, tail }: Pick<Thread, "entry" | "tail">, room: number): boolean {
     return !entry || this.fits(shortest(tail), room - this.tables.lexemes.longestCompletionOf(entry));
   }
 
-  private completionFits(completion: SharedCompletion, room: number): boolean {
+  #completionFits(completion: SharedCompletion, room: number): boolean {
     if (completion.text.length <= room) return true;
     if (completion.cost < 0) completion.cost = this.counter.count(completion.text);
     return completion.cost <= room;
   }
 
-  private completionsInside(thread: Thread): readonly SharedCompletion[] {
+  #completionsInside(thread: Thread): readonly SharedCompletion[] {
     if (!thread.entry) return [];
     let completions = this.insideCompletions.get(thread);
     if (!completions) {

@@ -83,8 +83,8 @@ export class LexemeCache {
     }
     const began = performance.now();
     const shortcuts = [
-      this.shortcutFrom(lexeme),
-      this.shortcutFrom(lexeme.text && lexeme.step(SPACE)),
+      this.#shortcutFrom(lexeme),
+      this.#shortcutFrom(lexeme.text && lexeme.step(SPACE)),
     ] as const;
     const entry = this.classify(
       lexeme,
@@ -96,7 +96,7 @@ export class LexemeCache {
     return entry;
   }
 
-  private shortcutFrom(lexeme: Lexeme | null): Shortcut | null {
+  #shortcutFrom(lexeme: Lexeme | null): Shortcut | null {
     if (!lexeme?.text || !mayBeWide(lexeme)) return null;
     this.shortcutFinder ??= new ShortcutFinder(this.index);
     return this.shortcutFinder.find(lexeme.text.state, lexeme.text.quoted);

@@ -74,9 +74,9 @@ export class MaskBuilder {
     const { nullable, lexemes } = frontOf(this.terms, state);
     let report: MaskReport;
     try {
-      report = this.suitsStackWalk(state)
-        ? this.writeStacks(position, bits)
-        : this.writeThreads(position, bits);
+      report = this.#suitsStackWalk(state)
+        ? this.#writeStacks(position, bits)
+        : this.#writeThreads(position, bits);
     } catch (error) {
       if (!(error instanceof Ambiguity)) throw error;
       this.terms.isAmbiguous = true;
@@ -86,24 +86,24 @@ export class MaskBuilder {
       for (const id of this.tables.bundle.stopTokenIds) {
         if (!this.isMarker(state, id)) {
           if (this.canStop(state, id)) setBit(bits, id);
-        } else if (this.fitsAfter(this.afterToken(state, id), roomAfterToken(position))) setBit(bits, id);
+        } else if (this.#fitsAfter(this.afterToken(state, id), roomAfterToken(position))) setBit(bits, id);
         else report = { ...report, budgetShaped: true };
       }
     }
     return report;
   }
 
-  private suitsStackWalk(state: Term): boolean {
+  #suitsStackWalk(state: Term): boolean {
     return this.terms.isAmbiguous && frontOf(this.terms, state).captures.length === 0;
   }
 
-  private walkStacks(state: Term, bits: Int32Array, admit?: Admit): void {
+  #walkStacks(state: Term, bits: Int32Array, admit?: Admit): void {
     this.stackWalk ??= new StackWalk(this.tables.trie, this.terms);
     this.stackWalk.run(state, bits, admit);
   }
 
   /** Under a budget, a token is judged by the first way found to read it. */
-  private writeStacks(position: Position, bits: Int32Array): MaskReport {
+  #writeStacks(position: Position, bits: Int32Array): MaskReport {
     const { budget, tables } = this;
     const state = position.stateBy(this);
     const room = roomAfterToken(position);
@@ -127,14 +127,14 @@ export class MaskBuilder {
           addTo(bits, entry.inside);
       }
     }
-    this.walkStacks(state, bits, room === Infinity ? undefined : admit);
-    const sureId = tooLong.length > 0 ? this.firstOfCompletion(position) : -1;
+    this.#walkStacks(state, bits, room === Infinity ? undefined : admit);
+    const sureId = tooLong.length > 0 ? this.#firstOfCompletion(position) : -1;
     const refused = tooLong.filter((id) => id !== sureId);
     for (const id of refused) clearBit(bits, id);
     return { path, budgetShaped: refused.length > 0 };
   }
 
-  private writeThreads(position: Position, bits: Int32Array): MaskReport {
+  #writeThreads(position: Position, bits: Int32Array): MaskReport {
     const { budget, blur } = this;
     const state = position.stateBy(this);
     const room = roomAfterToken(position);
@@ -142,7 +142,7 @@ export class MaskBuilder {
     const threads = groups.length === 1 ? groups[0].threads : groups.flatMap((group) => group.threads);
     const captures = groups.length === 1 ? [] : groups.flatMap((group) => group.captures);
     const path = threads.some(({ entry }) => entry?.isFromGpu) ? "gpu" : "cpu";
-    const unverified = this.writeGroups(groups, bits).filter((id) => holds(bits, id));
+    const unverified = this.#writeGroups(groups, bits).filter((id) => holds(bits, id));
     for (const { clashing, uncertain } of threads) {
       for (const id of clashing) if (holds(bits, id)) unverified.push(id);
       for (const id of uncertain) unverified.push(id);
@@ -153,19 +153,19 @@ export class MaskBuilder {
       if (next === this.terms.never) clearBit(bits, id);
       else {
         setBit(bits, id);
-        verifiedFit &&= room === Infinity || this.fitsAfter(next, room);
+        verifiedFit &&= room === Infinity || this.#fitsAfter(next, room);
       }
     }
     const sureRoom =
       room === Infinity ? room : room - Math.max(0, ...captures.map((capture) => blur.marginOf(capture)));
     const isRoomy =
       room === Infinity || (verifiedFit && threads.every((thread) => budget.isRoomy(thread, sureRoom)));
-    const budgetShaped = !isRoomy && this.fitToBudget(position, groups, bits);
+    const budgetShaped = !isRoomy && this.#fitToBudget(position, groups, bits);
     return { path, budgetShaped };
   }
 
   /** Returns the clashing tokens that it could not take out of `bits`: those of nested captures. */
-  private writeGroups(groups: readonly ThreadGroup[], bits: Int32Array): number[] {
+  #writeGroups(groups: readonly ThreadGroup[], bits: Int32Array): number[] {
     const sets: TokenSet[] = [];
     const nested: number[] = [];
     let isWritten = false;
@@ -177,7 +177,7 @@ export class MaskBuilder {
       for (const { entry, walked } of threads) own.push(entry?.inside ?? [], walked);
       if (own === sets) continue;
       // What this capture refuses, another group may admit, so it is taken out before they are joined.
-      const target = isWritten ? this.scratch(0) : bits;
+      const target = isWritten ? this.#scratch(0) : bits;
       writeUnion(target, own);
       for (const id of refused) clearBit(target, id);
       if (isWritten) addTo(bits, target);
@@ -188,26 +188,26 @@ export class MaskBuilder {
     return nested;
   }
 
-  private scratch(index: number): Int32Array {
+  #scratch(index: number): Int32Array {
     this.scratchBits[index] ??= new Int32Array(this.tables.wordCount);
     return this.scratchBits[index];
   }
 
-  private fitsAfter(next: Term, room: number): boolean {
+  #fitsAfter(next: Term, room: number): boolean {
     return this.terms.call(() => this.budget.fits(shortest(next), room));
   }
 
   /** The tokens after which a group's blurred completions may repeat a value. */
-  private clashingForBudget({ threads, captures }: ThreadGroup): number[] {
+  #clashingForBudget({ threads, captures }: ThreadGroup): number[] {
     const ids = threads.flatMap((thread) => this.threads.itemize(thread).clashing);
     for (const capture of captures) this.blur.addClashing(capture, ROOT, true, ids);
     return ids;
   }
 
   /** Takes out of `bits` the tokens after which no known completion fits. False if there were none. */
-  private fitToBudget(position: Position, groups: readonly ThreadGroup[], bits: Int32Array): boolean {
+  #fitToBudget(position: Position, groups: readonly ThreadGroup[], bits: Int32Array): boolean {
     const room = roomAfterToken(position);
-    const [fitting, ofGroup] = [this.scratch(0).fill(0), this.scratch(1)];
+    const [fitting, ofGroup] = [this.#scratch(0).fill(0), this.#scratch(1)];
     const unverified = new Set<number>();
     for (const group of groups) {
       const sets: TokenSet[] = [];
@@ -216,7 +216,7 @@ export class MaskBuilder {
         for (const id of this.threads.itemize(thread).uncertain) unverified.add(id);
       }
       writeUnion(ofGroup, sets);
-      for (const id of this.clashingForBudget(group)) {
+      for (const id of this.#clashingForBudget(group)) {
         if (holds(ofGroup, id)) unverified.add(id);
         clearBit(ofGroup, id);
       }
@@ -225,9 +225,9 @@ export class MaskBuilder {
     // What clashes in one group mostly fits in a rival, and then needs no stepping.
     for (const id of unverified) {
       if (holds(fitting, id) || !holds(bits, id)) continue;
-      if (this.fitsAfter(this.afterToken(position.stateBy(this), id), room)) setBit(fitting, id);
+      if (this.#fitsAfter(this.afterToken(position.stateBy(this), id), room)) setBit(fitting, id);
     }
-    const sureId = this.firstOfCompletion(position);
+    const sureId = this.#firstOfCompletion(position);
     if (sureId >= 0) setBit(fitting, sureId);
     let removed = 0;
     for (let word = 0; word < bits.length; word++) {
@@ -238,13 +238,13 @@ export class MaskBuilder {
   }
 
   /** The token that a budget always admits; -1 if the text is complete. */
-  private firstOfCompletion(position: Position): number {
-    position.completion ??= this.findCompletion(position);
+  #firstOfCompletion(position: Position): number {
+    position.completion ??= this.#findCompletion(position);
     return this.budget.counter.first(position.completion).id;
   }
 
   /** Recovers the completion for which the previous mask admitted the latest token. */
-  private findCompletion(position: Position): ByteString {
+  #findCompletion(position: Position): ByteString {
     const { previous, tokenId } = position;
     const room = position.remaining - 1;
     const text = shortest(position.stateBy(this));
@@ -253,18 +253,18 @@ export class MaskBuilder {
     const expected = this.budget.counter.first(previous.completion ?? "");
     if (expected.id === tokenId) return expected.rest;
     const before = previous.stateBy(this);
-    if (this.suitsStackWalk(before)) {
+    if (this.#suitsStackWalk(before)) {
       let found: ByteString | undefined;
-      const others = this.scratch(1).fill(-1);
+      const others = this.#scratch(1).fill(-1);
       clearBit(others, tokenId);
-      this.walkStacks(before, others, (_, completion) => {
+      this.#walkStacks(before, others, (_, completion) => {
         if (this.budget.fits(completion, room)) found = completion;
         return found !== undefined;
       });
       if (found !== undefined) return found;
     }
     for (const group of this.threads.of(before, true)) {
-      if (this.clashingForBudget(group).includes(tokenId)) continue;
+      if (this.#clashingForBudget(group).includes(tokenId)) continue;
       const completion = group.threads
         .flatMap((thread) => this.budget.fittingCompletions(thread, room, true))
         .find(({ tokens }) => holds(tokens, tokenId));

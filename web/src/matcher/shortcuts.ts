@@ -32,17 +32,17 @@ export class ShortcutFinder {
   constructor(private readonly index: TokenGroups) {}
 
   find(start: CharState, quoted: boolean): Shortcut | null {
-    if (!(this.covered(start) & LOWER)) return null;
+    if (!(this.#covered(start) & LOWER)) return null;
     const groups = quoted ? PLAIN : ~IRREGULAR;
-    return this.search(start, groups, false) ?? this.search(start, groups, true);
+    return this.#search(start, groups, false) ?? this.#search(start, groups, true);
   }
 
   /**
    * Most of a vocabulary is lower-case letters, so a shortcut keeps them and gives up whatever stands in their way.
    * If `isNarrow`, it also gives up all but capitals that does not lead where they do. If not, it may fail for its size.
    */
-  private search(start: CharState, startGroups: number, isNarrow: boolean): Shortcut | null {
-    const leadsOn = (edge: CharEdge) => (this.covered(edge.target) & LOWER) !== 0;
+  #search(start: CharState, startGroups: number, isNarrow: boolean): Shortcut | null {
+    const leadsOn = (edge: CharEdge) => (this.#covered(edge.target) & LOWER) !== 0;
     // The start is not among them at first: reached again, it reads upper case as `UPPER`.
     const seen = new Set<CharState>();
     let groups = startGroups;
@@ -54,7 +54,7 @@ export class ShortcutFinder {
       const touchedBy = (edge: CharEdge) => here(this.index.touchedBy(edge.chars));
       const edges: CharEdge[] = [];
       for (const state of level) {
-        groups &= here(this.covered(state)) | upperElsewhere;
+        groups &= here(this.#covered(state)) | upperElsewhere;
         for (const edge of state.edges()) edges.push(edge);
       }
       const isLast = edges.some((edge) => touchedBy(edge) & LOWER && !leadsOn(edge));
@@ -91,7 +91,7 @@ export class ShortcutFinder {
   }
 
   /** The groups whose every member can come next. */
-  private covered(state: CharState): number {
+  #covered(state: CharState): number {
     let groups = this.coverage.get(state);
     if (groups === undefined) {
       const edges = state.edges();

@@ -68,7 +68,7 @@ export class Threads {
     const { terms, blur } = this;
     const front = frontOf(terms, state);
     const threadsOf = ({ lexemes, tails }: Pick<Front, "lexemes" | "tails">, staysExact: boolean) =>
-      lexemes.map((lexeme, index) => this.thread(lexeme, tails[index], staysExact, measured));
+      lexemes.map((lexeme, index) => this.#thread(lexeme, tails[index], staysExact, measured));
     const groups: ThreadGroup[] = [{ threads: threadsOf(front, false), captures: [] }];
     for (const { capture, tail } of front.captures) {
       const blurred = blur.threadsOf(capture, tail, terms.empty);
@@ -89,7 +89,7 @@ export class Threads {
       byTail.set(rest, byCompletion.set(end.shortest, ids));
       pushTokensAt(this.tables.trie, node, ids);
     };
-    const { uncertain, clashing } = this.walk(lexeme, tail, entry, {
+    const { uncertain, clashing } = this.#walk(lexeme, tail, entry, {
       onToken,
       forBudget: true,
       staysExact: false,
@@ -105,19 +105,19 @@ export class Threads {
     return thread.itemized;
   }
 
-  private thread(exact: Lexeme, tail: Term, staysExact: boolean, measured: boolean): Thread {
+  #thread(exact: Lexeme, tail: Term, staysExact: boolean, measured: boolean): Thread {
     if (exact.low === exact.high || exact.text?.state instanceof WordTrie) {
-      return this.build(exact, tail, null, staysExact, measured);
+      return this.#build(exact, tail, null, staysExact, measured);
     }
     const { lexemes } = this.tables;
     const lexeme = lexemes.standInOf(exact, !measured);
     const key = this.terms.seq(this.terms.lexeme(lexeme), tail);
     const known = this.cache.get(key);
     if (known?.staysExact === staysExact && (!measured || known.longestCompletion >= 0)) return known;
-    return this.cache.set(key, this.build(lexeme, tail, lexemes.entryOf(lexeme), staysExact, measured));
+    return this.cache.set(key, this.#build(lexeme, tail, lexemes.entryOf(lexeme), staysExact, measured));
   }
 
-  private build(
+  #build(
     lexeme: Lexeme,
     tail: Term,
     entry: LexemeEntry | null,
@@ -137,7 +137,7 @@ export class Threads {
             margin = Math.max(margin, this.blur.marginOf(capture));
           },
         };
-    const { ids, uncertain, clashing } = this.walk(lexeme, tail, entry, options);
+    const { ids, uncertain, clashing } = this.#walk(lexeme, tail, entry, options);
     // A stop token is no thread's: whether one is allowed is a question about the whole state.
     const controlId = lexeme.low - CONTROL_BASE;
     if (controlId >= 0 && !this.tables.bundle.stopTokenIds.includes(controlId)) {
@@ -159,7 +159,7 @@ export class Threads {
     };
   }
 
-  private walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {
+  #walk(lexeme: Lexeme, tail: Term, entry: LexemeEntry | null, options: WalkOptions): ThreadWalk {
     const { trie, lexemes } = this.tables;
     const walk = new ThreadWalk(trie, this.terms, this.blur, options);
     // Only a grammar's own rules let many tokens both stay in a lexeme and leave it.

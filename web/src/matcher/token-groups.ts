@@ -110,12 +110,12 @@ export class TokenGroups {
   /** A new bitset: `unspaced` less the tokens that start with a space, and those of `spaced` that do. */
   tokensOf(unspaced: TokenFamily | null, spaced: TokenFamily | null): Int32Array {
     const bits = new Int32Array(this.wordCount);
-    if (unspaced) this.addFamily(bits, unspaced, -1);
-    if (spaced) this.addFamily(bits, spaced, 0);
+    if (unspaced) this.#addFamily(bits, unspaced, -1);
+    if (spaced) this.#addFamily(bits, spaced, 0);
     return bits;
   }
 
-  private addFamily(bits: Int32Array, { groups, maxChars }: TokenFamily, flip: number): void {
+  #addFamily(bits: Int32Array, { groups, maxChars }: TokenFamily, flip: number): void {
     const { byGroups, byCharCount } = this;
     if (byGroups.size >= MAX_CACHED_SETS) byGroups.clear();
     const fitting = byGroups.get(groups) ?? selectTokens(this.tokenGroups, ~groups, 0);
@@ -139,10 +139,10 @@ export class TokenGroups {
       const first = trie.child(ROOT, code);
       if (first === ROOT) continue;
       for (let from = first, end = trie.subtreeEnd[first]; from < end; from += NODES_PER_STEP) {
-        this.describePaths(from, Math.min(from + NODES_PER_STEP, end), groupOf, unfinished);
+        this.#describePaths(from, Math.min(from + NODES_PER_STEP, end), groupOf, unfinished);
         yield;
       }
-      this.gatherSubtrees(first);
+      this.#gatherSubtrees(first);
       this.longestToken = Math.max(this.longestToken, this.subtreeChars[first]);
     }
   }
@@ -151,7 +151,7 @@ export class TokenGroups {
    * Leaves in each node from `from` up to `end` the groups and length of the path to it. `unfinished` gets the bits of a
    * character that the path leaves unfinished, then its length and how many bytes it lacks, two bits each.
    */
-  private describePaths(from: number, end: number, groupOf: Int32Array, unfinished: Int32Array): void {
+  #describePaths(from: number, end: number, groupOf: Int32Array, unfinished: Int32Array): void {
     const { byte, parent, firstToken, sortedIds } = this.trie;
     const { subtreeGroups: groups, subtreeChars: chars, tokenGroups, tokenChars, regularNonAscii } = this;
     const leadingSpace = this.trie.child(ROOT, 0x20);
@@ -186,7 +186,7 @@ export class TokenGroups {
     }
   }
 
-  private gatherSubtrees(first: number): void {
+  #gatherSubtrees(first: number): void {
     const { parent, firstToken, sortedIds, subtreeEnd } = this.trie;
     const { subtreeGroups: groups, subtreeChars: chars, tokenGroups } = this;
     for (let node = subtreeEnd[first] - 1; node >= first; node--) {

@@ -142,15 +142,15 @@ export class Logic {
    */
   writableShapes(conjunction: Conjunction): Shape[] {
     const shapes = this.shapesOf(conjunction);
-    const types = this.context.options.strict ? conjunction.rules.flatMap((rule) => this.typesIn(rule)) : [];
+    const types = this.context.options.strict ? conjunction.rules.flatMap((rule) => this.#typesIn(rule)) : [];
     return types.length > 0 ? shapes.filter(({ type }) => types.includes(type)) : shapes;
   }
 
-  private typesIn(rule: Rule): readonly string[] {
+  #typesIn(rule: Rule): readonly string[] {
     if (rule instanceof Keyword) return rule.types;
     let types = this.spokenTypes.get(rule);
     if (!types) {
-      const lists = /not|if/.test(rule.kind) ? [] : rule.parts.map((part) => this.typesIn(part));
+      const lists = /not|if/.test(rule.kind) ? [] : rule.parts.map((part) => this.#typesIn(part));
       // A branch that speaks of no type is open to all.
       const isOpen = rule.kind !== "all" && lists.some(({ length }) => length === 0);
       types = isOpen ? [] : [...new Set(lists.flat())];
@@ -191,60 +191,60 @@ export class Logic {
   restrict(shape: Shape, rule: Rule): Shape[] {
     this.spend(1);
     if (rule instanceof Keyword) return rule.restriction(shape, true, this);
-    if (rule.kind === "all") return this.combine(shape, rule);
+    if (rule.kind === "all") return this.#combine(shape, rule);
     // A probe and the negation after it ask the same questions, which would double the work at every level.
     const known = this.results.get(shape) ?? new Map<Rule, Restricted>();
     let result = known.get(rule);
     if (!result) {
       const before = this.losses;
-      result = { shapes: this.combine(shape, rule), lossy: this.losses > before };
+      result = { shapes: this.#combine(shape, rule), lossy: this.losses > before };
       this.results.set(shape, known.set(rule, result));
     }
     if (result.lossy) this.lose();
     return result.shapes;
   }
 
-  private combine(shape: Shape, rule: Rule): Shape[] {
+  #combine(shape: Shape, rule: Rule): Shape[] {
     const { parts } = rule;
     switch (rule.kind) {
       case "all":
         return conjuncts(parts).reduce((shapes, part) => this.restrictEach(shapes, part), [shape]);
       case "any":
-        return this.union(shape, parts, (part) => this.restrict(shape, part));
+        return this.#union(shape, parts, (part) => this.restrict(shape, part));
       case "one": {
-        const cases = this.branches(shape, parts);
-        return this.union(shape, cases, ({ shapes, rivals }) => this.excludeAll(shapes, rivals(), rule));
+        const cases = this.#branches(shape, parts);
+        return this.#union(shape, cases, ({ shapes, rivals }) => this.#excludeAll(shapes, rivals(), rule));
       }
       case "if":
-        return this.conditional(shape, parts[0], parts[1], parts[2]);
+        return this.#conditional(shape, parts[0], parts[1], parts[2]);
       default:
-        return this.exclude(shape, parts[0]);
+        return this.#exclude(shape, parts[0]);
     }
   }
 
   /** The parts of `shape` that fail the rule. */
-  private exclude(shape: Shape, rule: Rule): Shape[] {
+  #exclude(shape: Shape, rule: Rule): Shape[] {
     // Negating a container splits it into many cases, so first see whether there is anything to take out.
-    if (!isScalar(shape) && this.overlap(shape, rule) === null) return [shape];
-    return this.negate(shape, rule);
+    if (!isScalar(shape) && this.#overlap(shape, rule) === null) return [shape];
+    return this.#negate(shape, rule);
   }
 
-  private negate(shape: Shape, rule: Rule): Shape[] {
+  #negate(shape: Shape, rule: Rule): Shape[] {
     this.spend(1);
     const { parts } = rule;
     switch (rule.kind) {
       case "all":
-        return this.union(shape, conjuncts(parts), (part) => this.negate(shape, part));
+        return this.#union(shape, conjuncts(parts), (part) => this.#negate(shape, part));
       case "any":
-        return this.excludeAll([shape], parts, rule);
+        return this.#excludeAll([shape], parts, rule);
       case "one": {
-        const twice = this.branches(shape, parts).flatMap(({ shapes, rivals }) =>
+        const twice = this.#branches(shape, parts).flatMap(({ shapes, rivals }) =>
           rivals().flatMap((rival) => this.restrictEach(shapes, rival)),
         );
-        return this.union(shape, [this.excludeAll([shape], parts, rule), twice], (shapes) => shapes);
+        return this.#union(shape, [this.#excludeAll([shape], parts, rule), twice], (shapes) => shapes);
       }
       case "if":
-        return this.conditional(shape, parts[0], parts[1].negation, parts[2].negation);
+        return this.#conditional(shape, parts[0], parts[1].negation, parts[2].negation);
       case "not":
         return this.restrict(shape, parts[0]);
       default:
@@ -252,14 +252,14 @@ export class Logic {
     }
   }
 
-  private excludeAll(start: Shape[], rules: readonly Rule[], owner: Rule): Shape[] {
+  #excludeAll(start: Shape[], rules: readonly Rule[], owner: Rule): Shape[] {
     let shapes = start;
     for (const rule of rules) {
       // A schema that keeps splitting gets fewer cases, which is better than being slow or refused.
       const most = Math.max(start.length, NEGATION_CASES >> Math.min(this.splits / SPLITS_PER_HALVING, 4));
       shapes = this.restrictEach(shapes, rule.negation);
       if (shapes.length > start.length && !isScalar(shapes[0])) {
-        shapes = this.withoutRedundant(shapes);
+        shapes = this.#withoutRedundant(shapes);
         this.splits += shapes.length;
       }
       if (shapes.length > most && !isScalar(shapes[0])) {
@@ -274,7 +274,7 @@ export class Logic {
   }
 
   /** Drops each object shape that only adds conditions to another. */
-  private withoutRedundant(shapes: Shape[]): Shape[] {
+  #withoutRedundant(shapes: Shape[]): Shape[] {
     const kept: Shape[] = [];
     const ranked = shapes.map((shape) => ({ shape, demands: demandsOf(shape) }));
     for (const { shape } of ranked.sort((a, b) => a.demands - b.demands)) {
@@ -284,21 +284,21 @@ export class Logic {
     return kept;
   }
 
-  private conditional(shape: Shape, condition: Rule, then: Rule, otherwise: Rule): Shape[] {
-    const holds = this.overlap(shape, condition);
-    const fails = holds ? this.negate(shape, condition).filter((part) => !this.isEmpty(part)) : [shape];
+  #conditional(shape: Shape, condition: Rule, then: Rule, otherwise: Rule): Shape[] {
+    const holds = this.#overlap(shape, condition);
+    const fails = holds ? this.#negate(shape, condition).filter((part) => !this.isEmpty(part)) : [shape];
     const cases = [this.restrictEach(holds ?? [], then), this.restrictEach(fails, otherwise)];
-    return this.union(shape, cases, (shapes) => shapes);
+    return this.#union(shape, cases, (shapes) => shapes);
   }
 
   /** The parts of `shape` that satisfy the rule, or null if there are certainly none. */
-  private overlap(shape: Shape, rule: Rule): Shape[] | null {
+  #overlap(shape: Shape, rule: Rule): Shape[] | null {
     const before = this.losses;
     const shapes = this.restrict(shape, rule).filter((part) => !this.isEmpty(part));
     return shapes.length === 0 && this.losses === before ? null : shapes;
   }
 
-  private union<T>(whole: Shape, options: readonly T[], shapesFor: (option: T) => Shape[]): Shape[] {
+  #union<T>(whole: Shape, options: readonly T[], shapesFor: (option: T) => Shape[]): Shape[] {
     const shapes: Shape[] = [];
     const mayTakeInAll = !(this.hasQuotes && whole.type === "string");
     for (const option of options) {
@@ -311,10 +311,10 @@ export class Logic {
   }
 
   /** Each possible branch of a `oneOf`, with the other branches that a value of it might also satisfy. */
-  private branches(shape: Shape, rules: readonly Rule[]): { shapes: Shape[]; rivals(): Rule[] }[] {
+  #branches(shape: Shape, rules: readonly Rule[]): { shapes: Shape[]; rivals(): Rule[] }[] {
     const before = this.losses;
     const cases = rules.flatMap((rule) => {
-      const shapes = this.overlap(shape, rule);
+      const shapes = this.#overlap(shape, rule);
       return shapes ? [{ rule, shapes }] : [];
     });
     // Branches are grouped by the constant that tells them apart, so that most pairs are never compared.
@@ -323,7 +323,7 @@ export class Logic {
     let tags: readonly (readonly string[] | null)[] = cases.map(() => [""]);
     let groups = new Map([["", cases]]);
     for (const name of cases.length > 2 && this.losses === before ? names : []) {
-      const candidate = cases.map(({ shapes }) => this.constantsAt(shapes, name));
+      const candidate = cases.map(({ shapes }) => this.#constantsAt(shapes, name));
       if (candidate.includes(null)) continue;
       const grouped = new Map<string, typeof cases>();
       cases.forEach((branch, index) => {
@@ -343,13 +343,13 @@ export class Logic {
   }
 
   /** All that scalars can be, or that the required key `name` of objects can be; null if that is no list. */
-  private constantsAt(shapes: readonly Shape[], name: string | null): string[] | null {
+  #constantsAt(shapes: readonly Shape[], name: string | null): string[] | null {
     const lists = shapes.map((shape) => {
       this.spend(1);
       if (isScalar(shape)) return shape.values ?? null;
       const member = shape.type === "object" && name !== null ? shape.members.get(name) : undefined;
       const value = member?.required ? this.conjunction(member.rules) : undefined;
-      return value?.shapes && !value.lossy ? this.constantsAt(value.shapes, null) : null;
+      return value?.shapes && !value.lossy ? this.#constantsAt(value.shapes, null) : null;
     });
     return lists.includes(null) ? null : (lists.flat() as string[]);
   }

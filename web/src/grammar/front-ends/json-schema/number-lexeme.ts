@@ -103,14 +103,14 @@ class Magnitudes {
 
   /** `text` is digits with at most one point. */
   after(text: string): Lexeme | null {
-    return intern(this.states, this.key + this.signature(text), () => {
+    return intern(this.states, this.key + this.#signature(text), () => {
       const isScientific = this.allowsExponent && /^[1-9](\.|$)/.test(text);
-      let witness = this.isInRange(text) ? "" : this.completion(text, 0);
+      let witness = this.#isInRange(text) ? "" : this.#completion(text, 0);
       if (isScientific && (witness === null || witness.length > 3)) {
         const { min, max } = this.range;
         const near = min.sign ? min.point : max.point - 1;
         for (const exponent of [near - 1, near]) {
-          const rest = exponent === 0 ? null : this.completion(text, exponent);
+          const rest = exponent === 0 ? null : this.#completion(text, exponent);
           if (rest !== null) witness = shorter(witness, `${rest}e${exponent}`);
         }
       }
@@ -118,13 +118,13 @@ class Magnitudes {
         if (DIGITS.includes(char)) return text === "0" ? null : this.after(text + char);
         if (char === ".") return this.range.integer || text.includes(".") ? null : this.after(text + char);
         if (!this.allowsExponent || !"eE".includes(char) || text.endsWith(".")) return null;
-        return isScientific || witness === "" ? this.exponent(decimal(text)) : null;
+        return isScientific || witness === "" ? this.#exponent(decimal(text)) : null;
       });
     });
   }
 
   /** A quick answer for most texts: they are in the range as they stand, and need no search. */
-  private isInRange(text: string): boolean {
+  #isInRange(text: string): boolean {
     const { min, max, lossless } = this.range;
     if (lossless || text.endsWith(".")) return false;
     const value = decimal(text);
@@ -132,7 +132,7 @@ class Magnitudes {
   }
 
   /** All that the continuations depend on: the scale, the digits against each bound's, and the remainder. */
-  private signature(text: string): string {
+  #signature(text: string): string {
     const [whole, fraction] = text.split(".");
     const places = fraction?.length ?? 0;
     const digits = (whole + (fraction ?? "")).replace(/^0+/, "");
@@ -150,7 +150,7 @@ class Magnitudes {
   }
 
   /** The fewest further characters that bring `text`, times `10^exponent`, into the range. */
-  private completion(text: string, exponent: number): string | null {
+  #completion(text: string, exponent: number): string | null {
     const { range } = this;
     const [min, max] = [range.min, range.max].map((bound) =>
       bound.sign ? { ...bound, point: bound.point - exponent } : bound,
@@ -194,7 +194,7 @@ class Magnitudes {
   }
 
   /** The state after the `e` that follows this mantissa. */
-  private exponent({ sign, digits, point }: Decimal): Lexeme | null {
+  #exponent({ sign, digits, point }: Decimal): Lexeme | null {
     const { min, max } = this.range;
     if (sign && !max.sign) return null;
     const low = sign && min.sign ? min.point - point + Number(digits < min.digits) : -Infinity;

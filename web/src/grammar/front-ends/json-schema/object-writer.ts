@@ -73,10 +73,10 @@ export class ObjectWriter implements ShapeWriter {
     if (this.hasManyOrders) members.sort(([a], [b]) => (a < b ? -1 : 1));
     for (const [name, { rules, required, ordered }] of members) {
       const value = context.pool.canQuote(name) ? site.child(rules, name) : UNWRITABLE;
-      const bit = this.addSlot(name, value, ordered && keepsOrder ? "ordered" : "unordered");
+      const bit = this.#addSlot(name, value, ordered && keepsOrder ? "ordered" : "unordered");
       if (required) this.required |= bit;
     }
-    if (shape.dependencies.length > 0) this.linkDependencies(site);
+    if (shape.dependencies.length > 0) this.#linkDependencies(site);
 
     const names = [...shape.members.keys()];
     this.declared = Taken.of(syntax, names);
@@ -87,11 +87,11 @@ export class ObjectWriter implements ShapeWriter {
     const spares = Math.max(shape.min - bitCount(this.required), 0);
     for (const { keys, value } of this.regions) {
       for (const text of this.declared.fresh(keys, spares))
-        this.addSlot(valueOfText(text) as string, value, "spare");
+        this.#addSlot(valueOfText(text) as string, value, "spare");
     }
   }
 
-  private addSlot(name: string, value: ValueNode, kind: Slot["kind"]): bigint {
+  #addSlot(name: string, value: ValueNode, kind: Slot["kind"]): bigint {
     const index = this.slots.length;
     const bit = 1n << BigInt(index);
     this.slots.push({
@@ -107,18 +107,18 @@ export class ObjectWriter implements ShapeWriter {
     return bit;
   }
 
-  private linkDependencies({ logic }: Site): void {
+  #linkDependencies({ logic }: Site): void {
     const byName = new Map(this.slots.map((slot) => [slot.name, slot]));
     for (const pair of this.shape.dependencies) {
       const [{ neededBy }, { needs }] = pair.map((name) => byName.get(name) as Slot);
       logic.spend(this.slots.length);
-      for (const slot of this.slotsIn(neededBy)) slot.needs |= needs;
-      for (const slot of this.slotsIn(needs)) slot.neededBy |= neededBy;
+      for (const slot of this.#slotsIn(neededBy)) slot.needs |= needs;
+      for (const slot of this.#slotsIn(needs)) slot.neededBy |= neededBy;
     }
-    for (const slot of this.slotsIn(this.required)) this.required |= slot.needs;
+    for (const slot of this.#slotsIn(this.required)) this.required |= slot.needs;
   }
 
-  private slotsIn(bits: bigint): Slot[] {
+  #slotsIn(bits: bigint): Slot[] {
     const digits = bits.toString(2);
     const slots: Slot[] = [];
     for (let at = digits.indexOf("1"); at >= 0; at = digits.indexOf("1", at + 1)) {
@@ -127,13 +127,13 @@ export class ObjectWriter implements ShapeWriter {
     return slots.reverse();
   }
 
-  private start(): Frame {
+  #start(): Frame {
     let open = (1n << BigInt(this.slots.length)) - 1n;
     for (const slot of this.slots) if (slot.value.size === Infinity) open &= ~slot.neededBy;
     return { open, owed: this.required, count: 0 };
   }
 
-  private canFinish({ open, owed, count }: Frame): boolean {
+  #canFinish({ open, owed, count }: Frame): boolean {
     const { min, max } = this.shape;
     return (
       (owed & open) === owed &&
@@ -143,10 +143,10 @@ export class ObjectWriter implements ShapeWriter {
   }
 
   /** The slots of a short completion. */
-  private completion({ open, owed, count }: Frame): bigint {
+  #completion({ open, owed, count }: Frame): bigint {
     let chosen = owed;
     let missing = this.shape.min > count ? this.shape.min - count - bitCount(owed) : 0;
-    for (const slot of missing > 0 ? this.slotsIn(open).sort((a, b) => sizeOf(a) - sizeOf(b)) : []) {
+    for (const slot of missing > 0 ? this.#slotsIn(open).sort((a, b) => sizeOf(a) - sizeOf(b)) : []) {
       const added = slot.needs & open & ~chosen;
       chosen |= added;
       missing -= bitCount(added);
@@ -156,14 +156,14 @@ export class ObjectWriter implements ShapeWriter {
   }
 
   size(): number {
-    const start = this.start();
-    if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.canFinish(start))
+    const start = this.#start();
+    if (!this.syntax.context.pool.canSpell(`{}:,${this.syntax.space}`) || !this.#canFinish(start))
       return Infinity;
-    return this.slotsIn(this.completion(start)).reduce((size, slot) => size + sizeOf(slot), 2);
+    return this.#slotsIn(this.#completion(start)).reduce((size, slot) => size + sizeOf(slot), 2);
   }
 
   obstacle(): Obstacle {
-    const blocked = this.slotsIn(this.required).find((slot) => slot.value.size === Infinity);
+    const blocked = this.#slotsIn(this.required).find((slot) => slot.value.size === Infinity);
     if (blocked?.value === UNWRITABLE) return `the key ${JSON.stringify(blocked.name)} cannot be written`;
     if (blocked)
       return {
@@ -171,7 +171,7 @@ export class ObjectWriter implements ShapeWriter {
         name: `the property ${JSON.stringify(blocked.name)}`,
         key: blocked.name,
       };
-    if (this.canFinish(this.start())) return "the model's vocabulary cannot spell an object";
+    if (this.#canFinish(this.#start())) return "the model's vocabulary cannot spell an object";
     const isClosed = this.shape.everyKey.some(({ value }) => value === UNLISTED);
     const hint = isClosed ? "; list more keys, or pass strict: false" : "";
     return `the keys that it allows and requires do not fit minProperties and maxProperties${hint}`;
@@ -186,33 +186,33 @@ export class ObjectWriter implements ShapeWriter {
     const history = { taken: this.declared, frames: new Map() };
     return terms.seq(
       terms.bytes("{"),
-      this.frameTerm(this.start(), () => history, terms.empty),
+      this.#frameTerm(this.#start(), () => history, terms.empty),
     );
   }
 
   /** The rest of the object. `separator` comes before the next member, if there is one. */
-  private frameTerm(frame: Frame, history: () => History, separator: Term, pivot?: number): Term {
+  #frameTerm(frame: Frame, history: () => History, separator: Term, pivot?: number): Term {
     const { terms, gap, space } = this.syntax;
     const expand = () => {
       const canClose = frame.owed === 0n && frame.count >= this.shape.min;
-      const more = terms.seq(separator, this.nextMember(frame, history()));
+      const more = terms.seq(separator, this.#nextMember(frame, history()));
       return terms.newAlt([canClose ? terms.bytes("}") : terms.never, more]);
     };
     const witness = () => {
-      const text = this.texts.join(this.completion(frame), pivot);
+      const text = this.texts.join(this.#completion(frame), pivot);
       return `${separator === terms.empty ? text.slice(1 + space.length) : text}}`;
     };
     return terms.seq(gap, terms.lazy(expand, witness));
   }
 
-  private nextMember(frame: Frame, history: History): Term {
+  #nextMember(frame: Frame, history: History): Term {
     const { terms } = this.syntax;
     const { min, max, dependencies } = this.shape;
     if (frame.count >= max) return terms.never;
     const count = max === Infinity ? Math.min(frame.count + 1, min) : frame.count + 1;
     const isOwed = (slot: Slot) => (frame.owed & slot.bit) !== 0n;
-    const lastOrdered = this.slotsIn(frame.owed).find(({ kind }) => kind === "ordered")?.index ?? Infinity;
-    const reachable = this.slotsIn(frame.open).filter(
+    const lastOrdered = this.#slotsIn(frame.owed).find(({ kind }) => kind === "ordered")?.index ?? Infinity;
+    const reachable = this.#slotsIn(frame.open).filter(
       ({ kind, index }) => kind === "unordered" || (kind === "ordered" && index <= lastOrdered),
     );
     // Writing an ordered slot gives up those before it, and whatever needs them.
@@ -232,48 +232,48 @@ export class ObjectWriter implements ShapeWriter {
     // The frame can finish, so it can with any owed key first that gives up no other.
     const canFollow = (slot: Slot, place: number) =>
       (isOwed(slot) && slot.kind === "unordered") ||
-      (openFor(slot, place) & slot.bit && this.canFinish(after(slot, place)));
+      (openFor(slot, place) & slot.bit && this.#canFinish(after(slot, place)));
     const areKeysFree = min === 0 && max === Infinity && dependencies.length === 0;
     const declared = this.syntax.dispatch(areKeysFree ? reachable : reachable.filter(canFollow), {
       cost: (slot) => (isOwed(slot) ? 0 : sizeOf(slot)),
-      next: (slot) => this.valueThen(slot.value, this.frameAfter(slot, after(slot), history)),
+      next: (slot) => this.#valueThen(slot.value, this.#frameAfter(slot, after(slot), history)),
     });
     if (this.regions.length === 0) return declared;
-    const extra = this.extraMember({ ...frame, open: openAt(reachable.length), count }, history);
+    const extra = this.#extraMember({ ...frame, open: openAt(reachable.length), count }, history);
     return terms.newAlt([declared, extra]);
   }
 
-  private frameAfter(slot: Slot, frame: Frame, history: History): Term {
+  #frameAfter(slot: Slot, frame: Frame, history: History): Term {
     const { comma } = this.syntax;
-    if (this.hasManyOrders) return this.frameTerm(frame, () => history, comma, slot.index);
+    if (this.hasManyOrders) return this.#frameTerm(frame, () => history, comma, slot.index);
     const id = `${frame.open.toString(32)} ${frame.owed.toString(32)} ${frame.count}`;
-    const term = history.frames.get(id) ?? this.frameTerm(frame, () => history, comma);
+    const term = history.frames.get(id) ?? this.#frameTerm(frame, () => history, comma);
     history.frames.set(id, term);
     return term;
   }
 
   /** A member with an extra key, which leads to `next`, less the spare that it may turn out to be. */
-  private extraMember(next: Frame, history: History): Term {
+  #extraMember(next: Frame, history: History): Term {
     const { terms, comma } = this.syntax;
     const { min } = this.shape;
     const mayUseLastSpare = next.count < min && next.count + bitCount(next.open) - 1 < min;
-    if (!this.canFinish(next) || mayUseLastSpare) return terms.never;
+    if (!this.#canFinish(next) || mayUseLastSpare) return terms.never;
     const spares = this.slots.filter((slot) => slot.kind === "spare");
-    const afterAny = this.frameTerm(next, () => history, terms.seq(terms.inexact, comma));
+    const afterAny = this.#frameTerm(next, () => history, terms.seq(terms.inexact, comma));
     let reserved: Term | undefined;
     const captures = this.regions.map(({ keys, value }) => {
       if (value.size === Infinity) return terms.never;
       return captureTerm(terms, keys, history.taken.term, {
-        afterAny: this.valueThen(value, afterAny),
+        afterAny: this.#valueThen(value, afterAny),
         after: (text) => {
           const name = valueOfText(text);
           const open = next.open & ~(spares.find((slot) => slot.name === name)?.bit ?? 0n);
           const longer = () => ({ taken: history.taken.with(name), frames: new Map() });
-          return this.valueThen(value, this.frameTerm({ ...next, open }, longer, comma));
+          return this.#valueThen(value, this.#frameTerm({ ...next, open }, longer, comma));
         },
         clashesOnlyWithItsLike: spares.length === 0,
         reserved: () => {
-          const names = () => this.slotsIn(this.completion(next)).map((slot) => slot.name);
+          const names = () => this.#slotsIn(this.#completion(next)).map((slot) => slot.name);
           reserved ??= next.count < min ? Taken.of(this.syntax, names()).term : terms.never;
           return reserved;
         },
@@ -282,7 +282,7 @@ export class ObjectWriter implements ShapeWriter {
     return terms.alt(captures);
   }
 
-  private valueThen(value: ValueNode, rest: Term): Term {
+  #valueThen(value: ValueNode, rest: Term): Term {
     return this.syntax.terms.seqOf([this.syntax.colon, value.term(), rest]);
   }
 }

@@ -81,7 +81,7 @@ export class ValueGraph {
   ) {}
 
   termFor(rule: Rule): Term {
-    const root = this.link(rule, null);
+    const root = this.#link(rule, null);
     if (root.size === Infinity) throw explain(root);
     for (const { conjunction } of this.values.filter((value) => value.hasOversizedWriter)) {
       this.logic.narrow(conjunction.path, `A case that ${TOO_LARGE} is left out.`);
@@ -99,27 +99,27 @@ export class ValueGraph {
   /** For a rule that `termFor` has passed. What the text rules out is no fault of the schema, and is not reported. */
   quotingTermFor(rule: Rule, { text, unquoted }: Quotes): Term {
     this.quoted = new QuotedText(text, this.syntax.context.pool.work);
-    const root = this.link(rule, QuoteScope.of(unquoted));
+    const root = this.#link(rule, QuoteScope.of(unquoted));
     if (root.size === Infinity) throw noQuote(root);
     return root.term();
   }
 
   /** Adds the value of `rule` and all those inside it, with their sizes. */
-  private link(rule: Rule, scope: QuoteScope | null): LinkedNode {
-    const root = this.valueFor([rule], false, scope);
-    for (const value of this.values) this.addWriters(value);
+  #link(rule: Rule, scope: QuoteScope | null): LinkedNode {
+    const root = this.#valueFor([rule], false, scope);
+    for (const value of this.values) this.#addWriters(value);
     const innerFirst = [...this.values].reverse();
     const confirm = (isLastChance: boolean) =>
       innerFirst
         // No keyword is given up for want of quotes.
         .flatMap((value) => (isLastChance && value.scope ? [] : value.writers))
         .filter((writer) => writer.confirm?.(isLastChance)).length > 0;
-    do this.settleSizes(innerFirst);
+    do this.#settleSizes(innerFirst);
     while (confirm(false) || confirm(true));
     return root;
   }
 
-  private valueFor(rules: readonly Rule[], isCompared: boolean, scope: QuoteScope | null): LinkedNode {
+  #valueFor(rules: readonly Rule[], isCompared: boolean, scope: QuoteScope | null): LinkedNode {
     const conjunction = this.logic.conjunction(rules);
     const known = this.known.get(conjunction) ?? [];
     let value = known.find((other) => other.isCompared === isCompared && other.scope === scope);
@@ -131,7 +131,7 @@ export class ValueGraph {
     return value;
   }
 
-  private addWriters(value: LinkedNode): void {
+  #addWriters(value: LinkedNode): void {
     const { syntax, logic, options } = this;
     const { conjunction, isCompared, scope } = value;
     const site: Site = {
@@ -141,7 +141,7 @@ export class ValueGraph {
       path: conjunction.path,
       quoted: scope ? this.quoted : undefined,
       child: (rules, step, compares = false) => {
-        const child = this.valueFor(rules, isCompared || compares, scope?.at(step) ?? null);
+        const child = this.#valueFor(rules, isCompared || compares, scope?.at(step) ?? null);
         child.parents.add(value);
         return child;
       },
@@ -156,7 +156,7 @@ export class ValueGraph {
       for (const { key, path, rules } of this.quoted ? [] : optionalPartsOf(shape)) {
         const part = this.optionalParts.get(path) ?? { key, isOwn: true, values: [] };
         part.isOwn &&= rules.length === 1;
-        part.values.push(this.valueFor(rules, isCompared, null));
+        part.values.push(this.#valueFor(rules, isCompared, null));
         this.optionalParts.set(path, part);
       }
       if (shape.type === "object") return new ObjectWriter(shape, site, options.keyOrder === "schema");
@@ -165,7 +165,7 @@ export class ValueGraph {
   }
 
   /** The least fixed point: every size starts infinite, and falls until none changes. */
-  private settleSizes(values: readonly LinkedNode[]): void {
+  #settleSizes(values: readonly LinkedNode[]): void {
     for (const value of values) [value.size, value.built] = [Infinity, undefined];
     const stale = new Set(values);
     for (const value of stale) {
