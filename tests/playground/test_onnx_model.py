@@ -41,7 +41,7 @@ def without_webgpu(page, url):
 
 
 @pytest.mark.parametrize(
-    ("model", "schema"), [("noise", TWO_CITIES), pytest.param("smol135", SCHEMA, marks=pytest.mark.slow)]
+    ("model", "schema"), [("noise", TWO_CITIES), pytest.param("smol135-lean", SCHEMA, marks=pytest.mark.slow)]
 )
 def test_a_model_from_a_served_folder(page, model, schema):
     urls = []
@@ -50,14 +50,14 @@ def test_a_model_from_a_served_folder(page, model, schema):
         playground = without_webgpu(page, server.url)
         playground.write("JSON Schema", json.dumps(schema))
         assert not [url for url in urls if re.search(r"worker|\.wasm", url)]
-        playground.press("Load")
+        playground["#load"].dblclick()
         expect(playground["#model-status"]).to_contain_text("is loaded in a worker, on the CPU", **SLOW)
     assert page.evaluate("crossOriginIsolated")
     assert [url for url in urls if not url.removeprefix("blob:").startswith(server.url)] == []
 
     answer = json.loads(playground.generate("I live in Oslo, Norway. Where do I live?", 16))
     jsonschema.validate(answer, schema)
-    if model == "smol135":
+    if model == "smol135-lean":
         assert answer == {"city": "Oslo", "country": "Norway"}
     expect(playground["#ours .status"]).to_have_text("Valid")
     for kind in ("sampled", "forced"):
@@ -74,11 +74,28 @@ def test_a_model_from_a_served_folder(page, model, schema):
     page.set_viewport_size(PHONE)
     assert playground.fits_its_window()
 
-    playground.choose("Key order", "Any")
-    expect(playground["#ours .status"]).to_have_text("Out of date")
-    playground.press("Undo the last change")
-    expect(playground["#ours .status"]).to_have_text("Valid")
+    for change in (lambda: playground.choose("Key order", "Any"), lambda: playground["#prompt"].fill("Hi")):
+        change()
+        expect(playground["#ours .status"]).to_have_text("Out of date")
+        playground.press("Undo the last change")
+        expect(playground["#ours .status"]).to_have_text("Valid")
     assert playground.errors == []
+
+
+@pytest.mark.slow
+def test_stop_while_the_prompt_is_read_keeps_the_model(page):
+    with serve(onnx_model_folder("smol135-lean")) as server:
+        playground = without_webgpu(page, server.url)
+        playground.write("JSON Schema", json.dumps(TWO_CITIES))
+        playground.press("Load")
+        expect(playground["#load"]).to_have_text("Loaded", **SLOW)
+    playground["#prompt"].fill("Oslo and Lima. " * 400)
+    playground.press("Generate")
+    expect(playground["#ours .status"]).to_have_text(re.compile(r"Reading the prompt: [1-9]"), **SLOW)
+    playground.press("Stop")
+    expect(playground["#ours .status"]).to_have_text("Stopped")
+    expect(playground["#stock .status"]).to_have_text("Not run")
+    jsonschema.validate(json.loads(playground.generate("I live in Oslo.", 16)), TWO_CITIES)
 
 
 def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server):

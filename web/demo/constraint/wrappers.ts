@@ -1,132 +1,88 @@
-/** Finds the constraint inside a request, a `response_format` or a tool, as the common APIs shape them. */
+/** Finds the constraints inside a request, a `response_format` or a list of tools, however deep an API puts them. */
 
+import { meantField } from "../../src/chat/offer.ts";
 import type { ToolDefinition } from "../../src/chat/request.ts";
-import { isObject, pointerTo } from "../json-tree.ts";
+import { typeNamed } from "../../src/grammar/front-ends/json-schema/shorthand.ts";
+import { isObject, type JsonTree, pointerTo } from "../json-tree.ts";
 
-type Form = "schema" | "ebnf" | "regex" | "structuralTag" | "tools";
-type Tab = "schema" | "tools";
+/** Under "json", a request asks for JSON and gives no schema. A "choice" is a list of texts. */
+type Form = keyof typeof KEYS | "json";
+export type Found = { form: Form; pointer: string; value: unknown };
 
-export interface Found {
-  form: Form;
-  pointer: string;
-  /** Undefined where the request asks for any JSON object. */
-  value: unknown;
-  /** It is not what the tab is named for. */
-  isForeign?: boolean;
-}
-
+/** The keys that hold each form, without their underscores. */
+const KEYS = {
+  schema: /schema$|^(?:guided)?json$/i,
+  ebnf: /^(?:guided)?(?:grammar|ebnf)$/i,
+  lark: /^lark(?:grammar)?$/i,
+  regex: /^(?:guided)?regex$/i,
+  choice: /^(?:guided)?choice$/i,
+  structuralTag: /^structuraltag$/i,
+  tool: /^(?:tools|functions|functiondeclarations)$/i,
+};
 /** A value with one of these is a schema, whatever else it holds. */
 const KEYWORDS = ["$schema", "$ref", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"];
 const JSON_TYPE = /^(?:object|array|string|number|integer|boolean|null)$/i;
-const PARAMETER_KEYS = ["parameters", "input_schema", "inputSchema"];
-const TOOL_KEYS = ["tools", "functions", "functionDeclarations", "function_declarations"];
-const CONSTRAINT_KEYS: Record<string, Form> = {
-  schema: "schema",
-  json_schema: "schema",
-  jsonSchema: "schema",
-  responseSchema: "schema",
-  responseJsonSchema: "schema",
-  grammar: "ebnf",
-  ebnf: "ebnf",
-  regex: "regex",
-  structural_tag: "structuralTag",
-  structuralTag: "structuralTag",
-};
-/** These lead to a constraint's key, or in Ollama's `format` to a schema itself. */
-const OUTER_KEYS = [
-  "response_format",
-  "constraint",
-  "text",
-  "output_config",
-  "generationConfig",
-  "config",
-  "format",
-];
+const JSON_MODE = /(?:format|type) (?:application\/)?json(?:_object)?$/i;
+/** Parts of a structural tag that are more than the constraint that they may hold. */
+const TAG_FORMAT = /^(?:const_string|any_\w+|sequence|or|optional|plus|star|repeat)$|tag|token|dispatch|xml/;
+const REQUEST_KEY = /^(?:messages|contents|response_format|tools|generation_?config|jsonrpc)$/i;
+/** What these hold is the conversation, or the app's own. */
+const PASSED_OVER = /^(?:messages|contents|input|system|metadata|tool_?choice|function_call)$/i;
 
-/** Undefined for a request that constrains nothing. Of one with tools and a schema, the tab decides. */
-export function findConstraint(value: unknown, tab: Tab): Found | undefined {
-  const found = search(value, "", tab);
-  if (found) return { ...found, isForeign: (found.form === "schema") !== (tab === "schema") };
-  const isRequest = ["messages", "response_format", "tools"].some((key) => key in Object(value));
-  if (isRequest || Object(value).type === "text") return undefined;
-  return { form: tab === "tools" ? "structuralTag" : "schema", pointer: "", value };
-}
+const formOf = (key: string) =>
+  (Object.keys(KEYS) as Form[]).find((form) => Object(KEYS)[form].test(key.replaceAll("_", "")));
 
-function search(value: unknown, pointer: string, tab: Tab): Found | undefined {
-  const found = (form: Form): Found => ({ form, pointer, value });
-  if (Array.isArray(value)) return tab === "tools" || value.some(isTool) ? found("tools") : undefined;
-  if (!isObject(value)) return undefined;
-  const { type } = value;
-  if (JSON_TYPE.test(String([type].flat()[0])) || KEYWORDS.some((key) => key in value))
-    return found("schema");
-  if (
-    isTool(value) ||
-    (tab === "tools" && "name" in value && "description" in value && !("schema" in value))
-  ) {
-    return found("tools");
-  }
-  if (type === "structural_tag" && !("structural_tag" in value)) return found("structuralTag");
-  // Any other type, or a style, makes it one of a tag's formats.
-  if ("style" in value || !/^(?:json_schema|json_object|grammar|structural_tag)?$/.test(String(type ?? ""))) {
-    return undefined;
-  }
-  const tools = toolList(value, pointer);
-  if (tools && tab === "tools") return tools;
-  const anyObject = type === "json_object" ? { ...found("schema"), value: undefined } : undefined;
-  return inner(value, pointer, tab) ?? anyObject ?? tools;
-}
-
-function inner(holder: Record<string, unknown>, pointer: string, tab: Tab): Found | undefined {
-  for (const [key, form] of Object.entries(CONSTRAINT_KEYS)) {
-    const [value, at] = [holder[key], pointerTo(pointer, key)];
-    if (value === undefined || value === null) continue;
-    return (form === "schema" && search(value, at, "schema")) || { form, pointer: at, value };
-  }
-  for (const key of OUTER_KEYS) {
-    const found = search(holder[key], pointerTo(pointer, key), tab);
-    if (found) return found;
-  }
-  return undefined;
-}
-
-function toolList(holder: Record<string, unknown>, pointer: string): Found | undefined {
-  const key = TOOL_KEYS.find((each) => Array.isArray(holder[each]) && holder[each].length > 0);
-  if (!key) return undefined;
-  const [value, at] = [holder[key] as unknown[], pointerTo(pointer, key)];
-  // Gemini's one tool holds the list of functions.
-  return (isObject(value[0]) && toolList(value[0], `${at}/0`)) || { form: "tools", pointer: at, value };
-}
-
-function isTool(value: unknown): boolean {
-  if (!isObject(value)) return false;
-  return value.type === "function" || ("name" in value && PARAMETER_KEYS.some((key) => key in value));
-}
-
-/** One tool or a list, in any API's shape, as OpenAI's list, with the way back from a path into a request. */
-export function toolsIn(value: unknown, pointer: string) {
-  const given = [value].flat();
-  const parameterKeys = given.map(
-    (tool) => PARAMETER_KEYS.find((key) => key in Object(tool)) ?? "parameters",
+/** Empty for a request that constrains nothing. */
+export function constraintsIn(value: unknown, wantsTools = false): Found[] {
+  const { name, description, type } = Object(value);
+  const found = search(value, "");
+  const isWrapped = found.some(
+    ({ form, pointer }) => form !== "schema" || /(?:schema|json|format)\b/i.test(pointer),
   );
-  const isFlat = (tool: unknown): tool is Record<string, unknown> => isObject(tool) && "name" in tool;
-  const tools = given.map((tool, index) => {
-    if (!isFlat(tool)) return tool;
-    const { type = "function", [parameterKeys[index]]: parameters, ...rest } = tool;
-    return { type, function: { ...rest, ...(parameters !== undefined && { parameters }) } };
-  });
-  const pathInSource = (path: string) => {
-    const [, index, rest] = /^\/tools\/(\d+)(.*)$/s.exec(path) ?? [];
-    if (index === undefined) return pointer;
-    const flat = rest.replace(/^\/function/, "").replace(/^\/parameters/, `/${parameterKeys[Number(index)]}`);
-    return (
-      (Array.isArray(value) ? `${pointer}/${index}` : pointer) + (isFlat(given[Number(index)]) ? flat : rest)
-    );
-  };
-  return { demand: { tools: tools as ToolDefinition[] }, pathInSource };
+  const isRequest = Object.keys(Object(value)).some((key) => REQUEST_KEY.test(key)) || type === "text";
+  if (isWrapped || isRequest || Array.isArray(value)) return found;
+  // Any other value is a schema, perhaps in shorthand whose fields are schemas.
+  return [{ form: wantsTools && name && description && !type ? "tool" : "schema", pointer: "", value }];
 }
 
-export function lastUserMessage(request: unknown): string | undefined {
-  const { messages } = Object(request);
-  const content = Array.isArray(messages) && messages.findLast((each) => each?.role === "user")?.content;
-  return typeof content === "string" ? content : undefined;
+/** `named` is the form that the value's key promises. */
+function search(value: unknown, pointer: string, named?: Form): Found[] {
+  const found = (form: Form) => [{ form, pointer, value }];
+  if (typeof value === "string") {
+    if (!named || typeNamed(value)) return JSON_MODE.test(`${pointer} ${value}`) ? found("json") : [];
+    // vLLM takes both kinds of grammar under one key.
+    return found(named === "ebnf" && !value.includes("::=") ? "lark" : named);
+  }
+  if (Array.isArray(value) && (named === "tool" || !pointer))
+    return value.flatMap((each, index) => search(each, `${pointer}/${index}`, "tool"));
+  if (!isObject(value)) return named === "choice" && Array.isArray(value) ? found(named) : [];
+
+  const [keys, type] = [Object.keys(value), String([value.type].flat()[0])];
+  if (named && !keys.some((key) => formOf(key) === named) && /^(?:tool|schema|struct)/.test(named))
+    return found(named);
+  if (JSON_TYPE.test(type) || KEYWORDS.some((key) => key in value)) return found("schema");
+  const hasParameters = keys.some((key) => key !== "schema" && meantField(key) === "parameters");
+  if (/^(?:function|custom)$/.test(type) || (hasParameters && value.name && !typeNamed(value.name)))
+    return found("tool");
+  const isTag =
+    type === "structural_tag" || (!pointer && (TAG_FORMAT.test(type) || (value.type && value.style)));
+  if (isTag && !value.structural_tag) return found("structuralTag");
+  return keys.flatMap((key) => {
+    // As in { type: "regex", pattern }, { type: "json", value } and { syntax: "lark", definition }.
+    const form = formOf(/^(?:pattern|value|definition)$/.test(key) ? String(value.syntax ?? type) : key);
+    return PASSED_OVER.test(key) ? [] : search(value[key], pointerTo(pointer, key), form);
+  });
+}
+
+/** The library reads a tool in any API's shape. Only as text do its parameters keep a long number's digits. */
+export function exactTool({ pointer, value }: Omit<Found, "form">, tree: JsonTree): ToolDefinition {
+  const fields = Object.entries(Object(value)).map(([key, field]) => {
+    const at = pointerTo(pointer, key);
+    if (!isObject(field) || !/[\d.]{16}|\de[+-]?\d{3}/i.test(tree.text(at))) return [key, field];
+    return [
+      key,
+      meantField(key) === "parameters" ? tree.text(at) : exactTool({ pointer: at, value: field }, tree),
+    ];
+  });
+  return Object.fromEntries(fields);
 }

@@ -2,7 +2,7 @@
 
 import { extract } from "../../src/api/index.ts";
 import type { ChatEngine, Chunk, Report } from "../../src/api/types.ts";
-import type { ChatRequest } from "../../src/chat/request.ts";
+import type { ChatRequest, PromptProgress } from "../../src/chat/request.ts";
 import { ONE_CALL } from "../constraint/tools.ts";
 import { messageOf } from "../format.ts";
 import type { Command, ExtractJob, Found, FromWorker, Job, Outcome, Results, ToWorker } from "./protocol.ts";
@@ -11,12 +11,20 @@ export const post = (message: FromWorker) => postMessage(message);
 
 /** Set while an extraction runs. It is many requests, so interrupting the engine would not end it. */
 let extraction: AbortController | undefined;
+/** Set once Stop is pressed. An engine does not hear of that before its request has begun to run. */
+let stopAgain: (() => void) | undefined;
+
+function onPromptProgress({ read, total }: PromptProgress): void {
+  post({ kind: "prompt", fraction: read / total });
+  stopAgain?.();
+}
 
 export function obey(
   run: (command: Command) => Promise<Results[keyof Results]>,
   interrupt: () => void,
 ): void {
   addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
+    stopAgain = data.kind === "interrupt" ? interrupt : undefined;
     if (data.kind === "interrupt") return extraction ? extraction.abort() : interrupt();
     try {
       post({ kind: "done", result: await run(data) });
@@ -35,6 +43,7 @@ export async function runExtraction(
     const { value, sources, confidence } = await extract(engine, { schema }, text, {
       unquoted,
       signal: extraction.signal,
+      onPromptProgress,
       extra_body: { webconstrain: options },
       onProgress: ({ partial: value, sources, read, total }) =>
         post({ kind: "found", fraction: read / total, found: { value, sources } }),
@@ -62,6 +71,7 @@ export function ourRequest(job: Job): ChatRequest & { stream: true } {
     ...plainRequest(job),
     ...demand,
     ...("tools" in demand && ONE_CALL),
+    onPromptProgress,
     extra_body: { webconstrain: { ...options, trace: true, confidence: true, onCut: "report" } },
   };
 }
@@ -93,6 +103,7 @@ export async function readStream(
   const call = { name: "", arguments: "" };
   let [text, ending, tokenCount] = ["", "", 0];
   let report: Report | undefined;
+  let input: string | undefined;
   for await (const { choices, usage } of await start()) {
     for (const { delta, tokens = [], finish_reason, webconstrain } of choices) {
       tokenCount += side === "ours" ? tokens.length : 1;
@@ -102,13 +113,17 @@ export async function readStream(
       text += delta.content ?? "";
       ending = finish_reason ?? ending;
       report ??= webconstrain;
-      for (const { function: part } of delta.tool_calls?.filter(({ index }) => index === 0) ?? []) {
-        call.name += part?.name ?? "";
+      for (const { function: part, custom } of delta.tool_calls?.filter(({ index }) => index === 0) ?? []) {
+        call.name += (part ?? custom)?.name ?? "";
         call.arguments += part?.arguments ?? "";
+        if (custom) input = (input ?? "") + (custom.input ?? "");
       }
     }
     tokenCount = usage?.completion_tokens ?? tokenCount;
   }
+  // A custom tool's input is left open if the call is.
+  if (input !== undefined)
+    call.arguments = JSON.stringify({ input }).slice(0, ending === "tool_calls" ? undefined : -2);
   if (call.name) text = `{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`;
   return {
     text,

@@ -4,11 +4,11 @@ import { CONSTRAINT_KEYS, type Compiled } from "../constraint/build.ts";
 import { bindFields, fixButton } from "../controls.ts";
 import { byId, copy, fill, h, onPress, setEnabled } from "../dom.ts";
 import { messageOf } from "../format.ts";
-import { Answer, confidenceTable } from "../model/answer.ts";
+import { Answer, confidenceTable, ratedValues } from "../model/answer.ts";
 import type { ModelWorker } from "../model/client.ts";
 import { model } from "../model/loader.ts";
 import type { Job, Outcome, Side } from "../model/protocol.ts";
-import { occupy, recoverFrom, run, stop } from "../model/run.ts";
+import { bindStop, occupy, recoverFrom, run } from "../model/run.ts";
 import { snippet } from "../model/snippet.ts";
 import { session } from "../session.ts";
 import { shortfall } from "../workspace/advice.ts";
@@ -22,7 +22,7 @@ let shown: { answers: Record<Side, Answer>; question: string } | undefined;
 export function startModelPanel(): void {
   bindFields("prompt", "maxTokens");
   onPress(byId("generate"), () => occupy(compare));
-  onPress(byId("stop"), stop);
+  bindStop(byId("stop"));
   onPress(byId("copy-code"), copyCode);
   model.watch(["state", "offer"], refresh);
   run.watch(["state"], refresh);
@@ -30,10 +30,10 @@ export function startModelPanel(): void {
   settings.watch(["view", "prompt", "maxTokens"], refresh);
 }
 
-/** Equal for settings under which an answer's verdict holds. */
+/** All that an answer depends on, but for chance. */
 function question(): string {
-  const { value } = settings;
-  return JSON.stringify([session.value.served?.version, ...CONSTRAINT_KEYS.map((key) => value[key])]);
+  const asked = ([...CONSTRAINT_KEYS, "prompt", "maxTokens"] as const).map((key) => settings.value[key]);
+  return JSON.stringify([session.value.served?.version, model.value.offer?.model, ...asked]);
 }
 
 function refresh(): void {
@@ -48,7 +48,6 @@ function refresh(): void {
     byId("generate"),
     run.value.state === "idle" && model.value.state === "ready" && Boolean(compiled) && !lack,
   );
-  setEnabled(byId("stop"), run.value.state === "running");
   setEnabled(byId("copy-code"), Boolean(compiled && chosen));
   fill(byId("code"), compiled && chosen && snippet({ ...compiled, model: chosen, prompt, maxTokens }));
 
@@ -93,15 +92,15 @@ async function compare(): Promise<void> {
   showFindings();
   refresh();
 
-  const isRegex = "constraint" in demand && demand.constraint.regex !== undefined;
-  const note = isRegex ? "web-llm takes no regex, so this side runs unconstrained." : "";
+  const isFree = "constraint" in demand && (demand.constraint.regex ?? demand.constraint.lark) !== undefined;
+  const note = isFree ? "web-llm takes no regex or Lark, so this side runs unconstrained." : "";
   answers.stock.say(
     "",
     "Waiting",
     host === "web-llm" ? note : "The same exact prompt, in Transformers.js alone.",
   );
   for (const side of ["ours", "stock"] as const) {
-    if (run.value.state === "stopping" || model.value.worker !== worker) answers[side].say("", "Not run");
+    if (run.value.state !== "running" || model.value.worker !== worker) answers[side].say("", "Not run");
     else await generate(worker, answers[side], { ...job, side });
     showFindings(answers.ours.outcome, answers.stock.outcome);
     refresh();
@@ -109,7 +108,7 @@ async function compare(): Promise<void> {
 }
 
 async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<void> {
-  answer.say("", "Generating");
+  answer.say("", "Reading the prompt");
   try {
     answer.conclude(await worker.run({ kind: "generate", job }, (progress) => answer.add(progress)));
   } catch (error) {
@@ -120,7 +119,7 @@ async function generate(worker: ModelWorker, answer: Answer, job: Job): Promise<
 function showFindings(ours?: Outcome, stock?: Outcome): void {
   const ratio = ours?.msPerToken && stock?.msPerToken && stock.msPerToken / ours.msPerToken;
   fill(byId("speed"), ratio ? `${ratio.toFixed(1)} times the speed per token` : "");
-  byId("confidence-part").hidden = !ours?.confidence;
+  byId("confidence-part").hidden = !ours || ratedValues(ours).length === 0;
   fill(byId("confidence-table"), ours && confidenceTable(ours));
   byId("prompt-details").hidden = !ours?.prompt;
   fill(byId("exact-prompt"), ours?.prompt);

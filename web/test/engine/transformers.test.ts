@@ -272,7 +272,7 @@ test("an error event of the app's own does not break the connection to a worker"
 });
 
 test("the logits processor rejects an answer that its budget cut, and passes one that ends as meant", async () => {
-  const pipeline = await pipelineOf("smol135");
+  const pipeline = await pipelineOf("smol135-lean");
   const schema = { type: "object", properties: { story: { type: "string" } }, required: ["story"] };
   const grammar = compile(await realBundle("smollm2"), { schema });
   const run = (content, options) => pipeline(asking(content), constrain(transformers, grammar, options));
@@ -325,4 +325,13 @@ describe("earlier prompts", () => {
       kept.push(cachedOf(await chat(engine, request(word))) > 100);
     expect(kept).toEqual([false, false, false, true, false, false, false]);
   });
+});
+
+test("without drafts, a prompt's passes do not depend on the clock", async () => {
+  const forward = vi.spyOn(model, "forward");
+  const request = { messages: asking(" one".repeat(300)), max_tokens: 1 };
+  const { usage } = await chat(await engineOn("noise", { drafts: false }), request);
+  const lengths = forward.mock.calls.map(([{ input_ids }]) => input_ids.dims[1]);
+  forward.mockRestore();
+  expect(lengths).toEqual([256, usage.prompt_tokens - 256]);
 });
