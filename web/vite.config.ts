@@ -27,7 +27,7 @@ export default defineConfig({
           groups: [
             {
               name: "core",
-              test: /src[\\/](bundle|grammar(?![\\/]quotes[\\/]places)|matcher(?![\\/](wide-lexemes|decoding))|errors)/,
+              test: /src[\\/](bundle|grammar(?![\\/]quotes[\\/]places)|matcher(?![\\/](wide-lexemes|decoding|require-grammar))|errors)/,
             },
           ],
         },

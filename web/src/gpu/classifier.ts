@@ -3,7 +3,8 @@
 import { requireBundle } from "../bundle/argument.ts";
 import { forEachInSlices } from "../bundle/slices.ts";
 import { WebConstrainError } from "../errors.ts";
-import { type CompiledGrammar, requireGrammar } from "../matcher/grammar.ts";
+import type { CompiledGrammar } from "../matcher/grammar.ts";
+import { requireGrammar } from "../matcher/require-grammar.ts";
 import { wideLexemes } from "../matcher/wide-lexemes.ts";
 import type { Bundle, Grammar } from "../types.ts";
 import { packBatch } from "./batch.ts";

@@ -108,11 +108,6 @@ export class CompiledGrammar implements DecodingGrammar {
   }
 }
 
-export function requireGrammar(value: unknown): asserts value is CompiledGrammar {
-  if (value instanceof CompiledGrammar) return;
-  throw new WebConstrainError("invalid-argument", "This is not a grammar. Pass the result of `compile`.");
-}
-
 function buildProgram(tables: BundleTables, constraint: Source, options: CompileOptions): Program {
   const { context, root } = compileConstraint(tables.alphabet, constraint, options);
   const { terms, pool } = context;

@@ -7,7 +7,7 @@ import { ReplyText } from "../../decode/reply-text.ts";
 import { checkTokenizerSample, missingLogit } from "../../decode/tokenizer-check.ts";
 import { WebConstrainError } from "../../errors.ts";
 import type { DecodingGrammar, DecodingMatcher } from "../../matcher/decoding.ts";
-import { requireGrammar } from "../../matcher/grammar.ts";
+import { requireGrammar } from "../../matcher/require-grammar.ts";
 import type { Bundle, Grammar, MatcherOptions } from "../../types.ts";
 import { DEFAULT_MAX_TOKENS } from "./host.ts";
 import type { Tokenizer } from "./library.ts";
