@@ -139,6 +139,12 @@ def _request_notes(summary: Summary) -> str:
     return "\n".join(notes)
 
 
+def _files(summary: Summary) -> str:
+    files = summary["files"]
+    rows = [[title, *(number(ms, "ms") for ms in times.values())] for title, times in files.items()]
+    return table(["Tokens in the pass", *next(iter(files.values()))], rows)
+
+
 def _quick_start(summary: Summary) -> str:
     steps = {
         "model_ms": "Transformers.js loads the model",
@@ -246,6 +252,7 @@ _PARTS: dict[str, Callable[[Summary], str]] = {
     "setup": _setup,
     "requests": _requests,
     "quick-start": _quick_start,
+    "files": _files,
     "cold": _cold,
     "schemas": _schemas,
     "schemas-node": partial(_schemas, section="schemas-node"),

@@ -37,6 +37,12 @@ QUICK_START = {
 }
 # These follow the default run, so their prompts are cached and only their decoding counts.
 TECHNIQUES = {"stepping": {"jumpForward": False}, "jumps": {"drafts": False}}
+FILES = {
+    "smol135": "SmolLM2-135M, 8 bits in blocks",
+    "smol135-lean": "SmolLM2-135M, exported",
+    "granite-lean": "granite-4.0-350m, exported",
+}
+FILE_PROMPT_TOKENS = 300
 # So small that the tiny model's prompts fill it early on.
 MEMORY_OPTIONS = {"promptCacheBytes": 8 * 2**20, "storePrompts": {"name": "memory"}}
 
@@ -107,6 +113,21 @@ def measure_quick_start(rig: Rig) -> dict[str, float]:
     with closing(rig.new_host()) as host:
         start = ModelSetup("smol135-lean").open(rig, host)
         return start | {"answer_ms": _engine(host, QUICK_START)["wholeMs"]}
+
+
+def measure_files(rig: Rig) -> dict[str, dict[str, float]]:
+    """By file and by its number of tokens, the best of three passes after a prompt."""
+    times = {}
+    for name, title in FILES.items():
+        with ModelSetup(name).running(rig) as host:
+
+            def pass_ms(count: int) -> float:
+                timing = {"usage": {"prompt_tokens": FILE_PROMPT_TOKENS}, "laterTokens": count}
+                return min(host.call("timeOnePass", timing)["wholeMs"] for _ in range(3))
+
+            pass_ms(8)  # the browser optimises the runtime's code meanwhile
+            times[title] = {str(count): pass_ms(count) for count in (1, 4, 16, 64)}
+    return times
 
 
 def measure_request_memory(rig: Rig, cases: list[Case]) -> list[tuple[int, int]]:

@@ -11,7 +11,13 @@ from itertools import product, takewhile
 from typing import Any
 
 from bench.report import VOCABULARIES
-from bench.requests import ModelSetup, measure_quick_start, measure_request_memory, measure_requests
+from bench.requests import (
+    ModelSetup,
+    measure_files,
+    measure_quick_start,
+    measure_request_memory,
+    measure_requests,
+)
 from bench.rig import MODULES, Rig, bundle_files, module_files
 from bench.summary import OURS, Run
 from bench.walks import PASSES, run_cases, take_turns
@@ -158,6 +164,7 @@ SECTIONS: dict[str, Callable[[Rig, Plan], Any]] = {
     "quick-start": lambda rig, plan: [
         measure_quick_start(rig) for _ in range(1 if plan.quick else COLD_STARTS)
     ],
+    "files": lambda rig, _plan: measure_files(rig),
     "cold": cold_page,
     "schemas": schemas,
     "schemas-node": schemas_in_node,
