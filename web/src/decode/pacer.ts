@@ -33,8 +33,10 @@ export class Pacer {
     }
     const addedMs = Math.max(ms - this.#singleMs, 1);
     const onLine = 1 + ((tokenCount - 1) * (allowedMs - this.#singleMs)) / addedMs;
-    const fitting = Math.max(Math.ceil(inProportion), Math.floor(Math.min(onLine, MAX_GROWTH * tokenCount)));
-    this.tokenCount = Math.max(fitting, this.tokenCount);
+    // A token costs more as the text grows, so any pass that is long enough to tell may also shorten the next.
+    const isTelling = MAX_GROWTH * tokenCount >= this.tokenCount;
+    const estimate = isTelling ? Math.floor(Math.min(onLine, MAX_GROWTH * tokenCount)) : this.tokenCount;
+    this.tokenCount = Math.max(Math.ceil(inProportion), estimate);
   }
 }
 

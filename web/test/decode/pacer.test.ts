@@ -42,3 +42,11 @@ test("a slow first pass allows no long ones, and a machine that slows down gets 
   expect(Math.max(...paced(pacer, (n) => 110 + 17 * n, 8))).toBeLessThan(500);
   expect(paced(pacer, (n) => 110 + 80 * n, 4).at(-1)).toBeLessThan(530);
 });
+
+test("a reply's short passes show that tokens have come to cost more", () => {
+  const pacer = new Pacer(1);
+  paced(pacer, (n) => 110 + 17 * n, 8);
+  const later = (n) => 110 + 26 * n;
+  for (const count of [1, 3, 8, 2]) pacer.record(count, later(count));
+  expect(later(pacer.tokenCount)).toBeLessThan(500);
+});
