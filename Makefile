@@ -31,7 +31,7 @@ BROWSER_TESTS := tests/browser tests/playground
 QUICK_PYTEST := $(PY) -m pytest -m 'not (slow or smol or soak)'
 
 .PHONY: demo example build lint conformance bench quality
-.PHONY: test test-browser test-node test-python test-all test-slow test-smol test-soak
+.PHONY: test test-browser test-node test-python test-server test-all test-slow test-smol test-soak
 .PHONY: packages toolchain test-set-up bundles web-llm-model onnx-models browser
 
 demo: build $(filter $(SMALL_MODEL) $(GOOD_MODEL),$(MODEL))
@@ -50,9 +50,9 @@ $(GOOD_MODEL): | .venv/.export
 build: web/node_modules/.build-tools
 	cd web && npm run --silent build && npm run --silent build:demo
 
-# The browser comes first and keeps one job to the end. The other suites share the second.
+# The longest come first, so that both jobs end at about the same time.
 test: packages
-	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser lint test-python test-node
+	$(MAKE) $(SIDE_BY_SIDE) --keep-going test-browser test-node test-python test-server lint
 
 test-browser: test-set-up
 	$(QUICK_PYTEST) $(BROWSER_TESTS)
@@ -61,7 +61,10 @@ test-node: test-set-up
 	cd web && npx vitest run --tagsFilter='!slow'
 
 test-python: test-set-up
-	$(QUICK_PYTEST) $(BROWSER_TESTS:%=--ignore %)
+	$(QUICK_PYTEST) $(BROWSER_TESTS:%=--ignore %) --ignore tests/server
+
+test-server: test-set-up
+	$(QUICK_PYTEST) tests/server
 
 test-all: export ROUND_SCALE ?= 1
 test-all: test test-slow

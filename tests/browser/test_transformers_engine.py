@@ -14,9 +14,9 @@ OPEN = """async ({ device, inWorker }) => {
 }"""
 
 
-# A software adapter takes seconds for each case, and longest for the one that cuts the cache on the GPU.
+# A software adapter takes seconds for each case.
 ON_WEBGPU = [
-    pytest.param(name, marks=pytest.mark.slow if name.startswith("a shared start") else ())
+    pytest.param(name, marks=() if name.startswith("a signal") else pytest.mark.slow)
     for name in CASE_NAMES
     if name.startswith(("a shared start", "confidence", "a signal"))
 ]

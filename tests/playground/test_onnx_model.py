@@ -113,6 +113,7 @@ def test_stop_inside_a_list_rates_only_its_finished_items(page, onnx_server):
     expect(playground["#confidence td:nth-child(2)"]).to_have_text([re.compile('^"(price|quality)"$')])
 
 
+@pytest.mark.slow
 def test_a_download_from_the_hub_that_fails_half_way_and_then_works(page, server):
     def find_file(path):
         return onnx_model_folder("stateless") / path.removeprefix("/someone/noise/resolve/main/").lstrip("/")

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from ..errors import PackagingError
-from ..files import local_path
 from ..terminal import echo_lines
 
 
@@ -15,6 +14,8 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder to write.")],
 ) -> None:
     """Write a Llama or Granite model as an ONNX file that is fast on a browser's CPU."""
+    from ..files import local_path
+
     try:
         from ..export import export_model
     except ModuleNotFoundError as error:
