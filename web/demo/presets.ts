@@ -30,7 +30,7 @@ export const PRESETS: Record<Kind, Preset[]> = {
     "arrival": { "type": "string", "format": "date" },
     "total": { "type": "number" },
     "booking_number": { "type": "string" },
-    "phone": { "type": "string" }
+    "phone": { "type": "string", "pattern": "^[+0-9 -]{7,}$" }
   },
   "required": ["guest_name", "hotel"]
 }`,

@@ -44,7 +44,7 @@ export class Extraction {
   ) {
     this.#examples = rowsOf(options.examples ?? options.extra_body?.webconstrain?.examples ?? []);
     this.#questions = new Questions(outline, options.unquoted ?? [], this.#examples.length > 0);
-    this.#asker = new Asker(engine, options);
+    this.#asker = new Asker(engine, { ...options, examples: options.examples && this.#examples });
     this.#progress = new ProgressReporter(text.length, options.onProgress);
   }
 
