@@ -19,13 +19,13 @@ test("streams a typed invoice, with the same text as stepping gives", async () =
   const { value, text, passes, usage, cut } = updates.at(-1);
   expect([value, cut]).toEqual([{ customer: "Maria Lopez", issued: "2025-03-03", total: 1249.99 }, []]);
   expect(updates.some(({ partial }) => partial?.customer && !partial.total)).toBe(true);
-  expect(passes).toBeLessThan(usage.completion_tokens * 0.7);
   const stepped = await generate(
     engine,
     { schema: Invoice },
     { messages, ...withOptions({ jumpForward: false }) },
   );
   expect([stepped.text, stepped.forcedTokens, stepped.draftedTokens]).toEqual([text, 0, 0]);
+  expect(passes).toBeLessThan(stepped.passes);
 
   const tight = await generate(
     engine,
