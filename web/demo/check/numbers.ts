@@ -36,3 +36,15 @@ export function isMultipleOf(number: string, step: string): boolean {
   const point = Math.max(-MOST_ZEROS, Math.min(exact.point, exact.digits.length + MOST_ZEROS));
   return isMultiple({ ...exact, point }, decimal(step));
 }
+
+/** OpenAPI's `int32` and its kin. */
+export const WIDTH = /^(u?)int(8|16|32|64)$/;
+
+/** True for any other format. */
+export function fitsWidth(number: string, format: string): boolean {
+  const [, unsigned, bits] = WIDTH.exec(format) ?? [];
+  if (!bits) return true;
+  const count = 2n ** BigInt(unsigned ? bits : +bits - 1);
+  const against = (limit: bigint) => compare(decimal(number), decimal(String(limit)));
+  return against(unsigned ? 0n : -count) >= 0 && against(count - 1n) <= 0;
+}

@@ -11,7 +11,7 @@ import { compile } from "../../src/index.ts";
 import { shortened } from "../format.ts";
 import { isObject, pointerTo } from "../json-tree.ts";
 import { BYTE_BUNDLE } from "./any-text.ts";
-import { isMultipleOf, ranking } from "./numbers.ts";
+import { fitsWidth, isMultipleOf, ranking } from "./numbers.ts";
 
 export interface BrokenRule {
   /** Of the value at fault. */
@@ -52,7 +52,15 @@ export function brokenRules(schemaText: string, text: string, strict = false): B
   const ajv = new Ajv({ ...OPTIONS, ignoreKeywordsWithRef: Ajv === Ajv04 || Ajv === Ajv07 });
   if (Ajv !== Ajv04) ajv.removeKeyword("id"); // ajv refuses it, where other validators ignore it
   ajv.removeKeyword("format");
-  ajv.addKeyword({ keyword: "format", type: "string", compile: (_, owner) => formatTest(owner, strict) });
+  ajv.addKeyword({
+    keyword: "format",
+    type: ["string", "number"],
+    compile(format, owner) {
+      const testText = formatTest(owner, strict);
+      return (data) =>
+        typeof data === "string" ? testText(data) : !strict || fitsWidth(written(data), format);
+    },
+  });
   const validate = (step: number, data: number) => isMultipleOf(written(data), written(step));
   ajv.removeKeyword("multipleOf").addKeyword({ keyword: "multipleOf", type: "number", validate });
   ajv.addSchema(schema, "root");
@@ -100,6 +108,7 @@ function standardized(schema: unknown, written: Writer, isMap = false): unknown 
   if (Array.isArray(schema)) return schema.map((each) => standardized(each, written));
   if (!isObject(schema)) return schema;
   const entries = Object.entries(schema).map(([key, value]) => {
+    if (isMap && key === "__proto__") throw new TypeError("ajv passes over a property named __proto__.");
     if (isMap) return [key, standardized(value, written)];
     if (key === "const" || key === "enum") return [key, value];
     if (key === "type" && typeof value === "string") return [key, value.toLowerCase()];

@@ -12,6 +12,7 @@ import { messageOf, placeOf } from "../format.ts";
 import { isObject, JsonTree, parsed, type Span, syntaxErrorIn } from "../json-tree.ts";
 import { BYTE_BUNDLE } from "./any-text.ts";
 import { type FoundCall, jsonCallsIn, ownCallIn } from "./call.ts";
+import { WIDTH } from "./numbers.ts";
 import { brokenRules } from "./validator.ts";
 
 export interface Fault {
@@ -106,7 +107,8 @@ function schemaFaults(text: string, written: string, options: CompileOptions): F
   const loose = compile(BYTE_BUNDLE, { schema }, { ...options, ...LOOSEST });
   const mismatch = loose.mismatch(text);
   const formats = Array.from(schema.matchAll(/"format":"([\w-]+)"/g), ([, name]) => name);
-  const needsStrict = options.strict && formats.some((name) => isFormat(name) && !FORMATS.has(name));
+  const isStrictOnly = (name: string) => WIDTH.test(name) || (isFormat(name) && !FORMATS.has(name));
+  const needsStrict = options.strict && formats.some(isStrictOnly);
   if (!mismatch && !skipsRules(loose) && !needsStrict) return [];
   const tree = new JsonTree(text);
   try {

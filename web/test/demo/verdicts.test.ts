@@ -118,6 +118,10 @@ test.each([
   ['{"enum": [{"type": "STRING"}]}', '{"type": "string"}', /must be one of/],
   ['{"properties": {"required": false}}', '{"required": 1}', /not allowed/],
   ['{"format": "idn-email"}', '"nobody"', /format/],
+  ['{"type": "integer", "format": "int32"}', "2147483648", /format int32/],
+  ['{"type": "integer", "format": "int32"}', "-2147483648.0", ""],
+  ['{"properties": {"__proto__": {"type": "integer"}}}', '{"__proto__": "x"}', /./],
+  ['{"properties": {"__proto__": {"type": "integer"}}}', '{"__proto__": 1}', ""],
 ])("under %s, the faults of %s are %s", async (schema, text, fault) => {
   expect(await faults("schema", schema, text)).toEqual(expected(fault));
 });

@@ -16,7 +16,7 @@ const messages = asking("Invoice for Maria Lopez, issued 3 March 2025. Total due
 test("streams a typed invoice, with the same text as stepping gives", async () => {
   const updates = [];
   for await (const update of stream(engine, { schema: Invoice }, { messages })) updates.push(update);
-  const { value, text, passes, cut } = updates.at(-1);
+  const { value, text, passes, usage, cut } = updates.at(-1);
   expect([value, cut]).toEqual([{ customer: "Maria Lopez", issued: "2025-03-03", total: 1249.99 }, []]);
   expect(updates.some(({ partial }) => partial?.customer && !partial.total)).toBe(true);
   const stepped = await generate(
