@@ -79,7 +79,7 @@ export async function timeEngine({
     kinds.push(...tokens.map((token) => token.kind));
     timing.firstTokenMs ||= performance.now() - began;
     timing.text += tokens.map((token) => token.text).join("");
-    if (report) Object.assign(timing, { prompt: report.prompt });
+    if (report) timing.prompt = report.prompt;
   }
   // The first pass ends on the first token that was neither forced nor drafted.
   const sampledAt = kinds.findIndex((kind) => kind !== "forced" && kind !== "drafted");

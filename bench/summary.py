@@ -5,10 +5,9 @@ from collections import Counter
 from statistics import fmean, median
 from typing import Any
 
-from bench.request_summary import summarize_requests
+from bench.request_summary import OURS, summarize_requests
 from bench.web_llm import summarize_web_llm
 
-OURS = "webconstrain"
 SLOWEST_LISTED = 10
 
 Run = dict[str, Any]

@@ -59,7 +59,6 @@ class Entry:
 
 
 def _model_folder(name: str) -> Path:
-
     return onnx_model_folder(name) if name in REPOSITORIES | LEAN_MODELS else MODELS / name
 
 

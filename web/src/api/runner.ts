@@ -123,7 +123,7 @@ export class Runner {
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, set);
     const ready = this.#chooser.prepare({ set, request, settings, pool, turnOf, signal });
     return this.#whenFree(unlessAborted(ready, signal), context, async (run) => {
-      await this.#beforeReading(request, await this.#toStore(request, set, signal));
+      await this.#beforeReading(settings, await this.#toStore(request, settings, set, signal));
       return run();
     });
   }
@@ -132,16 +132,17 @@ export class Runner {
     const { signal } = context;
     const { host, cache } = this.#model;
     const constraint = constraintOf(request);
-    const ready = unlessAborted(this.#startOf(request, constraint, signal), signal);
+    const settings = this.#settingsOf(request);
+    const ready = unlessAborted(this.#startOf(request, settings, constraint, signal), signal);
     const [start, toStore] = await this.#whenFree(ready, context, async (fit) => [
       await fit(),
-      await this.#toStore(request, constraint, signal),
+      await this.#toStore(request, settings, constraint, signal),
     ]);
-    if (!this.#settingsOf(request).decode.reusePrompt) return;
+    if (!settings.decode.reusePrompt) return;
     const step = async (readCount: number) => {
       // `interruptGenerate` is meant for a reply.
       cache.watch({ onProgress: context.onProgress });
-      await this.#beforeReading(request, toStore);
+      await this.#beforeReading(settings, toStore);
       if (host.store?.conversations) await host.store.keep(start);
       return cache.readAhead(start, readCount, signal);
     };
@@ -160,44 +161,42 @@ export class Runner {
     const turn = await unlessAborted(this.#turnOf(request, settings, constraint), signal);
     return async () => {
       const fitted = await fitWithExamples(this.#model.host, turn, settings.decode, signal);
-      await this.#beforeReading(request, await this.#toStore(request, constraint, signal));
+      await this.#beforeReading(settings, await this.#toStore(request, settings, constraint, signal));
       return fitted;
     };
   }
 
   /** What the model's holder does before it reads. */
-  async #beforeReading(request: ChatRequest, toStore: Input[]): Promise<void> {
+  async #beforeReading(settings: Settings, toStore: Input[]): Promise<void> {
     const { store, cache } = this.#model.host;
-    cache.pacer.isOn = this.#settingsOf(request).decode.drafts;
+    cache.pacer.isOn = settings.decode.drafts;
     await store?.keep(toStore);
   }
 
   /** For the model's holder. It is found without the conversation, so no word of that can be stored. */
   async #toStore(
     request: ChatRequest,
+    settings: Settings,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
   ): Promise<Input[]> {
-    if (!this.#model.host.store || !this.#settingsOf(request).decode.reusePrompt) return [];
-    const finding = this.#startOf(beforeConversation(request), constraint, signal).then((fit) => fit());
+    if (!this.#model.host.store || !settings.decode.reusePrompt) return [];
+    const finding = this.#startOf(beforeConversation(request), settings, constraint, signal).then((fit) =>
+      fit(),
+    );
     // A template may refuse the made-up conversation, where it took the real one.
     return finding.catch(() => []);
   }
 
   #startOf(
     request: ChatRequest,
+    settings: Settings,
     constraint: AnswerConstraint | undefined,
     signal: AbortSignal,
   ): Promise<() => Promise<Input[]>> {
     const turnOf = (each: ChatRequest, own: Settings) => this.#turnOf(each, own, constraint);
     const { host } = this.#model;
-    return promptStart(request, {
-      host,
-      pools: this.#turns.pools,
-      settings: this.#settingsOf(request),
-      turnOf,
-      signal,
-    });
+    return promptStart(request, { host, pools: this.#turns.pools, settings, turnOf, signal });
   }
 
   #settingsOf(request: ChatRequest): Settings {

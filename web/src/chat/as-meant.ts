@@ -23,10 +23,13 @@ export function constraintAsMeant(constraint: AnswerConstraint): AnswerConstrain
 export function toolAsMeant(tool: Tool): Tool {
   const { given } = tool;
   const show = (parameters: string) => showParameters(parseJson(schemaAsMeant(parameters), ""));
-  const shown = given.function.parameters && show(given.function.parameters);
+  const parameters = show(tool.parameters);
+  // The two differ only for a tool that was given no parameters, or an empty schema.
+  const written = given.function.parameters;
+  const shown = written === tool.parameters ? parameters : written && show(written);
   return {
     ...tool,
-    parameters: show(tool.parameters),
+    parameters,
     given: { ...given, function: { ...given.function, parameters: shown } },
   };
 }

@@ -126,7 +126,8 @@ export class Generation {
     const together = isFirst || (host.abilities.jumps && costs.jumpPays(freshCount));
     const draft = together ? this.#context.preview(this.#draft(freshCount)) : [];
     const passCount = together ? 1 : freshCount;
-    const isTimed = freshCount / passCount + draft.length <= host.cache.passTokens;
+    const passLength = freshCount / passCount + draft.length;
+    const isOnePass = passLength <= host.cache.passTokens;
 
     const began = performance.now();
     for (let left = passCount - 1; left > 0; left--)
@@ -145,8 +146,7 @@ export class Generation {
       const hasRows = this.passCount === countWithRows;
       // A GPU's work is over only when a token has come back.
       const ms = (performance.now() - began) / passCount;
-      if (isFirstRow && hasRows && isTimed)
-        costs.record(freshCount / passCount + draft.length, ms, draft.length);
+      if (isFirstRow && hasRows && isOnePass) costs.record(passLength, ms, draft.length);
       this.#acceptForced();
       const sharedCount = sharedLength(hasRows ? run : run.slice(0, run.length - draft.length), sequence);
       const nextRow = sequence.length - (run.length - draft.length);

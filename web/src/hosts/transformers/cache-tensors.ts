@@ -43,7 +43,7 @@ export function cutOnGpu(library: Library, device: GPUDevice, tensor: Tensor, le
   return new library.Tensor(OrtTensor.fromGpuBuffer(buffer, description));
 }
 
-const numberBytes = ({ type }: Pick<Tensor, "type">): number => (type === "float16" ? 2 : 4);
+const numberBytes = ({ type }: Tensor): number => (type === "float16" ? 2 : 4);
 
 export function tokenBytes(cache: Cache): number {
   return Object.values(cache).reduce((sum, each) => sum + each.dims[1] * each.dims[3] * numberBytes(each), 0);

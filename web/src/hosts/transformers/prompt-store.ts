@@ -1,6 +1,8 @@
 /** Bytes in the browser's Cache API, by the tokens that they were computed from. A failure costs only time. */
 
-export const CACHE_NAME = "webconstrain-prompts";
+import { sha256 } from "../../bundle/hash.ts";
+
+const CACHE_NAME = "webconstrain-prompts";
 /** The Cache API wants an address. Nothing is ever fetched from it. */
 const ORIGIN = "https://webconstrain.invalid";
 const DIGEST = "x-digest";
@@ -47,7 +49,7 @@ export class PromptStore {
     work: (cache: Cache, url: string) => Promise<Result>,
   ): Promise<Result | undefined> {
     try {
-      const key = await digestOf(`${this.weights} ${tokens}`);
+      const key = await hashOfText(`${this.weights} ${tokens}`);
       return await work(await caches.open(CACHE_NAME), `${ORIGIN}/${key}?bytes=${size}`);
     } catch (error) {
       this.onFailure(error);
@@ -57,10 +59,7 @@ export class PromptStore {
 }
 
 /** Ties the bytes to their address, so that one entry cannot pass for another. */
-const seal = async (url: string, bytes: ArrayBuffer) => digestOf(url + (await digestOf(bytes)));
+const seal = async (url: string, bytes: ArrayBuffer) =>
+  hashOfText(url + (await sha256(new Uint8Array(bytes))));
 
-export async function digestOf(data: string | BufferSource): Promise<string> {
-  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
-  const words = new Uint32Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(words, (word) => word.toString(16)).join("-");
-}
+const hashOfText = (text: string) => sha256(new TextEncoder().encode(text));

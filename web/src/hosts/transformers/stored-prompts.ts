@@ -1,10 +1,11 @@
 /** Carries the attention caches of prompts' starts from one page load to the next. */
 
 import type { Warning } from "../../api/engine-options.ts";
+import { sha256 } from "../../bundle/hash.ts";
 import { invalidOption } from "../../chat/errors.ts";
 import type { HostStore, Input } from "../../decode/host.ts";
 import type { Layout } from "./cache-tensors.ts";
-import { digestOf, PromptStore } from "./prompt-store.ts";
+import { PromptStore } from "./prompt-store.ts";
 import { MIN_RECALLED, type Sequence } from "./sequence.ts";
 
 /** Any tokens serve. A few of them pass through every layer, and through the encoding of positions. */
@@ -43,7 +44,8 @@ export async function openStore(
   const probe = await sequence.probe(PROBE);
   if (!probe) return giveUp("this kind of model has no cache that can be cut");
   // Other weights, or another runtime's rounding, give other logits. Their entries are then never found.
-  const weights = JSON.stringify([name, probe.layout.description, await digestOf(probe.logits.slice())]);
+  const logits = await sha256(new Uint8Array(probe.logits.slice().buffer));
+  const weights = JSON.stringify([name, probe.layout.description, logits]);
   const store = new PromptStore(weights, maxBytes, (error) => giveUp(String(error).replace(/\.$/, "")));
   return { conversations, keep: (start) => keep(start, sequence, probe.layout, store) };
 }
